@@ -1,0 +1,129 @@
+// Package crd converts CustomResourceDefinitions, fits them to a server,
+// compares them, and judges what a change does to one object.
+//
+// It does no I/O, and leaves pruning, defaulting and validation to the API
+// server's own code. No function changes its arguments, and all output is
+// sorted. Field paths read like spec.items[*].name, where [*] stands for any
+// index of a list or any key of a map.
+package crd
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// Definition is a v1 CustomResourceDefinition.
+type Definition = apiextensionsv1.CustomResourceDefinition
+
+type (
+	apiVersion = apiextensionsv1.CustomResourceDefinitionVersion
+	props      = apiextensionsv1.JSONSchemaProps
+)
+
+const (
+	definitionKind = "CustomResourceDefinition"
+	groupV1        = "apiextensions.k8s.io/v1"
+	groupV1beta1   = "apiextensions.k8s.io/v1beta1"
+)
+
+// Parse reads a v1 CRD and applies the server's defaults. It keeps the status
+// and ignores unknown fields, which Typos finds.
+func Parse(obj *unstructured.Unstructured) (*Definition, error) {
+	if obj.GetAPIVersion() != groupV1 || obj.GetKind() != definitionKind {
+		return nil, fmt.Errorf("%s %s: not an %s %s", obj.GetKind(), obj.GetName(), groupV1, definitionKind)
+	}
+	d := &Definition{}
+	if err := recode(obj.Object, d); err != nil {
+		return nil, fmt.Errorf("%s %s: %w", definitionKind, obj.GetName(), err)
+	}
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(d)
+	return d, nil
+}
+
+// recode goes through JSON with the server's decoder, which minds case and
+// keeps integers apart from floats.
+func recode(from, into any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// StorageVersion names the version that new writes are stored in.
+func StorageVersion(d *Definition) string {
+	for i := range d.Spec.Versions {
+		if v := &d.Spec.Versions[i]; v.Storage {
+			return v.Name
+		}
+	}
+	return ""
+}
+
+// Serves reports whether clients can use that version.
+func Serves(d *Definition, version string) bool {
+	v := findVersion(d, version)
+	return v != nil && v.Served
+}
+
+// SameSpec reports whether two specs mean the same. It ignores the conversion
+// webhook's caBundle, which a controller usually injects.
+func SameSpec(a, b *Definition) bool {
+	x, y := a.Spec, b.Spec
+	x.Conversion, y.Conversion = conversionOf(a), conversionOf(b)
+	return equality.Semantic.DeepEqual(&x, &y)
+}
+
+// StorageHash is the storageVersionHash that discovery shows for a kind stored
+// in that version.
+func StorageHash(group, version, kind string) string {
+	sum := sha256.Sum256([]byte(group + "/" + version + "/" + kind))
+	return base64.StdEncoding.EncodeToString(sum[:8])
+}
+
+func findVersion(d *Definition, name string) *apiVersion {
+	i := slices.IndexFunc(d.Spec.Versions, func(v apiVersion) bool { return v.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &d.Spec.Versions[i]
+}
+
+// conversionOf returns a copy of the conversion settings without the caBundle.
+func conversionOf(d *Definition) *apiextensionsv1.CustomResourceConversion {
+	c := d.Spec.Conversion.DeepCopy()
+	if c == nil {
+		return &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}
+	}
+	if c.Webhook != nil && c.Webhook.ClientConfig != nil {
+		c.Webhook.ClientConfig.CABundle = nil
+	}
+	return c
+}
+
+func usesWebhook(d *Definition) bool {
+	return d.Spec.Conversion != nil && d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
+func subresourcesOf(v *apiVersion) apiextensionsv1.CustomResourceSubresources {
+	if v.Subresources == nil {
+		return apiextensionsv1.CustomResourceSubresources{}
+	}
+	return *v.Subresources
+}
+
+// schemaOf returns nil for a version without a schema, which only a CRD born
+// as v1beta1 can have.
+func schemaOf(v *apiVersion) *props {
+	if v.Schema == nil {
+		return nil
+	}
+	return v.Schema.OpenAPIV3Schema
+}
