@@ -1,0 +1,7 @@
+//go:build !unix
+
+package sandbox
+
+import "syscall"
+
+func processAttributes() *syscall.SysProcAttr { return nil }

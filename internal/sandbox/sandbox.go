@@ -1,0 +1,152 @@
+// Package sandbox runs a throwaway Kubernetes control plane on loopback: real
+// etcd, kube-apiserver and kube-controller-manager, and a stand-in for the
+// scheduler, the kubelets and a volume provisioner. No container runs; what a
+// pod does follows from its images' names, as docs/sandbox.md describes.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+const (
+	startTimeout  = 2 * time.Minute
+	startAttempts = 3
+)
+
+var errStopped = errors.New("the sandbox was stopped")
+
+// Options says how to start a sandbox.
+type Options struct {
+	// BinDir holds etcd, kube-apiserver and kube-controller-manager. Empty means [BinDir].
+	BinDir string
+	// Log receives the control plane's logs until Stop returns. Nil discards them.
+	Log io.Writer
+}
+
+// Sandbox is a running control plane.
+type Sandbox struct {
+	// Config is an administrator's, with a bearer token and no client rate limit.
+	Config *rest.Config
+	// Kubeconfig is the path of a file with the same credentials, inside Dir.
+	Kubeconfig string
+	// EtcdURL is etcd's client address: plain HTTP, without authentication.
+	EtcdURL string
+	// Dir holds all the sandbox's files. Stop removes it.
+	Dir string
+
+	binDir string
+	log    io.Writer
+
+	// life ends at Stop or when a program exits, and takes everything in running with it.
+	life    context.Context
+	end     context.CancelCauseFunc
+	running sync.WaitGroup
+}
+
+// Start returns a sandbox whose controllers work and whose nodes are Ready.
+// ctx bounds only the start: the sandbox runs until Stop. After an error
+// nothing is left to stop.
+func Start(ctx context.Context, opts Options) (*Sandbox, error) {
+	binDir, err := resolveBinDir(opts.BinDir)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Log == nil {
+		opts.Log = io.Discard
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+
+	for attempt := 1; ; attempt++ {
+		s, err := startOnce(ctx, binDir, &lockedWriter{w: opts.Log})
+		if err == nil {
+			return s, nil
+		}
+		if !lostPort(err) || attempt == startAttempts {
+			return nil, fmt.Errorf("starting the sandbox: %w", err)
+		}
+	}
+}
+
+func startOnce(ctx context.Context, binDir string, log io.Writer) (*Sandbox, error) {
+	tmp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(tmp, "refit-sandbox-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{Dir: dir, binDir: binDir, log: log}
+	s.life, s.end = context.WithCancelCause(context.Background())
+
+	abort := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })
+	err = s.boot()
+	if !abort() {
+		<-s.Done()
+	}
+	if cause := s.Err(); cause != nil && !errors.Is(err, cause) {
+		err = cause
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+func (s *Sandbox) boot() error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	creds, err := newCredentials()
+	if err != nil {
+		return err
+	}
+	if err := s.writeCredentials(creds, loopbackURL("https", ports[0])); err != nil {
+		return err
+	}
+	client, err := s.newClient()
+	if err != nil {
+		return err
+	}
+	if err := s.startEtcd(ports[1], ports[2]); err != nil {
+		return err
+	}
+	if err := s.startAPIServer(client, ports[0]); err != nil {
+		return err
+	}
+	if err := s.startControllerManager(); err != nil {
+		return err
+	}
+	if err := s.startStandIn(client, creds); err != nil {
+		return err
+	}
+	return s.awaitControllers(client)
+}
+
+// Stop kills the control plane, waits for it to go and removes its files.
+// It may be called more than once, from any goroutine.
+func (s *Sandbox) Stop() error {
+	s.end(errStopped)
+	s.running.Wait()
+	return os.RemoveAll(s.Dir)
+}
+
+// Done is closed when the sandbox no longer works: it was stopped, or one of
+// its programs exited. Stop must be called in either case.
+func (s *Sandbox) Done() <-chan struct{} { return s.life.Done() }
+
+// Err is nil until Done is closed, and then says why it was.
+func (s *Sandbox) Err() error { return context.Cause(s.life) }
+
+func (s *Sandbox) path(name string) string { return filepath.Join(s.Dir, name) }

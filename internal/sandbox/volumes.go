@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	provisioner   = "refit-sandbox"
+	provisionedBy = "pv.kubernetes.io/provisioned-by"
+)
+
+// provision makes a volume that is reserved for the claim; the real binder then binds the two.
+func (in *standIn) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
+	if claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil {
+		return 0, nil
+	}
+	policy, err := in.reclaimPolicy(ctx, classOf(claim))
+	if err != nil {
+		return 0, err
+	}
+	_, err = in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(claim, policy), metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return 0, nil
+	}
+	return 0, err
+}
+
+// reclaimPolicy takes a class that does not exist for an ordinary one, so that any chart's claims bind.
+func (in *standIn) reclaimPolicy(ctx context.Context, className string) (corev1.PersistentVolumeReclaimPolicy, error) {
+	if className == "" {
+		return corev1.PersistentVolumeReclaimDelete, nil
+	}
+	class, err := in.client.StorageV1().StorageClasses().Get(ctx, className, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return corev1.PersistentVolumeReclaimDelete, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return *class.ReclaimPolicy, nil // The server fills it in.
+}
+
+func classOf(claim *corev1.PersistentVolumeClaim) string {
+	if class, ok := claim.Annotations[corev1.BetaStorageClassAnnotation]; ok {
+		return class
+	}
+	if claim.Spec.StorageClassName != nil {
+		return *claim.Spec.StorageClassName
+	}
+	return ""
+}
+
+func volumeFor(claim *corev1.PersistentVolumeClaim, policy corev1.PersistentVolumeReclaimPolicy) *corev1.PersistentVolume {
+	name := "pvc-" + string(claim.UID)
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{provisionedBy: provisioner}},
+		Spec: corev1.PersistentVolumeSpec{
+			ClaimRef: &corev1.ObjectReference{
+				APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+			},
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
+			AccessModes:                   claim.Spec.AccessModes,
+			VolumeMode:                    claim.Spec.VolumeMode,
+			StorageClassName:              classOf(claim),
+			VolumeAttributesClassName:     claim.Spec.VolumeAttributesClassName,
+			PersistentVolumeReclaimPolicy: policy,
+			// The controller manager leaves a CSI volume's deletion to its provisioner.
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: provisioner, VolumeHandle: name},
+			},
+		},
+	}
+}
+
+// reclaim deletes one of our volumes once its claim is gone, as a real provisioner would.
+func (in *standIn) reclaim(ctx context.Context, volume *corev1.PersistentVolume) (time.Duration, error) {
+	if volume.Annotations[provisionedBy] != provisioner || volume.DeletionTimestamp != nil ||
+		volume.Status.Phase != corev1.VolumeReleased ||
+		volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
+		return 0, nil
+	}
+	return 0, in.client.CoreV1().PersistentVolumes().Delete(ctx, volume.Name, *metav1.NewRVDeletionPrecondition(volume.ResourceVersion))
+}
