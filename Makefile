@@ -1,0 +1,61 @@
+# The programs that the sandbox and the tests run go into $(TOOLS)/bin.
+# See docs/sandbox.md for where they come from.
+TOOLS ?= .tools
+tools_dir := $(abspath $(TOOLS))
+
+OLDER_KUBERNETES := 1.22.4 1.24.3 1.29.4 1.30.3
+
+kubernetes_programs := kube-apiserver kube-controller-manager kubectl
+other_programs := etcd helm3 helm4 helm
+
+export REFIT_SANDBOX_BIN ?= $(tools_dir)/bin
+
+# go test runs in each package's folder, where a relative path means something else.
+override REFIT_SANDBOX_BIN := $(abspath $(REFIT_SANDBOX_BIN))
+ifneq ($(REFIT_CORPUS),)
+override REFIT_CORPUS := $(abspath $(REFIT_CORPUS))
+export REFIT_CORPUS
+endif
+
+test_versions := go test -count=1 -timeout 20m ./e2e -run '^TestVersion'
+
+.PHONY: build tools test test-faults test-versions lint demo clean
+
+build:
+	go build -o bin/ ./cmd/...
+
+tools:
+	@tools/fill.sh "$(tools_dir)" $(kubernetes_programs) $(other_programs)
+
+test: tools
+	go test -count=1 -timeout 30m ./...
+
+test-faults: tools
+	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run TestFault
+
+test-versions: tools
+ifeq ($(shell command -v micromamba),)
+	@echo "Kubernetes $(OLDER_KUBERNETES) need micromamba, which is not on PATH; testing only the default version."
+else
+	@set -e; for version in $(OLDER_KUBERNETES); do \
+		echo "Kubernetes $$version"; \
+		dir="$(tools_dir)/k8s-$$version"; \
+		FROM=conda KUBERNETES=$$version tools/fill.sh "$$dir" $(kubernetes_programs); \
+		for program in $(other_programs); do ln -sf "../../bin/$$program" "$$dir/bin/"; done; \
+		REFIT_SANDBOX_BIN="$$dir/bin" $(test_versions); \
+	done
+	@echo "Kubernetes, the default version"
+endif
+	$(test_versions)
+
+lint:
+	@tools/fill.sh "$(tools_dir)" golangci-lint
+	go vet ./...
+	"$(tools_dir)/bin/golangci-lint" run ./...
+
+demo: build tools
+	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh
+
+# A TOOLS folder elsewhere may hold other things, so it is left alone.
+clean:
+	rm -rf bin .tools
