@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"github.com/refit-k8s/refit/internal/sandbox"
+)
+
+// withSandbox calls use with a running sandbox and the signals that would
+// otherwise end this process, and removes the sandbox whatever happens.
+func withSandbox(binDir string, use func(*sandbox.Sandbox, <-chan os.Signal) error) error {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	// A write to a closed pipe must fail instead of killing us before the clean-up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	s, err := start(binDir, signals)
+	if s == nil {
+		return err
+	}
+	if err == nil {
+		err = use(s, signals)
+	}
+	if stopErr := s.Stop(); stopErr != nil {
+		fmt.Fprintln(os.Stderr, "refit-sandbox:", stopErr)
+		return errors.Join(err, exitError{code: exitFailed})
+	}
+	return err
+}
+
+// start gives up at the first signal. If the sandbox came up all the same, it is returned with the error.
+func start(binDir string, signals <-chan os.Signal) (*sandbox.Sandbox, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	var (
+		s    *sandbox.Sandbox
+		err  error
+		done = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		s, err = sandbox.Start(ctx, sandbox.Options{BinDir: binDir})
+	}()
+	select {
+	case <-done:
+		return s, err
+	case sig := <-signals:
+		cancel()
+		<-done
+		return s, killedBy(sig.(syscall.Signal))
+	}
+}
+
+func killedBy(sig syscall.Signal) error {
+	return exitError{code: exitSignalsFrom + int(sig)}
+}
+
+func stayUp(binDir string) error {
+	return withSandbox(binDir, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
+		if _, err := fmt.Printf("export KUBECONFIG=%s\n", shellQuote(s.Kubeconfig)); err != nil {
+			return err
+		}
+		fmt.Fprintln(os.Stderr, "The sandbox is up. Ctrl-C removes it.")
+		select {
+		case <-signals:
+			return nil
+		case <-s.Done():
+			return s.Err()
+		}
+	})
+}
+
+var plainWord = regexp.MustCompile(`^[\w/.+-]+$`)
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
