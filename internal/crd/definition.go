@@ -4,7 +4,7 @@
 // It does no I/O, and leaves pruning, defaulting and validation to the API
 // server's own code. No function changes its arguments, and all output is
 // sorted. Field paths read like spec.items[*].name, where [*] stands for any
-// index of a list or any key of a map.
+// index of a list and, in a schema, for any key of a map.
 package crd
 
 import (

@@ -1,0 +1,101 @@
+package crd
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// fault is a validation error, worded without the value that caused it.
+type fault struct {
+	at      string // the server's path, with real indexes
+	below   string // the field under at that a rule blames
+	kind    string // which check failed, whatever its limit
+	message string
+}
+
+// faultID is the same for a fault under two schemas, so that a string which was
+// too long already is not newly invalid under a lower limit.
+type faultID struct{ at, kind string }
+
+func (f fault) id() faultID { return faultID{f.at, f.kind} }
+
+const duplicate = "duplicate"
+
+var (
+	listIndex = regexp.MustCompile(`\[\d+\]`)
+	mapKey    = regexp.MustCompile(`\['?([^*\]][^\]]*?)'?\]`)
+)
+
+func problems(faults []fault) []Problem {
+	var list []Problem
+	for _, f := range faults {
+		// A nil path prints as <nil>.
+		path := listIndex.ReplaceAllString(strings.TrimPrefix(f.at, "<nil>")+f.below, indexStep)
+		list = append(list, Problem{Path: strings.TrimPrefix(mapKey.ReplaceAllString(path, ".$1"), "."), Message: f.message})
+	}
+	slices.SortFunc(list, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(list)
+}
+
+func duplicateFaults(errs field.ErrorList) (faults []fault) {
+	for _, err := range errs {
+		faults = append(faults, fault{at: err.Field, kind: duplicate, message: cmp.Or(err.Detail, "duplicates an earlier item")})
+	}
+	return faults
+}
+
+func embeddedFaults(errs field.ErrorList) (faults []fault) {
+	for _, err := range errs {
+		message := "is not valid in an embedded resource"
+		if err.Type == field.ErrorTypeRequired {
+			message = "is required in an embedded resource"
+		}
+		faults = append(faults, fault{at: err.Field, kind: message, message: message})
+	}
+	return faults
+}
+
+func openAPIFaults(errs field.ErrorList) (faults []fault) {
+	for _, err := range errs {
+		faults = append(faults, openAPIFault(err))
+	}
+	return faults
+}
+
+// The wordings that are known to quote only the schema.
+var (
+	junctorText = regexp.MustCompile(`^("(?:[^"\\]|\\.)*") (must (?:not )?validate [^.]*)`)
+	rangeText   = regexp.MustCompile(`^Checked value (must be of type .*?) in (.*)$`)
+	typeText    = regexp.MustCompile(` in body (must be of type [\w,-]+)`)
+	limitText   = regexp.MustCompile(`(?s) in body ((should [a-z ]+).*)$`)
+)
+
+func openAPIFault(err *field.Error) fault {
+	f := fault{at: err.Field, kind: string(err.Type), message: "does not match the schema"}
+	switch err.Type {
+	case field.ErrorTypeRequired:
+		f.message = "is required"
+		return f
+	case field.ErrorTypeNotSupported, field.ErrorTypeTooLong, field.ErrorTypeTooMany:
+		f.message = err.Detail
+		return f
+	}
+	if m := junctorText.FindStringSubmatch(err.Detail); m != nil {
+		f.at, _ = strconv.Unquote(m[1])
+		f.kind, f.message = m[2], m[2]
+	} else if m := rangeText.FindStringSubmatch(err.Detail); m != nil {
+		f.at, f.kind, f.message = m[2], "range", m[1]
+	} else if m := typeText.FindStringSubmatch(err.Detail); m != nil {
+		f.message = m[1]
+	} else if m := limitText.FindStringSubmatch(err.Detail); m != nil {
+		f.kind, f.message = strings.TrimSuffix(m[2], "or equal to "), m[1]
+	}
+	return f
+}

@@ -1,0 +1,88 @@
+package crd
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// site is a place in an unstructured CRD that has CEL rules. Edits are made on
+// unstructured data so that all else in the author's text stays as it is.
+type site struct {
+	schema  map[string]any
+	version string
+	index   int    // of the version
+	path    string // in an object
+	pointer string // in the schema, as the server writes it
+}
+
+// label reads like "v1 spec.size".
+func (s site) label() string { return strings.TrimSpace(s.version + " " + s.path) }
+
+func (s site) rules() []any {
+	rules, _ := s.schema[rulesKey].([]any)
+	return rules
+}
+
+func (s site) setRules(rules []any) {
+	s.schema[rulesKey] = rules
+	if len(rules) == 0 {
+		delete(s.schema, rulesKey)
+	}
+}
+
+// versionsOf returns the entries of spec.versions themselves, with nil for a malformed one.
+func versionsOf(obj *unstructured.Unstructured) []map[string]any {
+	list, _ := mapAt(obj.Object, "spec")["versions"].([]any)
+	versions := make([]map[string]any, len(list))
+	for i := range list {
+		versions[i], _ = list[i].(map[string]any)
+	}
+	return versions
+}
+
+func mapAt(m map[string]any, path ...string) map[string]any {
+	for _, key := range path {
+		m, _ = m[key].(map[string]any)
+	}
+	return m
+}
+
+func textAt(m map[string]any, key string) string {
+	text, _ := m[key].(string)
+	return text
+}
+
+func sitesOf(obj *unstructured.Unstructured) (sites []site) {
+	for i, v := range versionsOf(obj) {
+		root := site{schema: mapAt(v, "schema", "openAPIV3Schema"), version: textAt(v, "name"), index: i}
+		sites = root.collect(sites)
+	}
+	return sites
+}
+
+// collect skips allOf and its kin, in which no server allows rules.
+func (s site) collect(sites []site) []site {
+	if _, ok := s.schema[rulesKey]; ok {
+		sites = append(sites, s)
+	}
+	properties := mapAt(s.schema, "properties")
+	for name := range properties {
+		sites = s.step(mapAt(properties, name), fieldPath(s.path, name), ".properties["+name+"]").collect(sites)
+	}
+	for _, keyword := range []string{"items", "additionalProperties"} {
+		if child := mapAt(s.schema, keyword); child != nil {
+			sites = s.step(child, eachPath(s.path), "."+keyword).collect(sites)
+		}
+	}
+	return sites
+}
+
+func (s site) step(schema map[string]any, path, pointer string) site {
+	s.schema, s.path, s.pointer = schema, path, s.pointer+pointer
+	return s
+}
+
+func copyObject(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: copyMap(obj.Object)}
+}
