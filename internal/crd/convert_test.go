@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/crd/crdtest"
 )
 
 func legacy(t tester, spec string) *unstructured.Unstructured {
@@ -21,8 +23,8 @@ func convert(t tester, obj *unstructured.Unstructured) (*unstructured.Unstructur
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	if errs := objections(t, parse(t, converted)); len(errs) > 0 {
-		t.Fatalf("%s is refused: %v", obj.GetName(), errs)
+	if err := crdtest.Validate(converted); err != nil {
+		t.Fatalf("%s is refused: %v", obj.GetName(), err)
 	}
 	return converted, notes
 }
@@ -118,7 +120,7 @@ func TestBridge(t *testing.T) {
 			t.Fatal(err)
 		}
 		equal(t, c.name, parse(t, bridge).Spec, define(t, c.want).Spec)
-		equal(t, c.name+", objections", objections(t, parse(t, bridge)).ToAggregate(), nil)
+		equal(t, c.name+", objections", crdtest.Validate(bridge), nil)
 		equal(t, c.name+", live", live, define(t, c.live))
 	}
 	next := manifest(t, both)

@@ -16,6 +16,7 @@ func (r release) runs(x rule) bool {
 const (
 	rulesSince              = 25
 	ratchetingSince         = 30
+	numberFormatsSince      = 36
 	observedGenerationSince = 36
 )
 

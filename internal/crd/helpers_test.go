@@ -1,16 +1,11 @@
 package crd
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"testing"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -117,16 +112,6 @@ func judgeOf(t tester, old, next *Definition, minor int) *Judge {
 		t.Fatalf("%v", err)
 	}
 	return j
-}
-
-// objections is what the server's own validation says about creating the CRD.
-func objections(t tester, d *Definition) field.ErrorList {
-	t.Helper()
-	var internal apiextensions.CustomResourceDefinition
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(d.DeepCopy(), &internal, nil); err != nil {
-		t.Fatalf("%v", err)
-	}
-	return validation.ValidateCustomResourceDefinition(context.Background(), &internal)
 }
 
 func equal[T any](t tester, what string, got, want T) {

@@ -64,13 +64,19 @@ func (j *Judge) Object(obj map[string]any) Verdict {
 	after["apiVersion"] = j.apiVersion
 	j.next.pruneStored(after)
 	pruned := lostValues(before, after, j.old.structural)
+	current := after
+	if j.old.version.Name != j.next.version.Name {
+		// A read applies only the stored version's defaults, so even an empty
+		// patch changes the object, by adding the new version's.
+		current = copyMap(after)
+	}
 	j.next.applyDefaults(after)
 
 	faults := j.next.faults(after)
 	return Verdict{
 		Pruned:  pruned,
 		Invalid: problems(j.newFaults(before, faults)),
-		Refused: problems(j.next.refusals(after, faults)),
+		Refused: problems(j.next.refusals(after, current, faults)),
 	}
 }
 

@@ -112,6 +112,13 @@ func TestJudgeRefused(t *testing.T) {
 	}
 }
 
+func TestJudgeNumberFormats(t *testing.T) {
+	old, next := widgets(t, "{type: integer}"), widgets(t, "{type: integer, format: int32}")
+	for minor, want := range map[int]string{34: "", 37: "spec: must be of type integer with format int32"} {
+		equal(t, fmt.Sprint(minor), texts(verdictOn(t, judgeOf(t, old, next, minor), "3000000000").Invalid), want)
+	}
+}
+
 func TestJudgeScale(t *testing.T) {
 	spec := object("size: {type: integer}")
 	next := define(t, versions(stored("v1", spec, "subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}")))

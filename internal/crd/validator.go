@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 // validator checks objects of one version as one release of the server does.
@@ -32,12 +34,25 @@ func newValidator(d *Definition, name string, server release) (*validator, error
 		return nil, err
 	}
 	v := &validator{shape: s, server: server}
-	if v.openAPI, _, err = validation.NewSchemaValidatorForVersion(s.props, formatsOf(server)); err != nil {
+	if v.openAPI, err = newOpenAPIValidator(s.props, server); err != nil {
 		return nil, fmt.Errorf("%s %s: version %s: %w", definitionKind, d.Name, name, err)
 	}
 	v.valueRules = newRuleSet(s.structural, func(r rule) bool { return server.runs(r) && !isTransition(r) })
 	v.transitionRules = newRuleSet(s.structural, func(r rule) bool { return server.runs(r) && isTransition(r) })
 	return v, nil
+}
+
+func newOpenAPIValidator(s *apiextensions.JSONSchemaProps, server release) (validation.SchemaValidator, error) {
+	converted := &spec.Schema{}
+	stripFormats := validation.StripUnsupportedFormatsPostProcessorForVersion(formatsOf(server))
+	err := validation.ConvertJSONSchemaPropsWithPostProcess(s, converted, func(node *spec.Schema) error {
+		// The library knows when each string format arrived, but not this.
+		if !server.has(numberFormatsSince) && (slices.Equal(node.Type, []string{"integer"}) || slices.Equal(node.Type, []string{"number"})) {
+			node.Format = ""
+		}
+		return stripFormats(node)
+	})
+	return validation.NewSchemaValidatorFromOpenAPI(converted), err
 }
 
 // formatsOf is the version whose formats a server checks: the one before its
@@ -54,29 +69,36 @@ func formatsOf(server release) *version.Version {
 func (v *validator) faults(obj map[string]any) []fault {
 	return slices.Concat(
 		openAPIFaults(validation.ValidateCustomResource(nil, obj, v.openAPI)),
-		duplicateFaults(listtype.ValidateListSetsAndMaps(nil, v.structural, obj)),
+		v.duplicates(obj),
 		v.unratchetedFaults(obj),
 		v.valueRules.check(obj, nil),
 	)
 }
 
-// refusals says why the server would refuse to replace obj, which has those faults, by itself.
-func (v *validator) refusals(obj map[string]any, faults []fault) []fault {
-	refusals := v.transitionRules.check(obj, obj)
+// refusals says why the server would refuse to replace current by obj, which has those faults.
+func (v *validator) refusals(obj, current map[string]any, faults []fault) []fault {
+	refusals := v.transitionRules.check(obj, current)
 	if len(faults) == 0 {
 		return refusals
 	}
-	if !v.server.has(ratchetingSince) || v.structural == nil {
-		// Every release lets an object keep its duplicates.
-		return slices.DeleteFunc(append(refusals, faults...), func(f fault) bool { return f.kind == duplicate })
+	// Every release stops looking for duplicates in an object that has some.
+	if len(listtype.ValidateListSetsAndMaps(nil, v.structural, current)) == 0 {
+		refusals = append(refusals, v.duplicates(obj)...)
 	}
-	unchanged := common.NewCorrelatedObject(obj, obj, &model.Structural{Structural: v.structural})
+	if !v.server.has(ratchetingSince) || v.structural == nil {
+		return append(refusals, slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return f.kind == duplicate })...)
+	}
+	unchanged := common.NewCorrelatedObject(obj, current, &model.Structural{Structural: v.structural})
 	return slices.Concat(
 		refusals,
-		openAPIFaults(validation.ValidateCustomResourceUpdate(nil, obj, obj, v.openAPI, validation.WithRatcheting(unchanged))),
+		openAPIFaults(validation.ValidateCustomResourceUpdate(nil, obj, current, v.openAPI, validation.WithRatcheting(unchanged))),
 		v.unratchetedFaults(obj),
-		v.valueRules.check(obj, obj, cel.WithRatcheting(unchanged)),
+		v.valueRules.check(obj, current, cel.WithRatcheting(unchanged)),
 	)
+}
+
+func (v *validator) duplicates(obj map[string]any) []fault {
+	return duplicateFaults(listtype.ValidateListSetsAndMaps(nil, v.structural, obj))
 }
 
 func (v *validator) unratchetedFaults(obj map[string]any) []fault {
