@@ -20,6 +20,8 @@ type place struct {
 	ruled bool
 	// weighed means that some other constraint depends on which fields are set and to what.
 	weighed bool
+	// inMap means below additionalProperties, where the server does not validate defaults.
+	inMap bool
 }
 
 func (p place) field(name string) place { p.path = fieldPath(p.path, name); return p }
@@ -64,6 +66,7 @@ func (d *schemaDiff) compare(at place, old, next node) {
 	d.compareRest(at, old, next)
 	if old.Items != nil || next.Items != nil && mayBe(old.props, "array") {
 		d.compare(at.each(), old.item(), next.item())
+		d.compareDefault(at.each(), old.item(), next.item(), false)
 	}
 }
 
@@ -129,6 +132,7 @@ func (d *schemaDiff) compareRest(at place, old, next node) {
 	if had == nil && has == nil {
 		return
 	}
+	at.inMap = true
 	was, held := old.rest()
 	is, kept := next.rest()
 	switch at = at.each(); {
@@ -156,7 +160,10 @@ func hasJunctor(s *props) bool {
 // defaultCanHurt relies on the server having validated the default against its
 // own schema, though not with the defaults inside it filled in.
 func defaultCanHurt(at place, s *props) bool {
-	return at.ruled || at.weighed || s.Default != nil && (s.Type == "object" || s.Type == "array") && constrainsContent(s)
+	if at.ruled || at.weighed {
+		return true
+	}
+	return s.Default != nil && (at.inMap || (s.Type == "object" || s.Type == "array") && constrainsContent(s))
 }
 
 func constrainsContent(s *props) bool {
@@ -168,8 +175,7 @@ func constrainsContent(s *props) bool {
 			return true
 		}
 	}
-	return s.Items != nil && s.Items.Schema != nil && constrainsContent(s.Items.Schema) ||
-		s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil && constrainsContent(s.AdditionalProperties.Schema)
+	return s.AdditionalProperties != nil || s.Items != nil && s.Items.Schema != nil && constrainsContent(s.Items.Schema)
 }
 
 func constrainsAPIVersion(root node) bool {

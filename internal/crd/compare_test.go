@@ -58,6 +58,9 @@ func TestCompareSchemas(t *testing.T) {
 		{"default", object(size), object("size: {type: integer, default: 0}"), "spec.size default added"},
 		{"default under a rule", object(size, positive), object("size: {type: integer, default: 0}", positive), "spec.size default added !"},
 		{"default under a count", object("", "maxProperties: 0"), object("size: {type: integer, default: 0}", "maxProperties: 0"), "spec.size added !"},
+		{"default in a map", "{type: object, additionalProperties: " + object(size) + "}",
+			"{type: object, additionalProperties: " + object("size: {type: integer, default: x}") + "}", "spec[*].size default added !"},
+		{"default of items", texts(""), "{type: array, items: {type: string, default: x}}", "spec[*] default added"},
 		{"not understood", object(""), object("", "dependencies: {a: [b]}"), "spec schema changed !"},
 	} {
 		got := strings.Join(summary(Compare(widgets(t, c.old), widgets(t, c.next))), "; ")
