@@ -17,7 +17,7 @@ override REFIT_CORPUS := $(abspath $(REFIT_CORPUS))
 export REFIT_CORPUS
 endif
 
-test_versions := go test -count=1 -timeout 20m ./e2e -run '^TestVersion'
+test_versions := go test -count=1 -timeout 20m ./e2e/... -run '^TestVersion'
 
 .PHONY: build tools test test-faults test-versions lint demo clean
 

@@ -1,0 +1,10 @@
+// Command refit installs, upgrades, moves and removes Kubernetes operators.
+package main
+
+import (
+	"os"
+
+	"github.com/refit-k8s/refit/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

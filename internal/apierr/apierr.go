@@ -1,0 +1,90 @@
+// Package apierr tells apart the API server's errors. Many share a status
+// code, so some can be told only by their text.
+package apierr
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+)
+
+// Mentions reports whether err's text holds any of the phrases.
+func Mentions(err error, phrases ...string) bool {
+	if err == nil {
+		return false
+	}
+	text := err.Error()
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+var missingRight = regexp.MustCompile(`cannot \w+ resource "`)
+
+// Denied reports whether the user lacks the right to make the request, as
+// opposed to its being refused by admission.
+func Denied(err error) bool {
+	return apierrors.IsForbidden(err) && missingRight.MatchString(err.Error())
+}
+
+// WebhookDown reports whether an admission or conversion webhook did not answer.
+func WebhookDown(err error) bool {
+	return Mentions(err, "failed calling webhook") || ConversionDown(err)
+}
+
+// ConversionDown reports whether a conversion webhook failed.
+func ConversionDown(err error) bool { return Mentions(err, "conversion webhook for") }
+
+// Untyped reports whether server-side apply refused what a create or a merge
+// patch may accept: an unknown field, a repeated list key, or a null.
+func Untyped(err error) bool {
+	return Mentions(err, "failed to create typed", "failed to convert new object", "failed to convert live object") ||
+		apierrors.IsInvalid(err) && Mentions(err, `Invalid value: "null"`)
+}
+
+// Transient reports whether the same request may well succeed in a moment.
+func Transient(err error) bool {
+	if err == nil || WebhookDown(err) || Untyped(err) || errors.Is(err, context.Canceled) {
+		return false
+	}
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		code := status.Status().Code
+		return (code == 429 || code >= 500) && !Mentions(err, "denied the request", "request is too large")
+	}
+	var network *net.OpError
+	return errors.As(err, &network) && network.Op != "remote error" ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
+		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) || Mentions(err, "stream error")
+}
+
+// Causes returns the fields that a validation error names.
+func Causes(err error) []metav1.StatusCause {
+	var status apierrors.APIStatus
+	if !apierrors.IsInvalid(err) || !errors.As(err, &status) || status.Status().Details == nil {
+		return nil
+	}
+	var causes []metav1.StatusCause
+	for _, cause := range status.Status().Details.Causes {
+		if cause.Field != "" {
+			causes = append(causes, cause)
+		}
+	}
+	return causes
+}
+
+// Absent reports whether the server said that the object itself does not
+// exist. A bare 404, as a proxy or a missing API gives, says nothing of it.
+func Absent(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+}

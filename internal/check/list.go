@@ -1,0 +1,193 @@
+package check
+
+// All lists every check, in the manual's order.
+var All = []Check{
+	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize,
+	Kept, KeepAdded, ClaimDeletion, Terminating,
+	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
+	FieldConflict, Duplicate, UnknownField,
+	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
+	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
+	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
+}
+
+// Who owns what.
+var (
+	Unowned = Check{
+		Name:     "unowned",
+		Summary:  "An object of the source exists and belongs to no release.",
+		Doc:      "Somebody made the object by hand or with kubectl, and applying the source would overwrite it. CRDs are the exception: refit adopts those without asking.",
+		Override: "The release adopts the object in place. `--take-ownership` includes this.",
+	}
+	OwnedElsewhere = Check{
+		Name:     "owned-elsewhere",
+		Summary:  "An object of the source belongs to another living owner.",
+		Doc:      "The owner is a release that lists the object, Flux, Argo CD, OLM, an add-on manager or a controller. To rename or move a release, use `--from`. A CRD blocks only if the owner's copy lacks a version or field that the source needs.",
+		Override: "The release takes the object in place, and strikes it from a former release's records. Stop any other kind of owner first, or it takes the object back. `--take-ownership` includes this.",
+	}
+	CRDShared = Check{
+		Name:    "crd-shared",
+		Summary: "A CRD is left with its owner, whose copy has all that the source needs.",
+		Doc:     "The CRD is not written and stays out of this release's record. This is a warning when removing the owner would delete the CRD with all its objects. Once the owner is gone, the next apply adopts the CRD.",
+	}
+	CRDSwitch = Check{
+		Name:    "crd-switch",
+		Summary: "The chart renders no CRDs, has a value that turns them on, and the cluster lacks them.",
+		Doc:     "refit finds the value by rendering the chart with each false value whose name mentions CRDs set to true. With `--only-crds`, a source without CRDs blocks.",
+	}
+	ChartChanged = Check{
+		Name:     "chart-changed",
+		Summary:  "The release was installed from a chart of another name, and its workloads would be pruned.",
+		Doc:      "This is usually a mistyped release name.",
+		Override: "The new chart replaces the old one.",
+	}
+	PendingRelease = Check{
+		Name:     "pending-release",
+		Summary:  "The newest revision is still pending.",
+		Doc:      "A pending revision of Helm's blocks, since nothing tells a killed Helm from a running one; the finding gives its age. One of refit's own is only a note: the run waits for the Lease, then finishes the job.",
+		Override: "The pending revision is closed as failed, and the run goes on.",
+	}
+	RecordSize = Check{
+		Name:    "record-size",
+		Summary: "The release record would pass the 1 MiB that a Secret or ConfigMap holds.",
+		Doc:     "refit leaves CRD bodies and the chart's own files out of the record. Plain Helm then neither shows, rolls back nor deletes those CRDs. A record that is still too large blocks.",
+	}
+)
+
+// What holds data.
+var (
+	Kept = Check{
+		Name:    "kept",
+		Summary: "An object leaves the release and stays in the cluster.",
+		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, claims, objects marked `helm.sh/resource-policy: keep`, and objects that have changed hands. Where the garbage collector would take a kept object along with its owner, the owner reference is removed first.",
+	}
+	KeepAdded = Check{
+		Name:    "keep-added",
+		Summary: "refit marks objects that hold data `helm.sh/resource-policy: keep`, though the source does not.",
+		Doc:     "The mark goes on the live object and into the stored manifest, so that a plain `helm uninstall` spares it too. This holds even where a chart says `crds.keep=false`.",
+	}
+	ClaimDeletion = Check{
+		Name:     "claim-deletion",
+		Summary:  "Scaling a StatefulSet down would delete claims.",
+		Doc:      "With `persistentVolumeClaimRetentionPolicy.whenScaled: Delete`, Kubernetes deletes the claims of the pods that go.",
+		Override: "The StatefulSet is scaled down and the claims are deleted. Their contents are not backed up.",
+	}
+	Terminating = Check{
+		Name:    "terminating",
+		Summary: "A CRD, Namespace, volume or claim that the release needs is being deleted.",
+		Doc:     "A deletion cannot be taken back. A controller installed over a terminating CRD would carry out the pending deletes of its objects.",
+	}
+)
+
+// What the server says.
+var (
+	Rejected = Check{
+		Name:     "rejected",
+		Summary:  "The API server refused a dry run of the change.",
+		Doc:      "The finding gives the server's reason: validation, an admission policy or a webhook.",
+		Override: "The write is tried all the same. Use it when an earlier part of the run, such as a new webhook, makes the object acceptable.",
+	}
+	Forbidden = Check{
+		Name:    "forbidden",
+		Summary: "You lack rights that the run needs.",
+		Doc:     "The finding lists the verbs for each resource. Without rights on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
+	}
+	NoLease = Check{
+		Name:     "no-lease",
+		Summary:  "You may not manage Leases in the release's namespace.",
+		Doc:      "refit holds a Lease while it writes, to keep two runs apart.",
+		Override: "The run goes on without a Lease, and takes any pending refit revision for a dead one.",
+	}
+	Unreadable = Check{
+		Name:     "unreadable",
+		Summary:  "Something that the run depends on could not be read.",
+		Doc:      "An API that is unavailable, forbidden or slow never counts as empty.",
+		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own.",
+	}
+	Unchecked = Check{
+		Name:    "unchecked",
+		Summary: "A check could not be made before the run.",
+		Doc:     "The dry run depends on an earlier write, such as a new namespace or CRD, or a webhook did not answer. If the write then fails, the run is undone.",
+	}
+	NamespaceMissing = Check{
+		Name:    "namespace-missing",
+		Summary: "A namespace that the release uses does not exist.",
+		Doc:     "`--create-namespace` creates the release's own. Any other must exist or be part of the source.",
+	}
+	APIVersion = Check{
+		Name:    "api-version",
+		Summary: "The source uses a kind or version that the cluster does not serve.",
+		Doc:     "The finding names the versions that are served. `apiextensions.k8s.io/v1beta1` CRDs are converted instead.",
+	}
+	ServerVersion = Check{
+		Name:    "server-version",
+		Summary: "The cluster is older than Kubernetes 1.22.",
+		Doc:     "refit relies on server-side apply, which is stable from 1.22.",
+	}
+	ServerWarning = Check{
+		Name:    "server-warning",
+		Summary: "The API server accepted a dry run with a warning.",
+		Doc:     "Deprecated APIs and Pod Security are the usual causes.",
+	}
+)
+
+// Fields.
+var (
+	FieldConflict = Check{
+		Name:    "field-conflict",
+		Summary: "The source sets a field that another manager has set differently.",
+		Doc:     "The source wins, as it does under Helm 3, and the finding names the manager. Where the source is silent, empty or holds a placeholder `caBundle`, the manager's value stays.",
+	}
+	Duplicate = Check{
+		Name:    "duplicate",
+		Summary: "A chart repeats an object, an `env` name or a list key.",
+		Doc:     "For objects and `env` names the last one wins. Other repeats, such as one port under two names, are written as they are.",
+	}
+	UnknownField = Check{
+		Name:    "unknown-field",
+		Summary: "An object has a field that the server does not know.",
+		Doc:     "The server drops the field, as it does under Helm 3. It is usually misspelt or wrongly indented.",
+	}
+)
+
+// Replacing, moving and going back.
+var (
+	ImmutableField = Check{
+		Name:    "immutable-field",
+		Summary: "The source changes a field that cannot change.",
+		Doc:     "Workloads, Jobs, bindings, Services, immutable ConfigMaps and Secrets, StorageClasses and PriorityClasses are replaced, and the finding is a note. PersistentVolumes, claims, a StatefulSet whose claim templates get other names, and all other kinds block.",
+	}
+	ServiceAddress = Check{
+		Name:     "service-address",
+		Summary:  "Replacing a Service would lose its cluster IP or its load balancer.",
+		Doc:      "Clients that hold the old address stop reaching it.",
+		Override: "The Service is deleted and created again.",
+	}
+	EmptyClaims = Check{
+		Name:     "empty-claims",
+		Summary:  "A move would start a workload on new, empty claims.",
+		Doc:      "Claims belong to a namespace, and a StatefulSet's are named after it. Create the new claims with the data first.",
+		Override: "The workload starts on empty claims. The old claims stay where they are.",
+	}
+	SecretsLeft = Check{
+		Name:    "secrets-left",
+		Summary: "Secrets stay behind in the namespace that a release leaves.",
+		Doc:     "They are not the release's own, so refit neither moves nor deletes them. Copy those that the operator reads from its own namespace.",
+	}
+	SecretDiffers = Check{
+		Name:     "secret-differs",
+		Summary:  "A Secret that a move must copy exists in the new namespace with other contents.",
+		Doc:      "cert-manager reads the Secrets of its ClusterIssuers from its own namespace, so a move copies them. refit never overwrites one.",
+		Override: "The operator uses the Secret that is already there.",
+	}
+	Repointed = Check{
+		Name:    "repointed",
+		Summary: "A CRD's conversion webhook follows the release's Service.",
+		Doc:     "In a move, a CRD that names the old release's Service is pointed at the new one before the old one goes. Later runs keep it there, though a file in `crds/` still names the old namespace.",
+	}
+	CRDStays = Check{
+		Name:    "crd-stays",
+		Summary: "A CRD stays as it is while the workloads go back.",
+		Doc:     "A rollback or an undo leaves CRDs alone, since objects may already be stored in a newer version or use newer fields. So does applying the older source again afterwards. This is a warning when the CRD lacks something that the older revision had.",
+	}
+)

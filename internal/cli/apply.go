@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/refit-k8s/refit"
+)
+
+const sourceHelp = `SOURCE is anything Helm takes as a chart (folder, .tgz, repo/name, URL, oci://),
+a manifest (file, folder, URL, or - for standard input), or a folder with a
+kustomization.`
+
+func newApply() *cobra.Command {
+	return deploying(&refit.ApplyOptions{}, &cobra.Command{
+		Use:   "apply RELEASE SOURCE",
+		Short: "Install, upgrade or move a release",
+		Long: `Check the whole change, then install or upgrade the release. A run that fails is
+undone, and one that is killed is finished by the same command.
+
+` + sourceHelp,
+		Example: `  refit apply cert-manager jetstack/cert-manager -n cert-manager --create-namespace --set crds.enabled=true
+  refit apply gateway-api ./standard-install.yaml
+  refit apply certs ./chart -n security --create-namespace --from cert-manager/cert-manager`,
+	})
+}
+
+func newPlan() *cobra.Command {
+	opts := &refit.ApplyOptions{}
+	cmd := deploying(opts, &cobra.Command{
+		Use:   "plan RELEASE SOURCE",
+		Short: "Show what apply would do and what stands in its way",
+		Long:  "Run all of apply's checks, and write nothing.\n\n" + sourceHelp,
+		Example: `  refit plan cert-manager jetstack/cert-manager -n cert-manager --diff
+  refit plan widgets ./chart -o markdown --detailed-exitcode`,
+	})
+	cmd.PreRun = func(*cobra.Command, []string) { opts.DryRun = true }
+	return cmd
+}
+
+func newInstall() *cobra.Command {
+	return deploying(&refit.ApplyOptions{InstallOnly: true}, &cobra.Command{
+		Use:   "install RELEASE SOURCE",
+		Short: "Apply a release that does not exist yet",
+		Long:  "Do what apply does, but fail if the release exists.\n\n" + sourceHelp,
+	})
+}
+
+func newUpgrade() *cobra.Command {
+	opts := &refit.ApplyOptions{}
+	cmd := deploying(opts, &cobra.Command{
+		Use:   "upgrade RELEASE SOURCE",
+		Short: "Apply a release that exists",
+		Long:  "Do what apply does, but without --install fail if the release does not exist.\n\n" + sourceHelp,
+	})
+	install := cmd.Flags().BoolP("install", "i", false, "install the release if it does not exist")
+	cmd.PreRun = func(*cobra.Command, []string) { opts.UpgradeOnly = !*install }
+	return cmd
+}
+
+// deploying makes cmd one of the commands that apply a source.
+func deploying(opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = takes(2, 2)
+	c := newCommand(cmd, &opts.Options)
+	c.revisionFlags()
+	c.sourceFlags(&opts.SourceOptions)
+	f := cmd.Flags()
+	f.StringVar(&opts.From, "from", "", "rename or move the release [NAMESPACE/]NAME into this one")
+	f.BoolVar(&opts.CreateNamespace, "create-namespace", false, "create the release's namespace if it does not exist")
+	f.BoolVar(&opts.OnlyCRDs, "only-crds", false, "apply only the CRDs, templated ones included")
+	f.BoolVar(&opts.SkipCRDs, "skip-crds", false, "apply all but the CRDs, templated ones included")
+	f.BoolVar(&opts.ResetValues, "reset-values", false, "forget the last revision's values")
+	f.BoolVar(&opts.ReuseValues, "reuse-values", false, "reuse the last revision's values, the old chart's defaults included")
+	f.BoolVar(&opts.ResetThenReuseValues, "reset-then-reuse-values", false, "reuse the last revision's values over the new chart's defaults")
+	return c.run(func(args []string) (*refit.Result, error) {
+		opts.Stdin = cmd.InOrStdin()
+		return refit.Apply(cmd.Context(), args[0], args[1], *opts)
+	})
+}

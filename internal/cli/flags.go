@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/refit-k8s/refit"
+)
+
+// connectionFlags takes Helm's own flags for reaching a cluster.
+func (c *command) connectionFlags() {
+	helm := pflag.NewFlagSet("helm", pflag.ContinueOnError)
+	c.settings.AddFlags(helm)
+	helm.VisitAll(func(f *pflag.Flag) {
+		if f.Name == "namespace" || strings.HasPrefix(f.Name, "kube") {
+			c.Flags().AddFlag(f)
+		}
+	})
+	c.Flag("kube-token").DefValue = "" // help must not print one from the environment
+}
+
+// writeFlags are those of every command that changes a cluster.
+func (c *command) writeFlags() {
+	f := c.Flags()
+	f.StringVar(&c.opts.BackupFile, "backup", "", "write the backup, if one is needed, to this file in place of the state folder")
+	f.BoolVar(&c.opts.NoBackup, "no-backup", false, "write no backup")
+	c.choice("dry-run", "only plan; the server is asked in any case", &c.opts.DryRun, false,
+		map[string]bool{"true": true, "server": true, "client": true, "false": false, "none": false})
+}
+
+// releaseFlags are those of the commands that change a release.
+func (c *command) releaseFlags() {
+	c.writeFlags()
+	c.Flags().BoolVar(&c.opts.NoHooks, "no-hooks", false, "run no hooks")
+	c.choice("wait", "wait for workloads, or for deletions", &c.opts.NoWait, true,
+		map[string]bool{"true": false, "watcher": false, "legacy": false, "false": true, "hookOnly": true})
+}
+
+// revisionFlags are those of the commands that write a revision.
+func (c *command) revisionFlags() {
+	c.releaseFlags()
+	undo := map[string]bool{"true": false, "false": true}
+	c.choice("rollback-on-failure", "undo a run that fails", &c.opts.NoUndo, true, undo)
+	c.choice("atomic", "the same as --rollback-on-failure", &c.opts.NoUndo, true, undo)
+	f := c.Flags()
+	f.IntVar(&c.opts.HistoryMax, "history-max", c.settings.MaxHistory, "the most revisions to keep; 0 keeps all")
+	f.BoolVar(&c.takeOwnership, "take-ownership", false, "the same as --allow unowned,owned-elsewhere")
+}
+
+func (c *command) sourceFlags(o *refit.SourceOptions) {
+	f := c.Flags()
+	f.StringSliceVarP(&o.ValueFiles, "values", "f", nil, "a file or URL with values")
+	f.StringArrayVar(&o.Set, "set", nil, "set values: key1=val1,key2=val2")
+	f.StringArrayVar(&o.SetString, "set-string", nil, "set values as strings")
+	f.StringArrayVar(&o.SetFile, "set-file", nil, "set values from files: key=path")
+	f.StringArrayVar(&o.SetJSON, "set-json", nil, "set values from JSON")
+	f.StringArrayVar(&o.SetLiteral, "set-literal", nil, "set one value to a literal string")
+	f.StringVar(&o.Version, "version", "", "the chart's version, or a range")
+	f.BoolVar(&o.Devel, "devel", false, "consider pre-release versions too")
+	f.StringVar(&o.Repo, "repo", "", "the URL of the chart's repository")
+	f.BoolVar(&o.Verify, "verify", false, "verify the chart's signature")
+	f.StringVar(&o.Keyring, "keyring", "", "the public keys for --verify (default ~/.gnupg/pubring.gpg)")
+	f.StringVar(&o.Username, "username", "", "the repository's or registry's user name")
+	f.StringVar(&o.Password, "password", "", "the repository's or registry's password")
+	f.BoolVar(&o.PassCredentials, "pass-credentials", false, "pass the credentials to all domains")
+	f.StringVar(&o.CAFile, "ca-file", "", "trust this CA when fetching the source")
+	f.StringVar(&o.CertFile, "cert-file", "", "the client certificate for fetching the source")
+	f.StringVar(&o.KeyFile, "key-file", "", "the client key for fetching the source")
+	f.BoolVar(&o.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "do not check certificates when fetching the source")
+	f.BoolVar(&o.PlainHTTP, "plain-http", false, "reach the registry over HTTP")
+	f.StringVar(&o.RegistryConfig, "registry-config", "", "Helm's registry credentials file")
+	f.StringVar(&o.RepositoryConfig, "repository-config", "", "Helm's list of repositories")
+	f.StringVar(&o.RepositoryCache, "repository-cache", "", "Helm's cache of repository indexes")
+	f.StringVar(&o.PostRenderer, "post-renderer", "", "a Helm plugin or a program that filters the rendered manifests")
+	f.StringArrayVar(&o.PostRendererArgs, "post-renderer-args", nil, "an argument for the post-renderer")
+}
+
+// choice adds a switch that also takes Helm's words for on and off. meanings
+// maps each word to what target becomes.
+func (c *command) choice(name, usage string, target *bool, on bool, meanings map[string]bool) {
+	flag := c.Flags().VarPF(choice{target, meanings}, name, "", usage)
+	flag.NoOptDefVal, flag.DefValue = "true", strconv.FormatBool(on)
+}
+
+type choice struct {
+	target   *bool
+	meanings map[string]bool
+}
+
+func (c choice) Set(word string) error {
+	value, known := c.meanings[word]
+	if !known {
+		return fmt.Errorf("use %s", strings.Join(slices.Sorted(maps.Keys(c.meanings)), ", "))
+	}
+	*c.target = value
+	return nil
+}
+
+func (c choice) String() string { return strconv.FormatBool(*c.target == c.meanings["true"]) }
+func (choice) Type() string     { return "bool" }
+func (choice) IsBoolFlag() bool { return true }

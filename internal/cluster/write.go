@@ -1,0 +1,142 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/refit-k8s/refit/internal/apierr"
+	"github.com/refit-k8s/refit/internal/fields"
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+// Writer makes mutating requests, for real or as dry runs.
+type Writer struct {
+	c       *Client
+	manager string
+	dryRun  []string
+}
+
+// Write returns a writer whose requests take effect.
+func (c *Client) Write() Writer { return Writer{c: c, manager: fields.Manager} }
+
+// DryRun returns a writer whose requests the server checks and discards.
+func (c *Client) DryRun() Writer {
+	return Writer{c: c, manager: fields.Manager, dryRun: []string{metav1.DryRunAll}}
+}
+
+// As returns a writer with another field manager.
+func (w Writer) As(manager string) Writer {
+	w.manager = manager
+	return w
+}
+
+type request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error)
+
+func (w Writer) send(ctx context.Context, id model.ObjectID, version string, send request) (*unstructured.Unstructured, error) {
+	resource, err := w.c.resource(id.GroupKind(), version)
+	if err != nil {
+		return nil, err
+	}
+	inFlight := ctx
+	if w.dryRun == nil {
+		// An abandoned write could land after the undo has looked.
+		inFlight = context.WithoutCancel(ctx)
+	}
+	return Call(ctx, w.c, func() (*unstructured.Unstructured, error) {
+		return send(inFlight, w.c.dynamic.Resource(resource).Namespace(id.Namespace))
+	})
+}
+
+// Apply applies obj on the server, winning any conflict.
+func (w Writer) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	opts := metav1.ApplyOptions{FieldManager: w.manager, Force: true, DryRun: w.dryRun}
+	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Apply(ctx, obj.GetName(), obj, opts)
+	})
+}
+
+// Create creates obj.
+func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	opts := metav1.CreateOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Create(ctx, obj, opts)
+	})
+}
+
+// Patch sends a JSON merge patch. A resourceVersion in it is a precondition.
+func (w Writer) Patch(ctx context.Context, id model.ObjectID, version string, patch any, subresource ...string) (*unstructured.Unstructured, error) {
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Patch(ctx, id.Name, types.MergePatchType, data, opts, subresource...)
+	})
+}
+
+// Change patches live into next. A real write fails if live has changed since it was read.
+func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	before, after := fields.Content(live), fields.Content(next)
+	if w.dryRun == nil {
+		after["metadata"].(map[string]any)["resourceVersion"] = live.GetResourceVersion()
+	}
+	from, err := json.Marshal(before)
+	if err != nil {
+		return nil, err
+	}
+	to, err := json.Marshal(after)
+	if err != nil {
+		return nil, err
+	}
+	patch, err := jsonpatch.CreateMergePatch(from, to)
+	if err != nil {
+		return nil, err
+	}
+	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, json.RawMessage(patch))
+}
+
+// SetManagers replaces live's managedFields, unless live has changed since it was read.
+func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	meta := metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}
+	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, metav1.PartialObjectMetadata{ObjectMeta: meta})
+}
+
+// Delete deletes an object on the given preconditions. One that is already gone counts as deleted.
+func (w Writer) Delete(ctx context.Context, id model.ObjectID, on metav1.Preconditions, policy metav1.DeletionPropagation) error {
+	opts := metav1.DeleteOptions{Preconditions: &on, PropagationPolicy: &policy, DryRun: w.dryRun}
+	_, err := w.send(ctx, id, "", func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return nil, r.Delete(ctx, id.Name, opts)
+	})
+	if apierr.Absent(err) {
+		return nil
+	}
+	return err
+}
+
+// SameUID is the precondition that the object is still the one that was read.
+func SameUID(obj metav1.Object) metav1.Preconditions {
+	return *metav1.NewUIDPreconditions(string(obj.GetUID()))
+}
+
+type warningsKey struct{}
+
+// Warnings returns a context that collects the server's warnings in to. The
+// context must not be shared between goroutines.
+func Warnings(ctx context.Context, to *[]string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, to)
+}
+
+type warningRouter struct{}
+
+func (warningRouter) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if to, ok := ctx.Value(warningsKey{}).(*[]string); ok {
+		*to = append(*to, text)
+	}
+}

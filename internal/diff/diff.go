@@ -1,0 +1,135 @@
+// Package diff shows how an object changes. It never shows a Secret's values.
+package diff
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/crd"
+	"github.com/refit-k8s/refit/internal/fields"
+	"github.com/refit-k8s/refit/internal/manifest"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/redact"
+)
+
+// Objects returns a unified diff from before to after, either of which may be
+// nil. For a CRD's spec it returns a field path a line instead.
+func Objects(before, after *unstructured.Unstructured, secrets *redact.Secrets) string {
+	from, to := shown(before), shown(after)
+	subject := after
+	if subject == nil {
+		subject = before
+	}
+	var paths string
+	switch id := model.IDOf(subject); {
+	case model.Is(id, model.Secret):
+		hide(from, to)
+	case model.Is(id, model.CRD):
+		paths = specChanges(before, after)
+		delete(from, "spec")
+		delete(to, "spec")
+	}
+	unified := udiff.Unified("", "", text(from, secrets), text(to, secrets))
+	if start := strings.Index(unified, "@@"); start >= 0 {
+		unified = unified[start:] // the file names say nothing
+	}
+	return unified + paths
+}
+
+func shown(obj *unstructured.Unstructured) map[string]any {
+	if obj == nil {
+		return nil
+	}
+	content := fields.Content(manifest.CopyMetadata(obj))
+	unstructured.RemoveNestedField(content, "metadata", "annotations", manifest.LastApplied)
+	return content
+}
+
+func text(content map[string]any, secrets *redact.Secrets) string {
+	if content == nil {
+		return ""
+	}
+	return manifest.Marshal(scrub(content, secrets)) + "\n"
+}
+
+// scrub hides Secret values that recur in other objects, before YAML's folding
+// and quoting can disguise them.
+func scrub(node any, secrets *redact.Secrets) any {
+	switch node := node.(type) {
+	case string:
+		return secrets.Text(node)
+	case []any:
+		out := make([]any, len(node))
+		for i, item := range node {
+			out[i] = scrub(item, secrets)
+		}
+		return out
+	case map[string]any:
+		out := make(map[string]any, len(node))
+		for name, item := range node {
+			out[name] = scrub(item, secrets)
+		}
+		return out
+	}
+	return node
+}
+
+// hide replaces the values of two states of a Secret, saying which differ.
+func hide(from, to map[string]any) {
+	for _, table := range []string{"data", "stringData"} {
+		old, _ := from[table].(map[string]any)
+		next, _ := to[table].(map[string]any)
+		hiddenOld, hiddenNext := maps.Clone(old), maps.Clone(next)
+		for key := range old {
+			hiddenOld[key] = redact.Hidden
+		}
+		for key, value := range next {
+			hiddenNext[key] = redact.Hidden
+			if was, found := old[key]; found && was != value {
+				hiddenNext[key] = "(hidden, changed)"
+			}
+		}
+		if old != nil {
+			from[table] = hiddenOld
+		}
+		if next != nil {
+			to[table] = hiddenNext
+		}
+	}
+}
+
+func specChanges(before, after *unstructured.Unstructured) string {
+	if after == nil {
+		return ""
+	}
+	var b strings.Builder
+	if before == nil {
+		for _, version := range model.KindOf(after).Versions {
+			b.WriteString("+ " + version + ": added\n")
+		}
+		return b.String()
+	}
+	old, err := crd.Parse(before)
+	next, nextErr := crd.Parse(after)
+	if err != nil || nextErr != nil {
+		return "" // the plan reports a CRD that does not parse
+	}
+	for _, change := range crd.Compare(old, next) {
+		sign := "~ "
+		if change.Removes {
+			sign = "- "
+		} else if change.Detail == "added" {
+			sign = "+ "
+		}
+		b.WriteString(sign + Describe(change) + "\n")
+	}
+	return b.String()
+}
+
+// Describe reads "v1 spec.colour: removed".
+func Describe(change crd.Change) string {
+	return strings.TrimPrefix(strings.TrimSpace(change.Version+" "+change.Path)+": "+change.Detail, ": ")
+}

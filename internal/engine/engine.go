@@ -1,0 +1,141 @@
+// Package engine drives each command along one line: read the release, render,
+// observe, draft, probe, finish, run.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/observe"
+	"github.com/refit-k8s/refit/internal/plan"
+	"github.com/refit-k8s/refit/internal/redact"
+	"github.com/refit-k8s/refit/internal/release"
+)
+
+// The errors that callers tell apart.
+var (
+	ErrBlocked   = errors.New("blocked: nothing was changed")
+	ErrNoRelease = errors.New("release not found")
+)
+
+// Request is what every command is given.
+type Request struct {
+	Release     model.ReleaseID
+	Config      *rest.Config
+	Driver      string
+	Concurrency int
+	Timeout     time.Duration
+	DryRun      bool
+	NoUndo      bool
+	BackupFile  string
+	Progress    func(model.Event)
+	plan.Options
+}
+
+// session is one command's connection and memory.
+type session struct {
+	Request
+	client  *cluster.Client
+	store   release.Store
+	secrets redact.Secrets
+}
+
+// planned is a plan and what it was made from.
+type planned struct {
+	*model.Plan
+	in plan.Input
+}
+
+func connect(ctx context.Context, req Request) (*session, error) {
+	ctx, cancel := context.WithTimeout(ctx, max(req.Timeout, 10*time.Second))
+	defer cancel()
+	s := &session{Request: req}
+	var err error
+	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency); err != nil {
+		return nil, err
+	}
+	s.store, err = release.Open(s.client, req.Driver)
+	return s, err
+}
+
+func validate(id model.ReleaseID) error {
+	if err := chartutil.ValidateReleaseName(id.Name); err != nil {
+		return fmt.Errorf("%q is no release name: use at most 53 lower-case letters, digits, dashes and dots", id.Name)
+	}
+	if len(validation.IsDNS1123Label(id.Namespace)) > 0 {
+		return fmt.Errorf("%q is no namespace name: use at most 63 lower-case letters, digits and dashes", id.Namespace)
+	}
+	return nil
+}
+
+func notFound(id model.ReleaseID) error {
+	return fmt.Errorf("%w: %s in namespace %s", ErrNoRelease, id.Name, id.Namespace)
+}
+
+func (s *session) progress(event model.Event) {
+	if s.Progress != nil {
+		event.Message = s.secrets.Text(event.Message)
+		s.Progress(event)
+	}
+}
+
+// input starts a plan's input from the session.
+func (s *session) input(mode plan.Mode, history *model.History, source *model.Rendered) plan.Input {
+	s.secrets.Learn(source.Bodies()...)
+	return plan.Input{
+		Mode: mode, History: history, Source: source, Catalog: s.client.Catalog, Storage: s.store.Kind,
+		Now: s.client.Now(), Secrets: &s.secrets, Options: s.Options,
+	}
+}
+
+// plan takes a draft through its questions.
+func (s *session) plan(ctx context.Context, in plan.Input, more ...func(*plan.Probes)) (*planned, error) {
+	for _, h := range []*model.History{in.History, in.From} {
+		if h != nil {
+			if err := release.ReadObjects(h.Current, in.Catalog, in.Source.Objects); err != nil {
+				return nil, err
+			}
+		}
+	}
+	observer := observe.Observer{Client: s.client, Store: s.store}
+	draft := plan.New(in)
+	probes := draft.Consider(observer.Read(ctx, draft.Reads()))
+	observer.Probe(ctx, probes)
+	for _, answer := range more {
+		answer(probes)
+	}
+	p := draft.Finish()
+	draft.Conclude(p, observer.Review(ctx, draft.Rights(p)))
+	return &planned{p, in}, context.Cause(ctx)
+}
+
+// finish makes a command's outcome safe to print.
+func (s *session) finish(p *planned, err error) (*model.Result, error) {
+	err = s.secrets.Error(err)
+	if p == nil {
+		return nil, err
+	}
+	result := p.Result
+	for i := range result.Findings {
+		f := &result.Findings[i]
+		f.Message = s.secrets.Text(f.Message)
+	}
+	if result.Notes = s.secrets.Text(result.Notes); result.Status != model.Done {
+		result.Notes = ""
+	}
+	switch {
+	case err != nil:
+		result.Error = err.Error()
+	case result.Status == model.Blocked:
+		err = ErrBlocked
+	}
+	return &result, err
+}

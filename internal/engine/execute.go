@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit-k8s/refit/internal/backup"
+	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/run"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// planner makes a command's plan from the cluster as it is now.
+type planner func(context.Context) (*planned, error)
+
+// execute plans a command and, unless that settles it, carries it out.
+func (s *session) execute(ctx context.Context, makePlan planner) (*model.Result, error) {
+	s.progress(model.Event{Message: "planning", Waiting: true})
+	p, err := makePlan(ctx)
+	if err != nil {
+		return s.finish(nil, err)
+	}
+	if s.DryRun || p.Status == model.Blocked {
+		return s.finish(p, nil)
+	}
+	if !p.Writes {
+		return s.finish(p, s.failed(p, s.runner(p).Run(ctx, p.Stages)))
+	}
+	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
+		return s.finish(p, s.failed(p, err))
+	}
+
+	// held outlasts an interrupt, so that the run can be undone or committed.
+	held, lose := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer lose(nil)
+	unlock, stale, err := s.lock(ctx, p, lose)
+	defer unlock()
+	if err == nil && stale {
+		if err = s.client.Discover(ctx); err == nil {
+			p, err = makePlan(ctx)
+		}
+	}
+	if err != nil {
+		return s.finish(nil, err)
+	}
+	if p.Status == model.Blocked {
+		return s.finish(p, nil)
+	}
+	return s.finish(p, s.run(ctx, held, p))
+}
+
+// lock takes the Leases of the plan's releases, and reports whether another run
+// may have changed what the plan was made from.
+func (s *session) lock(ctx context.Context, p *planned, lost context.CancelCauseFunc) (unlock func(), stale bool, err error) {
+	var leases []*cluster.Lease
+	unlock = func() {
+		for _, lease := range leases {
+			lease.Unlock(ctx)
+		}
+	}
+	histories := slices.DeleteFunc([]*model.History{p.in.History, p.in.From}, func(h *model.History) bool { return h == nil || h.Release.Name == "" })
+	slices.SortFunc(histories, func(a, b *model.History) int { return strings.Compare(a.Release.String(), b.Release.String()) })
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	for _, h := range histories {
+		if !p.NoLease {
+			waiting := func(holder string) {
+				s.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", h.Release, holder), Waiting: true})
+			}
+			lease, err := s.client.Patient(func(error) {}).Lock(ctx, h.Release, waiting, lost)
+			if err != nil {
+				return unlock, false, err
+			}
+			leases, stale = append(leases, lease), stale || lease.Waited
+		}
+		heads, err := s.store.Heads(ctx, h.Release)
+		if err != nil {
+			return unlock, false, err
+		}
+		stale = stale || !slices.Equal(heads, h.Heads)
+	}
+	return unlock, stale, nil
+}
+
+func (s *session) runner(p *planned) *run.Runner {
+	return &run.Runner{
+		Client: s.client, Store: s.store, Catalog: p.Catalog, Timeout: s.Timeout, BackupFile: s.BackupFile, Progress: s.progress,
+		Header: backup.Header{Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace},
+	}
+}
+
+// run carries out a plan. ctx ends with an interrupt, and held when the Lease is lost.
+func (s *session) run(ctx, held context.Context, p *planned) error {
+	either, stop := context.WithCancelCause(held)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(fmt.Errorf("%w: %w", errInterrupted, context.Cause(ctx))) })()
+
+	r := s.runner(p)
+	err := r.Run(either, p.Stages)
+	p.Backups = r.Backups
+	switch {
+	case err != nil && r.Opened && held.Err() == nil:
+		return s.abandon(held, p, err)
+	case err != nil:
+		return s.failed(p, err)
+	case p.Record != nil:
+		err = r.Run(held, p.Commit) // past the commit point, finishing is the quickest way to a whole release
+	default:
+		err = r.Run(either, p.Commit)
+	}
+	if p.Backups = r.Backups; err != nil {
+		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
+	}
+	if p.Writes {
+		p.Status = model.Done
+	}
+	return nil
+}
+
+func (s *session) failed(p *planned, err error) error {
+	if err != nil {
+		p.Status = model.Failed
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+package fields
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+// Overlay returns the live object as it is after the takeover and the apply,
+// but for the server's defaults. A dry run cannot show that, since it cannot
+// follow another. The result shares structure with the step's objects.
+func (t Takeover) Overlay(step model.Apply) *unstructured.Unstructured {
+	var previous map[string]any
+	if step.Previous != nil {
+		previous = step.Previous.Object
+	}
+	return &unstructured.Unstructured{Object: overlayMap(step.Live.Object, step.Object.Object, previous, t.mine, t.others)}
+}
+
+func overlayMap(live, want, previous map[string]any, mine, others *fieldpath.Set) map[string]any {
+	out := make(map[string]any, len(live))
+	for name, node := range live {
+		step := field(name)
+		before, applied := previous[name]
+		wanted := want[name]
+		switch {
+		case wanted != nil && atomic(step, mine, others):
+			out[name] = wanted
+		case wanted != nil:
+			out[name] = overlay(node, wanted, before, mine.WithPrefix(step), others.WithPrefix(step))
+		case !holds(mine, step) && !applied, others.Members.Has(step) && atomic(step, mine, others):
+			out[name] = node
+		case holds(others, step), name == "metadata":
+			out[name] = overlay(node, nil, before, mine.WithPrefix(step), others.WithPrefix(step))
+		}
+	}
+	for name, wanted := range want {
+		if _, found := live[name]; !found && wanted != nil {
+			out[name] = wanted
+		}
+	}
+	return out
+}
+
+// atomic reports whether a field is owned as a whole, as a selector is.
+func atomic(step fieldpath.PathElement, mine, others *fieldpath.Set) bool {
+	return (mine.Members.Has(step) || others.Members.Has(step)) &&
+		mine.WithPrefix(step).Empty() && others.WithPrefix(step).Empty()
+}
+
+func overlay(live, want, previous any, mine, others *fieldpath.Set) any {
+	switch live := live.(type) {
+	case map[string]any:
+		if table, ok := want.(map[string]any); ok || want == nil {
+			before, _ := previous.(map[string]any)
+			return overlayMap(live, table, before, mine, others)
+		}
+	case []any:
+		if list, ok := want.([]any); ok || want == nil {
+			return overlayList(live, list, mine, others)
+		}
+	}
+	if want == nil {
+		return live
+	}
+	return want
+}
+
+// overlayList merges by the keys that the managers' sets reveal. Where they
+// reveal none, the source's list stands alone.
+func overlayList(live, want []any, mine, others *fieldpath.Set) []any {
+	out := slices.Clone(want)
+	known := append(steps(mine), steps(others)...)
+	for _, item := range live {
+		k := slices.IndexFunc(known, func(step fieldpath.PathElement) bool { return selects(step, item) })
+		if k < 0 {
+			continue
+		}
+		step := known[k]
+		if i := slices.IndexFunc(want, func(w any) bool { return selects(step, w) }); i >= 0 {
+			if !atomic(step, mine, others) {
+				out[i] = overlay(item, want[i], nil, mine.WithPrefix(step), others.WithPrefix(step))
+			}
+		} else if others.Members.Has(step) || !holds(mine, step) {
+			out = append(out, item)
+		} else if want == nil && holds(others, step) {
+			out = append(out, overlay(item, nil, nil, mine.WithPrefix(step), others.WithPrefix(step)))
+		}
+	}
+	return out
+}

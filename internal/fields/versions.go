@@ -1,0 +1,27 @@
+package fields
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Reversion returns entries that name only the kept API versions, with to in
+// place of any other, and reports whether that differs. An entry in a version
+// that a CRD has lost breaks every server-side apply of the object.
+func Reversion(entries []metav1.ManagedFieldsEntry, kept []string, to string) (out []metav1.ManagedFieldsEntry, changed bool) {
+	for _, entry := range entries {
+		if !slices.Contains(kept, entry.APIVersion) {
+			entry.APIVersion, changed = to, true
+		}
+		twin := slices.IndexFunc(out, func(e metav1.ManagedFieldsEntry) bool {
+			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource && e.APIVersion == entry.APIVersion
+		})
+		if twin >= 0 {
+			out[twin] = withSet(out[twin], setOf(out[twin]).Union(setOf(entry)))
+		} else {
+			out = append(out, entry)
+		}
+	}
+	return out, changed
+}

@@ -1,0 +1,99 @@
+// Package fields reasons about field managers: which fields an apply takes
+// over, which it leaves to others, and what the object then looks like. It
+// does no I/O, and needs no schema beyond what managedFields reveal.
+package fields
+
+import (
+	"bytes"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	set := fieldpath.NewSet()
+	if entry.FieldsV1 != nil && set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
+		return fieldpath.NewSet() // the server ignores an entry that it cannot read, too
+	}
+	return set
+}
+
+func withSet(entry metav1.ManagedFieldsEntry, set *fieldpath.Set) metav1.ManagedFieldsEntry {
+	raw, _ := set.ToJSON() // a set that was decoded, or built from names, encodes
+	entry.FieldsType, entry.FieldsV1 = "FieldsV1", metav1.NewFieldsV1(string(raw))
+	return entry
+}
+
+func field(name string) fieldpath.PathElement { return fieldpath.PathElement{FieldName: &name} }
+
+// get returns the value at path.
+func get(node any, path fieldpath.Path) (any, bool) {
+	for _, step := range path {
+		var found bool
+		if node, found = child(node, step); !found {
+			return nil, false
+		}
+	}
+	return node, true
+}
+
+func child(node any, step fieldpath.PathElement) (any, bool) {
+	if step.FieldName != nil {
+		table, _ := node.(map[string]any)
+		v, found := table[*step.FieldName]
+		return v, found
+	}
+	list, _ := node.([]any)
+	for i, item := range list {
+		if step.Index != nil && *step.Index == i || selects(step, item) {
+			return item, true
+		}
+	}
+	return nil, false
+}
+
+// selects reports whether step names this item of a list.
+func selects(step fieldpath.PathElement, item any) bool {
+	if step.Value != nil {
+		return value.Equals(*step.Value, value.NewValueInterface(item))
+	}
+	table, ok := item.(map[string]any)
+	if step.Key == nil || !ok {
+		return false
+	}
+	for _, key := range *step.Key {
+		v, found := table[key.Name]
+		if !found && key.Name == "protocol" {
+			v = "TCP" // the one list key that Kubernetes' own kinds default
+		}
+		if !value.Equals(key.Value, value.NewValueInterface(v)) {
+			return false
+		}
+	}
+	return true
+}
+
+// filter returns the members of set that keep accepts.
+func filter(set *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
+	out := fieldpath.NewSet()
+	set.Iterate(func(path fieldpath.Path) {
+		if keep(path) {
+			out.Insert(path.Copy())
+		}
+	})
+	return out
+}
+
+// holds reports whether set has step, or anything below it.
+func holds(set *fieldpath.Set, step fieldpath.PathElement) bool {
+	return set.Members.Has(step) || !set.WithPrefix(step).Empty()
+}
+
+// steps lists the path elements at the top of set.
+func steps(set *fieldpath.Set) []fieldpath.PathElement {
+	var all []fieldpath.PathElement
+	set.Members.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
+	set.Children.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
+	return all
+}

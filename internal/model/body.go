@@ -1,0 +1,34 @@
+package model
+
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+// Maps returns the maps of the list at path, without copying them.
+func Maps(obj map[string]any, path ...string) []map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
+	list, _ := value.([]any)
+	var out []map[string]any
+	for _, item := range list {
+		if m, ok := item.(map[string]any); ok {
+			out = append(out, m)
+		}
+	}
+	return out
+}
+
+// Text returns the string at path, or "".
+func Text(obj map[string]any, path ...string) string {
+	s, _, _ := unstructured.NestedString(obj, path...)
+	return s
+}
+
+// PodLabels returns the labels of a workload's pod template.
+func PodLabels(workload *unstructured.Unstructured) map[string]string {
+	labels, _, _ := unstructured.NestedNullCoercingStringMap(workload.Object, "spec", "template", "metadata", "labels")
+	return labels
+}
+
+// ServiceSelector returns the labels that a Service selects.
+func ServiceSelector(service *unstructured.Unstructured) map[string]string {
+	selector, _, _ := unstructured.NestedNullCoercingStringMap(service.Object, "spec", "selector")
+	return selector
+}

@@ -1,0 +1,88 @@
+package model
+
+// The types in this file are the Go API's and, through their tags, the JSON
+// output's. Add to them; never rename or remove.
+
+// Result is what a command did or, for a plan, would do.
+type Result struct {
+	// Action is install, upgrade, move, rollback, uninstall, migrate or check.
+	Action       string `json:"action"`
+	Status       Status `json:"status"`
+	Release      string `json:"release,omitempty"`
+	Namespace    string `json:"namespace,omitempty"`
+	Revision     int    `json:"revision,omitempty"`
+	Chart        string `json:"chart,omitempty"`
+	ChartVersion string `json:"chartVersion,omitempty"`
+	AppVersion   string `json:"appVersion,omitempty"`
+	// CRDs names the definitions that the source ships.
+	CRDs     []string  `json:"crds,omitempty"`
+	Findings []Finding `json:"findings"`
+	Changes  []Change  `json:"changes"`
+	// Unchanged counts the objects that are already as the source wants them.
+	Unchanged int `json:"unchanged"`
+	// Undone is what was put back after a failure.
+	Undone []Change `json:"undone,omitempty"`
+	// Backups are the paths of the archives that were written.
+	Backups []string `json:"backups,omitempty"`
+	// Notes is the chart's NOTES.txt.
+	Notes string `json:"notes,omitempty"`
+	// Error is why the run failed.
+	Error string `json:"error,omitempty"`
+}
+
+// Status is how a command ended.
+type Status string
+
+// The ways in which a command ends.
+const (
+	Planned   Status = "planned"   // changes are pending; nothing was written
+	Unchanged Status = "unchanged" // there is nothing to do; nothing was written
+	Blocked   Status = "blocked"   // a finding stands in the way; nothing was written
+	Done      Status = "done"
+	Undone    Status = "undone" // the run failed, and the previous release is back
+	Failed    Status = "failed"
+)
+
+// Change is what happens to one object.
+type Change struct {
+	// Action is create, update, adopt, replace, delete, hook or migrate.
+	Action string   `json:"action"`
+	Object ObjectID `json:"object"`
+	Detail string   `json:"detail,omitempty"`
+	// Diff is a unified diff or, for a CRD, a field path a line. It is filled
+	// on request, and never holds a Secret's values.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Finding is one thing that a check found.
+type Finding struct {
+	Check    string   `json:"check"`
+	Severity Severity `json:"severity"`
+	// Object is zero when the finding is about the release as a whole.
+	Object  ObjectID `json:"object,omitzero"`
+	Field   string   `json:"field,omitempty"`
+	Message string   `json:"message"`
+	Fix     string   `json:"fix,omitempty"`
+	// Affected lists all the objects of which Message names the first few.
+	Affected []ObjectID `json:"affected,omitempty"`
+	// Allowed says that this was a blocker, and that the user overrode it.
+	Allowed bool `json:"allowed,omitempty"`
+}
+
+// Severity says whether a finding stops a run.
+type Severity string
+
+// Only a blocker stops a run.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Event is one line of progress.
+type Event struct {
+	Message string
+	// Waiting marks a message that says what is awaited just now; the next
+	// event makes it stale.
+	Waiting bool
+}

@@ -1,0 +1,172 @@
+package model
+
+import (
+	"helm.sh/helm/v4/pkg/release/common"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Plan is everything that a command would do, in order. Each step is idempotent.
+type Plan struct {
+	Result
+	// Catalog is the cluster's, with the kinds that the plan's CRDs add.
+	Catalog *Catalog
+	// Record is the revision that the plan writes, if it writes one.
+	Record *Record
+	// Adopted holds the objects that were not the release's, as they were.
+	Adopted []*unstructured.Unstructured
+	// Writes is false for a plan that at most waits.
+	Writes bool
+	// NoLease lets the plan run without the release's Lease.
+	NoLease bool
+
+	Setup  []Stage // before the Lease, which needs its namespace
+	Stages []Stage // a failure here is undone
+	Commit []Stage // a failure here is resumed
+}
+
+// Stage is a set of steps that run concurrently.
+type Stage struct {
+	Title string
+	Steps []Step
+}
+
+// Step is one of the types below.
+type Step interface{ step() }
+
+// Apply makes an object what Object says.
+type Apply struct {
+	ID     ObjectID
+	Object *unstructured.Unstructured
+	// Live is the object that the plan saw, or nil. The step fails rather than
+	// overwrite one that has changed hands since.
+	Live *unstructured.Unstructured
+	// Previous is the object as the release last applied it, or nil.
+	Previous *unstructured.Unstructured
+	// Adopt takes over all the fields of earlier installers.
+	Adopt bool
+	// Merge writes a merge patch, for what server-side apply cannot express.
+	Merge bool
+	// Replace deletes Live first.
+	Replace bool
+}
+
+// Succeed replaces a workload while its pods keep running.
+type Succeed struct {
+	Apply
+	// Beside starts the new pods beside the old ones, which a Retire removes.
+	// Otherwise the new workload adopts the old pods and rolls them.
+	Beside bool
+	// Services must select the new labels before any pod is rolled.
+	Services []Apply
+}
+
+// Retire deletes what a replaced workload left and its successor did not adopt.
+type Retire struct{ Workload *unstructured.Unstructured }
+
+// AwaitServed waits until a CRD's kind can be used.
+type AwaitServed struct{ CRD *unstructured.Unstructured }
+
+// AwaitReady waits until workloads have rolled out.
+type AwaitReady struct {
+	IDs []ObjectID
+	// Unstick deletes StatefulSet pods that never became Ready under an
+	// abandoned revision, since their controller would wait on them for ever.
+	Unstick bool
+}
+
+// Delete removes an object if Owner, checked again, still holds it.
+type Delete struct {
+	ID    ObjectID
+	UID   types.UID
+	Owner ReleaseID
+	Wait  bool
+}
+
+// Spare frees what holds data from objects that are about to be deleted, so
+// that the garbage collector leaves it.
+type Spare struct{ Doomed map[types.UID]ObjectID }
+
+// Patch sends a merge patch to an object that is not, or no longer, the release's.
+type Patch struct {
+	ID    ObjectID
+	Patch map[string]any
+}
+
+// RunHooks runs the hooks of one event, one after another.
+type RunHooks struct {
+	Event helm.HookEvent
+	Hooks []HookRun
+}
+
+// HookRun is one hook and the way to write it.
+type HookRun struct {
+	Apply
+	Spec *helm.Hook
+}
+
+// Backup archives some objects, and all the objects of some kinds.
+type Backup struct {
+	Objects []ObjectID
+	Kinds   []schema.GroupVersionKind
+}
+
+// SaveRecord writes a record with the given status.
+type SaveRecord struct {
+	Record      *Record
+	Status      common.Status
+	Description string
+	New         bool // fail if another run has written this revision
+}
+
+// CloseRecord gives a stored revision its final status.
+type CloseRecord struct {
+	Release     ReleaseID
+	Revision    int
+	Status      common.Status
+	Description string // kept as it is when empty
+}
+
+// DropRecord deletes a stored revision.
+type DropRecord struct {
+	Release  ReleaseID
+	Revision int
+}
+
+// Disown strikes objects from every record of a release.
+type Disown struct {
+	Release ReleaseID
+	IDs     []ObjectID
+}
+
+// Migrate rewrites a CRD's objects in its storage version, and then trims
+// storedVersions.
+type Migrate struct {
+	CRD  string
+	Kind schema.GroupKind
+	// To becomes the storage version first, unless it is empty.
+	To string
+	// Dropped are the versions that managedFields must stop naming.
+	Dropped []string
+}
+
+// AwaitConversion waits until a kind's objects can be read in a new version.
+type AwaitConversion struct{ Kind schema.GroupVersionKind }
+
+func (Apply) step()           {}
+func (Retire) step()          {}
+func (AwaitServed) step()     {}
+func (AwaitReady) step()      {}
+func (Delete) step()          {}
+func (Spare) step()           {}
+func (Patch) step()           {}
+func (RunHooks) step()        {}
+func (Backup) step()          {}
+func (SaveRecord) step()      {}
+func (CloseRecord) step()     {}
+func (DropRecord) step()      {}
+func (Disown) step()          {}
+func (Migrate) step()         {}
+func (AwaitConversion) step() {}

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var english = message.NewPrinter(language.English)
+
+// Number reads "1,480".
+func Number(n int) string { return english.Sprint(n) }
+
+// Count reads "1 Widget" or "1,480 Widgets".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun = Plural(noun)
+	}
+	return Number(n) + " " + noun
+}
+
+// Plural returns the plural of a kind or a regular noun.
+func Plural(noun string) string {
+	switch {
+	case strings.HasSuffix(noun, "ss") || strings.HasSuffix(noun, "us"):
+		return noun + "es"
+	case strings.HasSuffix(noun, "s"):
+		return noun
+	case strings.HasSuffix(noun, "y") && !strings.HasSuffix(noun, "ay") && !strings.HasSuffix(noun, "ey"):
+		return strings.TrimSuffix(noun, "y") + "ies"
+	}
+	return noun + "s"
+}
+
+// Few reads "a, b, c, d, e and 4 more".
+func Few(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:most], ", ") + " and " + Number(len(names)-most) + " more"
+}
+
+// FewPaths names the first few objects, without their kinds.
+func FewPaths(ids []ObjectID) string { return few(ids, Path) }
+
+// FewIDs names the first few objects, with their kinds.
+func FewIDs(ids []ObjectID) string { return few(ids, ObjectID.String) }
+
+func few(ids []ObjectID, name func(ObjectID) string) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = name(id)
+	}
+	return Few(names)
+}

@@ -1,0 +1,110 @@
+// Package observe answers a draft's questions about the cluster, concurrently,
+// with plain data. A failed read is an answer too: nothing here returns an error.
+package observe
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/plan"
+	"github.com/refit-k8s/refit/internal/release"
+)
+
+// Observer reads one cluster. Its client bounds the requests in flight.
+type Observer struct {
+	Client *cluster.Client
+	Store  release.Store
+}
+
+// gather answers for every key at once.
+func gather[K comparable, V any](keys []K, answer func(K) V) map[K]V {
+	values := make([]V, len(keys))
+	var group sync.WaitGroup
+	for i, key := range keys {
+		group.Go(func() { values[i] = answer(key) })
+	}
+	group.Wait()
+	answers := make(map[K]V, len(keys))
+	for i, key := range keys {
+		answers[key] = values[i]
+	}
+	return answers
+}
+
+// Read looks at the objects, and then at the releases that they are marked for.
+func (o Observer) Read(ctx context.Context, reads plan.Reads) plan.Observed {
+	var seen plan.Observed
+	seen.Objects = gather(slices.Collect(maps.Keys(reads.Objects)), func(id model.ObjectID) plan.Sighting {
+		obj, err := o.Client.Get(ctx, id, reads.Objects[id])
+		return plan.Sighting{Object: obj, Err: err}
+	})
+	seen.Orphans = gather(reads.Orphans, func(id model.ObjectID) plan.Listing {
+		orphans, err := o.Client.Orphans(ctx, id)
+		return plan.Listing{Objects: orphans, Err: err}
+	})
+	var others []model.ReleaseID
+	for _, id := range reads.Claimed {
+		if live := seen.Objects[id].Object; live != nil {
+			if owner := release.Marked(live); owner.Name != "" && !slices.Contains(reads.Known, owner) && !slices.Contains(others, owner) {
+				others = append(others, owner)
+			}
+		}
+	}
+	seen.Owners = gather(others, func(id model.ReleaseID) plan.Owner {
+		_, history, err := o.Store.Find(ctx, id)
+		if err == nil {
+			err = release.ReadObjects(history.Current, o.Client.Catalog, nil)
+		}
+		return plan.Owner{History: history, Err: err}
+	})
+	if reads.Converted {
+		seen.Converted.Err = o.Client.Each(ctx, cluster.Query{Kind: model.CRD}, func(crd *unstructured.Unstructured) error {
+			if model.Text(crd.Object, "spec", "conversion", "strategy") == "Webhook" {
+				seen.Converted.Objects = append(seen.Converted.Objects, crd)
+			}
+			return nil
+		})
+	}
+	return seen
+}
+
+// Review finds out which of the rights the user lacks.
+func (o Observer) Review(ctx context.Context, rights []plan.Right) plan.Review {
+	type answer struct {
+		allowed bool
+		err     error
+	}
+	ask := func(r plan.Right) answer {
+		if r.Resource == "namespaces" {
+			r.Namespace = r.Name // as the server sees a request for one
+		}
+		resource, subresource, _ := strings.Cut(r.Resource, "/")
+		allowed, err := o.Client.Can(ctx, authorizationv1.ResourceAttributes{
+			Verb: r.Verb, Group: r.Group, Resource: resource, Subresource: subresource, Namespace: r.Namespace, Name: r.Name,
+		})
+		return answer{allowed, err}
+	}
+	var review plan.Review
+	if len(rights) == 0 {
+		return review
+	}
+	if admin := ask(plan.Right{Verb: "*", Group: "*", Resource: "*"}); admin.allowed || admin.err != nil {
+		return plan.Review{Err: admin.err}
+	}
+	for right, a := range gather(rights, ask) {
+		if a.err != nil {
+			review.Err = a.err
+		} else if !a.allowed {
+			review.Missing = append(review.Missing, right)
+		}
+	}
+	return review
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/apierr"
+	"github.com/refit-k8s/refit/internal/check"
+	"github.com/refit-k8s/refit/internal/crd"
+	"github.com/refit-k8s/refit/internal/manifest"
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+// fit turns a source's CRD into one that this server can hold. The record gets
+// the fitted text, so that plain Helm can apply it too.
+func (d *Draft) fit(it *item) {
+	if typos := crd.Typos(it.Body); len(typos) > 0 {
+		finding := check.CRDTypo.Block(it.ID, "No Kubernetes has the field "+model.Few(typos)+".", "check the spelling and the indentation.")
+		finding.Field, it.idle = typos[0], true
+		d.add(finding)
+	}
+	body, notes, err := crd.ToV1(it.Body)
+	if err == nil && body != it.Body {
+		message := strings.Join(append([]string{"It is converted from " + it.Body.GetAPIVersion() + " to v1."}, notes...), " ")
+		d.add(check.CRDConverted.Note(it.ID, message, ""))
+	}
+	var next *crd.Definition
+	if err == nil {
+		var lost []crd.Loss
+		body, lost = crd.Fit(body, d.in.Catalog.Minor())
+		d.addLosses(it.ID, lost)
+		next, err = crd.Parse(body)
+	}
+	if err != nil {
+		it.idle = true
+		d.add(check.Rejected.Block(it.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), ""))
+		return
+	}
+	it.Object = manifest.With(it.Object, body)
+	it.change = &crdChange{next: next}
+}
+
+func (d *Draft) addLosses(id model.ObjectID, lost []crd.Loss) {
+	for _, loss := range lost {
+		finding := check.CRDFitted.Warn(id, fmt.Sprintf("This server lacks %s, which works from Kubernetes %s. It is left out at %s: %s.",
+			loss.Field, loss.Since, model.Few(loss.Paths), loss.Effect), "")
+		finding.Field = loss.Field
+		d.add(finding)
+	}
+}
+
+// judgeFit reads from a CRD's dry run what the server cannot hold after all.
+func (d *Draft) judgeFit(it *item) {
+	run := it.dryRun
+	if run == nil {
+		return
+	}
+	if run.Result != nil && run.Err == nil && len(run.Rules) == 0 {
+		d.addLosses(it.ID, crd.Dropped(run.Step.Object, run.Result))
+	}
+	for _, rule := range run.Rules {
+		finding := check.CELUnsupported.Block(it.ID,
+			fmt.Sprintf("This server cannot compile the rule %q at %s: %s", rule.Text, rule.Path, rule.Reason),
+			"upgrade Kubernetes, or pass --allow cel-unsupported to leave the rule out.")
+		finding.Field = rule.Path
+		d.add(finding)
+	}
+	if len(run.Rules) == 0 {
+		return
+	}
+	causes := apierr.Causes(run.Refusal)
+	body, _ := crd.UnknownFunctions(it.Body, causes)
+	it.Object = manifest.With(it.Object, body)
+	it.step.Object, _ = crd.UnknownFunctions(it.step.Object, causes)
+	if it.interim != nil {
+		it.interim, _ = crd.UnknownFunctions(it.interim, causes)
+	}
+}
+
+// definer returns the item that changes the CRD of a custom resource, or nil.
+func (d *Draft) definer(it *item) *item {
+	if !model.Custom(it.ID) {
+		return nil
+	}
+	for _, other := range d.items {
+		if c := other.change; c != nil && !other.idle && c.kind() == it.ID.GroupKind() && (c.live == nil || len(c.changes) > 0 || d.in.Mode == Check) {
+			return other
+		}
+	}
+	return nil
+}
+
+// checkLocally judges a custom resource by a CRD that the server does not have yet.
+func (d *Draft) checkLocally(it, definer *item) {
+	version := it.Body.GroupVersionKind().Version
+	judge, err := crd.NewJudge(nil, definer.change.next, version, version, d.in.Catalog.Minor())
+	if err != nil {
+		return // the CRD's own dry run says what is wrong with its schema
+	}
+	verdict := judge.Object(it.step.Object.Object)
+	for _, path := range verdict.Pruned {
+		finding := check.FieldInUse.Block(it.ID, "The source sets "+path+", which the source's own CRD does not have.",
+			"remove the field, or pass --allow field-in-use to leave it out.")
+		finding.Field = path
+		d.add(finding)
+	}
+	for _, problem := range verdict.Invalid {
+		finding := check.ObjectInvalid.Block(it.ID, "The source's own CRD rejects it: "+describe(problem)+".", "correct the object.")
+		finding.Field = problem.Path
+		d.add(finding)
+	}
+	if d.in.Mode == Check {
+		return
+	}
+	it.step.Object = crd.Sanitize(definer.change.next, it.step.Object)
+	it.step.Replace = it.hook != nil && recreated(it) || it.step.Live != nil && it.step.Live.GetDeletionTimestamp() != nil
+	if it.hook == nil && d.unedited(it) {
+		it.action = unchanged
+		return
+	}
+	d.skip("The CRD is new or changes, so its objects were checked against its schema but not by admission", it.ID)
+}
+
+func describe(problem crd.Problem) string {
+	return strings.TrimPrefix(problem.Path+": "+problem.Message, ": ")
+}

@@ -1,0 +1,143 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/apierr"
+	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+func (r *Runner) awaitReady(ctx context.Context, step model.AwaitReady) error {
+	errs := make([]error, len(step.IDs))
+	var group sync.WaitGroup
+	for i, id := range step.IDs {
+		group.Go(func() { errs[i] = r.awaitWorkload(ctx, id, step.Unstick) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
+
+func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick bool) error {
+	c := r.client(id)
+	defer r.waiting(id.String(), "")
+	last, err := c.Get(ctx, id, "")
+	if err != nil || last == nil {
+		return about(id, cmp.Or(err, errors.New("it was deleted")))
+	}
+	var state string
+	err = c.Follow(ctx, last, func(obj *unstructured.Unstructured, gone bool) (bool, error) {
+		if gone {
+			return false, errors.New("it was deleted")
+		}
+		result, err := status.Compute(obj)
+		if err != nil {
+			return false, err
+		}
+		last, state = obj, result.Message
+		r.waiting(id.String(), state)
+		if result.Status != status.CurrentStatus && unstick && model.Is(id, model.StatefulSet) {
+			return false, r.unstick(ctx, obj)
+		}
+		return result.Status == status.CurrentStatus, nil
+	})
+	if err != nil {
+		return r.diagnosed(ctx, last, fmt.Errorf("%s is not ready (%s): %w", id, state, err))
+	}
+	return nil
+}
+
+// diagnosed adds to err what the workload's pods, events and logs say.
+func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errTimeout) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if lines := r.Client.Diagnose(ctx, workload); len(lines) > 0 {
+		return fmt.Errorf("%w\n  %s", err, strings.Join(lines, "\n  "))
+	}
+	return err
+}
+
+// unstick deletes the pods of an abandoned revision that never became Ready.
+// The StatefulSet controller waits for those instead of replacing them.
+func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) error {
+	observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration")
+	partition, _, _ := unstructured.NestedInt64(set.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	if observed < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
+		return nil
+	}
+	c := r.client(model.IDOf(set))
+	pods, err := c.Pods(ctx, set)
+	if apierr.Denied(err) {
+		return nil // the wait then says which pod is stuck
+	}
+	for _, pod := range pods {
+		outdated := pod.Labels["controller-revision-hash"] != model.Text(set.Object, "status", "updateRevision")
+		if err == nil && outdated && metav1.IsControlledBy(&pod, set) && !cluster.PodReady(&pod) && pod.DeletionTimestamp == nil {
+			err = r.deleteDependent(ctx, model.NewID(model.Pod, pod.Namespace, pod.Name), &pod)
+		}
+	}
+	return err
+}
+
+// awaitServed waits until a CRD is established and in discovery.
+func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error {
+	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
+	c := r.client(id)
+	defer r.waiting(id.String(), "")
+	live := r.known(model.Apply{ID: id})
+	if live == nil {
+		var err error
+		if live, err = c.Get(ctx, id, ""); err != nil || live == nil {
+			return cmp.Or(err, errors.New("it was deleted"))
+		}
+	}
+	state := "not established"
+	err := c.Follow(ctx, live, func(crd *unstructured.Unstructured, gone bool) (bool, error) {
+		if gone {
+			return false, errors.New("it was deleted")
+		}
+		conditions := model.Maps(crd.Object, "status", "conditions")
+		for _, condition := range conditions {
+			if condition["type"] == "NamesAccepted" && condition["status"] == "False" {
+				state = "its names are not accepted: " + model.Text(condition, "message")
+			}
+		}
+		r.waiting(id.String(), state)
+		return slices.ContainsFunc(conditions, func(c map[string]any) bool { return c["type"] == "Established" && c["status"] == "True" }), nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", state, err)
+	}
+	for _, version := range kind.Versions {
+		err = cmp.Or(err, cluster.Poll(ctx, func() (bool, error) {
+			resource, err := c.Discovered(ctx, kind.WithVersion(version))
+			return resource != nil, err
+		}))
+	}
+	return err
+}
+
+// awaitConversion reads every object in a new version. The patient client
+// waits out a webhook that is still starting.
+func (r *Runner) awaitConversion(ctx context.Context, step model.AwaitConversion) error {
+	id := model.NewID(step.Kind.GroupKind(), "", "")
+	q := cluster.Query{Kind: step.Kind.GroupKind(), Version: step.Kind.Version}
+	if err := r.client(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {
+		return fmt.Errorf("reading %s as %s: %w", model.Plural(step.Kind.Kind), step.Kind.Version, err)
+	}
+	return nil
+}

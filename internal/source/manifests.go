@@ -1,0 +1,70 @@
+package source
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/refit-k8s/refit/internal/manifest"
+)
+
+func isManifestFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// decode turns a file's bytes into UTF-8, honouring a byte-order mark.
+func decode(name string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
+	return text, nil
+}
+
+func (s *Source) addManifest(name string, data []byte) error {
+	text, err := decode(name, data)
+	s.docs = append(s.docs, manifest.Split(name, string(text))...)
+	return err
+}
+
+// readFolder reads every manifest below dir, passing over hidden files and folders.
+func (s *Source) readFolder(dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(dir, name)
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
+		case err != nil:
+			return fmt.Errorf("reading %s: %w", dir, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden || entry.IsDir() || !isManifestFile(name):
+			return nil
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return s.addManifest(path, data)
+	})
+}
+
+func (s *Source) kustomize(dir string) error {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
+	}
+	data, err := resources.AsYaml()
+	if err != nil {
+		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
+	}
+	return s.addManifest("kustomization", data)
+}

@@ -1,0 +1,111 @@
+package refit
+
+import (
+	"io"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+// Options are what all commands share. The zero value does what the CLI does
+// without flags.
+type Options struct {
+	// RESTConfig is the cluster. If it is nil, the cluster is found as Helm
+	// finds it, through KUBECONFIG and the HELM_KUBE* variables.
+	RESTConfig *rest.Config
+	// Namespace is the release's. It defaults to the kubeconfig's or, with a
+	// RESTConfig, to "default".
+	Namespace string
+	// Driver says where records are kept. It defaults to HELM_DRIVER.
+	Driver string
+
+	// Allow overrides checks, each as CHECK or CHECK=OBJECT.
+	Allow []string
+	// DryRun stops after the plan.
+	DryRun bool
+	// Diff fills in Change.Diff.
+	Diff bool
+	// NoWait does not wait for workloads, unless something is switched over to them.
+	NoWait bool
+	// NoUndo leaves a failed run as it is.
+	NoUndo  bool
+	NoHooks bool
+	// Timeout bounds each step and each hook. It defaults to five minutes.
+	Timeout time.Duration
+	// Concurrency is the most requests in flight. It defaults to 16.
+	Concurrency int
+	// HistoryMax is the most revisions kept. It defaults to HELM_MAX_HISTORY or
+	// 10; a negative number keeps all.
+	HistoryMax int
+
+	// BackupFile is where a backup goes, in place of the user's state folder.
+	BackupFile string
+	NoBackup   bool
+
+	// Progress is called with each event, never concurrently.
+	Progress func(Event)
+}
+
+// SourceOptions say how to fetch a source and fill it in. The fields mean what
+// Helm's flags of the same names do.
+type SourceOptions struct {
+	Version string
+	Devel   bool
+	Repo    string
+	Verify  bool
+	Keyring string
+
+	Username, Password        string
+	PassCredentials           bool
+	CAFile, CertFile, KeyFile string
+	InsecureSkipTLSVerify     bool
+	PlainHTTP                 bool
+	// These default to the user's Helm configuration.
+	RegistryConfig, RepositoryConfig, RepositoryCache string
+
+	ValueFiles                                   []string
+	Set, SetString, SetFile, SetJSON, SetLiteral []string
+	// Values are laid over all of the above.
+	Values map[string]any
+
+	PostRenderer     string
+	PostRendererArgs []string
+
+	// Stdin is read for "-". It defaults to os.Stdin.
+	Stdin io.Reader
+}
+
+// ApplyOptions are the options of [Plan] and [Apply].
+type ApplyOptions struct {
+	Options
+	SourceOptions
+
+	// From is the release, as [NAMESPACE/]NAME, that is renamed or moved into this one.
+	From            string
+	CreateNamespace bool
+	// OnlyCRDs and SkipCRDs take one half of the source. The other is not pruned.
+	OnlyCRDs, SkipCRDs bool
+	// InstallOnly fails if the release exists, and UpgradeOnly if it does not.
+	InstallOnly, UpgradeOnly bool
+	// These treat the previous revision's values as Helm's flags do.
+	ResetValues, ReuseValues, ResetThenReuseValues bool
+}
+
+// UninstallOptions are the options of [Uninstall].
+type UninstallOptions struct {
+	Options
+}
+
+// CheckOptions are the options of [Check].
+type CheckOptions struct {
+	Options
+	SourceOptions
+
+	// Old is a source to compare with in place of a cluster. It is rendered
+	// with the same values, at OldVersion.
+	Old, OldVersion string
+	// Objects is a file or folder of objects to check.
+	Objects string
+	// KubeVersion is the Kubernetes to assume with Old. It defaults to the newest.
+	KubeVersion string
+}

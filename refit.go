@@ -1,0 +1,109 @@
+// Package refit installs, upgrades, moves and removes Kubernetes operators
+// without CRD conflicts, half-applied releases or lost objects. What it leaves
+// is an ordinary Helm release.
+//
+// Every function returns a [Result] once it has made a plan, also together with
+// an error. Cancelling the context before a run's commit point undoes the run,
+// and the function returns when that is done.
+package refit
+
+import (
+	"context"
+
+	"github.com/refit-k8s/refit/internal/engine"
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+// Result is what a command did or would do. It is also the CLI's JSON output;
+// docs/formats.md describes its fields.
+type Result = model.Result
+
+// The parts of a [Result], and of progress.
+type (
+	Status   = model.Status
+	Change   = model.Change
+	Finding  = model.Finding
+	Severity = model.Severity
+	ObjectID = model.ObjectID
+	Event    = model.Event
+)
+
+// The ways in which a command ends.
+const (
+	Planned   = model.Planned   // changes are pending; nothing was written
+	Unchanged = model.Unchanged // there is nothing to do; nothing was written
+	Blocked   = model.Blocked   // a finding stands in the way; nothing was written
+	Done      = model.Done
+	Undone    = model.Undone // the run failed, and the previous release is back
+	Failed    = model.Failed
+)
+
+// Only a blocker stops a run.
+const (
+	Blocker = model.Blocker
+	Warning = model.Warning
+	Note    = model.Note
+)
+
+var (
+	// ErrBlocked comes with a Result whose findings say what stands in the way.
+	ErrBlocked = engine.ErrBlocked
+	// ErrNoRelease says that the release does not exist.
+	ErrNoRelease = engine.ErrNoRelease
+)
+
+// Plan says what [Apply] would do and what stands in its way. It writes nothing.
+func Plan(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
+	opts.DryRun = true
+	return Apply(ctx, release, source, opts)
+}
+
+// Apply installs, upgrades or moves a release. The source is anything that Helm
+// takes as a chart, a manifest (file, folder, URL or "-"), or a folder with a
+// kustomization.
+func Apply(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
+	req, deployment, err := opts.deployment(release, source)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Apply(ctx, req, deployment)
+}
+
+// Rollback takes a release back to a revision or, for 0, to the one that was
+// deployed before the present one. CRDs stay as they are.
+func Rollback(ctx context.Context, release string, revision int, opts Options) (*Result, error) {
+	req, err := opts.request(release, true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Rollback(ctx, req, revision)
+}
+
+// Uninstall removes a release. Its CRDs, Namespaces, volumes and claims stay.
+func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Result, error) {
+	req, err := opts.request(release, true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Uninstall(ctx, req)
+}
+
+// Migrate rewrites the objects of the named CRDs in their storage versions, and
+// then trims storedVersions.
+func Migrate(ctx context.Context, crds []string, opts Options) (*Result, error) {
+	req, err := opts.request("", true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Migrate(ctx, req, crds)
+}
+
+// Check says what a source's CRDs would do to the cluster's objects or, with
+// CheckOptions.Old, to those of an older source. It writes nothing.
+func Check(ctx context.Context, source string, opts CheckOptions) (*Result, error) {
+	req, comparison, err := opts.comparison(source)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Check(ctx, req, comparison)
+}

@@ -1,0 +1,123 @@
+package refit
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/cli"
+	"helm.sh/helm/v4/pkg/cli/values"
+	"k8s.io/client-go/util/homedir"
+
+	"github.com/refit-k8s/refit/internal/check"
+	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/engine"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/plan"
+	"github.com/refit-k8s/refit/internal/source"
+)
+
+// request fills in the defaults. Offline it leaves the kubeconfig unread.
+func (o Options) request(release string, online bool) (engine.Request, error) {
+	allow, err := check.Allow(o.Allow)
+	switch {
+	case err != nil:
+		return engine.Request{}, err
+	case o.Timeout < 0 || o.Concurrency < 0:
+		return engine.Request{}, errors.New("--timeout and --concurrency cannot be negative")
+	case o.NoBackup && o.BackupFile != "":
+		return engine.Request{}, errors.New("--backup and --no-backup exclude each other")
+	}
+	settings := cli.New()
+	if o.RESTConfig == nil && online {
+		if o.RESTConfig, err = cluster.Config(settings); err != nil {
+			return engine.Request{}, err
+		}
+		o.Namespace = cmp.Or(o.Namespace, settings.Namespace())
+	}
+	req := engine.Request{
+		Config: o.RESTConfig, Driver: cmp.Or(o.Driver, os.Getenv("HELM_DRIVER")),
+		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
+		DryRun: o.DryRun, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
+		Options: plan.Options{
+			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Diff: o.Diff, Allow: allow,
+			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
+		},
+	}
+	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}
+	return req, nil
+}
+
+func (o SourceOptions) spec(ref string) source.Spec {
+	settings := cli.New()
+	settings.RegistryConfig = cmp.Or(o.RegistryConfig, settings.RegistryConfig)
+	settings.RepositoryConfig = cmp.Or(o.RepositoryConfig, settings.RepositoryConfig)
+	settings.RepositoryCache = cmp.Or(o.RepositoryCache, settings.RepositoryCache)
+	if o.Devel {
+		o.Version = cmp.Or(o.Version, ">0.0.0-0")
+	}
+	gnupg := cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(homedir.HomeDir(), ".gnupg"))
+	return source.Spec{
+		Ref: ref, Stdin: o.Stdin, Settings: settings, Values: o.Values,
+		PostRenderer: o.PostRenderer, PostRendererArgs: o.PostRendererArgs,
+		Fetch: action.ChartPathOptions{
+			Version: o.Version, RepoURL: o.Repo, Verify: o.Verify, Keyring: cmp.Or(o.Keyring, filepath.Join(gnupg, "pubring.gpg")),
+			Username: o.Username, Password: o.Password, PassCredentialsAll: o.PassCredentials, PlainHTTP: o.PlainHTTP,
+			CaFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile, InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
+		},
+		Flags: values.Options{
+			ValueFiles: o.ValueFiles, Values: o.Set, StringValues: o.SetString,
+			FileValues: o.SetFile, JSONValues: o.SetJSON, LiteralValues: o.SetLiteral,
+		},
+	}
+}
+
+func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
+	d := engine.Deployment{Source: o.spec(ref)}
+	req, err := o.request(release, true)
+	req.CreateNamespace = o.CreateNamespace
+	switch {
+	case o.OnlyCRDs && o.SkipCRDs:
+		err = errors.New("--only-crds and --skip-crds exclude each other")
+	case o.OnlyCRDs:
+		req.Half = plan.OnlyCRDs
+	case o.SkipCRDs:
+		req.Half = plan.SkipCRDs
+	}
+	switch { // in Helm's order of precedence
+	case o.ResetValues:
+		d.Reuse = source.Reset
+	case o.ReuseValues:
+		d.Reuse = source.ReuseAll
+	case o.ResetThenReuseValues:
+		d.Reuse = source.ResetThenReuse
+	}
+	switch {
+	case o.InstallOnly && o.UpgradeOnly:
+		err = errors.New("InstallOnly and UpgradeOnly exclude each other")
+	case o.InstallOnly:
+		d.Expect = engine.Absent
+	case o.UpgradeOnly:
+		d.Expect = engine.Present
+	}
+	if namespace, name, qualified := strings.Cut(o.From, "/"); qualified {
+		d.From = model.ReleaseID{Namespace: namespace, Name: name}
+	} else if o.From != "" {
+		d.From = model.ReleaseID{Namespace: req.Release.Namespace, Name: o.From}
+	}
+	return req, d, err
+}
+
+func (o CheckOptions) comparison(ref string) (engine.Request, engine.Comparison, error) {
+	req, err := o.request("release-name", o.Old == "") // the name that helm template uses
+	old := o.SourceOptions
+	old.Version = o.OldVersion
+	return req, engine.Comparison{
+		New: o.spec(ref), Old: old.spec(o.Old), KubeVersion: o.KubeVersion,
+		Objects: SourceOptions{Stdin: o.Stdin}.spec(o.Objects),
+	}, err
+}
