@@ -83,6 +83,8 @@ type ApplyOptions struct {
 	// From is the release, as [NAMESPACE/]NAME, that is renamed or moved into this one.
 	From            string
 	CreateNamespace bool
+	// Labels are added to those of the release's record, which outlast upgrades.
+	Labels map[string]string
 	// OnlyCRDs and SkipCRDs take one half of the source. The other is not pruned.
 	OnlyCRDs, SkipCRDs bool
 	// InstallOnly fails if the release exists, and UpgradeOnly if it does not.

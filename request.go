@@ -3,6 +3,7 @@ package refit
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/cli/values"
+	"helm.sh/helm/v4/pkg/storage/driver"
 	"k8s.io/client-go/util/homedir"
 
 	"github.com/refit-k8s/refit/internal/check"
@@ -79,7 +81,10 @@ func (o SourceOptions) spec(ref string) source.Spec {
 func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
 	d := engine.Deployment{Source: o.spec(ref)}
 	req, err := o.request(release, true)
-	req.CreateNamespace = o.CreateNamespace
+	req.CreateNamespace, req.Labels = o.CreateNamespace, o.Labels
+	if driver.ContainsSystemLabels(o.Labels) {
+		err = fmt.Errorf("the labels %s are Helm's own", strings.Join(driver.GetSystemLabels(), ", "))
+	}
 	switch {
 	case o.OnlyCRDs && o.SkipCRDs:
 		err = errors.New("--only-crds and --skip-crds exclude each other")

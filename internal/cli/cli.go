@@ -80,8 +80,8 @@ Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(newPlan(), newApply(), newInstall(), newUpgrade(), newRollback(), newUninstall(),
-		newCheck(), newMigrate(), newExplain())
+	root.AddCommand(clusterCommands()...)
+	root.AddCommand(newExplain())
 	return root
 }
 

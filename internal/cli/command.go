@@ -19,6 +19,13 @@ import (
 	"github.com/refit-k8s/refit/internal/report"
 )
 
+// clusterCommands are the commands that plan against a cluster.
+func clusterCommands() []*cobra.Command {
+	return []*cobra.Command{
+		newPlan(), newApply(), newInstall(), newUpgrade(), newRollback(), newUninstall(), newCheck(), newMigrate(),
+	}
+}
+
 // command is what the commands share: a cluster, and a way to report.
 type command struct {
 	*cobra.Command

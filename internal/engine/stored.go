@@ -74,6 +74,25 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 	})
 }
 
+// Get returns the newest record of a living release.
+func Get(ctx context.Context, req Request) (*model.Record, error) {
+	if err := validate(req.Release); err != nil {
+		return nil, err
+	}
+	s, err := connect(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	history, err := s.store.History(ctx, s.Release)
+	if err != nil {
+		return nil, err
+	}
+	if !history.Living() {
+		return nil, notFound(s.Release)
+	}
+	return history.Latest(), release.ReadObjects(history.Current, s.client.Catalog, nil)
+}
+
 // withRelease executes a command that needs the release to have records.
 func withRelease(ctx context.Context, req Request, makePlan func(context.Context, *session, *model.History) (*planned, error)) (*model.Result, error) {
 	if err := validate(req.Release); err != nil {

@@ -94,6 +94,13 @@ func (r *Record) Lists(id ObjectID) bool {
 	return found || r != nil && slices.Contains(r.Extra.Apart, id)
 }
 
+// CRDs returns the definitions that the record claims, sorted.
+func (r *Record) CRDs() []ObjectID {
+	ids := slices.DeleteFunc(append(IDs(r.Objects), r.Extra.Apart...), func(id ObjectID) bool { return !Is(id, CRD) })
+	slices.SortFunc(ids, CompareIDs)
+	return ids
+}
+
 // Head is what a record's labels say, known without decoding it.
 type Head struct {
 	Revision int

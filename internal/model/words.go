@@ -33,13 +33,18 @@ func Plural(noun string) string {
 	return noun + "s"
 }
 
-// Few reads "a, b, c, d, e and 4 more".
-func Few(names []string) string {
-	const most = 5
+// Few reads "a, b, c, d, e, f and 4 more".
+func Few(names []string) string { return joinFew(names, ", ", " ") }
+
+// FewLines is Few with a line for each.
+func FewLines(lines []string) string { return "- " + joinFew(lines, ";\n- ", "\n") }
+
+func joinFew(names []string, between, beforeRest string) string {
+	const most = 6
 	if len(names) <= most {
-		return strings.Join(names, ", ")
+		return strings.Join(names, between)
 	}
-	return strings.Join(names[:most], ", ") + " and " + Number(len(names)-most) + " more"
+	return strings.Join(names[:most], between) + beforeRest + "and " + Number(len(names)-most) + " more"
 }
 
 // FewPaths names the first few objects, without their kinds.

@@ -156,10 +156,11 @@ func (d *Draft) reportHarmless(it *item, h harm) {
 		}
 	case len(risky) == 0 || !h.known || len(h.pruned) > 0:
 	case it.action == adopt && len(crd.Lacks(it.change.next, it.change.live)) > 0 && len(lacks(it)) == 0:
-		d.add(check.SchemaChange.Warn(it.ID, "The source's copy has less than the cluster's and nothing new, so it may be older. No object is hurt by: "+model.Few(words)+".",
+		d.add(check.SchemaChange.Warn(it.ID, "The source's copy has less than the cluster's and nothing new, so it may be older. No object is hurt by:\n"+model.FewLines(words),
 			"pass --skip-crds to leave the CRDs as they are."))
 	default:
-		d.add(check.SchemaChange.Note(it.ID, fmt.Sprintf("None of the %s is hurt by: %s.", model.Count(h.total, it.change.kind().Kind), model.Few(words)), ""))
+		d.add(check.SchemaChange.Note(it.ID,
+			fmt.Sprintf("No object is hurt (%s checked) by:\n%s", model.Count(h.total, it.change.kind().Kind), model.FewLines(words)), ""))
 	}
 }
 

@@ -55,6 +55,7 @@ type Options struct {
 	Diff            bool
 	HistoryMax      int // 0 keeps all
 	Allow           check.Allowances
+	Labels          map[string]string // added to the record's
 }
 
 // Input is what a plan starts from.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/manifest"
@@ -31,7 +32,7 @@ func sameRecord(stored, next *model.Record) bool {
 	return a.Name == b.Name && a.Version == b.Version && a.AppVersion == b.AppVersion &&
 		(len(stored.Config)+len(next.Config) == 0 || string(oldValues) == string(newValues)) &&
 		stored.Info.Notes == next.Info.Notes && stored.Extra.OnlyCRDs == next.Extra.OnlyCRDs &&
-		slices.Equal(stored.Extra.Apart, next.Extra.Apart) &&
+		slices.Equal(stored.Extra.Apart, next.Extra.Apart) && maps.Equal(stored.Labels, next.Labels) &&
 		sameObjects(stored.Objects, next.Objects) && slices.EqualFunc(stored.Hooks, next.Hooks, sameHook)
 }
 
@@ -93,6 +94,9 @@ func (d *Draft) compose(oversized bool) *model.Record {
 	}
 	if previous := d.base(); previous != nil {
 		r.Labels, r.Info.FirstDeployed = previous.Labels, previous.Info.FirstDeployed
+	}
+	if d.in.Mode != Undo {
+		r.Labels = labels.Merge(r.Labels, d.in.Labels)
 	}
 	for _, h := range source.Hooks {
 		r.Hooks = append(r.Hooks, h.Spec)

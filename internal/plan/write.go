@@ -205,7 +205,7 @@ func (d *Draft) listUnchecked() {
 		ids := slices.Compact(slices.SortedFunc(slices.Values(d.skipped[reason]), model.CompareIDs))
 		finding := check.Unchecked.Note(model.ObjectID{}, reason+".", "")
 		if len(ids) > 0 {
-			finding.Message, finding.Affected = reason+": "+model.FewIDs(ids)+".", ids
+			finding.Message, finding.Affected = reason+":\n"+model.FewIDs(ids)+".", ids
 		}
 		d.add(finding)
 	}
