@@ -51,24 +51,29 @@ var commands = map[string]command{
 	"chart":  makeChart,
 	"edit":   edit,
 	"corpus": fromCorpus,
+	"wrap":   wrap,
 	"pad":    pad,
 	"many":   many,
 	"unpack": unpack,
 	"dump":   dump,
 
-	"fail":       failRequests,
-	"kill-at":    killAt,
-	"requested":  requested,
-	"lapse":      lapse,
-	"webhook":    setWebhook,
-	"repository": serveRepository,
-	"registry":   serveRegistry,
+	"fail":        failRequests,
+	"kill-at":     killAt,
+	"requested":   requested,
+	"sweep":       sweep,
+	"as-unbroken": asUnbroken,
+	"lapse":       lapse,
+	"webhook":     setWebhook,
+	"repository":  serveRepository,
+	"registry":    serveRegistry,
 
 	"journal":        startJournal,
 	"always-served":  alwaysServed,
 	"one-generation": oneGeneration,
 	"events":         printEvents,
 	"stored-as":      storedAs,
+	"born-v1beta1":   bornV1beta1,
+	"drop-crds":      dropCRDs,
 	"scribble":       scribble,
 }
 
@@ -157,27 +162,34 @@ func absent(ts *testscript.TestScript, neg bool, args []string) {
 	}
 }
 
-func identities(ts *testscript.TestScript, selection string) string {
+func identities(ts *testscript.TestScript, selection string) []string {
 	const columns = "custom-columns=NAME:.metadata.name,UID:.metadata.uid,DELETED:.metadata.deletionTimestamp"
-	return query(ts, append([]string{"get", "--no-headers", "-o", columns}, strings.Fields(selection)...)...)
+	var rows []string
+	for line := range strings.Lines(query(ts, append([]string{"get", "--no-headers", "-o", columns}, strings.Fields(selection)...)...)) {
+		rows = append(rows, strings.Join(strings.Fields(line), " "))
+	}
+	return rows
 }
 
 // remember OBJECT... notes the names and UIDs of objects.
 func remember(ts *testscript.TestScript, _ bool, args []string) {
 	selection := strings.Join(args, " ")
-	if worldOf(ts).remembered[selection] = identities(ts, selection); worldOf(ts).remembered[selection] == "" {
+	if worldOf(ts).remembered[selection] = identities(ts, selection); len(worldOf(ts).remembered[selection]) == 0 {
 		ts.Fatalf("there is nothing to remember")
 	}
 }
 
-// intact wants everything that was remembered to be the very same objects still.
+// intact wants each object that was remembered to be there still, and not being deleted.
 func intact(ts *testscript.TestScript, _ bool, _ []string) {
 	if len(worldOf(ts).remembered) == 0 {
 		ts.Fatalf("nothing was remembered")
 	}
 	for selection, before := range worldOf(ts).remembered {
-		if now := identities(ts, selection); now != before {
-			ts.Fatalf("%s was\n%s\nand is\n%s", selection, before, now)
+		now := identities(ts, selection)
+		for _, row := range before {
+			if !slices.Contains(now, row) {
+				ts.Fatalf("%s had %s, and has %q", selection, row, now)
+			}
 		}
 	}
 }

@@ -79,6 +79,15 @@ func fromCorpus(ts *testscript.TestScript, _ bool, args []string) {
 	write(ts, args[1], strings.Join(docs, "\n---")+"\n")
 }
 
+// wrap FILE DIR VERSION [OLD NEW]... makes a chart that renders a manifest as it
+// is, but for the replacements, in which @NAME and @NAMESPACE are the release's.
+func wrap(ts *testscript.TestScript, _ bool, args []string) {
+	makeChart(ts, false, []string{args[1], "version=" + args[2]})
+	edit(ts, false, append([]string{args[0], filepath.Join(args[1], "manifest.yaml")}, args[3:]...))
+	write(ts, filepath.Join(args[1], "templates", "all.yaml"),
+		`{{ .Files.Get "manifest.yaml" | replace "@NAMESPACE" .Release.Namespace | replace "@NAME" .Release.Name }}`)
+}
+
 // pad FILE KILOBYTES replaces PADDING in a file with text that does not compress.
 func pad(ts *testscript.TestScript, _ bool, args []string) {
 	var padding strings.Builder
@@ -152,10 +161,6 @@ func essence(obj *unstructured.Unstructured) string {
 		"metadata annotations deployment.kubernetes.io/revision", "spec clusterIP", "spec clusterIPs",
 	} {
 		unstructured.RemoveNestedField(obj.Object, strings.Fields(path)...)
-	}
-	if obj.GetKind() == "Pod" { // their names and mounts are random
-		obj.Object = map[string]any{"kind": "Pod", "labels": obj.GetLabels(), "owners": len(obj.GetOwnerReferences())}
-		delete(obj.Object["labels"].(map[string]string), "pod-template-hash")
 	}
 	if kind, _ := obj.Object["type"].(string); kind == "helm.sh/release.v1" {
 		obj.Object = map[string]any{"record": obj.GetName(), "namespace": obj.GetNamespace(), "status": obj.GetLabels()["status"]}

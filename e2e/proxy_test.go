@@ -164,12 +164,17 @@ func failRequests(ts *testscript.TestScript, _ bool, args []string) {
 
 // kill-at PATTERN N ARGS runs refit and kills it as the Nth matching request arrives.
 func killAt(ts *testscript.TestScript, _ bool, args []string) {
-	cmd := exec.Command(filepath.Join(refitDir, "refit"), args[2:]...)
-	cmd.Dir = ts.MkAbs(".")
-	cmd.Env = []string{"KUBECONFIG=" + ts.Getenv("PROXIED"), "HOME=" + ts.Getenv("HOME"), "XDG_STATE_HOME=" + ts.Getenv("XDG_STATE_HOME")}
-	if killed, out := worldOf(ts).proxy.cut(cmd, args[0], number(ts, args[1]), false); !killed {
+	if killed, out := worldOf(ts).proxy.cut(background(ts, args[2:]), args[0], number(ts, args[1]), false); !killed {
 		ts.Fatalf("refit ended before that request:\n%s", out)
 	}
+}
+
+// background returns a refit command that the test itself starts and ends.
+func background(ts *testscript.TestScript, args []string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(refitDir, "refit"), args...)
+	cmd.Dir = ts.MkAbs(".")
+	cmd.Env = []string{"KUBECONFIG=" + ts.Getenv("PROXIED"), "HOME=" + ts.Getenv("HOME"), "XDG_STATE_HOME=" + ts.Getenv("XDG_STATE_HOME")}
+	return cmd
 }
 
 // cut runs cmd and kills it at the nth matching request: before that reaches

@@ -31,8 +31,10 @@ type world struct {
 	webhook        *webhook
 	journal        *journal
 	stopScribbling func() error
+	// swept takes the state in which a fault sweep's scenario ended.
+	swept func(state string)
 	// remembered is what each kubectl query of the remember command gave.
-	remembered map[string]string
+	remembered map[string][]string
 }
 
 type worldKey struct{}
@@ -57,7 +59,7 @@ func setUp(env *testscript.Env, cluster *sandbox.Sandbox) (err error) {
 		env.Defer(func() { _ = cluster.Stop() })
 	}
 	w := &world{
-		cluster: cluster, client: kubernetes.NewForConfigOrDie(cluster.Config), remembered: map[string]string{},
+		cluster: cluster, client: kubernetes.NewForConfigOrDie(cluster.Config), remembered: map[string][]string{},
 		ns: strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), webhook: newWebhook(),
 	}
 	env.Defer(w.webhook.Close)
@@ -158,5 +160,5 @@ var serverVersion = sync.OnceValues(func() (*version.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	return version.ParseGeneric(strings.TrimPrefix(string(out), "Kubernetes "))
+	return version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes "))
 })

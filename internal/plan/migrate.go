@@ -11,6 +11,7 @@ import (
 // considerMigrations asks whether the objects of live CRDs can be rewritten without harm.
 func (d *Draft) considerMigrations() {
 	for _, it := range d.items {
+		it.step = model.Apply{ID: it.ID, Object: it.Body}
 		live, err := crd.Parse(it.Body)
 		if err != nil {
 			it.idle = true

@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// sweptWrites are all writes but the Lease's renewals, which go by the clock.
+const sweptWrites = `^write (POST|PATCH|DELETE|PUT \S+/secrets/)`
+
+// sampleSize is how many cases of each scenario run without REFIT_FAULTS=all.
+const sampleSize = 6
+
+var faults = []string{"kill-before", "kill-after", "500-before", "500-after"}
+
+// outcomes holds, by scenario, what an unbroken run writes and leaves.
+var outcomes sync.Map
+
+type outcome struct {
+	writes int
+	state  string
+}
+
+// TestFaults breaks a run at one write, runs it again, and wants the cluster
+// to end as after an unbroken run. The scenarios are in testdata/faults.
+func TestFaults(t *testing.T) {
+	cluster := startCluster(t)
+	scenarios := map[string]string{}
+	for _, name := range []string{"upgrade", "move"} {
+		text, err := os.ReadFile("testdata/faults/" + name + ".txtar")
+		if err != nil {
+			t.Fatal(err)
+		}
+		scenarios[name] = string(text)
+	}
+	variant := func(name, fault string) string {
+		return strings.ReplaceAll(scenarios[name], "\nsweep ", fmt.Sprintf("\nsweep %s %s ", name, fault))
+	}
+	unbroken := map[string]string{"unbroken-upgrade": variant("upgrade", "none 0"), "unbroken-move": variant("move", "none 0")}
+	if !t.Run("unbroken", func(t *testing.T) { runScripts(t, scripts(t, unbroken), cluster) }) {
+		return
+	}
+
+	cases := map[string]string{}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range []string{"upgrade", "move"} {
+		want, _ := outcomes.Load(name)
+		total := want.(outcome).writes * len(faults)
+		picked := random.Perm(total)
+		if os.Getenv("REFIT_FAULTS") != "all" {
+			picked = picked[:sampleSize]
+		}
+		t.Logf("%s: %d writes, %d of %d cases", name, want.(outcome).writes, len(picked), total)
+		for _, i := range picked {
+			fault, n := faults[i%len(faults)], i/len(faults)+1
+			cases[fmt.Sprintf("%s-%s-%d", name, fault, n)] = variant(name, fmt.Sprintf("%s %d", fault, n))
+		}
+	}
+	t.Run("broken", func(t *testing.T) { runScripts(t, scripts(t, cases), cluster) })
+}
+
+// sweep SCENARIO FAULT N ARGS runs refit with a fault at its Nth write, and then again.
+func sweep(ts *testscript.TestScript, _ bool, args []string) {
+	w := worldOf(ts)
+	scenario, fault, n, args := args[0], args[1], number(ts, args[2]), args[3:]
+	landed := strings.HasSuffix(fault, "-after")
+	switch {
+	case fault == "none":
+		runRefit(ts, 0, args)
+		w.swept = func(state string) {
+			outcomes.Store(scenario, outcome{len(w.proxy.matching(regexp.MustCompile(sweptWrites))), state})
+		}
+		return
+	case strings.HasPrefix(fault, "kill"):
+		// A run with one conflict less than the unbroken one has no such write.
+		killed, output := w.proxy.cut(background(ts, args), sweptWrites, n, landed)
+		ts.Logf("killed: %v\n%s", killed, output)
+		if want, _ := outcomes.Load(scenario); !killed && n < want.(outcome).writes-3 {
+			ts.Fatalf("refit ended before write %d", n)
+		}
+		lapse(ts, false, []string{w.ns + "-new"})
+	default:
+		w.proxy.onNth(sweptWrites, n, n, func(reply http.ResponseWriter, pass func(http.ResponseWriter)) {
+			if landed {
+				pass(httptest.NewRecorder())
+			}
+			answer(reply, http.StatusInternalServerError)
+		})
+		runRefit(ts, 0, args)
+		w.proxy.standBack()
+	}
+	runRefit(ts, 0, args)
+	w.swept = func(state string) {
+		if want, _ := outcomes.Load(scenario); state != want.(outcome).state {
+			ts.Fatalf("%s", udiff.Unified("unbroken", fault, want.(outcome).state, state))
+		}
+	}
+}
+
+// as-unbroken FILE... compares dumps with the unbroken run's, or keeps them if this is that run.
+func asUnbroken(ts *testscript.TestScript, _ bool, args []string) {
+	var state string
+	for _, file := range args {
+		state += ts.ReadFile(file)
+	}
+	worldOf(ts).swept(strings.ReplaceAll(state, worldOf(ts).ns, "NS"))
+}
