@@ -70,25 +70,32 @@ func overlay(live, want, previous any, mine, others *fieldpath.Set) any {
 }
 
 // overlayList merges by the keys that the managers' sets reveal. Where they
-// reveal none, the source's list stands alone.
+// reveal none, the source's list stands alone. The source's items come in its
+// order, and the others keep their places among them.
 func overlayList(live, want []any, mine, others *fieldpath.Set) []any {
-	out := slices.Clone(want)
+	merged := slices.Clone(want)
 	known := append(steps(mine), steps(others)...)
+	out, next := []any{}, 0
+	theirs := map[int][]any{} // by the position in merged at which they go
 	for _, item := range live {
 		k := slices.IndexFunc(known, func(step fieldpath.PathElement) bool { return selects(step, item) })
 		if k < 0 {
 			continue
 		}
 		step := known[k]
-		if i := slices.IndexFunc(want, func(w any) bool { return selects(step, w) }); i >= 0 {
-			if !atomic(step, mine, others) {
-				out[i] = overlay(item, want[i], nil, mine.WithPrefix(step), others.WithPrefix(step))
+		switch i := slices.IndexFunc(want, func(w any) bool { return selects(step, w) }); {
+		case i >= 0:
+			if next = max(next, i+1); !atomic(step, mine, others) {
+				merged[i] = overlay(item, want[i], nil, mine.WithPrefix(step), others.WithPrefix(step))
 			}
-		} else if others.Members.Has(step) || !holds(mine, step) {
-			out = append(out, item)
-		} else if want == nil && holds(others, step) {
-			out = append(out, overlay(item, nil, nil, mine.WithPrefix(step), others.WithPrefix(step)))
+		case others.Members.Has(step) || !holds(mine, step):
+			theirs[next] = append(theirs[next], item)
+		case want == nil && holds(others, step):
+			theirs[next] = append(theirs[next], overlay(item, nil, nil, mine.WithPrefix(step), others.WithPrefix(step)))
 		}
 	}
-	return out
+	for i, item := range merged {
+		out = append(append(out, theirs[i]...), item)
+	}
+	return append(out, theirs[len(merged)]...)
 }

@@ -33,9 +33,10 @@ func (d Doc) Where() string { return d.Path + ":" + strconv.Itoa(d.Line) }
 func Split(path, text string) []Doc {
 	var docs []Doc
 	line := 1
-	for part := range strings.SplitSeq("\n"+strings.ReplaceAll(text, "\r\n", "\n"), "\n---") {
+	text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for part := range strings.SplitSeq("\n"+text, "\n---") {
 		body := trimBlankLines(part)
-		if strings.TrimSpace(body) != "" {
+		if strings.TrimSpace(body) != "" && !strings.HasPrefix(body, "%YAML") {
 			skipped := strings.Count(part[:len(part)-len(body)], "\n")
 			docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
 		}
@@ -44,16 +45,20 @@ func Split(path, text string) []Doc {
 	return docs
 }
 
-var blankLines = regexp.MustCompile(`\A([ \t]*\n)*`)
+var (
+	blankLines = regexp.MustCompile(`\A([ \t]*\n)*`)
+	keepHeader = regexp.MustCompile(`[|>]\d?\+`)
+)
 
 func trimBlankLines(text string) string { return text[len(blankLines.FindString(text)):] }
 
 // trimEnd drops trailing blanks, unless a block scalar may ask to keep them.
 func trimEnd(text string) string {
-	if strings.Contains(text, "|+") || strings.Contains(text, ">+") {
+	trimmed := strings.TrimRight(text, " \t\n")
+	if trimmed != text && keepHeader.MatchString(text) {
 		return text
 	}
-	return strings.TrimRight(text, " \t\n")
+	return trimmed
 }
 
 // Parser reads documents as Kubernetes objects.

@@ -26,7 +26,7 @@ func Marshal(value any) string {
 	if err != nil {
 		panic(fmt.Sprintf("decoded JSON does not encode: %v", err))
 	}
-	return trimEnd(strings.TrimSuffix(string(text), "\n"))
+	return strings.TrimSuffix(string(text), "\n")
 }
 
 // Join returns the manifest that Helm would store for the objects.
