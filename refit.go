@@ -69,6 +69,17 @@ func Apply(ctx context.Context, release, source string, opts ApplyOptions) (*Res
 	return engine.Apply(ctx, req, deployment)
 }
 
+// Prepare does only the steps of [Apply] that Helm cannot, so that Helm's own
+// upgrade --install of the same chart and values then succeeds.
+func Prepare(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
+	req, deployment, err := opts.deployment(release, source)
+	if err != nil {
+		return nil, err
+	}
+	req.Prepare = true
+	return engine.Apply(ctx, req, deployment)
+}
+
 // Rollback takes a release back to a revision or, for 0, to the one that was
 // deployed before the present one. CRDs stay as they are.
 func Rollback(ctx context.Context, release string, revision int, opts Options) (*Result, error) {

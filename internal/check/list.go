@@ -2,7 +2,7 @@ package check
 
 // All lists every check, in the manual's order.
 var All = []Check{
-	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize,
+	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
 	FieldConflict, Duplicate, UnknownField,
@@ -46,6 +46,11 @@ var (
 		Summary:  "The newest revision is still pending.",
 		Doc:      "A pending revision of Helm's blocks, since nothing tells a killed Helm from a running one; the finding gives its age. One of refit's own is only a note: the run waits for the Lease, then finishes the job.",
 		Override: "The pending revision is closed as failed, and the run goes on.",
+	}
+	HelmCannot = Check{
+		Name:    "helm-cannot",
+		Summary: "After `refit prepare`, Helm would still fail or do harm.",
+		Doc:     "The finding says why. It is a warning where only Helm 4's server-side apply is concerned. `refit apply` has none of these limits.",
 	}
 	RecordSize = Check{
 		Name:    "record-size",

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit"
@@ -11,7 +13,7 @@ a manifest (file, folder, URL, or - for standard input), or a folder with a
 kustomization.`
 
 func newApply() *cobra.Command {
-	return deploying(&refit.ApplyOptions{}, &cobra.Command{
+	return deploying(refit.Apply, &refit.ApplyOptions{}, &cobra.Command{
 		Use:   "apply RELEASE SOURCE",
 		Short: "Install, upgrade or move a release",
 		Long: `Check the whole change, then install or upgrade the release. A run that fails is
@@ -25,20 +27,27 @@ undone, and one that is killed is finished by the same command.
 }
 
 func newPlan() *cobra.Command {
-	opts := &refit.ApplyOptions{}
-	cmd := deploying(opts, &cobra.Command{
+	return deploying(refit.Plan, &refit.ApplyOptions{}, &cobra.Command{
 		Use:   "plan RELEASE SOURCE",
 		Short: "Show what apply would do and what stands in its way",
 		Long:  "Run all of apply's checks, and write nothing.\n\n" + sourceHelp,
 		Example: `  refit plan cert-manager jetstack/cert-manager -n cert-manager --diff
   refit plan widgets ./chart -o markdown --detailed-exitcode`,
 	})
-	cmd.PreRun = func(*cobra.Command, []string) { opts.DryRun = true }
-	return cmd
+}
+
+func newPrepare() *cobra.Command {
+	return deploying(refit.Prepare, &refit.ApplyOptions{}, &cobra.Command{
+		Use:   "prepare RELEASE SOURCE",
+		Short: "Do only what Helm cannot, so that helm or helmfile then succeeds",
+		Long: `After all of apply's checks, adopt, upgrade and migrate the CRDs, and clear
+changes to immutable fields. Give it the chart and values that Helm will get.`,
+		Example: "  refit prepare widgets ./chart -f values.yaml && helm upgrade --install widgets ./chart -f values.yaml",
+	})
 }
 
 func newInstall() *cobra.Command {
-	return deploying(&refit.ApplyOptions{InstallOnly: true}, &cobra.Command{
+	return deploying(refit.Apply, &refit.ApplyOptions{InstallOnly: true}, &cobra.Command{
 		Use:   "install RELEASE SOURCE",
 		Short: "Apply a release that does not exist yet",
 		Long:  "Do what apply does, but fail if the release exists.\n\n" + sourceHelp,
@@ -47,7 +56,7 @@ func newInstall() *cobra.Command {
 
 func newUpgrade() *cobra.Command {
 	opts := &refit.ApplyOptions{}
-	cmd := deploying(opts, &cobra.Command{
+	cmd := deploying(refit.Apply, opts, &cobra.Command{
 		Use:   "upgrade RELEASE SOURCE",
 		Short: "Apply a release that exists",
 		Long:  "Do what apply does, but without --install fail if the release does not exist.\n\n" + sourceHelp,
@@ -57,8 +66,10 @@ func newUpgrade() *cobra.Command {
 	return cmd
 }
 
+type deployment func(ctx context.Context, release, source string, opts refit.ApplyOptions) (*refit.Result, error)
+
 // deploying makes cmd one of the commands that apply a source.
-func deploying(opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
+func deploying(deploy deployment, opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(2, 2)
 	c := newCommand(cmd, &opts.Options)
 	c.revisionFlags()
@@ -73,6 +84,6 @@ func deploying(opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
 	f.BoolVar(&opts.ResetThenReuseValues, "reset-then-reuse-values", false, "reuse the last revision's values over the new chart's defaults")
 	return c.run(func(args []string) (*refit.Result, error) {
 		opts.Stdin = cmd.InOrStdin()
-		return refit.Apply(cmd.Context(), args[0], args[1], *opts)
+		return deploy(cmd.Context(), args[0], args[1], *opts)
 	})
 }

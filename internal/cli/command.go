@@ -22,7 +22,7 @@ import (
 // clusterCommands are the commands that plan against a cluster.
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
-		newPlan(), newApply(), newInstall(), newUpgrade(), newRollback(), newUninstall(), newCheck(), newMigrate(),
+		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
 	}
 }
 

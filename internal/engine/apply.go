@@ -39,6 +39,9 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	if err := validate(req.Release); err != nil {
 		return nil, err
 	}
+	if req.Prepare && (d.From != model.ReleaseID{} || req.Half == plan.OnlyCRDs) {
+		return nil, errors.New("prepare takes neither --from nor --only-crds; use `refit apply`")
+	}
 	if d.From != (model.ReleaseID{}) {
 		if err := validate(d.From); err != nil {
 			return nil, fmt.Errorf("--from: %w", err)
@@ -92,7 +95,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	// A template can tell one revision from the next, so whether anything
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
-	if deployed := history.Deployed(); deployed != nil && deployed == history.Latest() && mayEqual(deployed, src) && (s.Half == plan.OnlyCRDs || !history.Fresh()) {
+	if deployed := history.Deployed(); deployed != nil && deployed == history.Latest() && !s.Prepare && mayEqual(deployed, src) && (s.Half == plan.OnlyCRDs || !history.Fresh()) {
 		target.Revision, target.Install = deployed.Version, deployed.WasInstall()
 		// A chart may refuse to render as an install twice; the next render tells.
 		if rendered, err := src.Render(ctx, target); err == nil {

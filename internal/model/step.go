@@ -63,6 +63,9 @@ type Succeed struct {
 	Services []Apply
 }
 
+// TakeOver rewrites an object's field managers as Apply would, and applies nothing.
+type TakeOver struct{ Apply }
+
 // Retire deletes what a replaced workload left and its successor did not adopt.
 type Retire struct{ Workload *unstructured.Unstructured }
 

@@ -183,7 +183,7 @@ func (d *Draft) crdStages() stages {
 		if d.sends(it) {
 			apply = append(apply, it.first())
 		}
-		if it.writes() || d.unfinished() {
+		if it.writes() || d.unfinished() && !d.in.Prepare {
 			served = append(served, model.AwaitServed{CRD: it.step.Object})
 		}
 	}

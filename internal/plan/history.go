@@ -14,9 +14,7 @@ func (d *Draft) openStages(r *model.Record) stages {
 	var s stages
 	history := d.in.History
 	if latest := history.Latest(); latest != nil && latest.Info.Status.IsPending() && history.Interrupted() == nil {
-		s.add("", model.CloseRecord{
-			Release: d.release, Revision: latest.Version, Status: common.StatusFailed, Description: "Left pending; closed by refit",
-		})
+		s.add("", closePending(latest))
 	}
 	step := model.SaveRecord{Record: r, Status: common.StatusPendingUpgrade, Description: "Preparing upgrade", New: history.Interrupted() == nil}
 	if d.in.Mode == Rollback {

@@ -45,7 +45,7 @@ func (d *Draft) order(p *model.Plan) {
 	p.Writes, p.Record = true, d.record()
 	d.noteKeeping()
 	if d.missing(d.release.Namespace) {
-		p.Setup = stages{{Title: "Creating namespace " + d.release.Namespace, Steps: []model.Step{d.namespaceStep()}}}
+		p.Setup = d.setupStages()
 	}
 	var s stages
 	if step, needed := d.backupStep(); needed {
@@ -70,6 +70,10 @@ func (d *Draft) order(p *model.Plan) {
 	commit.add("Updating former owners' records", disownSteps(p.Record)...)
 	commit.add("", d.deployStep(p.Record))
 	p.Commit = slices.Concat(commit, d.tidyStages(p.Record.Version))
+}
+
+func (d *Draft) setupStages() stages {
+	return stages{{Title: "Creating namespace " + d.release.Namespace, Steps: []model.Step{d.namespaceStep()}}}
 }
 
 // objectStages writes all but the CRDs, and waits for the workloads.

@@ -48,6 +48,7 @@ const (
 // Options are the user's choices.
 type Options struct {
 	Half            Half
+	Prepare         bool // of an Apply, do only what Helm cannot
 	NoHooks         bool
 	Wait            bool
 	CreateNamespace bool
@@ -88,6 +89,7 @@ type Draft struct {
 	removals []*removal
 	copies   []*unstructured.Unstructured // Secrets that follow a move
 	repoints []model.Step                 // for CRDs that are not the source's
+	prepared []model.Change               // what a preparation does beside applying items
 	denied   []Right                      // as refused requests showed
 	skipped  map[string][]model.ObjectID  // what could not be checked, by reason
 	// clientSide says that plain Helm 4 could not apply this release on the server.
@@ -121,6 +123,8 @@ type item struct {
 	interim *unstructured.Unstructured
 	// late items are written once the workloads are ready.
 	late bool
+	// follows marks a Service whose pods belong to a workload that is replaced.
+	follows bool
 
 	dryRun     *DryRun
 	change     *crdChange
@@ -185,8 +189,12 @@ func (d *Draft) Finish() *model.Plan {
 		d.orderMigrations(p)
 	case Uninstall:
 		d.orderUninstall(p)
-	default:
-		d.order(p)
+	case Apply, Rollback, Undo:
+		if d.in.Prepare {
+			d.orderPreparation(p)
+		} else {
+			d.order(p)
+		}
 	}
 	d.summarise(p)
 	return p

@@ -200,7 +200,7 @@ func (d *Draft) noteProgress(r *model.Record) {
 func (d *Draft) noteKeeping() {
 	var added []model.ObjectID
 	for _, it := range d.items {
-		if it.writes() && it.KeepAdded && !it.Apart && (it.step.Live == nil || !manifest.Keeps(it.step.Live)) {
+		if it.KeepAdded && !it.Apart && !it.idle {
 			added = append(added, it.ID)
 		}
 		if _, listed := d.base().Find(it.ID); listed && it.Apart && !it.idle {

@@ -126,7 +126,7 @@ func (d *Draft) checkNamespaces() {
 		case inSource:
 		case live != nil && live.GetDeletionTimestamp() != nil:
 			d.add(terminating(live))
-		case d.missing(id.Name) && (id.Name != d.release.Namespace || !d.in.CreateNamespace):
+		case d.missing(id.Name) && (id.Name != d.release.Namespace || !d.in.CreateNamespace && !d.in.Prepare):
 			d.add(d.namespaceMissing(id.Name))
 		}
 	}

@@ -34,7 +34,7 @@ func (d *Draft) Rights(p *model.Plan) []Right {
 			}
 		}
 	}
-	if d.release.Name != "" {
+	if d.release.Name != "" && !p.NoLease {
 		need(model.NewID(model.Lease, d.release.Namespace, ""), "get", "create", "update", "delete")
 	}
 	for _, stage := range slices.Concat(p.Setup, p.Stages, p.Commit) {
@@ -74,6 +74,8 @@ func (d *Draft) stepRights(step model.Step, need func(model.ObjectID, ...string)
 		}
 	case model.Delete:
 		need(step.ID, "delete")
+	case model.TakeOver:
+		need(step.ID, "patch")
 	case model.Patch:
 		need(step.ID, "patch")
 	case model.Spare:

@@ -92,6 +92,7 @@ func (d *Draft) arrangeService(workload *item, old []map[string]string, service 
 		return func(pod map[string]string) bool { return selects(s, pod) }
 	}
 	now := slices.DeleteFunc(slices.Clone(old), func(pod map[string]string) bool { return !selects(service.step.Live, pod) })
+	service.follows = service.follows || len(now) > 0
 	switch {
 	case len(now) == 0:
 	case selects(service.step.Live, model.PodLabels(workload.step.Object)):

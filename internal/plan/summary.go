@@ -28,7 +28,7 @@ func (d *Draft) summarise(p *model.Plan) {
 	if p.Record != nil {
 		p.Revision = p.Record.Version
 	}
-	if d.in.Mode == Apply && d.in.Half != OnlyCRDs {
+	if d.in.Mode == Apply && d.in.Half != OnlyCRDs && !d.in.Prepare {
 		p.Notes = d.in.Source.Notes
 	}
 	for _, o := range d.in.Source.Objects {
@@ -70,6 +70,7 @@ func (d *Draft) summarise(p *model.Plan) {
 			p.Adopted = append(p.Adopted, live)
 		}
 	}
+	p.Changes = append(p.Changes, d.prepared...)
 	for _, r := range d.doomed() {
 		change("delete", r.id, "", r.live, nil)
 	}
@@ -99,6 +100,8 @@ func (d *Draft) action(p *model.Plan) string {
 	switch {
 	case d.in.Mode == Check:
 		return "check"
+	case d.in.Prepare:
+		return "prepare"
 	case d.in.Mode == Migrate:
 		return "migrate"
 	case d.in.Mode == Uninstall:

@@ -82,7 +82,7 @@ func (d *Draft) Reads() Reads {
 		reads.Known = append(reads.Known, d.in.From.Release)
 	}
 	for _, r := range d.removals {
-		if !r.lasting {
+		if !r.lasting || d.in.Prepare {
 			read(r.id)
 		}
 	}
@@ -101,7 +101,7 @@ func (d *Draft) Reads() Reads {
 		if gvk := it.Body.GroupVersionKind(); d.in.Catalog.Serves(gvk) {
 			reads.Objects[it.ID] = gvk.Version
 		}
-		if model.RollsPods(it.ID) && it.hook == nil && d.unfinished() {
+		if model.RollsPods(it.ID) && it.hook == nil && (d.unfinished() || d.in.Prepare) {
 			reads.Orphans = append(reads.Orphans, it.ID)
 		}
 	}

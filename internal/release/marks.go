@@ -40,10 +40,9 @@ func Unmark(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	return obj
 }
 
-// MarkPatch returns the merge patch that gives an object back to a release.
+// MarkPatch returns the merge patch that gives an object to a release.
 func MarkPatch(release model.ReleaseID) map[string]any {
-	annotations := map[string]any{nameMark: release.Name, namespaceMark: release.Namespace}
-	return map[string]any{"metadata": map[string]any{"annotations": annotations}}
+	return Mark(&unstructured.Unstructured{}, release).Object
 }
 
 // Marked returns the release that obj is marked for, or the zero ReleaseID.

@@ -49,6 +49,7 @@ func Plain(s string) string {
 
 var pastTense = map[string]string{
 	"install": "Installed", "upgrade": "Upgraded", "move": "Moved", "rollback": "Rolled back", "uninstall": "Uninstalled", "migrate": "Migrated",
+	"prepare": "Prepared",
 }
 
 // headline is the one line that says how a command ended.
@@ -58,7 +59,7 @@ func headline(r *model.Result) string {
 		subject = "release " + r.Namespace + "/" + r.Release
 	}
 	revision := ""
-	if r.Release != "" && r.Action != "uninstall" {
+	if r.Release != "" && r.Action != "uninstall" && r.Action != "prepare" {
 		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " 0.0.0"))
 	}
 	switch {
@@ -72,6 +73,8 @@ func headline(r *model.Result) string {
 		return "No changes: there is nothing to migrate."
 	case r.Status == model.Unchanged && r.Action == "uninstall":
 		return "No changes: " + subject + " does not exist."
+	case r.Status == model.Unchanged && r.Action == "prepare":
+		return "No changes: " + subject + " is ready for Helm."
 	case r.Status == model.Unchanged:
 		return "No changes: " + subject + " is up to date" + revision + "."
 	case r.Status == model.Planned:

@@ -96,6 +96,19 @@ func write(ctx context.Context, c *cluster.Client, step model.Apply) (*unstructu
 	return result, err
 }
 
+func (r *Runner) takeOver(ctx context.Context, step model.Apply) error {
+	c, seen := r.client(step.ID), step.Live
+	return cluster.Poll(ctx, func() (done bool, err error) {
+		if _, err = c.Write().SetManagers(ctx, step.Live, fields.TakeOver(step).Entries); !apierrors.IsConflict(err) {
+			return true, err
+		}
+		if step.Live, err = c.Get(ctx, step.ID, seen.GroupVersionKind().Version); err != nil || step.Live == nil {
+			return true, err
+		}
+		return false, stillOurs(step, seen)
+	})
+}
+
 // stillOurs checks that step.Live, read afresh, is the object that the plan
 // decided on, or one that this run has written.
 func stillOurs(step model.Apply, seen *unstructured.Unstructured) error {

@@ -118,6 +118,8 @@ func (r *Runner) boundedStep(ctx context.Context, step model.Step) error {
 		return about(step.ID, err)
 	case model.Succeed:
 		return about(step.ID, r.succeed(ctx, step))
+	case model.TakeOver:
+		return about(step.ID, r.takeOver(ctx, step.Apply))
 	case model.Retire:
 		return about(model.IDOf(step.Workload), r.retire(ctx, step))
 	case model.AwaitServed:
