@@ -96,6 +96,21 @@ type ApplyOptions struct {
 // UninstallOptions are the options of [Uninstall].
 type UninstallOptions struct {
 	Options
+
+	// Purge also deletes the release's CRDs with all their objects, after a backup.
+	Purge bool
+	// Confirm, unless it is nil, is shown a purge's plan and may refuse it.
+	Confirm func(plan *Result) bool
+}
+
+// DoctorOptions are the options of [Doctor].
+type DoctorOptions struct {
+	Options
+
+	// Fix makes the repairs that can lose nothing.
+	Fix bool
+	// Confirm, unless it is nil, is shown the repairs' plan and may refuse it.
+	Confirm func(plan *Result) bool
 }
 
 // CheckOptions are the options of [Check].

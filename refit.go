@@ -20,12 +20,14 @@ type Result = model.Result
 
 // The parts of a [Result], and of progress.
 type (
-	Status   = model.Status
-	Change   = model.Change
-	Finding  = model.Finding
-	Severity = model.Severity
-	ObjectID = model.ObjectID
-	Event    = model.Event
+	Status     = model.Status
+	Change     = model.Change
+	Finding    = model.Finding
+	Severity   = model.Severity
+	ObjectID   = model.ObjectID
+	Event      = model.Event
+	Operator   = model.Operator
+	Definition = model.Definition
 )
 
 // The ways in which a command ends.
@@ -90,13 +92,48 @@ func Rollback(ctx context.Context, release string, revision int, opts Options) (
 	return engine.Rollback(ctx, req, revision)
 }
 
-// Uninstall removes a release. Its CRDs, Namespaces, volumes and claims stay.
+// Uninstall removes a release. Its Namespaces, volumes and claims stay, and so
+// do its CRDs unless it is purged.
 func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Result, error) {
 	req, err := opts.request(release, true)
 	if err != nil {
 		return nil, err
 	}
+	if req.Purge = opts.Purge; opts.Purge {
+		req.Confirm = opts.Confirm
+	}
 	return engine.Uninstall(ctx, req)
+}
+
+// Backup writes a release's CRDs, all their objects, and the objects that those
+// own or name into a new file.
+func Backup(ctx context.Context, release, file string, opts Options) (*Result, error) {
+	opts.BackupFile = file
+	req, err := opts.request(release, true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Backup(ctx, req)
+}
+
+// Restore puts the objects of a backup back.
+func Restore(ctx context.Context, file string, opts Options) (*Result, error) {
+	req, err := opts.request("", true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Restore(ctx, req, file)
+}
+
+// Doctor finds trouble with CRDs and releases across the cluster. It returns
+// [ErrBlocked] if anything needs action.
+func Doctor(ctx context.Context, opts DoctorOptions) (*Result, error) {
+	req, err := opts.request("", true)
+	if err != nil {
+		return nil, err
+	}
+	req.Confirm = opts.Confirm
+	return engine.Doctor(ctx, req, opts.Fix)
 }
 
 // Migrate rewrites the objects of the named CRDs in their storage versions, and

@@ -52,9 +52,13 @@ func Untyped(err error) bool {
 		apierrors.IsInvalid(err) && Mentions(err, `Invalid value: "null"`)
 }
 
+// VersionOnCreate reports whether a create was refused for naming a
+// resourceVersion. Most storage ignores one; Kubernetes 1.22's for Services does not.
+func VersionOnCreate(err error) bool { return Mentions(err, "resourceVersion should not be set") }
+
 // Transient reports whether the same request may well succeed in a moment.
 func Transient(err error) bool {
-	if err == nil || WebhookDown(err) || Untyped(err) || errors.Is(err, context.Canceled) {
+	if err == nil || WebhookDown(err) || Untyped(err) || VersionOnCreate(err) || errors.Is(err, context.Canceled) {
 		return false
 	}
 	var status apierrors.APIStatus

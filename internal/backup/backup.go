@@ -24,6 +24,8 @@ import (
 // Format is the version of the layout that refit writes.
 const Format = 1
 
+const headerName, footerName = "backup.yaml", "end.yaml"
+
 // Header is an archive's first entry.
 type Header struct {
 	Format    int       `json:"format"`
@@ -60,7 +62,7 @@ func Create(file string, header Header) (*Writer, error) {
 	w := &Writer{path: file, created: header.Created, file: temp, zip: gzip.NewWriter(temp)}
 	w.tar = tar.NewWriter(w.zip)
 	header.Format = Format
-	if err := w.entry("backup.yaml", header); err != nil {
+	if err := w.entry(headerName, header); err != nil {
 		w.Discard()
 		return nil, err
 	}
@@ -69,12 +71,15 @@ func Create(file string, header Header) (*Writer, error) {
 
 // Add writes one object as the server gave it, less its managedFields.
 func (w *Writer) Add(obj *unstructured.Unstructured) error {
-	id := model.IDOf(obj)
 	obj = obj.DeepCopy()
 	obj.SetManagedFields(nil)
 	w.objects++
-	name := path.Join("objects", url.PathEscape(id.GroupKind().String()), url.PathEscape(cmp.Or(id.Namespace, "_cluster")), url.QueryEscape(id.Name)+".yaml")
-	return w.entry(name, obj.Object)
+	return w.entry(EntryName(model.IDOf(obj)), obj.Object)
+}
+
+// EntryName returns an object's path in an archive.
+func EntryName(id model.ObjectID) string {
+	return path.Join("objects", url.PathEscape(id.GroupKind().String()), url.PathEscape(cmp.Or(id.Namespace, "_cluster")), url.QueryEscape(id.Name)+".yaml")
 }
 
 func (w *Writer) entry(name string, value any) error {
@@ -92,7 +97,7 @@ func (w *Writer) entry(name string, value any) error {
 // Commit puts the archive in place and returns its path. An earlier backup may
 // hold the only copy of something, so a name that is taken gets a number.
 func (w *Writer) Commit() (string, error) {
-	if err := errors.Join(w.entry("end.yaml", footer{w.objects}), w.tar.Close(), w.zip.Close(), w.file.Sync(), w.file.Close()); err != nil {
+	if err := errors.Join(w.entry(footerName, footer{w.objects}), w.tar.Close(), w.zip.Close(), w.file.Sync(), w.file.Close()); err != nil {
 		return "", err
 	}
 	for n := 1; ; n++ {

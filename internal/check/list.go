@@ -5,10 +5,11 @@ var All = []Check{
 	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
-	FieldConflict, Duplicate, UnknownField,
+	FieldConflict, Duplicate, UnknownField, UnknownHook,
 	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
+	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
 }
 
 // Who owns what.
@@ -80,7 +81,7 @@ var (
 	Terminating = Check{
 		Name:    "terminating",
 		Summary: "A CRD, Namespace, volume or claim that the release needs is being deleted.",
-		Doc:     "A deletion cannot be taken back. A controller installed over a terminating CRD would carry out the pending deletes of its objects.",
+		Doc:     "A deletion cannot be taken back. A controller installed over a terminating CRD would carry out the pending deletes of its objects. `refit doctor` reports the CRDs, custom resources and namespaces that are stuck so, with what holds them.",
 	}
 )
 
@@ -147,6 +148,11 @@ var (
 		Name:    "duplicate",
 		Summary: "A chart repeats an object, an `env` name or a list key.",
 		Doc:     "For objects and `env` names the last one wins. Other repeats, such as one port under two names, are written as they are.",
+	}
+	UnknownHook = Check{
+		Name:    "unknown-hook",
+		Summary: "An object names a hook that Helm does not know, and is not applied.",
+		Doc:     "Helm 2's `crd-install` is the usual one. Charts that have it mostly ship the same CRDs in `crds/` too.",
 	}
 	UnknownField = Check{
 		Name:    "unknown-field",

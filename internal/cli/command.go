@@ -23,6 +23,7 @@ import (
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
+		newBackup(), newRestore(), newDoctor(),
 	}
 }
 
@@ -31,6 +32,7 @@ type command struct {
 	*cobra.Command
 	opts     *refit.Options
 	settings *helmcli.EnvSettings
+	progress report.Progress
 
 	output        string
 	detailedExit  bool
@@ -59,15 +61,14 @@ func (c *command) run(do func(args []string) (*refit.Result, error)) *cobra.Comm
 		if err := c.prepare(); err != nil {
 			return err
 		}
-		progress := report.NewProgress(c.ErrOrStderr(), isTerminal(c.ErrOrStderr()))
-		c.opts.Progress = progress.Show
+		c.startProgress()
+		c.opts.Progress = func(event refit.Event) { c.progress.Show(event) }
 		result, err := do(args)
-		progress.Close()
+		c.progress.Close()
 		if result == nil {
 			return err
 		}
-		colour := isTerminal(c.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
-		if printErr := report.Write(c.OutOrStdout(), result, c.output, colour); err != nil || printErr != nil {
+		if printErr := report.Write(c.OutOrStdout(), result, c.output, colours(c.OutOrStdout())); err != nil || printErr != nil {
 			return errors.Join(err, printErr)
 		}
 		if c.detailedExit && result.Status == refit.Planned {
@@ -100,7 +101,16 @@ func (c *command) prepare() (err error) {
 	return err
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+func (c *command) startProgress() {
+	c.progress = report.NewProgress(c.ErrOrStderr(), isTerminal(c.ErrOrStderr()) && os.Getenv("TERM") != "dumb")
+}
+
+func colours(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// isTerminal takes a reader or a writer.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

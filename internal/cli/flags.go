@@ -29,6 +29,10 @@ func (c *command) writeFlags() {
 	f := c.Flags()
 	f.StringVar(&c.opts.BackupFile, "backup", "", "write the backup, if one is needed, to this file in place of the state folder")
 	f.BoolVar(&c.opts.NoBackup, "no-backup", false, "write no backup")
+	c.dryRunFlag()
+}
+
+func (c *command) dryRunFlag() {
 	c.choice("dry-run", "only plan; the server is asked in any case", &c.opts.DryRun, false,
 		map[string]bool{"true": true, "server": true, "client": true, "false": false, "none": false})
 }

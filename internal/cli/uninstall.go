@@ -14,13 +14,18 @@ func newUninstall() *cobra.Command {
 		Use:   "uninstall RELEASE",
 		Short: "Remove a release, and keep what holds data",
 		Long: `Remove a release. Its CRDs with all other objects of their kinds, its Namespaces,
-volumes and claims stay. Its own Secrets and custom resources are backed up first.`,
+volumes and claims stay. Its own Secrets and custom resources are backed up first.
+
+With --purge the CRDs and all their objects are backed up and deleted too.`,
 		Example: "  refit uninstall cert-manager -n cert-manager --dry-run\n  refit uninstall cert-manager -n cert-manager",
 		Args:    takes(1, 1),
 	}, &opts.Options)
 	c.releaseFlags()
 	ignoreMissing := c.Flags().Bool("ignore-not-found", false, "succeed if the release does not exist")
+	c.Flags().BoolVar(&opts.Purge, "purge", false, "also delete the CRDs with all their objects, after a backup")
+	confirmation := c.confirmFlag()
 	return c.run(func(args []string) (*refit.Result, error) {
+		opts.Confirm = confirmation()
 		result, err := refit.Uninstall(c.Context(), args[0], opts)
 		if *ignoreMissing && errors.Is(err, refit.ErrNoRelease) {
 			return &refit.Result{

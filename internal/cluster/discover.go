@@ -69,7 +69,8 @@ func fill(catalog *model.Catalog, groups []*metav1.APIGroup, lists []*metav1.API
 				versions := append(slices.Clip(catalog.Kinds[gk].Versions), v.Version)
 				catalog.Kinds[gk] = model.Kind{
 					GroupKind: gk, Resource: r.Name, Namespaced: r.Namespaced, Versions: versions,
-					Aliases: append([]string{r.SingularName}, r.ShortNames...),
+					Aliases:   append([]string{r.SingularName}, r.ShortNames...),
+					Deletable: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete"),
 				}
 			}
 		}

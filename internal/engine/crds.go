@@ -20,21 +20,23 @@ func Migrate(ctx context.Context, req Request, names []string) (*model.Result, e
 	if err != nil {
 		return nil, err
 	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
-		live := &model.Rendered{}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-			id := model.NewID(model.CRD, "", name)
-			obj, err := s.client.Get(ctx, id, "")
-			if err != nil {
-				return nil, fmt.Errorf("reading %s: %w", id, err)
-			}
-			if obj == nil {
-				return nil, fmt.Errorf("%s not found; give the full name, such as widgets.example.com", id)
-			}
-			live.Objects = append(live.Objects, model.Object{ID: id, Body: obj})
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planMigration(ctx, names) })
+}
+
+func (s *session) planMigration(ctx context.Context, names []string) (*planned, error) {
+	live := &model.Rendered{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		id := model.NewID(model.CRD, "", name)
+		obj, err := s.client.Get(ctx, id, "")
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", id, err)
 		}
-		return s.plan(ctx, s.input(plan.Migrate, &model.History{}, live))
-	})
+		if obj == nil {
+			return nil, fmt.Errorf("%s not found; give the full name, such as widgets.example.com", id)
+		}
+		live.Objects = append(live.Objects, model.Object{ID: id, Body: obj})
+	}
+	return s.plan(ctx, s.input(plan.Migrate, &model.History{}, live))
 }
 
 // Comparison is what Check needs beyond a Request.

@@ -37,6 +37,8 @@ type Request struct {
 	NoUndo      bool
 	BackupFile  string
 	Progress    func(model.Event)
+	// Confirm, unless it is nil, may refuse a plan that writes.
+	Confirm func(*model.Result) bool
 	plan.Options
 }
 
@@ -87,6 +89,10 @@ func (s *session) progress(event model.Event) {
 	}
 }
 
+func (s *session) observer() observe.Observer {
+	return observe.Observer{Client: s.client, Store: s.store}
+}
+
 // input starts a plan's input from the session.
 func (s *session) input(mode plan.Mode, history *model.History, source *model.Rendered) plan.Input {
 	s.secrets.Learn(source.Bodies()...)
@@ -105,7 +111,7 @@ func (s *session) plan(ctx context.Context, in plan.Input, more ...func(*plan.Pr
 			}
 		}
 	}
-	observer := observe.Observer{Client: s.client, Store: s.store}
+	observer := s.observer()
 	draft := plan.New(in)
 	probes := draft.Consider(observer.Read(ctx, draft.Reads()))
 	observer.Probe(ctx, probes)

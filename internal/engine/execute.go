@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/refit-k8s/refit/internal/backup"
+	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/run"
@@ -26,11 +27,11 @@ func (s *session) execute(ctx context.Context, makePlan planner) (*model.Result,
 	if err != nil {
 		return s.finish(nil, err)
 	}
-	if s.DryRun || p.Status == model.Blocked {
+	if s.DryRun || !s.approved(p) {
 		return s.finish(p, nil)
 	}
 	if !p.Writes {
-		return s.finish(p, s.failed(p, s.runner(p).Run(ctx, p.Stages)))
+		return s.finish(p, s.run(ctx, ctx, p))
 	}
 	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
 		return s.finish(p, s.failed(p, err))
@@ -49,10 +50,24 @@ func (s *session) execute(ctx context.Context, makePlan planner) (*model.Result,
 	if err != nil {
 		return s.finish(nil, err)
 	}
-	if p.Status == model.Blocked {
+	if stale && !s.approved(p) {
 		return s.finish(p, nil)
 	}
 	return s.finish(p, s.run(ctx, held, p))
+}
+
+// approved reports whether a plan may run, and blocks one that the user refuses.
+func (s *session) approved(p *planned) bool {
+	if p.Status == model.Blocked || !p.Writes || s.Confirm == nil {
+		return p.Status != model.Blocked
+	}
+	if shown, _ := s.finish(p, nil); s.Confirm(shown) {
+		return true
+	}
+	p.Status = model.Blocked
+	p.Findings = slices.Insert(p.Findings, 0, check.Unconfirmed.Block(model.ObjectID{},
+		"The plan was not confirmed.", "see it with --dry-run, then pass --yes."))
+	return false
 }
 
 // lock takes the Leases of the plan's releases, and reports whether another run
@@ -117,7 +132,7 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	if p.Backups = r.Backups; err != nil {
 		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
 	}
-	if p.Writes {
+	if p.Status == model.Planned {
 		p.Status = model.Done
 	}
 	return nil

@@ -69,6 +69,11 @@ func Keeps(body *unstructured.Unstructured) bool {
 	return strings.EqualFold(strings.TrimSpace(body.GetAnnotations()[Policy]), "keep")
 }
 
+// KeepPatch returns the merge patch that marks a live object for keeping.
+func KeepPatch() map[string]any {
+	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{Policy: "keep"}}}
+}
+
 var metadataBlock = regexp.MustCompile(`\Ametadata:.*(\n([ #].*)?)*`)
 
 // Protect returns o marked for keeping, if it holds data.

@@ -1,6 +1,10 @@
 package model
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // Maps returns the maps of the list at path, without copying them.
 func Maps(obj map[string]any, path ...string) []map[string]any {
@@ -31,4 +35,21 @@ func PodLabels(workload *unstructured.Unstructured) map[string]string {
 func ServiceSelector(service *unstructured.Unstructured) map[string]string {
 	selector, _, _ := unstructured.NestedNullCoercingStringMap(service.Object, "spec", "selector")
 	return selector
+}
+
+// WebhookServices returns the Services that a webhook configuration or a CRD calls.
+func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
+	conversion, _, _ := unstructured.NestedFieldNoCopy(caller.Object, "spec", "conversion", "webhook")
+	webhooks := Maps(caller.Object, "webhooks")
+	if webhook, ok := conversion.(map[string]any); ok {
+		webhooks = append(webhooks, webhook)
+	}
+	var services []ObjectID
+	for _, webhook := range webhooks {
+		id := NewID(Service, Text(webhook, "clientConfig", "service", "namespace"), Text(webhook, "clientConfig", "service", "name"))
+		if id.Name != "" && !slices.Contains(services, id) {
+			services = append(services, id)
+		}
+	}
+	return services
 }

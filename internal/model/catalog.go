@@ -29,6 +29,7 @@ type Kind struct {
 	Resource   string
 	Namespaced bool
 	Versions   []string // the preferred one first
+	Deletable  bool     // its objects are stored, so they can be listed and deleted
 	Aliases    []string // the singular and the short names
 }
 
@@ -108,4 +109,16 @@ func KindOf(crd *unstructured.Unstructured) Kind {
 		kind.Versions = []string{only}
 	}
 	return kind
+}
+
+// Readable returns a CRD's kind in the version in which its objects read best:
+// as they are stored, if that is served.
+func Readable(crd *unstructured.Unstructured) schema.GroupVersionKind {
+	best := KindOf(crd).WithVersion("")
+	for _, v := range Maps(crd.Object, "spec", "versions") {
+		if v["served"] == true && (best.Version == "" || v["storage"] == true) {
+			best.Version = Text(v, "name")
+		}
+	}
+	return best
 }

@@ -36,7 +36,9 @@ var (
 	ReplicaSet  = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
 	Revision    = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
 	Lease       = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
-	APIService  = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+	// Release stands for a release itself in findings and changes.
+	Release    = schema.GroupKind{Group: "helm.sh", Kind: "Release"}
+	APIService = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 
 	RoleBinding        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}
 	ClusterRoleBinding = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}

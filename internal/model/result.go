@@ -5,7 +5,7 @@ package model
 
 // Result is what a command did or, for a plan, would do.
 type Result struct {
-	// Action is install, upgrade, move, rollback, uninstall, migrate or check.
+	// Action is the kind of run, such as install, upgrade, move or uninstall.
 	Action       string `json:"action"`
 	Status       Status `json:"status"`
 	Release      string `json:"release,omitempty"`
@@ -26,6 +26,8 @@ type Result struct {
 	Backups []string `json:"backups,omitempty"`
 	// Notes is the chart's NOTES.txt.
 	Notes string `json:"notes,omitempty"`
+	// Operators is doctor's table.
+	Operators []Operator `json:"operators,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
 }
@@ -78,6 +80,22 @@ const (
 	Warning Severity = "warning"
 	Note    Severity = "note"
 )
+
+// Operator is a set of CRDs with one owner: a release, another tool, or nobody.
+type Operator struct {
+	Release      string       `json:"release,omitempty"` // NAMESPACE/NAME
+	Chart        string       `json:"chart,omitempty"`
+	ChartVersion string       `json:"chartVersion,omitempty"`
+	Owner        string       `json:"owner,omitempty"`
+	CRDs         []Definition `json:"crds"`
+}
+
+// Definition is one of an operator's CRDs.
+type Definition struct {
+	Name     string   `json:"name"`
+	Versions []string `json:"versions"` // those that are served
+	Objects  *int     `json:"objects"`  // nil when they could not be counted
+}
 
 // Event is one line of progress.
 type Event struct {

@@ -22,9 +22,28 @@ type Plan struct {
 	// NoLease lets the plan run without the release's Lease.
 	NoLease bool
 
-	Setup  []Stage // before the Lease, which needs its namespace
-	Stages []Stage // a failure here is undone
-	Commit []Stage // a failure here is resumed
+	Setup  Stages // before the Lease, which needs its namespace
+	Stages Stages // a failure here is undone
+	Commit Stages // a failure here is resumed
+}
+
+// Stages run one after another.
+type Stages []Stage
+
+// Add starts a new stage, unless it would be empty.
+func (s *Stages) Add(title string, steps ...Step) {
+	if len(steps) > 0 {
+		*s = append(*s, Stage{Title: title, Steps: steps})
+	}
+}
+
+// Put joins the last stage if that has the same title.
+func (s *Stages) Put(title string, step Step) {
+	if n := len(*s); n > 0 && (*s)[n-1].Title == title {
+		(*s)[n-1].Steps = append((*s)[n-1].Steps, step)
+		return
+	}
+	s.Add(title, step)
 }
 
 // Stage is a set of steps that run concurrently.
@@ -158,6 +177,37 @@ type Migrate struct {
 // AwaitConversion waits until a kind's objects can be read in a new version.
 type AwaitConversion struct{ Kind schema.GroupVersionKind }
 
+// Reword replaces the manifest of a stored revision.
+type Reword struct {
+	Release  ReleaseID
+	Revision int
+	Manifest string
+}
+
+// PurgeObjects deletes every object of a kind.
+type PurgeObjects struct {
+	Kind schema.GroupVersionKind
+	// Strip removes the finalizers that no controller does.
+	Strip bool
+}
+
+// PurgeCRD deletes a CRD, unless it has changed hands.
+type PurgeCRD struct{ CRD *unstructured.Unstructured }
+
+// AwaitStopped waits until a deleted workload's pods are gone.
+type AwaitStopped struct{ Workload *unstructured.Unstructured }
+
+// Restore puts some of an archive's objects back. Those that map to true are overwritten.
+type Restore struct {
+	File    string
+	Objects map[ObjectID]bool
+}
+
+func (Reword) step()          {}
+func (PurgeObjects) step()    {}
+func (PurgeCRD) step()        {}
+func (AwaitStopped) step()    {}
+func (Restore) step()         {}
 func (Apply) step()           {}
 func (Retire) step()          {}
 func (AwaitServed) step()     {}

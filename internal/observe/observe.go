@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -65,6 +66,11 @@ func (o Observer) Read(ctx context.Context, reads plan.Reads) plan.Observed {
 		}
 		return plan.Owner{History: history, Err: err}
 	})
+	if reads.Webhooks {
+		mutating, mutatingErr := o.Client.List(ctx, cluster.Query{Kind: model.MutatingWebhooks})
+		validating, err := o.Client.List(ctx, cluster.Query{Kind: model.ValidatingWebhooks})
+		seen.Webhooks = plan.Listing{Objects: append(mutating, validating...), Err: cmp.Or(mutatingErr, err)}
+	}
 	if reads.Converted {
 		seen.Converted.Err = o.Client.Each(ctx, cluster.Query{Kind: model.CRD}, func(crd *unstructured.Unstructured) error {
 			if model.Text(crd.Object, "spec", "conversion", "strategy") == "Webhook" {

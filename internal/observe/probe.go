@@ -45,6 +45,9 @@ func (o Observer) Probe(ctx context.Context, probes *plan.Probes) {
 	if p := probes.Dependents; p != nil {
 		group.Go(func() { p.Found, p.Err = o.Client.Dependents(ctx, p.Doomed) })
 	}
+	if p := probes.Estate; p != nil {
+		group.Go(func() { p.Err = o.estate(ctx, p) })
+	}
 	if p := probes.Secrets; p != nil {
 		group.Go(func() { p.Err = o.listSecrets(ctx, p) })
 	}

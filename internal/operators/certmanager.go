@@ -21,7 +21,8 @@ var certManager = operator{
 		{schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}, certManagerSecrets},
 		{schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, certManagerSecrets},
 	},
-	advise: certManagerAdvice,
+	foundations: []schema.GroupKind{{Group: certManagerGroup, Kind: "ClusterIssuer"}, {Group: certManagerGroup, Kind: "Issuer"}},
+	advise:      certManagerAdvice,
 }
 
 // isCertManager reports whether obj is cert-manager's controller or one of its CRDs.

@@ -3,6 +3,9 @@
 package operators
 
 import (
+	"cmp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,6 +20,8 @@ type operator struct {
 	home func(release model.ReleaseID, objects []model.Object) string
 	// readers are the kinds whose objects name Secrets.
 	readers []Reader
+	// foundations are the kinds that its other objects refer to.
+	foundations []schema.GroupKind
 	// advise looks at one object before and after an upgrade.
 	advise func(live, next *unstructured.Unstructured) *Advisory
 }
@@ -59,4 +64,36 @@ func Advise(live, next *unstructured.Unstructured) []Advisory {
 		}
 	}
 	return out
+}
+
+// Home returns the namespace of the Secrets that a release's cluster-wide objects name.
+func Home(release model.ReleaseID, objects []model.Object) string {
+	for _, op := range all {
+		if home := op.home(release, objects); home != "" {
+			return home
+		}
+	}
+	return release.Namespace
+}
+
+// Secrets returns those that an object names: beside it or, if it is in no namespace, at home.
+func Secrets(obj *unstructured.Unstructured, home string) []model.ObjectID {
+	var ids []model.ObjectID
+	for _, op := range all {
+		for _, reader := range op.readers {
+			if !model.Is(model.IDOf(obj), reader.Kind) {
+				continue
+			}
+			for _, name := range reader.Secrets(obj) {
+				ids = append(ids, model.NewID(model.Secret, cmp.Or(obj.GetNamespace(), home), name))
+			}
+		}
+	}
+	return ids
+}
+
+// Foundation reports whether a kind's objects are restored before an operator's
+// others, and purged after them.
+func Foundation(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(all, func(op operator) bool { return slices.Contains(op.foundations, kind) })
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,11 +20,7 @@ func conversionService(definition *unstructured.Unstructured) model.ObjectID {
 	if definition == nil {
 		return model.ObjectID{}
 	}
-	service, found, _ := unstructured.NestedMap(definition.Object, servicePath...)
-	if !found {
-		return model.ObjectID{}
-	}
-	return model.NewID(model.Service, model.Text(service, "namespace"), model.Text(service, "name"))
+	return cmp.Or(model.WebhookServices(definition)...)
 }
 
 // considerConversions keeps conversion webhooks pointed at a Service that
@@ -59,7 +56,7 @@ func (d *Draft) considerConversions() {
 			_ = unstructured.SetNestedMap(patch, map[string]any{"namespace": next.Namespace, "name": next.Name}, servicePath...) // patch is empty
 			d.repoints = append(d.repoints, model.Patch{ID: id, Patch: patch})
 			d.add(repointed(id, old, next))
-		} else if slices.ContainsFunc(d.doomed(), func(r *removal) bool { return r.id == old }) {
+		} else if d.isDoomed(old) {
 			d.add(check.ConversionDown.Block(id, fmt.Sprintf("Its conversion webhook is %s, which the move deletes and the source does not replace.", old),
 				"point the CRD at another Service first."))
 		}

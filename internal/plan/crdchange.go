@@ -171,7 +171,7 @@ func (d *Draft) checkNames(it *item, earlier []model.Object) {
 }
 
 // crdStages write the CRDs and wait until they are served.
-func (d *Draft) crdStages() stages {
+func (d *Draft) crdStages() model.Stages {
 	var early, apply, served []model.Step
 	for _, it := range d.items {
 		if it.change == nil || it.idle {
@@ -187,15 +187,15 @@ func (d *Draft) crdStages() stages {
 			served = append(served, model.AwaitServed{CRD: it.step.Object})
 		}
 	}
-	var s stages
-	s.add("Migrating stored objects", early...)
-	s.add("Applying CRDs", apply...)
-	s.add("Waiting for CRDs to be served", served...)
+	var s model.Stages
+	s.Add("Migrating stored objects", early...)
+	s.Add("Applying CRDs", apply...)
+	s.Add("Waiting for CRDs to be served", served...)
 	return s
 }
 
 // finalCRDStages drop the old versions, once nothing can be undone.
-func (d *Draft) finalCRDStages() stages {
+func (d *Draft) finalCRDStages() model.Stages {
 	var migrate []model.Step
 	for _, it := range d.items {
 		if c := it.change; c != nil && it.writes() && len(c.dropped) > 0 {
@@ -206,8 +206,8 @@ func (d *Draft) finalCRDStages() stages {
 			migrate = append(migrate, step)
 		}
 	}
-	var s stages
-	s.add("Migrating stored objects", migrate...)
-	s.add("Finishing CRDs", append(d.finalSteps(model.CRD), d.repoints...)...)
+	var s model.Stages
+	s.Add("Migrating stored objects", migrate...)
+	s.Add("Finishing CRDs", append(d.finalSteps(model.CRD), d.repoints...)...)
 	return s
 }

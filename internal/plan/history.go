@@ -10,11 +10,11 @@ import (
 )
 
 // openStages closes what a killed Helm left, and writes the pending record.
-func (d *Draft) openStages(r *model.Record) stages {
-	var s stages
+func (d *Draft) openStages(r *model.Record) model.Stages {
+	var s model.Stages
 	history := d.in.History
 	if latest := history.Latest(); latest != nil && latest.Info.Status.IsPending() && history.Interrupted() == nil {
-		s.add("", closePending(latest))
+		s.Add("", closePending(latest))
 	}
 	step := model.SaveRecord{Record: r, Status: common.StatusPendingUpgrade, Description: "Preparing upgrade", New: history.Interrupted() == nil}
 	if d.in.Mode == Rollback {
@@ -22,7 +22,7 @@ func (d *Draft) openStages(r *model.Record) stages {
 	} else if history.Fresh() {
 		step.Status, step.Description = common.StatusPendingInstall, "Initial install underway"
 	}
-	s.add("", step)
+	s.Add("", step)
 	return s
 }
 
@@ -47,7 +47,7 @@ func (d *Draft) deployStep(pending *model.Record) model.SaveRecord {
 
 // tidyStages follow the deployed record. The revision that it succeeds is
 // touched last: while that still says deployed, the next run knows to tidy up.
-func (d *Draft) tidyStages(deployed int) stages {
+func (d *Draft) tidyStages(deployed int) model.Stages {
 	older := slices.DeleteFunc(slices.Clone(d.in.History.Heads), func(h model.Head) bool { return h.Revision >= deployed })
 	succeeded := func(h model.Head) bool { return h.Status == common.StatusDeployed }
 	var first, last []model.Step
@@ -66,9 +66,9 @@ func (d *Draft) tidyStages(deployed int) stages {
 			}
 		}
 	}
-	var s stages
-	s.add("", first...)
-	s.add("", last...)
+	var s model.Stages
+	s.Add("", first...)
+	s.Add("", last...)
 	if d.in.From != nil && d.in.Mode != Undo {
 		s = append(s, dropAll(d.in.From)...)
 	}
@@ -77,15 +77,15 @@ func (d *Draft) tidyStages(deployed int) stages {
 
 // dropAll deletes a release's records, the newest last: while that is there,
 // the release can be found again.
-func dropAll(h *model.History) stages {
+func dropAll(h *model.History) model.Stages {
 	var steps []model.Step
 	for _, head := range h.Heads {
 		steps = append(steps, model.DropRecord{Release: h.Release, Revision: head.Revision})
 	}
-	var s stages
+	var s model.Stages
 	if n := len(steps); n > 0 {
-		s.add("", steps[:n-1]...)
-		s.add("Deleting the records of release "+h.Release.String(), steps[n-1])
+		s.Add("", steps[:n-1]...)
+		s.Add("Deleting the records of release "+h.Release.String(), steps[n-1])
 	}
 	return s
 }

@@ -52,10 +52,10 @@ func (d *Draft) orderMigrations(p *model.Plan) {
 			steps = append(steps, model.Migrate{CRD: it.ID.Name, Kind: it.change.kind()})
 		}
 	}
-	var s stages
+	var s model.Stages
 	if step, needed := d.backupStep(); needed {
-		s.add("Backing up", step)
+		s.Add("Backing up", step)
 	}
-	s.add("Migrating stored objects", steps...)
+	s.Add("Migrating stored objects", steps...)
 	p.Commit, p.Writes = s, len(steps) > 0
 }

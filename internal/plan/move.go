@@ -134,8 +134,7 @@ func (d *Draft) judgeMove() {
 	var left []model.ObjectID
 	for _, name := range list.Names {
 		id := model.NewID(model.Secret, list.Namespace, name)
-		pruned := slices.ContainsFunc(d.doomed(), func(r *removal) bool { return r.id == id })
-		if !pruned && d.find(id) == nil && !slices.Contains(follow, name) {
+		if !d.isDoomed(id) && d.find(id) == nil && !slices.Contains(follow, name) {
 			left = append(left, id)
 		}
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -15,29 +14,11 @@ import (
 	"github.com/refit-k8s/refit/internal/model"
 )
 
-type stages []model.Stage
-
-// add starts a new stage, unless it would be empty.
-func (s *stages) add(title string, steps ...model.Step) {
-	if len(steps) > 0 {
-		*s = append(*s, model.Stage{Title: title, Steps: steps})
-	}
-}
-
-// put joins the last stage if that has the same title.
-func (s *stages) put(title string, step model.Step) {
-	if n := len(*s); n > 0 && (*s)[n-1].Title == title {
-		(*s)[n-1].Steps = append((*s)[n-1].Steps, step)
-		return
-	}
-	s.add(title, step)
-}
-
 // order lays out an apply, a rollback or an undo.
 func (d *Draft) order(p *model.Plan) {
 	if !d.revises() {
-		var wait stages
-		wait.add("", d.awaitStep(false)...)
+		var wait model.Stages
+		wait.Add("", d.awaitStep(false)...)
 		p.Stages, p.Commit = wait, d.tidyStages(d.in.History.Deployed().Version)
 		p.Writes = len(p.Commit) > 0
 		return
@@ -47,9 +28,9 @@ func (d *Draft) order(p *model.Plan) {
 	if d.missing(d.release.Namespace) {
 		p.Setup = d.setupStages()
 	}
-	var s stages
+	var s model.Stages
 	if step, needed := d.backupStep(); needed {
-		s.add("Backing up", step)
+		s.Add("Backing up", step)
 	}
 	if d.in.Mode == Undo {
 		d.orderUndo(p, s)
@@ -57,28 +38,28 @@ func (d *Draft) order(p *model.Plan) {
 	}
 	s = append(s, d.openStages(p.Record)...)
 	s = append(s, d.crdStages()...)
-	s.add("Copying Secrets", d.copySteps()...)
+	s.Add("Copying Secrets", d.copySteps()...)
 	pre, post := d.events()
-	s.add("Running "+string(pre)+" hooks", d.hookStep(pre)...)
+	s.Add("Running "+string(pre)+" hooks", d.hookStep(pre)...)
 	s = append(s, d.objectStages()...)
-	s.add("Running "+string(post)+" hooks", d.hookStep(post)...)
+	s.Add("Running "+string(post)+" hooks", d.hookStep(post)...)
 	p.Stages = s
 
 	commit := d.finalCRDStages()
 	commit = append(commit, d.pruneStages(false)...)
-	commit.add("Dropping the old release's subjects", d.finalSteps(model.RoleBinding, model.ClusterRoleBinding)...)
-	commit.add("Updating former owners' records", disownSteps(p.Record)...)
-	commit.add("", d.deployStep(p.Record))
+	commit.Add("Dropping the old release's subjects", d.finalSteps(model.RoleBinding, model.ClusterRoleBinding)...)
+	commit.Add("Updating former owners' records", disownSteps(p.Record)...)
+	commit.Add("", d.deployStep(p.Record))
 	p.Commit = slices.Concat(commit, d.tidyStages(p.Record.Version))
 }
 
-func (d *Draft) setupStages() stages {
-	return stages{{Title: "Creating namespace " + d.release.Namespace, Steps: []model.Step{d.namespaceStep()}}}
+func (d *Draft) setupStages() model.Stages {
+	return model.Stages{{Title: "Creating namespace " + d.release.Namespace, Steps: []model.Step{d.namespaceStep()}}}
 }
 
 // objectStages writes all but the CRDs, and waits for the workloads.
-func (d *Draft) objectStages() stages {
-	var s stages
+func (d *Draft) objectStages() model.Stages {
+	var s model.Stages
 	var custom, late, retire, converted []model.Step
 	for _, it := range d.items {
 		if it.succession != nil {
@@ -90,13 +71,13 @@ func (d *Draft) objectStages() stages {
 		switch {
 		case model.Is(it.ID, model.CRD) || !d.sends(it):
 		case it.succeeds():
-			s.put("Applying "+model.Plural(it.ID.Kind), it.succeedStep())
+			s.Put("Applying "+model.Plural(it.ID.Kind), it.succeedStep())
 		case it.late:
 			late = append(late, it.first())
 		case model.Custom(it.ID):
 			custom = append(custom, it.first())
 		default:
-			s.put("Applying "+model.Plural(it.ID.Kind), it.first())
+			s.Put("Applying "+model.Plural(it.ID.Kind), it.first())
 		}
 	}
 	wait, title := d.awaitStep(true), "Waiting for workloads"
@@ -105,10 +86,10 @@ func (d *Draft) objectStages() stages {
 	} else if len(custom) > 0 {
 		title = "Applying custom resources"
 	}
-	s.add(title, append(wait, custom...)...)
-	s.add("Switching to the new pods", late...)
-	s.add("Removing the replaced pods", retire...)
-	s.add("Trying the new conversion webhook", converted...)
+	s.Add(title, append(wait, custom...)...)
+	s.Add("Switching to the new pods", late...)
+	s.Add("Removing the replaced pods", retire...)
+	s.Add("Trying the new conversion webhook", converted...)
 	return s
 }
 
@@ -177,19 +158,21 @@ func (d *Draft) finalSteps(kinds ...schema.GroupKind) []model.Step {
 }
 
 func (d *Draft) orderUninstall(p *model.Plan) {
-	var s stages
+	var s model.Stages
 	latest := d.in.History.Latest()
 	if step, needed := d.backupStep(); needed {
-		s.add("Backing up", step)
+		s.Add("Backing up", step)
+	}
+	objects, crds := d.purgeStages()
+	pre, post := d.events()
+	s = append(s, objects...)
+	if latest.Info.Status != common.StatusUninstalling { // else they have run, and what they need may be gone
+		s.Add("Running "+string(pre)+" hooks", d.hookStep(pre)...)
 	}
 	if d.in.History.Living() {
-		pre, post := d.events()
-		if latest.Info.Status != common.StatusUninstalling { // else they have run, and what they need may be gone
-			s.add(fmt.Sprintf("Running %s hooks", pre), d.hookStep(pre)...)
-		}
-		s.add("", model.CloseRecord{Release: d.release, Revision: latest.Version, Status: common.StatusUninstalling, Description: "Deletion in progress"})
-		s = append(s, d.pruneStages(d.in.Wait)...)
-		s.add(fmt.Sprintf("Running %s hooks", post), d.hookStep(post)...)
+		s.Add("", model.CloseRecord{Release: d.release, Revision: latest.Version, Status: common.StatusUninstalling, Description: "Deletion in progress"})
 	}
+	s = slices.Concat(s, crds, d.strayStages(), d.pruneStages(d.in.Wait))
+	s.Add("Running "+string(post)+" hooks", d.hookStep(post)...)
 	p.Writes, p.Commit = true, slices.Concat(s, dropAll(d.in.History))
 }

@@ -32,6 +32,7 @@ const (
 	Undo           // of History's pending revision
 	Uninstall      // Source supplies the delete hooks alone
 	Check          // CRDs against a cluster or an older source, with no release
+	Backup         // of all that hangs on the release's CRDs
 	Migrate        // the live CRDs in Source, with no release
 )
 
@@ -49,6 +50,7 @@ const (
 type Options struct {
 	Half            Half
 	Prepare         bool // of an Apply, do only what Helm cannot
+	Purge           bool // in an Uninstall, delete the CRDs too
 	NoHooks         bool
 	Wait            bool
 	CreateNamespace bool
@@ -89,7 +91,8 @@ type Draft struct {
 	removals []*removal
 	copies   []*unstructured.Unstructured // Secrets that follow a move
 	repoints []model.Step                 // for CRDs that are not the source's
-	prepared []model.Change               // what a preparation does beside applying items
+	besides  []model.Change               // changes that are neither items nor removals
+	strays   []*unstructured.Unstructured // webhook configurations that a purge deletes
 	denied   []Right                      // as refused requests showed
 	skipped  map[string][]model.ObjectID  // what could not be checked, by reason
 	// clientSide says that plain Helm 4 could not apply this release on the server.
@@ -155,7 +158,9 @@ func (d *Draft) Consider(seen Observed) *Probes {
 	for _, it := range d.all() {
 		d.sight(it)
 	}
+	d.considerEstate()
 	d.considerRemovals()
+	d.considerLeftBehind()
 	d.considerConversions()
 	d.considerCRDs()
 	d.considerMove()
@@ -177,6 +182,7 @@ func (d *Draft) Finish() *model.Plan {
 	}
 	d.judgeAdvisories()
 	d.judgeRemovals()
+	d.judgeEstate()
 	d.judgeMove()
 	d.arrangeSuccessions()
 	d.checkChart(d.in.History.Base())
@@ -185,6 +191,9 @@ func (d *Draft) Finish() *model.Plan {
 	p := &model.Plan{Catalog: d.catalog}
 	switch d.in.Mode {
 	case Check:
+	case Backup:
+		step, _ := d.backupStep()
+		p.Stages.Add("Backing up", step)
 	case Migrate:
 		d.orderMigrations(p)
 	case Uninstall:
@@ -208,7 +217,7 @@ func (d *Draft) Conclude(p *model.Plan, review Review) {
 	switch {
 	case check.Blocked(p.Findings):
 		p.Status = model.Blocked
-	case p.Writes || len(p.Changes) > 0:
+	case p.Writes || len(p.Changes) > 0 || d.in.Mode == Backup:
 		p.Status = model.Planned
 	default:
 		p.Status = model.Unchanged

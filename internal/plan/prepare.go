@@ -29,8 +29,8 @@ func (d *Draft) orderPreparation(p *model.Plan) {
 			it.step.Object = withPodsOf(it.step.Object, cmp.Or(it.step.Live, it.step.Previous))
 		case it.step.Replace && model.Is(it.ID, model.Job):
 			// Creating it is Helm's, since it would run ahead of the hooks and what it needs.
-			d.prepared = append(d.prepared, model.Change{Action: "delete", Object: it.ID, Detail: it.detail})
-			deletes = append(deletes, model.Delete{ID: it.ID, UID: it.step.Live.GetUID(), Owner: release.Marked(it.step.Live), Wait: true})
+			d.besides = append(d.besides, model.Change{Action: "delete", Object: it.ID, Detail: it.detail})
+			deletes = append(deletes, deleteStep(it.step.Live))
 			it.idle = true
 		case it.step.Replace, it.action == create && d.boundAnew(it):
 		case it.follows:
@@ -43,18 +43,18 @@ func (d *Draft) orderPreparation(p *model.Plan) {
 	marks = append(marks, d.keepSteps()...)
 	d.removals, d.hooks = nil, nil
 
-	var s stages
+	var s model.Stages
 	if step, needed := d.backupStep(); needed {
-		s.add("Backing up", step)
+		s.Add("Backing up", step)
 	}
 	if latest := d.in.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
-		s.add("", closePending(latest))
+		s.Add("", closePending(latest))
 	}
-	s.add("Updating former owners' records", disownSteps(taken)...)
+	s.Add("Updating former owners' records", disownSteps(taken)...)
 	s = slices.Concat(s, d.crdStages(), d.finalCRDStages())
-	s.add("Taking over fields", managers...)
-	s.add("Marking objects", marks...)
-	s.add("Deleting Jobs", deletes...)
+	s.Add("Marking objects", marks...)
+	s.Add("Taking over fields", managers...)
+	s.Add("Deleting Jobs", deletes...)
 	p.Commit = append(s, d.objectStages()...)
 	p.Writes = len(p.Commit) > 0
 	if d.missing(d.release.Namespace) && p.Writes {
@@ -96,17 +96,17 @@ func (d *Draft) markStep(it *item) []model.Step {
 	if live == nil || release.Marked(live) == d.release && live.GetLabels()["app.kubernetes.io/managed-by"] == "Helm" {
 		return nil
 	}
-	d.prepared = append(d.prepared, model.Change{Action: adopt, Object: it.ID, Detail: it.detail})
+	d.besides = append(d.besides, model.Change{Action: adopt, Object: it.ID, Detail: it.detail})
 	return []model.Step{model.Patch{ID: it.ID, Patch: release.MarkPatch(d.release)}}
 }
 
 // managerStep spares Helm 4's server-side apply the conflicts that refit's own avoids.
 func (d *Draft) managerStep(it *item) []model.Step {
-	if !it.writes() || it.step.Live == nil || !d.helmAppliesOnServer() || !fields.TakeOver(it.step).Needed {
+	if !it.writes() || it.step.Live == nil || !d.helmAppliesOnServer() || it.action != adopt && !fields.TakeOver(it.step).Needed {
 		return nil
 	}
 	if it.action != adopt {
-		d.prepared = append(d.prepared, model.Change{Action: update, Object: it.ID, Detail: "field managers only"})
+		d.besides = append(d.besides, model.Change{Action: update, Object: it.ID, Detail: "field managers only"})
 	}
 	return []model.Step{model.TakeOver{Apply: it.step}}
 }
@@ -126,9 +126,8 @@ func (d *Draft) keepSteps() []model.Step {
 			d.unreadable(r.id, "get", seen.Err)
 		}
 		if r.lasting && seen.Object != nil && !manifest.Keeps(seen.Object) {
-			d.prepared = append(d.prepared, model.Change{Action: update, Object: r.id, Detail: "marked keep"})
-			patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{manifest.Policy: "keep"}}}
-			steps = append(steps, model.Patch{ID: r.id, Patch: patch})
+			d.besides = append(d.besides, model.Change{Action: update, Object: r.id, Detail: "marked keep"})
+			steps = append(steps, model.Patch{ID: r.id, Patch: manifest.KeepPatch()})
 		}
 	}
 	return steps

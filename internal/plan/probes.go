@@ -2,6 +2,7 @@ package plan
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/crd"
@@ -20,6 +21,8 @@ type Reads struct {
 	Orphans []model.ObjectID
 	// Converted asks for all the cluster's CRDs that use a conversion webhook.
 	Converted bool
+	// Webhooks asks for all the webhook configurations.
+	Webhooks bool
 }
 
 // Observed answers Reads.
@@ -28,6 +31,7 @@ type Observed struct {
 	Owners    map[model.ReleaseID]Owner
 	Orphans   map[model.ObjectID]Listing
 	Converted Listing
+	Webhooks  Listing
 }
 
 // Sighting is one read. The object is absent only when both fields are nil.
@@ -56,6 +60,7 @@ type Probes struct {
 	Advisories  []*Advice
 	Relocations []*Relocation
 	Dependents  *Dependents
+	Estate      *Estate
 	Secrets     *SecretList
 	Records     *RecordSearch
 }
@@ -95,6 +100,27 @@ type Dependents struct {
 	Doomed map[types.UID]model.ObjectID
 	Found  []model.Dependent
 	Err    error
+}
+
+// Estate asks for the objects of some CRDs, and for what those own or name.
+type Estate struct {
+	Release model.ReleaseID
+	CRDs    []*unstructured.Unstructured
+	// Home is where the Secrets are that objects in no namespace name.
+	Home string
+
+	Stock map[schema.GroupKind]Stock
+	UIDs  map[types.UID]model.ObjectID
+	Owned []model.Dependent
+	Named []model.ObjectID
+	Err   error
+}
+
+// Stock sums up the objects of one CRD.
+type Stock struct {
+	Count      int
+	Finalizers []string
+	Others     map[model.ReleaseID][]model.ObjectID // those of other living releases
 }
 
 // Advice asks for an operator's look at the objects of a kind.

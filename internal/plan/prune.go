@@ -30,6 +30,9 @@ type removal struct {
 
 // findRemovals lists what the records hold and the source does not.
 func (d *Draft) findRemovals() {
+	if d.in.Mode == Backup {
+		return
+	}
 	wanted := map[model.ObjectID]bool{}
 	if d.in.Mode != Uninstall {
 		for _, o := range d.in.Source.Objects {
@@ -109,6 +112,8 @@ func (d *Draft) considerRemovals() {
 	}
 }
 
+func (r *removal) step() model.Delete { return deleteStep(r.live) }
+
 func (d *Draft) doomed() []*removal {
 	return slices.DeleteFunc(slices.Clone(d.removals), func(r *removal) bool { return r.live == nil })
 }
@@ -163,26 +168,26 @@ func (d *Draft) pruneStages(wait bool) []model.Stage {
 	slices.SortStableFunc(doomed, func(a, b *removal) int {
 		return manifest.CompareKinds(releaseutil.UninstallOrder, a.id.Kind, b.id.Kind)
 	})
-	var custom, intercepts, rest stages
+	var custom, intercepts, rest model.Stages
 	var gone []model.Step
 	for _, r := range doomed {
-		step := model.Delete{ID: r.id, UID: r.live.GetUID(), Owner: r.owner}
+		step := r.step()
 		waiting := step
 		waiting.Wait = wait
 		switch {
 		case d.in.Mode == Undo && model.Intercepts(r.id):
-			intercepts.put(removingWebhooks, step)
+			intercepts.Put(removingWebhooks, step)
 		case model.Custom(r.id):
-			custom.put("Deleting custom resources", waiting)
+			custom.Put("Deleting custom resources", waiting)
 		default:
-			rest.put("Deleting "+model.Plural(r.id.Kind), step)
+			rest.Put("Deleting "+model.Plural(r.id.Kind), step)
 			if wait {
 				gone = append(gone, waiting)
 			}
 		}
 	}
-	rest.add("Waiting for deletions", gone...)
-	return slices.Concat(stages{{Steps: []model.Step{model.Spare{Doomed: d.doomedUIDs()}}}}, intercepts, custom, rest)
+	rest.Add("Waiting for deletions", gone...)
+	return slices.Concat(model.Stages{{Steps: []model.Step{model.Spare{Doomed: d.doomedUIDs()}}}}, intercepts, custom, rest)
 }
 
 // precious reports whether an object is backed up before it is deleted.
@@ -204,6 +209,7 @@ func (d *Draft) backupStep() (step model.Backup, needed bool) {
 			step.Kinds = append(step.Kinds, it.change.readable())
 		}
 	}
+	d.saveEstate(&step)
 	return step, !d.in.NoBackup && len(step.Objects) > 0
 }
 

@@ -100,7 +100,7 @@ func (d *Draft) checkChart(base *model.Record) {
 
 // namespaces are those that the run writes into.
 func (d *Draft) namespaces() []model.ObjectID {
-	if d.release.Name == "" || d.in.Mode == Uninstall {
+	if d.release.Name == "" || d.in.Mode == Uninstall || d.in.Mode == Backup {
 		return nil
 	}
 	ids := []model.ObjectID{model.NewID(model.Namespace, "", d.release.Namespace)}

@@ -79,9 +79,21 @@ func (d *Draft) stepRights(step model.Step, need func(model.ObjectID, ...string)
 	case model.Patch:
 		need(step.ID, "patch")
 	case model.Spare:
-		for _, found := range d.probes.Dependents.Found {
-			need(found.ID, "patch")
+		if dependents := d.probes.Dependents; dependents != nil {
+			for _, found := range dependents.Found {
+				need(found.ID, "patch")
+			}
 		}
+	case model.PurgeObjects:
+		need(all(step.Kind.GroupKind(), ""), "list", "delete")
+	case model.PurgeCRD:
+		need(model.IDOf(step.CRD), "delete")
+	case model.Restore:
+		for id := range step.Objects {
+			need(all(id.GroupKind(), id.Namespace), "create", "patch")
+		}
+	case model.Reword:
+		need(all(d.in.Storage, step.Release.Namespace), "update")
 	case model.Migrate:
 		need(all(step.Kind, ""), "list", "patch")
 		need(model.NewID(model.CRD, "", step.CRD), "patch", "patch/status")

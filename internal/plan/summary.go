@@ -70,7 +70,7 @@ func (d *Draft) summarise(p *model.Plan) {
 			p.Adopted = append(p.Adopted, live)
 		}
 	}
-	p.Changes = append(p.Changes, d.prepared...)
+	p.Changes = append(append(p.Changes, d.estateChanges()...), d.besides...)
 	for _, r := range d.doomed() {
 		change("delete", r.id, "", r.live, nil)
 	}
@@ -100,6 +100,8 @@ func (d *Draft) action(p *model.Plan) string {
 	switch {
 	case d.in.Mode == Check:
 		return "check"
+	case d.in.Mode == Backup:
+		return "backup"
 	case d.in.Prepare:
 		return "prepare"
 	case d.in.Mode == Migrate:

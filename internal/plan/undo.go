@@ -76,7 +76,7 @@ func (d *Draft) formerOwners() map[model.ObjectID]model.ReleaseID {
 func (d *Draft) handedBack() []model.ObjectID { return slices.Collect(maps.Keys(d.formerOwners())) }
 
 // orderUndo puts the previous release back, after the stages in s.
-func (d *Draft) orderUndo(p *model.Plan, s stages) {
+func (d *Draft) orderUndo(p *model.Plan, s model.Stages) {
 	// The run's own webhooks go first: with their Service not ready, they could
 	// refuse everything else.
 	prune := d.pruneStages(false)
@@ -85,19 +85,19 @@ func (d *Draft) orderUndo(p *model.Plan, s stages) {
 	}
 	for _, it := range d.items {
 		if model.Intercepts(it.ID) && it.writes() {
-			s.put("Restoring webhooks", it.step)
+			s.Put("Restoring webhooks", it.step)
 		}
 	}
 	s = slices.Concat(s, d.objectStages(), prune)
 	for id, owner := range d.formerOwners() {
 		if live := d.seen.Objects[id].Object; live != nil && release.Marked(live) == d.release {
-			s.put("Handing CRDs back", model.Patch{ID: id, Patch: release.MarkPatch(owner)})
+			s.Put("Handing CRDs back", model.Patch{ID: id, Patch: release.MarkPatch(owner)})
 		}
 	}
 	p.Stages = s
 
 	failed := d.in.History.Latest()
-	var commit stages
+	var commit model.Stages
 	switch {
 	case d.in.Target != nil:
 		for _, o := range holdings(failed) {
@@ -105,7 +105,7 @@ func (d *Draft) orderUndo(p *model.Plan, s stages) {
 				p.Record.Extra.Ahead = append(slices.Clip(p.Record.Extra.Ahead), o.ID.Name)
 			}
 		}
-		commit.add("", d.deployStep(p.Record))
+		commit.Add("", d.deployStep(p.Record))
 		commit = append(commit, d.tidyStages(p.Record.Version)...)
 	case len(d.in.History.Heads) == 1 && len(failed.Extra.Leftover) == 0:
 		commit = dropAll(d.in.History) // a first install leaves no release behind

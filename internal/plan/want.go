@@ -72,7 +72,7 @@ func deploys(hook *helm.Hook) bool {
 
 // Reads returns what must be observed for Consider.
 func (d *Draft) Reads() Reads {
-	reads := Reads{Objects: map[model.ObjectID]string{}, Known: []model.ReleaseID{d.release}, Converted: d.moving()}
+	reads := Reads{Objects: map[model.ObjectID]string{}, Known: []model.ReleaseID{d.release}, Converted: d.moving(), Webhooks: d.in.Mode == Uninstall}
 	read := func(ids ...model.ObjectID) {
 		for _, id := range ids {
 			reads.Objects[id] = ""
@@ -82,10 +82,12 @@ func (d *Draft) Reads() Reads {
 		reads.Known = append(reads.Known, d.in.From.Release)
 	}
 	for _, r := range d.removals {
-		if !r.lasting || d.in.Prepare {
+		if !r.lasting || d.in.Prepare || d.in.Mode == Uninstall && model.Is(r.id, model.CRD) {
 			read(r.id)
 		}
 	}
+	reads.Claimed = d.ownCRDs()
+	read(reads.Claimed...)
 	read(d.namespaces()...)
 	read(d.switchedCRDs()...)
 	read(d.newClaims()...)

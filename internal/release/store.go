@@ -205,6 +205,24 @@ func (s Store) Delete(ctx context.Context, id model.ReleaseID, revision int) err
 	}))
 }
 
+// Releases lists those that have records in a namespace, or in all for "", in
+// Secrets or in ConfigMaps.
+func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseID, error) {
+	var ids []model.ReleaseID
+	for _, kind := range []schema.GroupKind{model.Secret, model.ConfigMap} {
+		heads, err := s.client.Heads(ctx, cluster.Query{Kind: kind, Namespace: namespace, Labels: "owner=helm,name"})
+		if err != nil {
+			return ids, err
+		}
+		for _, head := range heads {
+			if id := (model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}); !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, nil
+}
+
 // EachDeployed visits the deployed record of every release in the cluster.
 func (s Store) EachDeployed(ctx context.Context, visit func(*model.Record) error) error {
 	if s.Kind.Empty() {

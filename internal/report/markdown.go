@@ -13,6 +13,9 @@ func markdown(r *model.Result) string {
 	if counts := tally(r); counts != "" && listsChanges(r) {
 		sections = append(sections, counts+"\n")
 	}
+	if len(r.Operators) > 0 {
+		sections = append(sections, markdownOperators(r.Operators))
+	}
 	if r.Error != "" {
 		sections = append(sections, fenced("text", r.Error))
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/model"
 )
 
@@ -49,12 +50,12 @@ func Plain(s string) string {
 
 var pastTense = map[string]string{
 	"install": "Installed", "upgrade": "Upgraded", "move": "Moved", "rollback": "Rolled back", "uninstall": "Uninstalled", "migrate": "Migrated",
-	"prepare": "Prepared",
+	"prepare": "Prepared", "backup": "Backed up", "restore": "Restored",
 }
 
 // headline is the one line that says how a command ended.
 func headline(r *model.Result) string {
-	subject := "stored objects"
+	subject := map[string]string{"migrate": "stored objects", "restore": "the backup", "repair": "CRDs and releases"}[r.Action]
 	if r.Release != "" {
 		subject = "release " + r.Namespace + "/" + r.Release
 	}
@@ -63,6 +64,10 @@ func headline(r *model.Result) string {
 		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " 0.0.0"))
 	}
 	switch {
+	case r.Action == "doctor" && r.Status == model.Blocked:
+		return "Something needs action."
+	case r.Action == "doctor":
+		return "Nothing needs action."
 	case r.Action == "check" && r.Status == model.Blocked:
 		return "Blocked: this change must not be applied as it is."
 	case r.Action == "check":
@@ -70,7 +75,7 @@ func headline(r *model.Result) string {
 	case r.Status == model.Blocked:
 		return "Blocked: nothing was changed."
 	case r.Status == model.Unchanged && r.Release == "":
-		return "No changes: there is nothing to migrate."
+		return "No changes: there is nothing to " + r.Action + "."
 	case r.Status == model.Unchanged && r.Action == "uninstall":
 		return "No changes: " + subject + " does not exist."
 	case r.Status == model.Unchanged && r.Action == "prepare":
@@ -109,7 +114,7 @@ func tally(r *model.Result) string {
 		if a.name == "hook" {
 			count, pending = model.Count(n, "hook"), "run"
 		}
-		if n > 0 && r.Status == model.Done {
+		if n > 0 && (r.Status == model.Done || r.Action == "doctor") {
 			parts = append(parts, count+" "+a.done)
 		} else if n > 0 {
 			parts = append(parts, count+" to "+pending)
@@ -126,7 +131,8 @@ func tally(r *model.Result) string {
 
 // listsChanges reports whether the planned changes are what happened, or what would.
 func listsChanges(r *model.Result) bool {
-	return r.Status == model.Planned || r.Status == model.Done ||
+	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" ||
+		r.Status == model.Blocked && r.Findings[0].Check == check.Unconfirmed.Name ||
 		r.Status == model.Blocked && slices.ContainsFunc(r.Changes, func(c model.Change) bool { return c.Diff != "" })
 }
 

@@ -39,6 +39,9 @@ func text(r *model.Result, paint paint) string {
 		head += counts + "\n"
 	}
 	sections := []string{head}
+	if len(r.Operators) > 0 {
+		sections = append(sections, textOperators(r.Operators))
+	}
 	for _, group := range grouped(r.Findings) {
 		sections = append(sections, textFinding(group, paint))
 	}

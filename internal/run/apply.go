@@ -46,7 +46,7 @@ func (r *Runner) apply(ctx context.Context, step model.Apply) (result *unstructu
 	started := time.Now()
 	err = cluster.Poll(ctx, func() (bool, error) {
 		result, err = write(ctx, c, step)
-		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && apierr.Absent(err)
+		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && (apierr.Absent(err) || apierr.VersionOnCreate(err))
 		if !stale && (!lagging(step.ID, err) || time.Since(started) > settling) {
 			return true, err
 		}
@@ -78,7 +78,11 @@ func write(ctx context.Context, c *cluster.Client, step model.Apply) (*unstructu
 	obj := manifest.CopyMetadata(step.Object)
 	obj.SetResourceVersion(neverCurrent)
 	if step.Live == nil {
-		return c.Write().Apply(ctx, obj)
+		result, err := c.Write().Apply(ctx, obj)
+		if apierr.VersionOnCreate(err) { // which shows that the object is still absent
+			return c.Write().Apply(ctx, step.Object)
+		}
+		return result, err
 	}
 	if takeover := fields.TakeOver(step); takeover.Needed {
 		var err error

@@ -30,18 +30,28 @@ func (r *Runner) saveRecord(ctx context.Context, step model.SaveRecord) error {
 }
 
 func (r *Runner) closeRecord(ctx context.Context, step model.CloseRecord) error {
-	record, err := r.store().Get(ctx, step.Release, step.Revision)
+	return r.editRecord(ctx, step.Release, step.Revision, func(record *model.Record) {
+		record.SetStatus(step.Status, cmp.Or(step.Description, record.Info.Description))
+		if step.Status == common.StatusUninstalling {
+			record.Info.Deleted = time.Now()
+		}
+	})
+}
+
+// editRecord changes a stored revision, in whichever storage holds its release.
+func (r *Runner) editRecord(ctx context.Context, id model.ReleaseID, revision int, change func(*model.Record)) error {
+	store := r.store()
+	record, err := store.Get(ctx, id, revision)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil
+		if store, _, err = store.Find(ctx, id); err == nil {
+			record, err = store.Get(ctx, id, revision)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	record.SetStatus(step.Status, cmp.Or(step.Description, record.Info.Description))
-	if step.Status == common.StatusUninstalling {
-		record.Info.Deleted = time.Now()
-	}
-	return r.store().Update(ctx, record)
+	change(record)
+	return store.Update(ctx, record)
 }
 
 // disown edits every revision, since a rollback could bring any of them back.

@@ -107,6 +107,10 @@ func (r *Runner) step(ctx context.Context, step model.Step) error {
 		return r.runHooks(ctx, step)
 	case model.Migrate:
 		return r.migrate(ctx, step)
+	case model.PurgeObjects:
+		return r.purgeObjects(ctx, step)
+	case model.Restore:
+		return r.restore(ctx, step)
 	}
 	return r.timed(ctx, func(ctx context.Context) error { return r.boundedStep(ctx, step) })
 }
@@ -141,6 +145,12 @@ func (r *Runner) boundedStep(ctx context.Context, step model.Step) error {
 		return r.closeRecord(ctx, step)
 	case model.DropRecord:
 		return r.store().Delete(ctx, step.Release, step.Revision)
+	case model.PurgeCRD:
+		return about(model.IDOf(step.CRD), r.purgeCRD(ctx, step))
+	case model.AwaitStopped:
+		return about(model.IDOf(step.Workload), r.awaitStopped(ctx, step))
+	case model.Reword:
+		return r.editRecord(ctx, step.Release, step.Revision, func(record *model.Record) { record.Manifest = step.Manifest })
 	case model.Disown:
 		return r.disown(ctx, step)
 	}

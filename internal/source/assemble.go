@@ -44,6 +44,12 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 	}
 	manifest.Sort(out.Objects)
 	out.Hooks, err = readHooks(hooks)
+	for _, o := range hooks {
+		if !slices.ContainsFunc(out.Hooks, func(h model.Hook) bool { return h.Body == o.Body }) {
+			out.Findings = append(out.Findings, check.UnknownHook.Warn(o.ID,
+				fmt.Sprintf("Its hook %q is none that Helm knows, so it is left out, as Helm leaves it out.", o.Body.GetAnnotations()[helm.HookAnnotation]), ""))
+		}
+	}
 	return err
 }
 

@@ -102,8 +102,9 @@ func TestChartsAreReadAsLenientlyAsHelmReadsThem(t *testing.T) {
 	out, err := render(t, map[string]string{
 		"c/Chart.yaml": chartFile, "c/crds/as.yaml": crdFile, "c/templates/as.yaml": crdFile,
 		"c/templates/a.yaml": configMap, "c/templates/b.yaml": configMap + "data: {word: last}\n",
+		"c/templates/old.yaml": strings.Replace(configMap, "name: a", "name: old, annotations: {helm.sh/hook: crd-install}", 1),
 	}, Spec{Ref: "c"})
-	if err != nil || len(out.Objects) != 2 || len(out.Findings) != 1 {
+	if err != nil || len(out.Objects) != 2 || len(out.Hooks) != 0 || len(out.Findings) != 2 {
 		t.Fatalf("got %+v, %v", out, err)
 	}
 	if model.Text(out.Objects[0].Body.Object, "data", "word") != "last" || out.Objects[1].Apart {

@@ -1,0 +1,95 @@
+package backup
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+// largestEntry is well above the 1.5 MiB that etcd stores by default, as YAML.
+const largestEntry = 32 << 20
+
+// Read streams an archive's objects to visit. Only a nil error says that the
+// archive was whole, so read it once before acting on any of it.
+func Read(file string, visit func(*unstructured.Unstructured) error) error {
+	f, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var failure error
+	err = read(f, func(obj *unstructured.Unstructured) bool {
+		failure = visit(obj)
+		return failure == nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s is not a whole refit backup: %w", file, err)
+	}
+	return failure
+}
+
+func read(r io.Reader, yield func(*unstructured.Unstructured) bool) error {
+	zipped, err := gzip.NewReader(r)
+	if err != nil {
+		return err
+	}
+	archive := tar.NewReader(zipped)
+	var header Header
+	if name, err := next(archive, func(string) any { return &header }); err != nil || name != headerName || header.Format < 1 {
+		return errors.Join(errors.New("it does not start with "+headerName), err)
+	}
+	if header.Format > Format {
+		return fmt.Errorf("a newer refit wrote it (format %d); upgrade refit", header.Format)
+	}
+	for objects := 0; ; objects++ {
+		var end footer
+		obj := &unstructured.Unstructured{}
+		name, err := next(archive, func(name string) any {
+			if name == footerName {
+				return &end
+			}
+			return obj
+		})
+		switch {
+		case err != nil:
+			return err
+		case name == footerName && end.Objects != objects:
+			return fmt.Errorf("it holds %d objects, and should hold %d", objects, end.Objects)
+		case name == footerName:
+			_, err := io.Copy(io.Discard, io.LimitReader(zipped, largestEntry)) // gzip's checksum is at the very end
+			return err
+		case obj.GetName() == "":
+			return fmt.Errorf("%s has no name", name)
+		case !yield(obj):
+			return nil
+		}
+	}
+}
+
+// next decodes the next file into the value that target picks for its name.
+func next(archive *tar.Reader, target func(name string) any) (string, error) {
+	entry, err := archive.Next()
+	if errors.Is(err, io.EOF) {
+		return "", errors.New("it ends before " + footerName)
+	}
+	if err != nil {
+		return "", err
+	}
+	if entry.Size > largestEntry {
+		return "", fmt.Errorf("%s is larger than %d MiB", entry.Name, largestEntry>>20)
+	}
+	data, err := io.ReadAll(archive)
+	if err != nil {
+		return "", err
+	}
+	if yaml.Unmarshal(data, target(entry.Name)) != nil {
+		return "", fmt.Errorf("%s is damaged", entry.Name) // the reader's own words could quote a Secret
+	}
+	return entry.Name, nil
+}

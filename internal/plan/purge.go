@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/check"
+	"github.com/refit-k8s/refit/internal/manifest"
+	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/operators"
+	"github.com/refit-k8s/refit/internal/release"
+)
+
+// ownCRDs returns the CRDs that a backup or a purge is about: those of the
+// records, and those of a crds/ folder that plain Helm installed.
+func (d *Draft) ownCRDs() []model.ObjectID {
+	if !d.in.Purge && d.in.Mode != Backup {
+		return nil
+	}
+	var ids []model.ObjectID
+	for _, r := range d.in.History.Current {
+		ids = append(ids, r.CRDs()...)
+		for _, file := range r.Chart.CRDObjects() {
+			objects, _ := manifest.Parser{}.Stored(string(file.File.Data)) // Helm installed nothing from a file that does not parse
+			ids = append(ids, model.IDs(objects)...)
+		}
+	}
+	ids = slices.DeleteFunc(ids, func(id model.ObjectID) bool { return !model.Is(id, model.CRD) })
+	slices.SortFunc(ids, model.CompareIDs)
+	return slices.Compact(ids)
+}
+
+// considerEstate asks for all that hangs on the release's CRDs.
+func (d *Draft) considerEstate() {
+	if !d.in.Purge && d.in.Mode != Backup {
+		return
+	}
+	estate := &Estate{Release: d.release, Home: operators.Home(d.release, d.in.History.Latest().Objects)}
+	for _, id := range d.ownCRDs() {
+		seen := d.seen.Objects[id]
+		if seen.Err != nil {
+			d.unreadable(id, "get", seen.Err)
+		}
+		if seen.Object == nil {
+			continue
+		}
+		marked, owner := release.Marked(seen.Object), release.OtherOwner(seen.Object)
+		if other := d.seen.Owners[marked]; other.Err != nil || other.History.Lists(id) {
+			owner = "release " + marked.String()
+		}
+		if d.in.Purge && owner != "" {
+			d.add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
+		}
+		estate.CRDs = append(estate.CRDs, seen.Object)
+	}
+	d.probes.Estate = estate
+	if d.in.Purge {
+		d.removals = slices.DeleteFunc(d.removals, func(r *removal) bool {
+			return model.Is(r.id, model.CRD) || slices.ContainsFunc(estate.CRDs, func(crd *unstructured.Unstructured) bool { return model.Is(r.id, model.KindOf(crd).GroupKind) })
+		})
+	}
+}
+
+func (d *Draft) judgeEstate() {
+	estate := d.probes.Estate
+	if estate == nil {
+		return
+	}
+	if estate.Err != nil {
+		d.add(check.Unreadable.Block(whole, fmt.Sprintf("Not all objects could be read, so the backup would be incomplete: %v.", estate.Err),
+			"run this again once they can be read, or pass --allow unreadable."))
+	}
+	if !d.in.Purge {
+		return
+	}
+	for _, crd := range estate.CRDs {
+		id, stock := model.IDOf(crd), estate.Stock[model.KindOf(crd).GroupKind]
+		for _, other := range slices.SortedFunc(maps.Keys(stock.Others), func(a, b model.ReleaseID) int { return strings.Compare(a.String(), b.String()) }) {
+			finding := check.PurgeShared.Block(id, fmt.Sprintf("Release %s has objects of it: %s.", other, model.FewPaths(stock.Others[other])),
+				"remove them from that release first, or uninstall without --purge.")
+			finding.Affected = stock.Others[other]
+			d.add(finding)
+		}
+		if len(stock.Finalizers) > 0 && !d.running() {
+			d.add(check.Finalizers.Block(id,
+				fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(stock.Finalizers)),
+				"bring the operator up, or pass --allow finalizers to strip them."))
+		}
+	}
+}
+
+// running reports whether any workload of the release has a Ready pod.
+func (d *Draft) running() bool {
+	return slices.ContainsFunc(d.removals, func(r *removal) bool {
+		live := d.seen.Objects[r.id].Object
+		return live != nil && model.RollsPods(r.id) && ready(live) && replicas(live) > 0
+	})
+}
+
+// saveEstate adds the CRDs, their objects and what those own or name to a backup.
+func (d *Draft) saveEstate(step *model.Backup) {
+	estate := d.probes.Estate
+	if estate == nil {
+		return
+	}
+	for _, crd := range estate.CRDs {
+		step.Objects = append(step.Objects, model.IDOf(crd))
+		if kind := model.Readable(crd); kind.Version != "" {
+			step.Kinds = append(step.Kinds, kind)
+		}
+	}
+	for _, owned := range estate.Owned {
+		// Kubernetes makes a workload's pods again, and what holds data is not deleted.
+		if ref := schema.FromAPIVersionAndKind(owned.Owner.APIVersion, owned.Owner.Kind); model.Custom(model.NewID(ref.GroupKind(), "", "")) && !model.HoldsData(owned.ID) {
+			step.Objects = append(step.Objects, owned.ID)
+		}
+	}
+	step.Objects = append(step.Objects, estate.Named...)
+	slices.SortFunc(step.Objects, model.CompareIDs)
+	step.Objects = slices.Compact(step.Objects)
+}
+
+// purgeStages delete the objects of the release's CRDs, and then the CRDs. What
+// others refer to goes last, since finishing those may need it.
+func (d *Draft) purgeStages() (objects, crds model.Stages) {
+	if !d.in.Purge {
+		return nil, nil
+	}
+	estate := d.probes.Estate
+	var first, last []model.Step
+	doomed := maps.Clone(estate.UIDs)
+	for _, crd := range estate.CRDs {
+		doomed[crd.GetUID()] = model.IDOf(crd)
+		step := model.PurgeObjects{Kind: model.Readable(crd), Strip: d.in.Allow.Has(check.Finalizers, model.IDOf(crd))}
+		if operators.Foundation(step.Kind.GroupKind()) {
+			last = append(last, step)
+		} else {
+			first = append(first, step)
+		}
+		crds.Put("Deleting CRDs", model.PurgeCRD{CRD: crd})
+	}
+	objects.Add("", model.Spare{Doomed: doomed})
+	objects.Add("Deleting the CRDs' objects", first...)
+	objects.Add("Deleting the objects that those referred to", last...)
+	return objects, crds
+}
+
+// estateChanges say what a purge deletes, second-level deletions included.
+func (d *Draft) estateChanges() []model.Change {
+	estate := d.probes.Estate
+	if !d.in.Purge {
+		return nil
+	}
+	var changes []model.Change
+	for _, crd := range estate.CRDs {
+		kind := model.KindOf(crd)
+		changes = append(changes, model.Change{Action: "delete", Object: model.IDOf(crd), Detail: "with " + model.Count(estate.Stock[kind.GroupKind].Count, kind.Kind)})
+	}
+	for _, owned := range estate.Owned {
+		if model.HoldsData(owned.ID) {
+			d.add(check.Kept.Note(owned.ID, "It would be garbage-collected with a purged object. Its owner reference is removed first, so it stays.", ""))
+		} else {
+			changes = append(changes, model.Change{Action: "delete", Object: owned.ID, Detail: "garbage-collected with " + owned.Root.String()})
+		}
+	}
+	return changes
+}
