@@ -1,0 +1,85 @@
+package crd
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+)
+
+// dropNewFunctions removes, in place, the rules and message expressions that
+// only a newer server compiles. One that no server compiles stays, for the
+// server to refuse.
+func dropNewFunctions(obj *unstructured.Unstructured, server release) (lost []Loss) {
+	if server <= 0 {
+		return nil
+	}
+	paths := map[release][]string{}
+	for _, s := range sitesOf(obj) {
+		var kept []any
+		results := s.compileOn(server)
+		for i, r := range s.rules() {
+			if i >= len(results) || compiled(results[i]) || !s.compiles(i) {
+				kept = append(kept, r)
+				continue
+			}
+			since := s.firstToCompile(i, server)
+			paths[since] = append(paths[since], s.label())
+			if fields, ok := r.(map[string]any); ok && results[i].Error == nil {
+				delete(fields, expressionKey)
+				kept = append(kept, r)
+			}
+		}
+		s.setRules(kept)
+	}
+	for _, since := range slices.Sorted(maps.Keys(paths)) {
+		lost = append(lost, Loss{
+			Field: "a CEL function", Paths: sortedSet(paths[since]), Since: "1." + strconv.Itoa(int(since)),
+			Effect: "the rules or message expressions that call it do not run",
+		})
+	}
+	return lost
+}
+
+func compiled(r cel.CompilationResult) bool { return r.Error == nil && r.MessageExpressionError == nil }
+
+func (s site) firstToCompile(i int, after release) release {
+	newest := release(environment.DefaultCompatibilityVersion().Minor() + 1)
+	server := after + 1
+	for server <= newest && !compiled(s.compileOn(server)[i]) {
+		server++
+	}
+	return server
+}
+
+// compileOn returns a result for each rule, or none if the schema is malformed.
+// A server admits only the functions of the release before it, so that it can
+// be rolled back.
+func (s site) compileOn(server release) []cel.CompilationResult {
+	var node props
+	if recode(s.schema, &node) != nil {
+		return nil
+	}
+	internal, err := toInternal(&node)
+	if err != nil {
+		return nil
+	}
+	structural, err := schema.NewStructural(internal)
+	if err != nil {
+		return nil
+	}
+	self := model.SchemaDeclType(structural, s.pointer == "" || node.XEmbeddedResource)
+	base := environment.MustBaseEnvSet(version.MajorMinor(1, uint(server-1)))
+	results, err := cel.Compile(structural, self, celconfig.PerCallLimit, base, cel.NewExpressionsEnvLoader())
+	if err != nil {
+		return nil
+	}
+	return results
+}
