@@ -43,12 +43,16 @@ func Main() int {
 	defer stop()
 	// Once the first signal has come, a second ends the process at once.
 	context.AfterFunc(ctx, stop)
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	root := newRoot()
+	return execute(ctx, root, asPlugin(root, os.Args[0], os.Args[1:]), os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	return execute(ctx, newRoot(), args, stdin, stdout, stderr)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -76,12 +80,13 @@ before the first write, and leaves an ordinary Helm release.
 
 Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 3 blocked with nothing written.`,
+		Version:       readBuild().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(clusterCommands()...)
-	root.AddCommand(newExplain())
+	root.AddCommand(newExport(), newExplain(), newVersion())
 	return root
 }
 

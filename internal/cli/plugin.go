@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// asPlugin fits the command line to the program that runs refit as its plugin,
+// and returns the arguments to run. Under Helm only the name changes: the flags
+// that Helm keeps for itself arrive as HELM_* variables, which refit reads anyway.
+func asPlugin(root *cobra.Command, program string, args []string) []string {
+	switch name := strings.TrimSuffix(filepath.Base(program), ".exe"); {
+	case name == "kubectl_complete-refit":
+		return append([]string{cobra.ShellCompRequestCmd}, args...)
+	case name == "kubectl-refit":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
+		root.SetGlobalNormalizationFunc(kubectlFlag)
+	case os.Getenv("HELM_PLUGIN_NAME") == "refit":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "helm refit"}
+	}
+	return args
+}
+
+// kubectlFlag takes kubectl's names for Helm's connection flags.
+func kubectlFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name {
+	case "context", "token":
+		name = "kube-" + name
+	case "as":
+		name = "kube-as-user"
+	case "as-group":
+		name = "kube-as-group"
+	case "server":
+		name = "kube-apiserver"
+	}
+	return pflag.NormalizedName(name)
+}

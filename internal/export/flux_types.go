@@ -1,0 +1,82 @@
+package export
+
+// The parts of Flux's APIs that an export sets.
+
+type reference struct {
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Name       string `json:"name"`
+}
+
+type kustomizationSpec struct {
+	Interval      string      `json:"interval"`
+	RetryInterval string      `json:"retryInterval"`
+	Timeout       string      `json:"timeout"`
+	SourceRef     reference   `json:"sourceRef"`
+	Path          string      `json:"path"`
+	Prune         bool        `json:"prune"`
+	Wait          bool        `json:"wait,omitempty"`
+	HealthChecks  []reference `json:"healthChecks,omitempty"`
+	DependsOn     []reference `json:"dependsOn,omitempty"`
+}
+
+type helmReleaseSpec struct {
+	Interval         string         `json:"interval"`
+	ReleaseName      string         `json:"releaseName"`
+	TargetNamespace  string         `json:"targetNamespace"`
+	StorageNamespace string         `json:"storageNamespace"`
+	Chart            *chartTemplate `json:"chart,omitempty"`
+	ChartRef         *reference     `json:"chartRef,omitempty"`
+	Install          helmStep       `json:"install"`
+	Upgrade          helmStep       `json:"upgrade"`
+	PostRenderers    []postRenderer `json:"postRenderers,omitempty"`
+	Values           map[string]any `json:"values,omitempty"`
+}
+
+type helmStep struct {
+	CRDs            string `json:"crds"`
+	CreateNamespace bool   `json:"createNamespace,omitempty"`
+}
+
+type chartTemplate struct {
+	Spec chartSpec `json:"spec"`
+}
+
+type chartSpec struct {
+	Chart             string    `json:"chart"`
+	Version           string    `json:"version,omitempty"`
+	SourceRef         reference `json:"sourceRef"`
+	ReconcileStrategy string    `json:"reconcileStrategy,omitempty"`
+}
+
+type postRenderer struct {
+	Kustomize struct {
+		Patches []patch `json:"patches"`
+	} `json:"kustomize"`
+}
+
+type patch struct {
+	Target reference `json:"target"`
+	Patch  string    `json:"patch"`
+}
+
+// sourceSpec serves both a HelmRepository and an OCIRepository.
+type sourceSpec struct {
+	Interval        string         `json:"interval"`
+	URL             string         `json:"url"`
+	SecretRef       *reference     `json:"secretRef,omitempty"`
+	CertSecretRef   *reference     `json:"certSecretRef,omitempty"`
+	PassCredentials bool           `json:"passCredentials,omitempty"`
+	Insecure        bool           `json:"insecure,omitempty"`
+	Ref             *ociReference  `json:"ref,omitempty"`
+	LayerSelector   *layerSelector `json:"layerSelector,omitempty"`
+}
+
+type ociReference struct {
+	Tag string `json:"tag"`
+}
+
+type layerSelector struct {
+	MediaType string `json:"mediaType"`
+	Operation string `json:"operation"`
+}
