@@ -4,9 +4,18 @@ TOOLS ?= .tools
 tools_dir := $(abspath $(TOOLS))
 
 OLDER_KUBERNETES := 1.22.4 1.24.3 1.29.4 1.30.3
+# Only the exports reach back this far.
+OLDEST_KUBERNETES := 1.15.4
 
 kubernetes_programs := kube-apiserver kube-controller-manager kubectl
-other_programs := etcd helm3 helm4 helm
+other_programs := etcd helm3 helm4 helm kustomize
+
+# The tests that need one of these skip without it.
+ifneq ($(shell command -v micromamba),)
+ifneq ($(FROM),source)
+other_programs += flux goreleaser helmfile
+endif
+endif
 
 export REFIT_SANDBOX_BIN ?= $(tools_dir)/bin
 
@@ -17,9 +26,9 @@ override REFIT_CORPUS := $(abspath $(REFIT_CORPUS))
 export REFIT_CORPUS
 endif
 
-test_versions := go test -count=1 -timeout 20m ./e2e/... -run '^TestVersion'
+test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test test-faults test-versions lint demo clean
+.PHONY: build tools test test-faults test-versions test-pulumi lint demo clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -35,23 +44,31 @@ test-faults: tools
 
 test-versions: tools
 ifeq ($(shell command -v micromamba),)
-	@echo "Kubernetes $(OLDER_KUBERNETES) need micromamba, which is not on PATH; testing only the default version."
+	@echo "Kubernetes $(OLDEST_KUBERNETES) $(OLDER_KUBERNETES) need micromamba, which is not on PATH; testing only the default version."
 else
-	@set -e; for version in $(OLDER_KUBERNETES); do \
+	@set -e; for version in $(OLDEST_KUBERNETES) $(OLDER_KUBERNETES); do \
 		echo "Kubernetes $$version"; \
 		dir="$(tools_dir)/k8s-$$version"; \
 		FROM=conda KUBERNETES=$$version tools/fill.sh "$$dir" $(kubernetes_programs); \
 		for program in $(other_programs); do ln -sf "../../bin/$$program" "$$dir/bin/"; done; \
-		REFIT_SANDBOX_BIN="$$dir/bin" $(test_versions); \
+		packages=./e2e/...; \
+		if [ $$version = $(OLDEST_KUBERNETES) ]; then packages=./e2e/export; fi; \
+		REFIT_SANDBOX_BIN="$$dir/bin" $(test_versions) $$packages; \
 	done
 	@echo "Kubernetes, the default version"
 endif
-	$(test_versions)
+	$(test_versions) ./e2e/...
+
+test-pulumi: tools
+	$(MAKE) -C pulumi test
 
 lint:
 	@tools/fill.sh "$(tools_dir)" golangci-lint
 	go vet ./...
 	"$(tools_dir)/bin/golangci-lint" run ./...
+ifneq ($(wildcard pulumi),)
+	$(MAKE) -C pulumi lint
+endif
 
 demo: build tools
 	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh

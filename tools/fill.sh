@@ -10,6 +10,7 @@ set -euo pipefail
 
 kubernetes=${KUBERNETES:-1.34.3}
 golangci=2.12.2
+kustomize=5.8.1
 module=$(cd "$(dirname "$0")" && pwd)
 
 die() {
@@ -27,8 +28,14 @@ from_conda() {
 	helm3) package=kubernetes-helm=3.19.0 file=helm ;;
 	helm4) package=kubernetes-helm=4.2.0 file=helm ;;
 	golangci-lint) package=golangci-lint=$golangci ;;
+	kustomize) package=kustomize=$kustomize ;;
+	flux) package=flux=2.8.8 ;;
+	helmfile) package=helmfile=1.5.2 ;;
+	goreleaser) package=goreleaser=2.11.2 ;;
 	*) die "unknown program $1" ;;
 	esac
+	# Releases this old come as one package.
+	if [[ $package == kubernetes-*=1.15.* ]]; then package=kubernetes=$kubernetes; fi
 	echo "Taking $1 from conda-forge ($package)" >&2
 	local prefix=$work/${package/=/-}
 	# These programs are self-contained, so they run outside their prefix.
@@ -36,7 +43,8 @@ from_conda() {
 		micromamba create --yes --quiet --no-deps --override-channels --channel conda-forge \
 			--prefix "$prefix" "$package" >&2 ||
 		die "could not install $package; FROM=source builds the default versions with Go"
-	mv "$prefix/bin/$file" "$work/$1"
+	# In 1.15 each program is a symbolic link to hyperkube, which goes by the name it is run under.
+	ln -L "$prefix/bin/$file" "$work/$1"
 }
 
 # from_source PROGRAM leaves $work/PROGRAM.
@@ -49,6 +57,8 @@ from_source() {
 	helm4) build "$1" helm.sh/helm/v4/cmd/helm "$(helm_ldflags helm.sh/helm/v4)" ;;
 	# golangci-lint supports only its own dependency versions, so it stays out of go.mod.
 	golangci-lint) GOBIN=$work go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci" ;;
+	kustomize) GOBIN=$work go install "sigs.k8s.io/kustomize/kustomize/v5@v$kustomize" ;;
+	flux | goreleaser | helmfile) die "$1 comes only from conda-forge, which needs micromamba" ;;
 	*) die "unknown program $1" ;;
 	esac
 }

@@ -47,6 +47,11 @@ func (s *Sandbox) startEtcd(clientPort, peerPort int) error {
 }
 
 func (s *Sandbox) startAPIServer(client kubernetes.Interface, port int) error {
+	ofItsTime, probe := "--enable-priority-and-fairness=false", "/readyz"
+	if s.legacy {
+		// Old servers also listen without TLS unless told not to.
+		ofItsTime, probe = "--insecure-port=0", "/healthz"
+	}
 	err := s.spawn(apiServer,
 		"--etcd-servers="+s.EtcdURL,
 		"--secure-port="+strconv.Itoa(port),
@@ -60,7 +65,7 @@ func (s *Sandbox) startAPIServer(client kubernetes.Interface, port int) error {
 		"--kubelet-certificate-authority="+s.path(certFile),
 		"--kubelet-preferred-address-types=InternalIP",
 		"--allow-privileged",
-		"--enable-priority-and-fairness=false",
+		ofItsTime,
 		// Only the node lifecycle controller would lift this plugin's taint.
 		"--disable-admission-plugins=TaintNodesByCondition",
 
@@ -76,7 +81,7 @@ func (s *Sandbox) startAPIServer(client kubernetes.Interface, port int) error {
 		return err
 	}
 	return s.await(apiServer, func(ctx context.Context) error {
-		return client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		return client.Discovery().RESTClient().Get().AbsPath(probe).MaxRetries(0).Do(ctx).Error()
 	})
 }
 

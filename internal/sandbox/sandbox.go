@@ -30,6 +30,9 @@ type Options struct {
 	BinDir string
 	// Log receives the control plane's logs until Stop returns. Nil discards them.
 	Log io.Writer
+	// Legacy is for Kubernetes 1.15: it starts only etcd and the API server,
+	// with the flags of that time. There are no controllers, nodes or pods.
+	Legacy bool
 }
 
 // Sandbox is a running control plane.
@@ -44,6 +47,7 @@ type Sandbox struct {
 	Dir string
 
 	binDir string
+	legacy bool
 	log    io.Writer
 
 	// life ends at Stop or when a program exits, and takes everything in running with it.
@@ -67,7 +71,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	defer cancel()
 
 	for attempt := 1; ; attempt++ {
-		s, err := startOnce(ctx, binDir, &lockedWriter{w: opts.Log})
+		s, err := startOnce(ctx, binDir, opts.Legacy, &lockedWriter{w: opts.Log})
 		if err == nil {
 			return s, nil
 		}
@@ -77,7 +81,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	}
 }
 
-func startOnce(ctx context.Context, binDir string, log io.Writer) (*Sandbox, error) {
+func startOnce(ctx context.Context, binDir string, legacy bool, log io.Writer) (*Sandbox, error) {
 	tmp, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return nil, err
@@ -86,7 +90,7 @@ func startOnce(ctx context.Context, binDir string, log io.Writer) (*Sandbox, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{Dir: dir, binDir: binDir, log: log}
+	s := &Sandbox{Dir: dir, binDir: binDir, legacy: legacy, log: log}
 	s.life, s.end = context.WithCancelCause(context.Background())
 
 	abort := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })
@@ -122,7 +126,7 @@ func (s *Sandbox) boot() error {
 	if err := s.startEtcd(ports[1], ports[2]); err != nil {
 		return err
 	}
-	if err := s.startAPIServer(client, ports[0]); err != nil {
+	if err := s.startAPIServer(client, ports[0]); err != nil || s.legacy {
 		return err
 	}
 	if err := s.startControllerManager(); err != nil {
