@@ -50,6 +50,11 @@ func TestBackportRemovesWhatAServerLacks(t *testing.T) {
 		"required: [default]")))
 }
 
+func TestBackportGivesAWebhookItsPort(t *testing.T) {
+	spec, _ := backported(t, manifest(t, versions(stored("v1", object("")))+", "+webhook), 15)
+	equal(t, "port", mapAt(spec, "conversion", "webhookClientConfig", "service")["port"], any(int64(443)))
+}
+
 func TestBackportBeforeWebhooks(t *testing.T) {
 	small, large := object("a: {type: string}"), object("a: {type: string}, b: {type: string}")
 	for name, c := range map[string]struct {

@@ -26,15 +26,16 @@ func toV1beta1(obj *unstructured.Unstructured) (*unstructured.Unstructured, erro
 }
 
 func v1beta1Spec(obj *unstructured.Unstructured) (fields map[string]any, err error) {
+	// The conversion needs the defaults: it turns an absent webhook port into 0.
+	d, err := Parse(obj)
+	if err != nil {
+		return nil, err
+	}
 	var (
-		spec     apiextensionsv1.CustomResourceDefinitionSpec
 		internal apiextensions.CustomResourceDefinitionSpec
 		old      apiextensionsv1beta1.CustomResourceDefinitionSpec
 	)
-	if err := recode(obj.Object["spec"], &spec); err != nil {
-		return nil, err
-	}
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinitionSpec_To_apiextensions_CustomResourceDefinitionSpec(&spec, &internal, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_CustomResourceDefinitionSpec_To_apiextensions_CustomResourceDefinitionSpec(&d.Spec, &internal, nil); err != nil {
 		return nil, err
 	}
 	if err := apiextensionsv1beta1.Convert_apiextensions_CustomResourceDefinitionSpec_To_v1beta1_CustomResourceDefinitionSpec(&internal, &old, nil); err != nil {
