@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,27 +26,36 @@ func TestCorpusCharts(t *testing.T) {
 	}
 }
 
-// installChart holds refit to its word: Helm refuses the chart exactly if refit warned that it would.
+const tooLarge = "too large for a Helm release record"
+
 func installChart(s shell, helm, name, source, folder string, flags ...string) {
 	s.Helper()
 	remarks := s.run("refit", append([]string{"export", "chart", source, "--out", "chart"}, flags...)...)
 	s.run(helm, "lint", "--strict", "chart")
-	files := filepath.Join("chart", folder)
-	output, err := s.try(helm, "install", name, "chart")
-	if strings.Contains(remarks, "too large for a Helm release record") {
-		s.Logf("with %s/ it does not fit a record", folder)
-		s.contains(output, "1048576")
-		if folder == "crds" { // Helm creates these before it writes the record
-			s.run("kubectl", "delete", "--filename", files)
-		}
-		return
-	}
-	if err != nil {
-		s.Fatalf("%s install: %v\n%.4000s", helm, err, output)
+	s.run(helm, "install", name, "chart")
+	if strings.Contains(remarks, tooLarge) {
+		s.Errorf("Helm took a chart of which refit said:\n%s", remarks)
 	}
 	s.run(helm, "uninstall", name)
 	// This fails for a CRD that was never installed, or that went with the release.
-	s.run("kubectl", append([]string{"delete", "crd"}, crdNames(s, files)...)...)
+	s.run("kubectl", append([]string{"delete", "crd"}, crdNames(s, filepath.Join("chart", folder))...)...)
+}
+
+// TestChartTooLarge checks the warning against Helm's own verdict. Random text
+// does not compress, and a template is in the record twice.
+func TestChartTooLarge(t *testing.T) {
+	s := newShell(t)
+	var noise strings.Builder
+	for noise.Len() < 750_000 {
+		noise.WriteString(rand.Text())
+	}
+	s.write("large.yaml", `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: tomes.example.com},
+  spec: {group: example.com, names: {kind: Tome, plural: tomes}, scope: Cluster, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, description: `+noise.String()+`}}}]}}`)
+	s.contains(s.run("refit", "export", "chart", "large.yaml", "--out", "chart"), tooLarge)
+	refusal, _ := s.try("helm", "install", "large", "chart")
+	s.contains(refusal, "1048576")
+	installChart(s, "helm", "large", "large.yaml", "crds", "--static")
 }
 
 func crdNames(s shell, dir string) (names []string) {
