@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestPackages(t *testing.T) {
 	t.Run("checkout", func(t *testing.T) {
 		for _, helm := range []string{"helm3", "helm4"} {
 			s := newShell(t)
-			s.env = append(source.env, "HOME="+s.dir)
+			s.env = append(slices.Clone(source.env), "HOME="+s.dir)
 			usePlugin(s, helm, source.dir, "checkout-"+helm)
 		}
 	})
