@@ -1,0 +1,104 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-k8s/refit"
+)
+
+// call is one of Pulumi's requests about one resource.
+type call struct {
+	provider *Provider
+	urn      resource.URN
+	in       inputs
+	invalid  failures
+	secrets  secrets
+	cluster  *rest.Config // nil until connect
+}
+
+// begin reads the inputs. It hides their secrets, and those of earlier inputs.
+func (p *Provider) begin(urn string, raw, earlier *structpb.Struct) (*call, error) {
+	props, err := decode(raw)
+	if err != nil {
+		return nil, err
+	}
+	olds, err := decode(earlier)
+	if err != nil {
+		return nil, err
+	}
+	c := &call{provider: p, urn: resource.URN(urn), secrets: secretsIn(props, olds)}
+	c.in, c.invalid = readInputs(c.urn, props)
+	return c, nil
+}
+
+// bound ends a request's context when Pulumi cancels, or after a resource's
+// customTimeouts.
+func (p *Provider) bound(ctx context.Context, seconds float64) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })
+	release := func() { stop(); cancel(nil) }
+	if seconds <= 0 {
+		return ctx, release
+	}
+	ctx, expire := context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errors.New("customTimeouts ran out"))
+	return ctx, func() { expire(); release() }
+}
+
+func (c *call) connect() (err error) {
+	c.cluster, err = c.provider.settings.cluster()
+	return err
+}
+
+// get returns nil for a release that does not exist.
+func (c *call) get(ctx context.Context, at place) (*refit.Release, error) {
+	release, err := refit.Get(ctx, at.name, refit.Options{RESTConfig: c.cluster, Namespace: at.namespace, Timeout: c.in.timeout})
+	if errors.Is(err, refit.ErrNoRelease) {
+		return nil, nil
+	}
+	return release, err
+}
+
+func (c *call) options(at place) refit.Options {
+	return refit.Options{
+		RESTConfig: c.cluster, Namespace: at.namespace, Allow: coreAllowances(c.in.allow), Timeout: c.in.timeout,
+		Progress: c.progress,
+	}
+}
+
+func (c *call) applyOptions(at place) refit.ApplyOptions {
+	return refit.ApplyOptions{
+		Options:         c.options(at),
+		SourceOptions:   refit.SourceOptions{Version: c.in.version, Repo: c.in.repo, Values: c.in.values},
+		CreateNamespace: c.in.createNamespace,
+		ResetValues:     true, // the program says all there is to say
+	}
+}
+
+// log and progress outlast a cancellation, to report the undo. A message that
+// cannot be delivered is no reason to stop a run.
+func (c *call) log(severity diag.Severity, message string) {
+	if host := c.provider.host; host != nil {
+		_ = host.Log(context.Background(), severity, c.urn, c.secrets.hide(message))
+	}
+}
+
+func (c *call) progress(event refit.Event) {
+	if host := c.provider.host; host != nil {
+		_ = host.LogStatus(context.Background(), diag.Info, c.urn, c.secrets.hide(event.Message))
+	}
+}
+
+// public makes an error fit to hand to Pulumi.
+func (c *call) public(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(c.secrets.hide(asInputs(err.Error())))
+}

@@ -1,0 +1,137 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/refit-k8s/refit"
+)
+
+// Create installs a release, or takes one over.
+func (p *Provider) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
+	ctx, done := p.bound(ctx, req.GetTimeout())
+	defer done()
+	c, err := p.begin(req.GetUrn(), req.GetProperties(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if req.GetPreview() {
+		outputs, err := c.preview(ctx, nil)
+		return &rpc.CreateResponse{Properties: outputs}, c.public(err)
+	}
+	now, err := c.deploy(ctx, nil)
+	if now == nil {
+		return nil, c.public(err)
+	}
+	outputs, encodeErr := now.outputs(c.in)
+	if err = c.public(errors.Join(err, encodeErr)); err != nil {
+		// The release stays in the stack, for the next update or a destroy.
+		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
+			Id: now.id(c.in), Properties: outputs, Inputs: req.GetProperties(), Reasons: []string{err.Error()},
+		})
+	}
+	return &rpc.CreateResponse{Id: now.id(c.in), Properties: outputs}, nil
+}
+
+// Update upgrades or moves a release. After a failure the stack keeps the old
+// inputs, so the next update tries the same change again.
+func (p *Provider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
+	ctx, done := p.bound(ctx, req.GetTimeout())
+	defer done()
+	c, err := p.begin(req.GetUrn(), req.GetNews(), req.GetOldInputs())
+	if err != nil {
+		return nil, err
+	}
+	old, err := readState(req.GetOlds())
+	if err != nil {
+		return nil, err
+	}
+	if req.GetPreview() {
+		outputs, err := c.preview(ctx, &old)
+		return &rpc.UpdateResponse{Properties: outputs}, c.public(err)
+	}
+	now, err := c.deploy(ctx, &old)
+	if err != nil {
+		return nil, c.public(err)
+	}
+	outputs, err := now.outputs(c.in)
+	return &rpc.UpdateResponse{Properties: outputs}, err
+}
+
+func (c *call) preview(ctx context.Context, old *state) (*structpb.Struct, error) {
+	if c.in.props.ContainsUnknowns() {
+		c.log(diag.Info, "Some inputs are not known yet, so the checks wait for the update.")
+		return previewOutputs(c.in)
+	}
+	_, plan, err := c.plan(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	findings := c.provider.deferToUpdate(plan.Findings)
+	if err := c.report(findings); err != nil {
+		return nil, err
+	}
+	c.provider.expect(plan.CRDs)
+	c.log(diag.Info, summary(plan))
+	return previewOutputs(c.in)
+}
+
+// plan returns the run's options and what it would do. A blocked plan is no error.
+func (c *call) plan(ctx context.Context, old *state) (refit.ApplyOptions, *refit.Result, error) {
+	if err := errors.Join(c.invalid.err(), c.connect()); err != nil {
+		return refit.ApplyOptions{}, nil, err
+	}
+	r, err := c.findRoute(ctx, old)
+	if err != nil {
+		return refit.ApplyOptions{}, nil, err
+	}
+	opts := c.applyOptions(c.in.at)
+	opts.From, opts.Labels = r.from, map[string]string{identityLabel: r.identity, stackLabel: c.stack()}
+	plan, err := refit.Plan(ctx, c.in.at.name, c.in.source, opts)
+	if err != nil && !errors.Is(err, refit.ErrBlocked) {
+		return opts, nil, err
+	}
+	plan.Findings = blockSharing(plan.Findings, c.in.allow)
+	return opts, plan, nil
+}
+
+// deploy returns a state, also with an error, whenever the release has come to
+// carry the resource's identity.
+func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
+	// The plan comes first because refit itself would go on with shared CRDs, and
+	// the preview may have been skipped.
+	opts, plan, err := c.plan(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	if blocked(plan.Findings) {
+		return nil, c.report(plan.Findings)
+	}
+	digest := digestOf(c.in)
+	result, err := refit.Apply(ctx, c.in.at.name, c.in.source, opts)
+	if err = c.conclude(result, err); result == nil || result.Status == refit.Blocked {
+		return nil, err
+	}
+	release, getErr := c.get(context.WithoutCancel(ctx), c.in.at)
+	if getErr != nil {
+		return nil, errors.Join(err, fmt.Errorf("reading the release after the run: %w", getErr))
+	}
+	if release == nil || release.Labels[identityLabel] != opts.Labels[identityLabel] {
+		if err == nil {
+			err = fmt.Errorf("somebody else took or removed release %s during the run", c.in.at)
+		}
+		return nil, err
+	}
+	now := stateOf(release)
+	if err == nil {
+		now.from, now.digest = c.in.from, digest
+	}
+	return &now, err
+}

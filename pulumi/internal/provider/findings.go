@@ -1,0 +1,154 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+
+	"github.com/refit-k8s/refit"
+)
+
+// The checks that mean something else under Pulumi.
+const (
+	crdShared        = "crd-shared"
+	namespaceMissing = "namespace-missing"
+	apiVersion       = "api-version"
+)
+
+// blockSharing makes a blocker of each CRD that another owner holds. That owner
+// is typically a resource that Pulumi is about to delete, CRDs and all.
+func blockSharing(findings []refit.Finding, allow []string) []refit.Finding {
+	out := slices.Clone(findings)
+	for i, f := range out {
+		if f.Check == crdShared && !slices.Contains(allow, crdShared) && !slices.Contains(allow, crdShared+"="+f.Object.Name) {
+			out[i].Severity = refit.Blocker
+			out[i].Fix = "to take that release over, set `from` to its NAMESPACE/NAME. " + dropFirst +
+				` If the owner is there to stay, set allow: ["crd-shared"].`
+		}
+	}
+	return out
+}
+
+// coreAllowances leaves out crd-shared, which refit has no need to override.
+func coreAllowances(allow []string) []string {
+	return slices.DeleteFunc(slices.Clone(allow), func(entry string) bool {
+		return entry == crdShared || strings.HasPrefix(entry, crdShared+"=")
+	})
+}
+
+// expect notes CRDs that will exist by the time later resources are made.
+func (p *Provider) expect(crds []string) {
+	for _, name := range crds {
+		_, group, _ := strings.Cut(name, ".")
+		p.coming.Store(group, true)
+	}
+}
+
+// deferToUpdate makes warnings of the blockers that an earlier resource may yet
+// remove. A preview creates nothing, so such a program could never pass one.
+func (p *Provider) deferToUpdate(findings []refit.Finding) []refit.Finding {
+	out := slices.Clone(findings)
+	for i, f := range out {
+		_, coming := p.coming.Load(f.Object.Group)
+		if f.Severity == refit.Blocker && (f.Check == namespaceMissing || f.Check == apiVersion && coming) {
+			out[i].Severity = refit.Warning
+			out[i].Message += " The update is blocked unless an earlier resource provides it."
+		}
+	}
+	return out
+}
+
+func blocked(findings []refit.Finding) bool {
+	return slices.ContainsFunc(findings, func(f refit.Finding) bool { return f.Severity == refit.Blocker })
+}
+
+// report logs warnings and notes, and returns all blockers as one error.
+func (c *call) report(findings []refit.Finding) error {
+	var blockers []string
+	for _, f := range findings {
+		switch f.Severity {
+		case refit.Blocker:
+			blockers = append(blockers, describe(f))
+		case refit.Warning:
+			c.log(diag.Warning, describe(f))
+		default:
+			c.log(diag.Info, describe(f))
+		}
+	}
+	if len(blockers) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w\n\n%s", refit.ErrBlocked, strings.Join(blockers, "\n\n"))
+}
+
+// conclude reports how a run ended, and returns its error with what became of the release.
+func (c *call) conclude(result *refit.Result, err error) error {
+	if result == nil {
+		return err
+	}
+	for _, path := range result.Backups {
+		c.log(diag.Info, "Backup: "+path)
+	}
+	if blockers := c.report(result.Findings); errors.Is(err, refit.ErrBlocked) && blockers != nil {
+		return blockers
+	}
+	if result.Status == refit.Undone {
+		return fmt.Errorf("the %s failed and was undone: %w", result.Action, err)
+	}
+	return err
+}
+
+func describe(f refit.Finding) string {
+	text := f.Check
+	if f.Object != (refit.ObjectID{}) {
+		text += " " + f.Object.String()
+	}
+	text += ": " + f.Message
+	if f.Fix != "" {
+		text += "\nFix: " + f.Fix
+	}
+	return asInputs(text)
+}
+
+// summary counts a plan's changes, and names those that remove an object.
+func summary(plan *refit.Result) string {
+	counts := map[string]int{}
+	var parts, removals []string
+	for _, change := range plan.Changes {
+		counts[change.Action]++
+		if change.Action == "replace" || change.Action == "delete" {
+			removals = append(removals, "\n  "+change.Action+" "+change.Object.String())
+		}
+	}
+	for _, action := range []string{"create", "update", "adopt", "replace", "delete", "migrate", "hook"} {
+		if counts[action] > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d", action, counts[action]))
+		}
+	}
+	parts = append(parts, fmt.Sprintf("unchanged %d", plan.Unchanged))
+	return fmt.Sprintf("Plan to %s %s/%s: %s%s", plan.Action, plan.Namespace, plan.Release, strings.Join(parts, ", "), strings.Join(removals, ""))
+}
+
+// flagInputs turn the flags in refit's advice into a resource's inputs.
+var flagInputs = []struct {
+	flag  *regexp.Regexp
+	input string
+}{
+	{regexp.MustCompile(`--allow (\S*[^\s.,;:])`), `allow: ["$1"]`},
+	{regexp.MustCompile(`--take-ownership`), `allow: ["unowned", "owned-elsewhere"]`},
+	{regexp.MustCompile(`--from (\S*[^\s.,;:])`), `from: "$1"`},
+	{regexp.MustCompile(`--create-namespace`), `createNamespace: true`},
+	{regexp.MustCompile(`--set (\S+)=true`), `values.$1: true`},
+	{regexp.MustCompile(`\bpass (allow:|from:|createNamespace:|values\.)`), `set $1`},
+}
+
+func asInputs(text string) string {
+	for _, rule := range flagInputs {
+		text = rule.flag.ReplaceAllString(text, rule.input)
+	}
+	return text
+}
