@@ -16,15 +16,16 @@ func byHelm(t *testing.T, name, release string) *stack {
 func TestImport(t *testing.T) {
 	s := byHelm(t, "import", "operator")
 	s.fails("pulumi import refit:index:Release operator NAME/absent --yes", "does not exist")
-	out := s.run("pulumi import refit:index:Release operator NAME/operator --yes --protect=false", "1 imported", "set `source`")
+	out := s.run("pulumi import refit:index:Release operator NAME/operator --yes --protect=false", "1 imported", "set `source`", "helm get values")
 	s.lacks(out+s.run("pulumi stack export"), "from-helm")
 	if got := s.release(); got.Revision != 1 || got.ChartVersion != "1.0.0" || len(got.CRDs) != 1 {
 		t.Fatalf("the outputs are %+v", got)
 	}
 
 	s.program(widgets)
+	s.run("pulumi preview", "loses them: greeting.")
 	s.change("values: {}", "values: {greeting: from-helm}")
-	s.lacks(s.up("1 updated"), "replace")
+	s.lacks(s.up("1 updated"), "replace", "loses them")
 	s.greets("from-helm")
 	s.settled()
 
@@ -42,7 +43,7 @@ func TestSwitchWithFrom(t *testing.T) {
 	s.holds("NAME", "operator-1a2b3c4d")
 
 	s.change("values: {}", "from: NAME/operator-1a2b3c4d")
-	s.up()
+	s.up("loses them: greeting.")
 	s.holds("NAME", "operator")
 	s.greets("hello")
 	s.kept()

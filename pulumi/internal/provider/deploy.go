@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
@@ -99,7 +102,27 @@ func (c *call) plan(ctx context.Context, old *state) (refit.ApplyOptions, *refit
 		return opts, nil, err
 	}
 	plan.Findings = blockSharing(plan.Findings, c.in.allow)
+	if lost := dropped(r.inherited, c.in.values); len(lost) > 0 {
+		c.log(diag.Warning, "The release that is taken over has values that the program lacks, and loses them: "+strings.Join(lost, ", ")+".")
+	}
 	return opts, plan, nil
+}
+
+// dropped returns the paths, and never the contents, of the old values that the new lack.
+func dropped(old, next map[string]any) []string {
+	var paths []string
+	for _, key := range slices.Sorted(maps.Keys(old)) {
+		value, kept := next[key]
+		if !kept {
+			paths = append(paths, key)
+		} else if nextTable, ok := value.(map[string]any); ok {
+			oldTable, _ := old[key].(map[string]any)
+			for _, path := range dropped(oldTable, nextTable) {
+				paths = append(paths, key+"."+path)
+			}
+		}
+	}
+	return paths
 }
 
 // deploy returns a state, also with an error, whenever the release has come to

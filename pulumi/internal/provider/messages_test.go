@@ -38,6 +38,14 @@ func TestKubeconfigErrorsQuoteNothing(t *testing.T) {
 	}
 }
 
+func TestDroppedValuesAreNamed(t *testing.T) {
+	old := map[string]any{"gone": 1, "changed": 1, "table": map[string]any{"gone": 1, "kept": 1}}
+	next := map[string]any{"changed": 2, "table": map[string]any{"kept": 1}}
+	if got := strings.Join(dropped(old, next), " "); got != "gone table.gone" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestSharingIsAllowedForOneCRD(t *testing.T) {
 	shared := func(name string) refit.Finding {
 		return refit.Finding{Check: crdShared, Severity: refit.Note, Object: refit.ObjectID{Name: name}}

@@ -41,6 +41,8 @@ func (c *call) importedIdentity() string { return fingerprint(string(c.urn)) }
 type route struct {
 	from     string // the release to move, or ""
 	identity string
+	// inherited are the values of a release that this resource has not yet written.
+	inherited map[string]any
 }
 
 // findRoute decides what moves, and refuses to write over a release of somebody
@@ -60,6 +62,9 @@ func (c *call) findRoute(ctx context.Context, old *state) (route, error) {
 	r := route{identity: c.identity(old, own)}
 	if moves && c.holds(old, own) {
 		r.from = old.at.String()
+	}
+	if own != nil && own.Labels[stackLabel] != c.stack() {
+		r.inherited = own.Values
 	}
 	named, given := placeOf(c.in.from, c.in.at.namespace), c.in.from != "" && (old == nil || old.from != c.in.from)
 	switch {
@@ -96,7 +101,7 @@ func (c *call) takeOver(ctx context.Context, r route, named place, installed boo
 	case release != nil && r.from != "":
 		return route{}, fmt.Errorf("release %s cannot move and take over %s at once; change `from` in an update of its own", r.from, named)
 	case release != nil:
-		r.from = named.String()
+		r.from, r.inherited = named.String(), release.Values
 	case !installed:
 		c.log(diag.Warning, fmt.Sprintf("There is no release %s, which `from` names, so nothing is taken over.", named))
 	}

@@ -99,18 +99,21 @@ func (c *call) importRelease(ctx context.Context, id string) (*rpc.ReadResponse,
 	return &rpc.ReadResponse{Id: at.String(), Properties: outputs, Inputs: ins}, err
 }
 
+// importedInputs leave out the values, any of which may be a password: Pulumi
+// prints even secret inputs in the code that it generates.
 func (c *call) importedInputs(release *refit.Release) resource.PropertyMap {
 	props := resource.NewPropertyMapFromMap(map[string]any{
 		"name": release.Name, "namespace": release.Namespace, "version": release.ChartVersion,
 	})
 	if len(release.Values) > 0 {
-		props["values"] = resource.MakeSecret(resource.NewPropertyValue(release.Values)) // any of them may be a password
+		c.log(diag.Warning, fmt.Sprintf("The release's values are not imported, since they may hold secrets. "+
+			"Copy them into the program from `helm get values %s -n %s`.", release.Name, release.Namespace))
 	}
 	if c.urn.Type() == releaseType || release.Chart != certManagerChart {
 		props["source"] = resource.NewProperty(release.Chart)
 		c.log(diag.Warning, "Helm does not record where a chart came from: set `source` in the program, and `repo` if it needs one.")
 	}
-	if _, decided := crdSwitch(release.Values); c.urn.Type() == certManagerType && !decided && len(release.CRDs) == 0 {
+	if c.urn.Type() == certManagerType && len(release.CRDs) == 0 {
 		props["installCRDs"] = resource.NewProperty(false)
 	}
 	return props
