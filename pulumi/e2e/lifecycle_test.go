@@ -84,6 +84,16 @@ func TestRenameResource(t *testing.T) {
 	s.settled()
 }
 
+func TestRenameResourceWithAlias(t *testing.T) {
+	s := installed(t, "alias")
+	s.program(widgets + "    options:\n      aliases: [\"urn:pulumi:test::NAME::refit:index:Release::operator\"]\n")
+	s.change("  operator:", "  second:")
+	s.up("Plan to move NAME/second", "1 updated")
+	s.holds("NAME", "second")
+	s.kept()
+	s.settled()
+}
+
 func TestUpgradeWithChangedSelector(t *testing.T) {
 	s := installed(t, "selector")
 	s.change("values: {}", "values: {selector: second}")
