@@ -26,6 +26,7 @@ override REFIT_CORPUS := $(abspath $(REFIT_CORPUS))
 export REFIT_CORPUS
 endif
 
+# make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
 .PHONY: build tools test test-faults test-versions test-pulumi lint demo clean
@@ -36,8 +37,9 @@ build:
 tools:
 	@tools/fill.sh "$(tools_dir)" $(kubernetes_programs) $(other_programs)
 
+# Installing every CRD of the corpus takes minutes, so it is left to test-versions.
 test: tools
-	go test -count=1 -timeout 30m ./...
+	go test -count=1 -timeout 30m -skip '^TestVersionCorpus$$' ./...
 
 test-faults: tools
 	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run TestFault
@@ -57,7 +59,7 @@ else
 	done
 	@echo "Kubernetes, the default version"
 endif
-	$(test_versions) ./e2e/...
+	$(test_versions)Corpus ./e2e
 
 test-pulumi: tools
 	$(MAKE) -C pulumi test
@@ -66,9 +68,7 @@ lint:
 	@tools/fill.sh "$(tools_dir)" golangci-lint
 	go vet ./...
 	"$(tools_dir)/bin/golangci-lint" run ./...
-ifneq ($(wildcard pulumi),)
 	$(MAKE) -C pulumi lint
-endif
 
 demo: build tools
 	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/cli"
-	"helm.sh/helm/v4/pkg/cli/values"
 	"helm.sh/helm/v4/pkg/storage/driver"
-	"k8s.io/client-go/util/homedir"
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/cluster"
@@ -54,29 +50,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	return req, nil
 }
 
-func (o SourceOptions) spec(ref string) source.Spec {
-	settings := cli.New()
-	settings.RegistryConfig = cmp.Or(o.RegistryConfig, settings.RegistryConfig)
-	settings.RepositoryConfig = cmp.Or(o.RepositoryConfig, settings.RepositoryConfig)
-	settings.RepositoryCache = cmp.Or(o.RepositoryCache, settings.RepositoryCache)
-	if o.Devel {
-		o.Version = cmp.Or(o.Version, ">0.0.0-0")
-	}
-	gnupg := cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(homedir.HomeDir(), ".gnupg"))
-	return source.Spec{
-		Ref: ref, Stdin: o.Stdin, Settings: settings, Values: o.Values,
-		PostRenderer: o.PostRenderer, PostRendererArgs: o.PostRendererArgs,
-		Fetch: action.ChartPathOptions{
-			Version: o.Version, RepoURL: o.Repo, Verify: o.Verify, Keyring: cmp.Or(o.Keyring, filepath.Join(gnupg, "pubring.gpg")),
-			Username: o.Username, Password: o.Password, PassCredentialsAll: o.PassCredentials, PlainHTTP: o.PlainHTTP,
-			CaFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile, InsecureSkipTLSVerify: o.InsecureSkipTLSVerify,
-		},
-		Flags: values.Options{
-			ValueFiles: o.ValueFiles, Values: o.Set, StringValues: o.SetString,
-			FileValues: o.SetFile, JSONValues: o.SetJSON, LiteralValues: o.SetLiteral,
-		},
-	}
-}
+func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).Spec(ref) }
 
 func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
 	d := engine.Deployment{Source: o.spec(ref)}

@@ -64,6 +64,9 @@ var commands = map[string]command{
 	"as-unbroken": asUnbroken,
 	"lapse":       lapse,
 	"webhook":     setWebhook,
+	"controller":  startController,
+	"new-cluster": newCluster,
+	"run-fix":     runFix,
 	"repository":  serveRepository,
 	"registry":    serveRegistry,
 

@@ -90,18 +90,22 @@ func (w *world) setEnvironment(env *testscript.Env) error {
 	} {
 		env.Setenv(name, value)
 	}
+	return w.writeKubeconfigs(env.Getenv("KUBECONFIG"), env.Getenv("PROXIED"))
+}
+
+func (w *world) writeKubeconfigs(direct, proxied string) error {
 	config, err := clientcmd.LoadFromFile(w.cluster.Kubeconfig)
 	if err != nil {
 		return err
 	}
 	current := config.Contexts[config.CurrentContext]
 	current.Namespace = w.ns
-	if err := clientcmd.WriteToFile(*config, env.Getenv("KUBECONFIG")); err != nil {
+	if err := clientcmd.WriteToFile(*config, direct); err != nil {
 		return err
 	}
 	server := config.Clusters[current.Cluster]
 	server.Server, server.CertificateAuthority, server.CertificateAuthorityData = w.proxy.URL, "", certificateOf(w.proxy.Server)
-	return clientcmd.WriteToFile(*config, env.Getenv("PROXIED"))
+	return clientcmd.WriteToFile(*config, proxied)
 }
 
 // layOutFiles adds the common files, and fills in the scenario's names.

@@ -11,6 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/export"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/report"
+	"github.com/refit-k8s/refit/internal/source"
 )
 
 func newExport() *cobra.Command {
@@ -68,7 +69,7 @@ func (e *exporter) run(toStdout bool, do func(args []string) (*export.Result, er
 			}
 		}
 		e.source.Stdin = e.InOrStdin()
-		e.req.Source = sourceSpec(ref, e.source)
+		e.req.Source = source.Options(e.source).Spec(ref)
 		result, err := do(args)
 		if err != nil {
 			return err

@@ -18,11 +18,8 @@ import (
 	"github.com/refit-k8s/refit/internal/model"
 )
 
-const (
-	requestTimeout = time.Minute
-	// briefly is how long a plan retries before it reports an API as unavailable.
-	briefly = 8 * time.Second
-)
+// briefly is how long a plan retries before it reports an API as unavailable.
+const briefly = 8 * time.Second
 
 // Client is a connection to one cluster. It bounds the requests in flight, and
 // retries those that fail in passing.
@@ -39,13 +36,13 @@ type Client struct {
 	waiting func(error)
 }
 
-// Connect reaches the cluster and reads what it serves.
-func Connect(ctx context.Context, config *rest.Config, concurrency int) (*Client, error) {
+// Connect reaches the cluster and reads what it serves. timeout bounds each request.
+func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout time.Duration) (*Client, error) {
 	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}}
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // slots bound the load, and the server's 429s slow it
 	config.UserAgent = "refit"
-	config.Timeout = requestTimeout
+	config.Timeout = timeout
 	config.WarningHandlerWithContext = warningRouter{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c.clock} })
 

@@ -57,11 +57,11 @@ type planned struct {
 }
 
 func connect(ctx context.Context, req Request) (*session, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(req.Timeout, 10*time.Second))
-	defer cancel()
+	// A short --timeout is meant for waits, and a long one is no reason to sit on a dead connection.
+	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
 	s := &session{Request: req}
 	var err error
-	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency); err != nil {
+	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest); err != nil {
 		return nil, err
 	}
 	s.store, err = release.Open(s.client, req.Driver)

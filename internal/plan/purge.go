@@ -56,6 +56,9 @@ func (d *Draft) considerEstate() {
 		if d.in.Purge && owner != "" {
 			d.add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
 		}
+		if model.Readable(seen.Object).Version == "" {
+			d.add(check.Unreadable.Block(id, "It serves no version, so its objects cannot be backed up.", "serve one, or pass --allow unreadable."))
+		}
 		estate.CRDs = append(estate.CRDs, seen.Object)
 	}
 	d.probes.Estate = estate

@@ -1,22 +1,42 @@
-package cli
+package source
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 
 	"helm.sh/helm/v4/pkg/action"
-	helmcli "helm.sh/helm/v4/pkg/cli"
+	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/cli/values"
 	"k8s.io/client-go/util/homedir"
-
-	"github.com/refit-k8s/refit"
-	"github.com/refit-k8s/refit/internal/source"
 )
 
-// sourceSpec reads the source flags as the Go API does, which has no exports.
-func sourceSpec(ref string, o refit.SourceOptions) source.Spec {
-	settings := helmcli.New()
+// Options has the very fields of the Go API's SourceOptions, which converts to it.
+type Options struct {
+	Version string
+	Devel   bool
+	Repo    string
+	Verify  bool
+	Keyring string
+
+	Username, Password                                string
+	PassCredentials                                   bool
+	CAFile, CertFile, KeyFile                         string
+	InsecureSkipTLSVerify, PlainHTTP                  bool
+	RegistryConfig, RepositoryConfig, RepositoryCache string
+
+	ValueFiles, Set, SetString, SetFile, SetJSON, SetLiteral []string
+	Values                                                   map[string]any
+
+	PostRenderer     string
+	PostRendererArgs []string
+	Stdin            io.Reader
+}
+
+// Spec fills in the defaults from the user's Helm configuration.
+func (o Options) Spec(ref string) Spec {
+	settings := cli.New()
 	settings.RegistryConfig = cmp.Or(o.RegistryConfig, settings.RegistryConfig)
 	settings.RepositoryConfig = cmp.Or(o.RepositoryConfig, settings.RepositoryConfig)
 	settings.RepositoryCache = cmp.Or(o.RepositoryCache, settings.RepositoryCache)
@@ -24,8 +44,8 @@ func sourceSpec(ref string, o refit.SourceOptions) source.Spec {
 		o.Version = cmp.Or(o.Version, ">0.0.0-0")
 	}
 	gnupg := cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(homedir.HomeDir(), ".gnupg"))
-	return source.Spec{
-		Ref: ref, Stdin: o.Stdin, Settings: settings,
+	return Spec{
+		Ref: ref, Stdin: o.Stdin, Settings: settings, Values: o.Values,
 		PostRenderer: o.PostRenderer, PostRendererArgs: o.PostRendererArgs,
 		Fetch: action.ChartPathOptions{
 			Version: o.Version, RepoURL: o.Repo, Verify: o.Verify, Keyring: cmp.Or(o.Keyring, filepath.Join(gnupg, "pubring.gpg")),

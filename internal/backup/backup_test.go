@@ -1,0 +1,95 @@
+package backup
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+var objects = []*unstructured.Unstructured{
+	{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "s", "namespace": "n", "uid": "1"},
+		"data": map[string]any{"key": "AP8QgA=="},
+	}},
+	{Object: map[string]any{
+		"apiVersion": "b.c/v1", "kind": "A", "metadata": map[string]any{"name": "system:a"},
+		"spec":   map[string]any{"big": int64(1<<62 + 1), "half": 0.5, "words": []any{"=", "no", "007", "1e3", "a\n\n", ""}},
+		"status": map[string]any{"ready": true},
+	}},
+}
+
+func write(t *testing.T, file string) string {
+	t.Helper()
+	w, err := Create(file, Header{Action: "backup"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Discard()
+	for _, obj := range objects {
+		if err := w.Add(obj); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if file, err = w.Commit(); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func readAll(file string) (all []*unstructured.Unstructured, err error) {
+	err = Read(file, func(obj *unstructured.Unstructured) error {
+		all = append(all, obj)
+		return nil
+	})
+	return all, err
+}
+
+// The fixture is what users have stored. It never changes.
+func TestArchivesOpenWhole(t *testing.T) {
+	for _, file := range []string{"testdata/format-1.tar.gz", write(t, filepath.Join(t.TempDir(), "new.tar.gz"))} {
+		if got, err := readAll(file); err != nil || !reflect.DeepEqual(got, objects) {
+			t.Errorf("%s: got %v, %v", file, got, err)
+		}
+	}
+}
+
+func TestDamageIsFound(t *testing.T) {
+	file := write(t, filepath.Join(t.TempDir(), "a.tar.gz"))
+	whole, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range whole {
+		flipped := append([]byte{}, whole...)
+		flipped[i] ^= 0x10
+		for name, data := range map[string][]byte{"cut": whole[:i], "flipped": flipped} {
+			if err := os.WriteFile(file, data, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			// Some bits, such as those of gzip's time stamp, say nothing of the content.
+			if got, err := readAll(file); err == nil && (name == "cut" || !reflect.DeepEqual(got, objects)) {
+				t.Errorf("%s at byte %d, it was read as whole", name, i)
+			}
+		}
+	}
+}
+
+func TestNothingIsOverwrittenOrLeftHalfWritten(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "a.tar.gz")
+	write(t, file)
+	write(t, file)
+	w, err := Create(file, Header{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Discard()
+	names, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if got := strings.ReplaceAll(strings.Join(names, " "), dir+string(filepath.Separator), ""); got != "a-2.tar.gz a.tar.gz" {
+		t.Errorf("got %s", got)
+	}
+}
