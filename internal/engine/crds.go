@@ -92,6 +92,11 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 	if err != nil {
 		return nil, fmt.Errorf("--objects: %w", err)
 	}
+	for _, o := range objects.Objects {
+		if model.Custom(o.ID) && !target.Catalog.Serves(o.Body.GroupVersionKind()) {
+			next.Findings = append(next.Findings, check.Unchecked.Warn(o.ID, "No CRD of the old source serves its kind and version, so it may not have been checked.", ""))
+		}
+	}
 	seen, err := plan.AsObserved(old, catalog.Minor())
 	if err != nil {
 		return nil, err

@@ -46,6 +46,25 @@ func TestFormsOfOneObject(t *testing.T) {
 	}
 }
 
+// A document that went unread would be pruned.
+func TestNoDocumentIsLost(t *testing.T) {
+	second := strings.Replace(plain, "name: a", "name: b", 1)
+	object := func(name string) string {
+		return `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "` + name + `"}}`
+	}
+	for name, text := range map[string]string{
+		"carriage returns": strings.ReplaceAll(plain+"---\n"+second, "\n", "\r"),
+		"end marker":       plain + "...\n" + second,
+		"json lines":       object("a") + "\n" + object("b") + "\n",
+		"json on one line": object("a") + object("b"),
+		"joined with boms": plain + "---\n\ufeff" + second,
+	} {
+		if got, err := read(text); err != nil || model.FewPaths(model.IDs(got)) != "a, b" {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
 func TestBadInputNamesItsPlace(t *testing.T) {
 	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
 	for text, want := range map[string]string{

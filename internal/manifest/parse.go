@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -29,23 +30,41 @@ type Doc struct {
 // Where reads "path:line".
 func (d Doc) Where() string { return d.Path + ":" + strconv.Itoa(d.Line) }
 
-// Split cuts text where Helm does: at each line that starts with three dashes.
+// Split cuts text into documents: where Helm does, at each line that starts
+// with three dashes, and wherever else a YAML reader would stop in silence.
 func Split(path, text string) []Doc {
 	var docs []Doc
 	line := 1
-	text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	for part := range strings.SplitSeq("\n"+text, "\n---") {
-		body := trimBlankLines(part)
-		if strings.TrimSpace(body) != "" && !strings.HasPrefix(body, "%YAML") {
-			skipped := strings.Count(part[:len(part)-len(body)], "\n")
-			docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
+	text = strings.TrimSuffix(lineBreaks.Replace(text), "\n")
+	for part := range strings.SplitSeq(strings.ReplaceAll("\n"+text, "\n...\n", "\n---\n"), "\n---") {
+		for _, piece := range jsonValues(part) {
+			body := trimBlankLines(piece)
+			if strings.TrimSpace(body) != "" && !strings.HasPrefix(body, "%YAML") {
+				skipped := strings.Count(piece[:len(piece)-len(body)], "\n")
+				docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
+			}
+			line += strings.Count(piece, "\n")
 		}
-		line += strings.Count(part, "\n") + 1
+		line++
 	}
 	return docs
 }
 
+// jsonValues cuts text after each JSON object that it starts with.
+func jsonValues(text string) []string {
+	var pieces []string
+	for strings.HasPrefix(strings.TrimSpace(text), "{") {
+		decoder := stdjson.NewDecoder(strings.NewReader(text))
+		if decoder.Decode(new(stdjson.RawMessage)) != nil {
+			break
+		}
+		pieces, text = append(pieces, text[:decoder.InputOffset()]), text[decoder.InputOffset():]
+	}
+	return append(pieces, text)
+}
+
 var (
+	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	blankLines = regexp.MustCompile(`\A([ \t]*\n)*`)
 	keepHeader = regexp.MustCompile(`[|>]\d?\+`)
 )

@@ -110,6 +110,20 @@ func TestOwnership(t *testing.T) {
 	}
 }
 
+func TestOldServerIsTheOnlyFinding(t *testing.T) {
+	old, _ := source.OfflineCatalog("1.21.9")
+	d := New(Input{
+		Catalog: old, Secrets: &redact.Secrets{}, History: &model.History{Release: ours},
+		Source: &model.Rendered{Chart: someChart, Objects: []model.Object{object(model.ConfigMap)}},
+	})
+	probes := d.Consider(Observed{})
+	p := d.Finish()
+	d.Conclude(p, Review{})
+	if len(probes.DryRuns) > 0 || p.Status != model.Blocked || len(p.Findings) != 1 || p.Findings[0].Check != "server-version" {
+		t.Errorf("got %+v", p.Findings)
+	}
+}
+
 // Whatever the record, the source and the cluster hold: nothing that holds data
 // is deleted, nor anything of another owner, nor anything before the commit
 // point; a Secret is backed up first; and what could not be read blocks.

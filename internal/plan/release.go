@@ -20,7 +20,10 @@ var whole model.ObjectID // the subject of a finding about the release itself
 func (d *Draft) checkRelease() {
 	if minor := d.in.Catalog.Minor(); minor > 0 && minor < oldestMinor && !d.in.Offline {
 		d.add(check.ServerVersion.Block(whole,
-			fmt.Sprintf("The cluster runs %s, and refit needs Kubernetes 1.%d or later.", d.in.Catalog.Server.GitVersion, oldestMinor), ""))
+			fmt.Sprintf("The cluster runs %s, and refit needs Kubernetes 1.%d or later.", d.in.Catalog.Server.GitVersion, oldestMinor),
+			"`refit export crds --kube-version` writes CRDs that kubectl can apply to it."))
+		d.items, d.hooks, d.removals = nil, nil, nil // its dry runs would only add noise
+		return
 	}
 	if d.in.Mode == Apply || d.in.Mode == Rollback {
 		d.checkPending(d.in.History)
