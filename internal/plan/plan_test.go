@@ -138,6 +138,7 @@ func TestPlansKeepThePromises(t *testing.T) {
 			o := object(kind)
 			live := release.Mark(o.Body, rapid.SampledFrom([]model.ReleaseID{ours, ours, theirs}).Draw(t, "owner"))
 			live.SetUID(types.UID(fmt.Sprint(i)))
+			live.SetNamespace(o.ID.Namespace)
 			seen.Objects[o.ID] = rapid.SampledFrom([]Sighting{{Object: live}, {Object: live}, {Object: live}, {}, {Err: errors.New("no")}}).Draw(t, "sighting")
 			isListed, isWanted := rapid.Bool().Draw(t, "listed"), rapid.Bool().Draw(t, "wanted") && in.Mode == Apply
 			if isListed {
