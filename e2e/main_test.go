@@ -36,7 +36,7 @@ func run(m *testing.M) (code int, err error) {
 	if refitDir, err = os.MkdirTemp("", "refit-e2e-"); err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(refitDir)
+	defer func() { _ = os.RemoveAll(refitDir) }()
 	if out, err := exec.Command("go", "build", "-o", filepath.Join(refitDir, "refit"), "../cmd/refit").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building refit: %w\n%s", err, out)
 	}

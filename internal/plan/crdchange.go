@@ -85,7 +85,7 @@ func (d *Draft) considerChange(it *item) {
 	}
 	if err != nil {
 		it.idle = true
-		d.unreadable(it.ID, "get", err)
+		d.unreadable(it.ID, err)
 		return
 	}
 	if reason, older := crd.Downgrade(c.live, c.next); older {

@@ -15,7 +15,7 @@ func (d *Draft) considerMigrations() {
 		live, err := crd.Parse(it.Body)
 		if err != nil {
 			it.idle = true
-			d.unreadable(it.ID, "get", err)
+			d.unreadable(it.ID, err)
 			continue
 		}
 		c := &crdChange{live: live, next: live, target: crd.StorageVersion(live)}

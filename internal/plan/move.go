@@ -90,7 +90,7 @@ func (d *Draft) checkClaims() {
 		empty := slices.DeleteFunc(claimsOf(it.Object), func(id model.ObjectID) bool {
 			seen, asked := d.seen.Objects[id]
 			if asked && seen.Err != nil {
-				d.unreadable(id, "get", seen.Err)
+				d.unreadable(id, seen.Err)
 			}
 			return !slices.Contains(d.newClaims(), id) || seen.Object != nil || seen.Err != nil || prefilled(d.find(id))
 		})

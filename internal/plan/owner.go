@@ -30,7 +30,7 @@ func (d *Draft) sight(it *item) {
 		d.stay(it)
 	case seen.Err != nil:
 		it.action = update
-		d.unreadable(it.ID, "get", seen.Err)
+		d.unreadable(it.ID, seen.Err)
 	case live == nil:
 		it.action = create
 	case live.GetDeletionTimestamp() != nil && model.HoldsData(it.ID):
@@ -168,14 +168,13 @@ func terminating(live *unstructured.Unstructured) model.Finding {
 }
 
 // unreadable reports a read that the run depends on.
-func (d *Draft) unreadable(id model.ObjectID, verb string, err error) {
-	switch {
-	case apierr.Denied(err):
-		d.denied = append(d.denied, d.right(verb, id))
-	default:
-		d.add(check.Unreadable.Block(id, fmt.Sprintf("It could not be read, so its state is unknown: %v.", err),
-			"run this again once the API answers."))
+func (d *Draft) unreadable(id model.ObjectID, err error) {
+	if apierr.Denied(err) {
+		d.denied = append(d.denied, d.right("get", id))
+		return
 	}
+	d.add(check.Unreadable.Block(id, fmt.Sprintf("It could not be read, so its state is unknown: %v.", err),
+		"run this again once the API answers."))
 }
 
 // ref names an object as --allow takes it.

@@ -55,7 +55,7 @@ func (d *Draft) orderPreparation(p *model.Plan) {
 	s.Add("Marking objects", marks...)
 	s.Add("Taking over fields", managers...)
 	s.Add("Deleting Jobs", deletes...)
-	p.Commit = append(s, d.objectStages()...)
+	p.Commit = slices.Concat(s, d.objectStages())
 	p.Writes = len(p.Commit) > 0
 	if d.missing(d.release.Namespace) && p.Writes {
 		if p.NoLease = !d.in.CreateNamespace; d.in.CreateNamespace {
@@ -123,7 +123,7 @@ func (d *Draft) keepSteps() []model.Step {
 	for _, r := range d.removals {
 		seen := d.seen.Objects[r.id]
 		if r.lasting && seen.Err != nil {
-			d.unreadable(r.id, "get", seen.Err)
+			d.unreadable(r.id, seen.Err)
 		}
 		if r.lasting && seen.Object != nil && !manifest.Keeps(seen.Object) {
 			d.besides = append(d.besides, model.Change{Action: update, Object: r.id, Detail: "marked keep"})

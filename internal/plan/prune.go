@@ -89,7 +89,7 @@ func (d *Draft) considerRemovals() {
 		case r.lasting:
 			lasting = append(lasting, r.id)
 		case seen.Err != nil:
-			d.unreadable(r.id, "get", seen.Err)
+			d.unreadable(r.id, seen.Err)
 		case live == nil:
 		case !release.Holds(r.owner, live):
 			d.add(check.Kept.Note(r.id, "It stays, since it no longer belongs to release "+r.owner.String()+".", ""))

@@ -44,7 +44,7 @@ func (d *Draft) considerEstate() {
 	for _, id := range d.ownCRDs() {
 		seen := d.seen.Objects[id]
 		if seen.Err != nil {
-			d.unreadable(id, "get", seen.Err)
+			d.unreadable(id, seen.Err)
 		}
 		if seen.Object == nil {
 			continue

@@ -84,7 +84,7 @@ func (d *Draft) bridge(it *item) {
 	interim, err := crd.Bridge(c.live, want)
 	if err != nil {
 		it.idle = true
-		d.unreadable(it.ID, "get", err)
+		d.unreadable(it.ID, err)
 		return
 	}
 	storage := crd.StorageVersion(c.next)

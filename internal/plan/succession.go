@@ -59,7 +59,7 @@ func (d *Draft) predecessors(it *item) (old []map[string]string, replaced bool) 
 		// Without those rights no earlier run can have begun a replacement.
 		d.skip("You may not list what an unfinished replacement would have left", it.ID)
 	} else if orphans.Err != nil {
-		d.unreadable(it.ID, "get", orphans.Err)
+		d.unreadable(it.ID, orphans.Err)
 	}
 	if it.step.Replace {
 		old = append(old, model.PodLabels(it.step.Live))

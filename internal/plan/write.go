@@ -52,7 +52,7 @@ func (d *Draft) served(it *item) bool {
 	}
 	it.idle = true
 	if err := d.in.Catalog.Silence(gvk.Group); err != nil {
-		d.unreadable(it.ID, "get", err)
+		d.unreadable(it.ID, err)
 		return false
 	}
 	kind := d.catalog.Kinds[it.ID.GroupKind()]
