@@ -40,10 +40,10 @@ func TestGoInstall(t *testing.T) {
 	output(t, root, tree, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message=test")
 	commit := strings.TrimSpace(output(t, root, tree, "git", "rev-parse", "HEAD"))
 
-	// The dependencies are in the module cache already, so nothing is dialled.
-	cache := strings.TrimSpace(output(t, root, nil, "go", "env", "GOMODCACHE"))
+	// Dependencies come from the module cache or, where a build has not needed them, as they do for a build.
+	cache, proxy, _ := strings.Cut(strings.TrimSpace(output(t, root, nil, "go", "env", "GOMODCACHE", "GOPROXY")), "\n")
 	env := append([]string{
-		"GOBIN=" + work, "GONOPROXY=" + module, "GOSUMDB=off", "GOPROXY=file://" + filepath.Join(cache, "cache", "download"),
+		"GOBIN=" + work, "GONOPROXY=" + module, "GOSUMDB=off", "GOPROXY=file://" + filepath.Join(cache, "cache", "download") + "," + proxy,
 	}, git...)
 	output(t, work, env, "go", "install", module+"/cmd/refit@"+commit)
 
