@@ -29,7 +29,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test test-faults test-versions test-pulumi lint demo clean
+.PHONY: build tools test test-faults test-versions test-pulumi bench lint demo clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -63,6 +63,10 @@ endif
 
 test-pulumi: tools
 	$(MAKE) -C pulumi test
+
+# BENCH may name parts, such as install, and take -rounds N before them.
+bench: tools
+	go run ./bench $(BENCH)
 
 lint:
 	@tools/fill.sh "$(tools_dir)" golangci-lint

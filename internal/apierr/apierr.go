@@ -87,6 +87,15 @@ func Causes(err error) []metav1.StatusCause {
 	return causes
 }
 
+// Continuation returns the token with which a listing that has expired can go on, or "".
+func Continuation(err error) string {
+	var status apierrors.APIStatus
+	if !apierrors.IsResourceExpired(err) || !errors.As(err, &status) {
+		return ""
+	}
+	return status.Status().Continue
+}
+
 // Absent reports whether the server said that the object itself does not
 // exist. A bare 404, as a proxy or a missing API gives, says nothing of it.
 func Absent(err error) bool {

@@ -8,16 +8,20 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
+	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
 )
 
@@ -45,6 +49,8 @@ type Writer struct {
 	path    string
 	created time.Time
 	file    *os.File
+
+	mu      sync.Mutex
 	zip     *gzip.Writer
 	tar     *tar.Writer
 	objects int
@@ -62,42 +68,54 @@ func Create(file string, header Header) (*Writer, error) {
 	w := &Writer{path: file, created: header.Created, file: temp, zip: gzip.NewWriter(temp)}
 	w.tar = tar.NewWriter(w.zip)
 	header.Format = Format
-	if err := w.entry(headerName, header); err != nil {
+	if err := w.entry(headerName, manifest.Marshal(header)); err != nil {
 		w.Discard()
 		return nil, err
 	}
 	return w, nil
 }
 
-// Add writes one object as the server gave it, less its managedFields.
+// Add writes one object as the server gave it, less its managedFields. It is
+// safe for concurrent use.
 func (w *Writer) Add(obj *unstructured.Unstructured) error {
-	obj = obj.DeepCopy()
-	obj.SetManagedFields(nil)
+	content := maps.Clone(obj.Object)
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "managedFields")
+		content["metadata"] = metadata
+	}
+	text := manifest.Marshal(content)
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.objects++
-	return w.entry(EntryName(model.IDOf(obj)), obj.Object)
+	return w.entry(EntryName(model.IDOf(obj)), text)
 }
 
 // EntryName returns an object's path in an archive.
 func EntryName(id model.ObjectID) string {
-	return path.Join("objects", url.PathEscape(id.GroupKind().String()), url.PathEscape(cmp.Or(id.Namespace, "_cluster")), url.QueryEscape(id.Name)+".yaml")
+	return path.Join("objects", folderName(id.GroupKind().String()), folderName(cmp.Or(id.Namespace, "_cluster")), url.QueryEscape(id.Name)+".yaml")
 }
 
-func (w *Writer) entry(name string, value any) error {
-	data, err := yaml.Marshal(value)
-	if err != nil {
+// folderName is never "..", which would lead tar out of the folder that it unpacks into.
+func folderName(name string) string {
+	if strings.Trim(name, ".") == "" {
+		return strings.Repeat("%2E", len(name))
+	}
+	return url.PathEscape(name)
+}
+
+func (w *Writer) entry(name, text string) error {
+	if err := w.tar.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text) + 1), ModTime: w.created}); err != nil {
 		return err
 	}
-	if err := w.tar.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(data)), ModTime: w.created}); err != nil {
-		return err
-	}
-	_, err = w.tar.Write(data)
+	_, err := io.WriteString(w.tar, text+"\n")
 	return err
 }
 
 // Commit puts the archive in place and returns its path. An earlier backup may
 // hold the only copy of something, so a name that is taken gets a number.
 func (w *Writer) Commit() (string, error) {
-	if err := errors.Join(w.entry(footerName, footer{w.objects}), w.tar.Close(), w.zip.Close(), w.file.Sync(), w.file.Close()); err != nil {
+	if err := errors.Join(w.entry(footerName, manifest.Marshal(footer{w.objects})), w.tar.Close(), w.zip.Close(), w.file.Sync(), w.file.Close()); err != nil {
 		return "", err
 	}
 	for n := 1; ; n++ {

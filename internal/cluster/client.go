@@ -2,13 +2,16 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -17,9 +20,6 @@ import (
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/model"
 )
-
-// briefly is how long a plan retries before it reports an API as unavailable.
-const briefly = 8 * time.Second
 
 // Client is a connection to one cluster. It bounds the requests in flight, and
 // retries those that fail in passing.
@@ -53,7 +53,7 @@ func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout 
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, shared); err != nil {
 		return nil, err
 	}
-	if c.dynamic, err = dynamic.NewForConfigAndClient(config, shared); err != nil {
+	if c.dynamic, err = newDynamic(config, shared); err != nil {
 		return nil, err
 	}
 	if c.meta, err = metadata.NewForConfigAndClient(config, shared); err != nil {
@@ -83,29 +83,39 @@ func (c *Client) Concurrency() int { return cap(c.slots) }
 // Do makes one request, and repeats it while it fails in passing. When the
 // context ends between attempts, the last attempt's error is returned.
 func (c *Client) Do(ctx context.Context, request func() error) error {
-	started := time.Now()
+	var failing time.Time // since when; waiting for a first slot does not count
 	var last error
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		err := c.once(ctx, request)
+		err := c.once(ctx, request, pause)
 		if err != nil && ctx.Err() != nil && last != nil {
 			return last
 		}
-		last = err
+		last, failing = err, cmp.Or(failing, time.Now())
 		patient := c.waiting != nil
 		again := apierr.Transient(err) || patient && apierr.WebhookDown(err)
-		if !again || !patient && time.Since(started) > briefly || ctx.Err() != nil {
+		if !again || !patient && time.Since(failing) > patience(err) || ctx.Err() != nil {
 			return err
 		}
 		if patient {
 			c.waiting(err)
 		}
-		if Sleep(ctx, pause) != nil {
+		if !apierrors.IsTooManyRequests(err) && Sleep(ctx, pause) != nil {
 			return err
 		}
 	}
 }
 
-func (c *Client) once(ctx context.Context, request func() error) error {
+// patience is how long a plan retries before it reports an API as unavailable.
+func patience(err error) time.Duration {
+	if apierrors.IsTooManyRequests(err) {
+		return time.Minute
+	}
+	return 8 * time.Second
+}
+
+// once makes one attempt. One that is throttled pauses before it gives up its
+// slot, since otherwise the next in line would keep up the pressure.
+func (c *Client) once(ctx context.Context, request func() error, pause time.Duration) error {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -114,7 +124,12 @@ func (c *Client) once(ctx context.Context, request func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return request()
+	err := request()
+	if apierrors.IsTooManyRequests(err) {
+		asked, _ := apierrors.SuggestsClientDelay(err)
+		_ = Sleep(ctx, wait.Jitter(max(4*pause, time.Duration(asked)*time.Second), 0.5)) // Do sees that ctx has ended
+	}
+	return err
 }
 
 // Call is Do for a request with a result.

@@ -71,7 +71,14 @@ func each[T runtime.Object](ctx context.Context, c *Client, q Query, visit func(
 		return unlessNotServed(err)
 	}
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-		return Call(ctx, c, func() (runtime.Object, error) { return list(resource, opts) })
+		page := func() (runtime.Object, error) { return list(resource, opts) }
+		result, err := Call(ctx, c, page)
+		// A listing can outlast the snapshot that it started from. It then goes on
+		// from the same name in the present state, and misses no object that lasted.
+		if opts.Continue = apierr.Continuation(err); opts.Continue != "" {
+			return Call(ctx, c, page)
+		}
+		return result, err
 	})
 	pages.PageBufferSize = 1
 	opts := metav1.ListOptions{LabelSelector: q.Labels, FieldSelector: q.Fields}

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"reflect"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -78,7 +79,7 @@ func Serves(d *Definition, version string) bool {
 func SameSpec(a, b *Definition) bool {
 	x, y := a.Spec, b.Spec
 	x.Conversion, y.Conversion = conversionOf(a), conversionOf(b)
-	return equality.Semantic.DeepEqual(&x, &y)
+	return reflect.DeepEqual(&x, &y) || equality.Semantic.DeepEqual(&x, &y) // the first is much quicker
 }
 
 // StorageHash is the storageVersionHash that discovery shows for a kind stored

@@ -13,7 +13,7 @@ import (
 func TestTextSurvivesYAMLAndHelm(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"a", " ", "\n", "\t", "\r", "---", "#", ": ", "- ", "=", "y", "0", "1e3", ":", "~", "'", `"`, `\`, "|", "{", "}", "{{", "-}}",
-		"${x}", noValue, "<<", "null", "é", "\u2028", "\u0085", "\ufeff", "\x00",
+		"${x}", "<no value>", "<<", "null", "é", "\u2028", "\u0085", "\ufeff", "\x00",
 	})
 	texts := rapid.Map(rapid.SliceOfN(pieces, 0, 6), func(parts []string) string { return strings.Join(parts, "") })
 	dir := t.TempDir()

@@ -20,15 +20,6 @@ const (
 	Policy = "helm.sh/resource-policy"
 )
 
-// Marshal returns decoded JSON as YAML.
-func Marshal(value any) string {
-	text, err := yaml.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("decoded JSON does not encode: %v", err))
-	}
-	return strings.TrimSuffix(string(text), "\n")
-}
-
 // Join returns the manifest that Helm would store for the objects.
 func Join(objects []model.Object) string {
 	var b strings.Builder

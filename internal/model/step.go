@@ -133,6 +133,9 @@ type HookRun struct {
 type Backup struct {
 	Objects []ObjectID
 	Kinds   []schema.GroupVersionKind
+	// Home, unless it is empty, adds the Secrets that the objects of Kinds name.
+	// It is where those of objects in no namespace are.
+	Home string
 }
 
 // SaveRecord writes a record with the given status.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,34 +15,40 @@ import (
 
 	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/model"
-	"github.com/refit-k8s/refit/internal/operators"
 	"github.com/refit-k8s/refit/internal/plan"
 	"github.com/refit-k8s/refit/internal/release"
 )
 
 func (o Observer) estate(ctx context.Context, e *plan.Estate) error {
-	e.Stock, e.UIDs = map[schema.GroupKind]plan.Stock{}, map[types.UID]model.ObjectID{}
+	e.Stock = map[schema.GroupKind]plan.Stock{}
 	var errs []error
+	// A cluster is searched for what the objects own only once there is one.
+	family := sync.OnceValue(func() family {
+		f, err := o.readFamily(ctx, e.CRDs)
+		errs = append(errs, err)
+		return f
+	})
 	for _, crd := range e.CRDs {
-		errs = append(errs, o.takeStock(ctx, e, model.Readable(crd)))
+		err := o.takeStock(ctx, e, model.Readable(crd), family)
+		errs = append(errs, err)
 	}
-	if len(e.UIDs) > 0 {
-		errs = append(errs, o.findOwned(ctx, e))
-	}
+	slices.SortFunc(e.Owned, func(a, b model.Dependent) int { return model.CompareIDs(a.ID, b.ID) })
 	return errors.Join(errs...)
 }
 
-func (o Observer) takeStock(ctx context.Context, e *plan.Estate, kind schema.GroupVersionKind) error {
+func (o Observer) takeStock(ctx context.Context, e *plan.Estate, kind schema.GroupVersionKind, family func() family) error {
 	stock := plan.Stock{Others: map[model.ReleaseID][]model.ObjectID{}}
-	err := o.Client.Each(ctx, cluster.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(obj *unstructured.Unstructured) error {
-		id := model.IDOf(obj)
+	err := o.Client.EachHead(ctx, cluster.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) error {
+		id := model.NewID(kind.GroupKind(), head.Namespace, head.Name)
 		stock.Count++
-		e.UIDs[obj.GetUID()] = id
-		stock.Finalizers = slices.Compact(slices.Sorted(slices.Values(append(stock.Finalizers, obj.GetFinalizers()...))))
-		if owner := release.Marked(obj); owner.Name != "" && owner != e.Release {
+		if e.UIDs != nil {
+			e.UIDs[head.UID] = id
+		}
+		stock.Finalizers = slices.Compact(slices.Sorted(slices.Values(append(stock.Finalizers, head.Finalizers...))))
+		if owner := release.Marked(head); owner.Name != "" && owner != e.Release {
 			stock.Others[owner] = append(stock.Others[owner], id)
 		}
-		e.Named = append(e.Named, operators.Secrets(obj, e.Home)...)
+		e.Owned = family().descend(e.Owned, head.UID, id)
 		return nil
 	})
 	maps.DeleteFunc(stock.Others, func(owner model.ReleaseID, _ []model.ObjectID) bool {
@@ -52,55 +59,53 @@ func (o Observer) takeStock(ctx context.Context, e *plan.Estate, kind schema.Gro
 	return err
 }
 
-// findOwned reads the metadata of every other kind in the cluster, since an
+// family is who owns what.
+type family struct {
+	children map[types.UID][]child
+	found    map[types.UID]bool
+}
+
+type child struct {
+	model.Dependent
+	uid types.UID
+}
+
+// descend appends all that would be garbage-collected with an owner, and was not found before.
+func (f family) descend(owned []model.Dependent, owner types.UID, root model.ObjectID) []model.Dependent {
+	for _, c := range f.children[owner] {
+		if !f.found[c.uid] {
+			f.found[c.uid], c.Root = true, root
+			if owned = append(owned, c.Dependent); !model.HoldsData(c.ID) {
+				owned = f.descend(owned, c.uid, root)
+			}
+		}
+	}
+	return owned
+}
+
+// readFamily reads the metadata of every kind but those of the CRDs, since an
 // operator may give its objects anything to own.
-func (o Observer) findOwned(ctx context.Context, e *plan.Estate) error {
-	type child struct {
-		model.Dependent
-		uid types.UID
+func (o Observer) readFamily(ctx context.Context, crds []*unstructured.Unstructured) (family, error) {
+	kinds := maps.Clone(o.Client.Catalog.Kinds)
+	for _, crd := range crds {
+		delete(kinds, model.KindOf(crd).GroupKind)
 	}
-	type found struct {
-		children []child
-		err      error
-	}
-	kinds := slices.DeleteFunc(slices.Collect(maps.Keys(o.Client.Catalog.Kinds)), func(kind schema.GroupKind) bool {
-		_, purged := e.Stock[kind]
-		return purged || !o.Client.Catalog.Kinds[kind].Deletable || kind.Kind == "Event"
-	})
-	children := map[types.UID][]child{}
-	errs := slices.Collect(maps.Values(o.Client.Catalog.Silent))
-	for _, f := range gather(kinds, func(kind schema.GroupKind) (f found) {
+	maps.DeleteFunc(kinds, func(_ schema.GroupKind, kind model.Kind) bool { return !kind.Deletable || kind.Kind == "Event" })
+	f := family{map[types.UID][]child{}, map[types.UID]bool{}}
+	var mu sync.Mutex
+	errs := gather(slices.Collect(maps.Keys(kinds)), func(kind schema.GroupKind) error {
 		err := o.Client.EachHead(ctx, cluster.Query{Kind: kind}, func(head *metav1.PartialObjectMetadata) error {
+			mu.Lock()
+			defer mu.Unlock()
 			for _, ref := range head.OwnerReferences {
-				f.children = append(f.children, child{model.Dependent{ID: model.NewID(kind, head.Namespace, head.Name), Owner: ref}, head.UID})
+				f.children[ref.UID] = append(f.children[ref.UID], child{model.Dependent{ID: model.NewID(kind, head.Namespace, head.Name), Owner: ref}, head.UID})
 			}
 			return nil
 		})
 		if err != nil {
-			f.err = fmt.Errorf("%s: %w", model.Plural(kind.Kind), err)
+			return fmt.Errorf("%s: %w", model.Plural(kind.Kind), err)
 		}
-		return f
-	}) {
-		errs = append(errs, f.err)
-		for _, c := range f.children {
-			children[c.Owner.UID] = append(children[c.Owner.UID], c)
-		}
-	}
-	seen := map[types.UID]bool{}
-	var descend func(uid types.UID, root model.ObjectID)
-	descend = func(uid types.UID, root model.ObjectID) {
-		for _, c := range children[uid] {
-			if !seen[c.uid] {
-				seen[c.uid], c.Root = true, root
-				if e.Owned = append(e.Owned, c.Dependent); !model.HoldsData(c.ID) {
-					descend(c.uid, root)
-				}
-			}
-		}
-	}
-	for uid, id := range e.UIDs {
-		descend(uid, id)
-	}
-	slices.SortFunc(e.Owned, func(a, b model.Dependent) int { return model.CompareIDs(a.ID, b.ID) })
-	return errors.Join(errs...)
+		return nil
+	})
+	return f, errors.Join(slices.AppendSeq(slices.Collect(maps.Values(o.Client.Catalog.Silent)), maps.Values(errs))...)
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/refit-k8s/refit/internal/check"
@@ -77,6 +78,8 @@ func certManagerSecrets(obj *unstructured.Unstructured) []string {
 		}
 	}
 	walk("spec", obj.Object["spec"])
+	// An object may hold any text there, and asking for a name that no Secret can have is an error.
+	names = slices.DeleteFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -102,17 +102,15 @@ type Dependents struct {
 	Err    error
 }
 
-// Estate asks for the objects of some CRDs, and for what those own or name.
+// Estate asks for the objects of some CRDs, and for what those own.
 type Estate struct {
 	Release model.ReleaseID
 	CRDs    []*unstructured.Unstructured
-	// Home is where the Secrets are that objects in no namespace name.
-	Home string
+	// UIDs, unless it is nil, takes every object.
+	UIDs map[types.UID]model.ObjectID
 
 	Stock map[schema.GroupKind]Stock
-	UIDs  map[types.UID]model.ObjectID
 	Owned []model.Dependent
-	Named []model.ObjectID
 	Err   error
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/manifest"
@@ -40,7 +41,7 @@ func (d *Draft) considerEstate() {
 	if !d.in.Purge && d.in.Mode != Backup {
 		return
 	}
-	estate := &Estate{Release: d.release, Home: operators.Home(d.release, d.in.History.Latest().Objects)}
+	estate := &Estate{Release: d.release}
 	for _, id := range d.ownCRDs() {
 		seen := d.seen.Objects[id]
 		if seen.Err != nil {
@@ -63,6 +64,7 @@ func (d *Draft) considerEstate() {
 	}
 	d.probes.Estate = estate
 	if d.in.Purge {
+		estate.UIDs = map[types.UID]model.ObjectID{}
 		d.removals = slices.DeleteFunc(d.removals, func(r *removal) bool {
 			return model.Is(r.id, model.CRD) || slices.ContainsFunc(estate.CRDs, func(crd *unstructured.Unstructured) bool { return model.Is(r.id, model.KindOf(crd).GroupKind) })
 		})
@@ -123,7 +125,7 @@ func (d *Draft) saveEstate(step *model.Backup) {
 			step.Objects = append(step.Objects, owned.ID)
 		}
 	}
-	step.Objects = append(step.Objects, estate.Named...)
+	step.Home = operators.Home(d.release, d.in.History.Latest().Objects)
 	slices.SortFunc(step.Objects, model.CompareIDs)
 	step.Objects = slices.Compact(step.Objects)
 }

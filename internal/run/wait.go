@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -93,42 +92,41 @@ func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) er
 	return err
 }
 
-// awaitServed waits until a CRD is established and in discovery.
+// awaitServed waits until discovery shows a CRD's kind, which it does once the
+// CRD is established. The CRD itself is large, so it is read only to explain a long wait.
 func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error {
 	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
 	c := r.client(id)
 	defer r.waiting(id.String(), "")
-	live := r.known(model.Apply{ID: id})
-	if live == nil {
-		var err error
-		if live, err = c.Get(ctx, id, ""); err != nil || live == nil {
-			return cmp.Or(err, errors.New("it was deleted"))
+	state, started := "not established", time.Now()
+	err := cluster.Poll(ctx, func() (bool, error) {
+		for len(kind.Versions) > 0 {
+			if resource, err := c.Discovered(ctx, kind.WithVersion(kind.Versions[0])); err != nil {
+				return false, err
+			} else if resource == nil || resource.Name != kind.Resource {
+				break
+			}
+			kind.Versions = kind.Versions[1:]
 		}
-	}
-	state := "not established"
-	err := c.Follow(ctx, live, func(crd *unstructured.Unstructured, gone bool) (bool, error) {
-		if gone {
-			return false, errors.New("it was deleted")
+		if len(kind.Versions) == 0 || time.Since(started) < 3*time.Second {
+			return len(kind.Versions) == 0, nil
 		}
-		conditions := model.Maps(crd.Object, "status", "conditions")
-		for _, condition := range conditions {
+		live, err := c.Get(ctx, id, "")
+		if err != nil || live == nil {
+			return false, cmp.Or(err, errors.New("it was deleted"))
+		}
+		for _, condition := range model.Maps(live.Object, "status", "conditions") {
 			if condition["type"] == "NamesAccepted" && condition["status"] == "False" {
 				state = "its names are not accepted: " + model.Text(condition, "message")
 			}
 		}
 		r.waiting(id.String(), state)
-		return slices.ContainsFunc(conditions, func(c map[string]any) bool { return c["type"] == "Established" && c["status"] == "True" }), nil
+		return false, nil
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", state, err)
 	}
-	for _, version := range kind.Versions {
-		err = cmp.Or(err, cluster.Poll(ctx, func() (bool, error) {
-			resource, err := c.Discovered(ctx, kind.WithVersion(version))
-			return resource != nil, err
-		}))
-	}
-	return err
+	return nil
 }
 
 // awaitConversion reads every object in a new version. The patient client

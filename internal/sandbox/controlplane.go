@@ -36,6 +36,7 @@ func (s *Sandbox) startEtcd(clientPort, peerPort int) error {
 		"--initial-advertise-peer-urls="+peerURL,
 		"--initial-cluster=default="+peerURL,
 		"--unsafe-no-fsync",
+		"--quota-backend-bytes=8000000000", // the benchmark outgrows the default
 		// A lone member still waits out part of an election before it leads.
 		"--heartbeat-interval=20",
 		"--election-timeout=100",

@@ -1,0 +1,96 @@
+// Command bench times refit beside Helm 4 and kubectl on a sandbox, and prints
+// the tables of docs/performance.md. It runs on Linux, through make bench.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/refit-k8s/refit/internal/sandbox"
+)
+
+// part is a set of measurements that share a sandbox.
+type part struct {
+	name string
+	run  func(*bench) error
+}
+
+var parts = []part{
+	{"install", (*bench).installs},
+	{"objects", (*bench).objects},
+	{"scale", (*bench).scale},
+}
+
+// bench is one run's surroundings and results.
+type bench struct {
+	ctx     context.Context
+	cluster *sandbox.Sandbox
+	// dir holds the programs that were built, and the parts' files.
+	dir, tools, corpus string
+	rounds             int
+	report             report
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	b := &bench{ctx: ctx, corpus: os.Getenv("REFIT_CORPUS")}
+	flag.IntVar(&b.rounds, "rounds", 5, "how often each command runs; the slow ones run less often")
+	flag.Parse()
+	for _, name := range flag.Args() {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
+			return fmt.Errorf("there is no part %q: use install, objects or scale", name)
+		}
+	}
+	if b.corpus == "" || b.rounds < 1 {
+		return errors.New("it needs REFIT_CORPUS, which CONTRIBUTING.md describes, and at least one round")
+	}
+	if b.tools, err = sandbox.BinDir(); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "refit-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.dir, "./cmd/refit", "./bench/peak").CombinedOutput(); err != nil {
+		return fmt.Errorf("building: %w\n%s", err, out)
+	}
+	defer b.report.print(os.Stdout) // what was measured before an error still stands
+	for _, p := range parts {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
+			continue
+		}
+		if b.cluster, err = sandbox.Start(ctx, sandbox.Options{}); err != nil {
+			return err
+		}
+		if err := errors.Join(p.run(b), b.cluster.Stop()); err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) write(name, text string) error {
+	file := filepath.Join(b.dir, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o600))
+}
+
+func (b *bench) fromCorpus(path ...string) (string, error) {
+	data, err := os.ReadFile(filepath.Join(append([]string{b.corpus}, path...)...))
+	return string(data), err
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// cost is what one run took.
+type cost struct {
+	elapsed time.Duration
+	// cpu is the program's own, and machine everybody's meanwhile.
+	cpu, machine time.Duration
+	memory       int64
+}
+
+// runner is one side of a contest.
+type runner struct {
+	name string
+	// before, if set, puts the cluster into the state that each run starts from.
+	before func() error
+	run    func() (cost, error)
+}
+
+// contest runs the runners in turn, each round in the other order, and returns their medians.
+func (b *bench) contest(work string, rounds int, runners ...runner) ([]cost, error) {
+	costs := make([][]cost, len(runners))
+	for round := range rounds {
+		for turn := range runners {
+			if round%2 == 1 {
+				turn = len(runners) - 1 - turn
+			}
+			c, err := b.once(runners[turn])
+			if err != nil {
+				return nil, fmt.Errorf("%s, %s: %w", work, runners[turn].name, err)
+			}
+			fmt.Fprintf(os.Stderr, "%s, %s: %s, %s, CPU %s of %s\n", work, runners[turn].name, seconds(c.elapsed), mebibytes(c.memory), seconds(c.cpu), seconds(c.machine))
+			costs[turn] = append(costs[turn], c)
+		}
+	}
+	medians := make([]cost, len(runners))
+	for i, all := range costs {
+		medians[i] = cost{
+			elapsed: median(all, func(c cost) time.Duration { return c.elapsed }),
+			cpu:     median(all, func(c cost) time.Duration { return c.cpu }),
+			machine: median(all, func(c cost) time.Duration { return c.machine }),
+			memory:  median(all, func(c cost) int64 { return c.memory }),
+		}
+	}
+	return medians, nil
+}
+
+func median[T ~int64](costs []cost, of func(cost) T) T {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(of(a), of(b)) })
+	return (of(costs[(len(costs)-1)/2]) + of(costs[len(costs)/2])) / 2
+}
+
+func (b *bench) once(r runner) (cost, error) {
+	if r.before != nil {
+		if err := r.before(); err != nil {
+			return cost{}, err
+		}
+	}
+	before, err := b.awaitQuiet()
+	if err != nil {
+		return cost{}, err
+	}
+	c, err := r.run()
+	after, busyErr := busy()
+	c.machine = after - before
+	return c, cmp.Or(err, busyErr)
+}
+
+// awaitQuiet waits until the control plane has worked off what came before,
+// and returns the machine's CPU time then.
+func (b *bench) awaitQuiet() (time.Duration, error) {
+	const span, patience = 500 * time.Millisecond, 10 * time.Minute
+	last, err := busy()
+	for deadline := time.Now().Add(patience); err == nil && time.Now().Before(deadline); {
+		time.Sleep(span)
+		var now time.Duration
+		if now, err = busy(); err == nil && now-last < span/4 {
+			return now, nil
+		}
+		last, err = now, cmp.Or(err, b.ctx.Err())
+	}
+	return 0, cmp.Or(err, fmt.Errorf("the machine is still busy after %s", patience))
+}
+
+// busy returns the CPU time that the machine has spent.
+func busy() (time.Duration, error) {
+	const tick = 10 * time.Millisecond
+	data, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, err
+	}
+	var user, nice, system, idle, iowait, irq, softirq time.Duration
+	_, err = fmt.Sscanf(string(data), "cpu %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &iowait, &irq, &softirq)
+	return (user + nice + system + irq + softirq) * tick, err
+}
+
+// command returns a shell line to measure. Its output must hold want, so that
+// a run which skips its work does not count.
+func (b *bench) command(line, want string) func() (cost, error) {
+	return func() (c cost, err error) {
+		file := filepath.Join(b.dir, "cost")
+		out, err := b.execute(filepath.Join(b.dir, "peak"), file, "sh", "-c", line)
+		if !strings.Contains(out, want) {
+			return c, fmt.Errorf("%s did not print %q (%w):\n%.4000s", line, want, err, out)
+		}
+		data, err := os.ReadFile(file)
+		if err == nil {
+			_, err = fmt.Sscan(string(data), &c.elapsed, &c.cpu, &c.memory)
+		}
+		return c, err
+	}
+}
+
+// shell runs lines that are not measured.
+func (b *bench) shell(lines ...string) error {
+	if out, err := b.execute("sh", "-ec", strings.Join(lines, "\n")); err != nil {
+		return fmt.Errorf("%s: %w\n%.4000s", strings.Join(lines, "; "), err, out)
+	}
+	return nil
+}
+
+func (b *bench) execute(program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(b.ctx, program, args...)
+	cmd.Dir = b.dir
+	cmd.Env = []string{"HOME=" + b.dir, "KUBECONFIG=" + b.cluster.Kubeconfig, "PATH=" + b.dir + ":" + b.tools + ":" + os.Getenv("PATH")}
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+const few, many = 5_000, 200_000
+
+// objects sets refit against other ways to read and to rewrite Certificates.
+func (b *bench) objects() error {
+	stock, err := b.newStock()
+	if err != nil {
+		return err
+	}
+	stock.count = few
+	work := fmt.Sprintf("Migrate %s Certificates", model.Number(few))
+	costs, err := b.contest(work, (b.rounds+1)/2, stock.migrate(),
+		runner{"kubectl", stock.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
+	if err != nil {
+		return err
+	}
+	b.report.compare(work, costs[0], "`kubectl get`, `replace`", costs[1], target{ratio: 0.5})
+
+	if err := stock.dropOldVersion(); err != nil {
+		return err
+	}
+	work = fmt.Sprintf("Check %s Certificates", model.Number(few))
+	costs, err = b.contest(work, b.rounds, stock.check(), runner{name: "listing", run: stock.list})
+	if err == nil {
+		b.report.compare(work, costs[0], "only listing them", costs[1], target{1.3, 150 << 20})
+	}
+	return err
+}
+
+// scale sets refit against itself, with ten times the objects.
+func (b *bench) scale() error {
+	stock, err := b.newStock()
+	if err != nil {
+		return err
+	}
+	var costs [][]cost
+	for _, stock.count = range []int{few, many} {
+		work, rounds := model.Count(stock.count, "Certificate"), (b.rounds+1)/2
+		migration, err := b.contest(work, 1, stock.migrate())
+		if err == nil {
+			err = stock.dropOldVersion()
+		}
+		if err != nil {
+			return err
+		}
+		others, err := b.contest(work, rounds, stock.check(), stock.backUp())
+		if err != nil {
+			return err
+		}
+		costs = append(costs, append(others, migration...))
+	}
+	for i, work := range []string{"Check", "Back up", "Migrate"} {
+		b.report.grow(work, costs[0][i], costs[1][i])
+	}
+	return nil
+}
+
+func (s *stock) migrate() runner {
+	return runner{"refit migrate", s.age, s.command("refit migrate "+certificateCRD, "Migrated stored objects")}
+}
+
+func (s *stock) check() runner {
+	want := fmt.Sprintf("%s of %s set", model.Number(s.count/oneIn), model.Count(s.count, "Certificate"))
+	return runner{name: "refit check", run: s.command("refit check changed.yaml", want)}
+}
+
+func (s *stock) backUp() runner {
+	return runner{"refit backup", func() error { return s.shell("rm -f backup.tar.gz") }, s.command("refit backup crds backup.tar.gz", "Backed up release")}
+}
+
+// list reads the Certificates with client-go's pager and dynamic client, and keeps none.
+func (s *stock) list() (cost, error) {
+	started, seen := time.Now(), 0
+	pages := pager.New(pager.SimplePageFunc(func(opts metav1.ListOptions) (runtime.Object, error) { return s.api.List(s.ctx, opts) }))
+	err := pages.EachListItem(s.ctx, metav1.ListOptions{}, func(runtime.Object) error {
+		seen++
+		return nil
+	})
+	if err == nil && seen != s.count {
+		err = fmt.Errorf("it found %d of %d", seen, s.count)
+	}
+	return cost{elapsed: time.Since(started)}, err
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/refit-k8s/refit/internal/manifest"
+	"github.com/refit-k8s/refit/internal/model"
+)
+
+const (
+	certificateCRD = "certificates.cert-manager.io"
+	oldVersion     = "v1beta1"
+	namespaces     = 100
+	// oneIn so many Certificates sets the field that the changed CRD drops.
+	oneIn = 1000
+)
+
+// stock is the Certificates of a sandbox.
+type stock struct {
+	*bench
+	api    dynamic.NamespaceableResourceInterface
+	sample *unstructured.Unstructured
+	count  int
+}
+
+// newStock installs cert-manager's Certificate CRD, and has the server make one
+// object for the others to be copied from.
+func (b *bench) newStock() (*stock, error) {
+	crd, err := b.objectNamed(certificateCRD, "cert-manager", "v1.21.1", "crds.yaml")
+	sample, sampleErr := b.objectNamed("wildcard", "cert-manager", "objects.yaml")
+	if err := errors.Join(err, sampleErr); err != nil {
+		return nil, err
+	}
+	var spaces strings.Builder
+	for i := range namespaces {
+		fmt.Fprintf(&spaces, "{apiVersion: v1, kind: Namespace, metadata: {name: team-%d}}\n---\n", i)
+	}
+	s := &stock{bench: b, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
+	err = errors.Join(b.writeCRDs(crd), b.write("sample.yaml", manifest.Marshal(sample.Object)), b.write("namespaces.yaml", spaces.String()),
+		b.shell("kubectl create -f namespaces.yaml", "refit apply crds crd.yaml", "kubectl apply --server-side -f sample.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	if s.sample, err = s.api.Namespace(sample.GetNamespace()).Get(b.ctx, sample.GetName(), metav1.GetOptions{}); err != nil {
+		return nil, err
+	}
+	return s, b.shell("kubectl delete -f sample.yaml")
+}
+
+func (b *bench) objectNamed(name string, path ...string) (*unstructured.Unstructured, error) {
+	text, err := b.fromCorpus(path...)
+	objects, parseErr := manifest.Parser{}.Stored(text)
+	if i := slices.IndexFunc(objects, func(o model.Object) bool { return o.ID.Name == name }); i >= 0 {
+		return objects[i].Body, nil
+	}
+	return nil, errors.Join(fmt.Errorf("the corpus has no %s", name), err, parseErr)
+}
+
+// writeCRDs writes the CRD as it is, with an older version beside its own, and without a field.
+func (b *bench) writeCRDs(crd *unstructured.Unstructured) error {
+	both, changed := crd.DeepCopy(), crd.DeepCopy()
+	current := model.Maps(both.Object, "spec", "versions")[0]
+	old := maps.Clone(current)
+	old["name"], old["served"], old["storage"] = oldVersion, false, false
+	unstructured.RemoveNestedField(model.Maps(changed.Object, "spec", "versions")[0], "schema", "openAPIV3Schema", "properties", "spec", "properties", "commonName")
+	return errors.Join(unstructured.SetNestedSlice(both.Object, []any{current, old}, "spec", "versions"),
+		b.write("crd.yaml", manifest.Marshal(crd.Object)), b.write("both.yaml", manifest.Marshal(both.Object)), b.write("changed.yaml", manifest.Marshal(changed.Object)))
+}
+
+// age stores every Certificate anew in the old version. It writes to etcd
+// itself, which takes a tenth of the time that the API server would.
+func (s *stock) age() error {
+	if err := s.shell("refit apply crds both.yaml", `kubectl patch crd `+certificateCRD+` --subresource status --type merge -p '{"status": {"storedVersions": ["`+oldVersion+`", "v1"]}}'`); err != nil {
+		return err
+	}
+	const batch = 100 // etcd takes 128 operations in one transaction
+	for first := 0; first < s.count; first += batch {
+		var puts []operation
+		for i := first; i < first+batch; i++ {
+			puts = append(puts, s.certificate(i))
+		}
+		if err := s.transact(puts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stock) dropOldVersion() error { return s.shell("refit apply crds crd.yaml") }
+
+// operation is part of a transaction of etcd's JSON gateway.
+type operation struct {
+	Put struct {
+		Key   []byte `json:"key"`
+		Value []byte `json:"value"`
+	} `json:"request_put"`
+}
+
+func (s *stock) certificate(i int) (op operation) {
+	obj := s.sample.DeepCopy()
+	obj.SetAPIVersion("cert-manager.io/" + oldVersion)
+	obj.SetNamespace(fmt.Sprintf("team-%d", i%namespaces))
+	obj.SetName(fmt.Sprintf("service-%d", i))
+	obj.SetUID(uuid.NewUUID())
+	obj.SetResourceVersion("")
+	spec := obj.Object["spec"].(map[string]any)
+	if spec["secretName"] = obj.GetName() + "-tls"; i%oneIn == 0 {
+		spec["commonName"] = obj.GetName()
+	}
+	op.Put.Key = []byte("/registry/cert-manager.io/certificates/" + obj.GetNamespace() + "/" + obj.GetName())
+	op.Put.Value, _ = obj.MarshalJSON() // it came from JSON
+	return op
+}
+
+func (s *stock) transact(operations []operation) error {
+	body, _ := json.Marshal(map[string][]operation{"success": operations}) // bytes always encode
+	resp, err := http.Post(s.cluster.EtcdURL+"/v3/kv/txn", "application/json", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("etcd says %s", resp.Status)
+	}
+	return s.ctx.Err()
+}
