@@ -25,7 +25,8 @@ type part struct {
 
 var parts = []part{
 	{"install", (*bench).installs},
-	{"objects", (*bench).objects},
+	{"check", (*bench).checks},
+	{"migrate", (*bench).migrations},
 	{"scale", (*bench).scale},
 }
 
@@ -54,7 +55,7 @@ func run() (err error) {
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: use install, objects or scale", name)
+			return fmt.Errorf("there is no part %q: use install, check, migrate or scale", name)
 		}
 	}
 	if b.corpus == "" || b.rounds < 1 {

@@ -11,30 +11,35 @@ import (
 	"github.com/refit-k8s/refit/internal/model"
 )
 
-const few, many = 5_000, 200_000
+const few, many = 20_000, 200_000
 
-// objects sets refit against other ways to read and to rewrite Certificates.
-func (b *bench) objects() error {
+// checks sets refit check against the listing that it cannot do without.
+func (b *bench) checks() error {
 	stock, err := b.newStock()
 	if err != nil {
 		return err
 	}
-	stock.count = few
-	work := fmt.Sprintf("Migrate %s Certificates", model.Number(few))
-	costs, err := b.contest(work, (b.rounds+1)/2, stock.migrate(),
-		runner{"kubectl", stock.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
+	if err := stock.store("v1"); err != nil {
+		return err
+	}
+	work := "Check " + model.Count(few, "Certificate")
+	costs, err := b.contest(work, b.rounds, stock.check(), runner{name: "listing", run: stock.list})
+	if err == nil {
+		b.report.compare(work, costs[0], "only listing them", costs[1], target{1.3, 150 << 20})
+	}
+	return err
+}
+
+func (b *bench) migrations() error {
+	stock, err := b.newStock()
 	if err != nil {
 		return err
 	}
-	b.report.compare(work, costs[0], "`kubectl get`, `replace`", costs[1], target{ratio: 0.5})
-
-	if err := stock.dropOldVersion(); err != nil {
-		return err
-	}
-	work = fmt.Sprintf("Check %s Certificates", model.Number(few))
-	costs, err = b.contest(work, b.rounds, stock.check(), runner{name: "listing", run: stock.list})
+	work := "Migrate " + model.Count(few, "Certificate")
+	costs, err := b.contest(work, (b.rounds+1)/2, stock.migrate(),
+		runner{"kubectl", stock.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
 	if err == nil {
-		b.report.compare(work, costs[0], "only listing them", costs[1], target{1.3, 150 << 20})
+		b.report.compare(work, costs[0], "`kubectl get` and `replace`", costs[1], target{ratio: 0.5})
 	}
 	return err
 }
@@ -50,7 +55,7 @@ func (b *bench) scale() error {
 		work, rounds := model.Count(stock.count, "Certificate"), (b.rounds+1)/2
 		migration, err := b.contest(work, 1, stock.migrate())
 		if err == nil {
-			err = stock.dropOldVersion()
+			err = b.shell("refit apply crds crd.yaml")
 		}
 		if err != nil {
 			return err

@@ -48,7 +48,7 @@ func (b *bench) newStock() (*stock, error) {
 	for i := range namespaces {
 		fmt.Fprintf(&spaces, "{apiVersion: v1, kind: Namespace, metadata: {name: team-%d}}\n---\n", i)
 	}
-	s := &stock{bench: b, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
+	s := &stock{bench: b, count: few, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
 	err = errors.Join(b.writeCRDs(crd), b.write("sample.yaml", manifest.Marshal(sample.Object)), b.write("namespaces.yaml", spaces.String()),
 		b.shell("kubectl create -f namespaces.yaml", "refit apply crds crd.yaml", "kubectl apply --server-side -f sample.yaml"))
 	if err != nil {
@@ -69,28 +69,36 @@ func (b *bench) objectNamed(name string, path ...string) (*unstructured.Unstruct
 	return nil, errors.Join(fmt.Errorf("the corpus has no %s", name), err, parseErr)
 }
 
-// writeCRDs writes the CRD as it is, with an older version beside its own, and without a field.
+// writeCRDs writes the CRD as it is, with an older version beside its own, and
+// with two changes: a limit on a field that every Certificate sets, and a field less.
 func (b *bench) writeCRDs(crd *unstructured.Unstructured) error {
 	both, changed := crd.DeepCopy(), crd.DeepCopy()
 	current := model.Maps(both.Object, "spec", "versions")[0]
 	old := maps.Clone(current)
 	old["name"], old["served"], old["storage"] = oldVersion, false, false
-	unstructured.RemoveNestedField(model.Maps(changed.Object, "spec", "versions")[0], "schema", "openAPIV3Schema", "properties", "spec", "properties", "commonName")
-	return errors.Join(unstructured.SetNestedSlice(both.Object, []any{current, old}, "spec", "versions"),
+	next, spec := model.Maps(changed.Object, "spec", "versions")[0], []string{"schema", "openAPIV3Schema", "properties", "spec", "properties"}
+	unstructured.RemoveNestedField(next, append(spec, "commonName")...)
+	return errors.Join(
+		unstructured.SetNestedField(next, int64(253), append(spec, "secretName", "maxLength")...),
+		unstructured.SetNestedSlice(both.Object, []any{current, old}, "spec", "versions"),
 		b.write("crd.yaml", manifest.Marshal(crd.Object)), b.write("both.yaml", manifest.Marshal(both.Object)), b.write("changed.yaml", manifest.Marshal(changed.Object)))
 }
 
-// age stores every Certificate anew in the old version. It writes to etcd
-// itself, which takes a tenth of the time that the API server would.
+// age leaves every Certificate to be migrated.
 func (s *stock) age() error {
 	if err := s.shell("refit apply crds both.yaml", `kubectl patch crd `+certificateCRD+` --subresource status --type merge -p '{"status": {"storedVersions": ["`+oldVersion+`", "v1"]}}'`); err != nil {
 		return err
 	}
+	return s.store(oldVersion)
+}
+
+// store writes the Certificates to etcd itself, which is much quicker than through the API server.
+func (s *stock) store(version string) error {
 	const batch = 100 // etcd takes 128 operations in one transaction
 	for first := 0; first < s.count; first += batch {
 		var puts []operation
 		for i := first; i < first+batch; i++ {
-			puts = append(puts, s.certificate(i))
+			puts = append(puts, s.certificate(i, version))
 		}
 		if err := s.transact(puts); err != nil {
 			return err
@@ -98,8 +106,6 @@ func (s *stock) age() error {
 	}
 	return nil
 }
-
-func (s *stock) dropOldVersion() error { return s.shell("refit apply crds crd.yaml") }
 
 // operation is part of a transaction of etcd's JSON gateway.
 type operation struct {
@@ -109,9 +115,9 @@ type operation struct {
 	} `json:"request_put"`
 }
 
-func (s *stock) certificate(i int) (op operation) {
+func (s *stock) certificate(i int, version string) (op operation) {
 	obj := s.sample.DeepCopy()
-	obj.SetAPIVersion("cert-manager.io/" + oldVersion)
+	obj.SetAPIVersion("cert-manager.io/" + version)
 	obj.SetNamespace(fmt.Sprintf("team-%d", i%namespaces))
 	obj.SetName(fmt.Sprintf("service-%d", i))
 	obj.SetUID(uuid.NewUUID())

@@ -55,9 +55,15 @@ func (w Writer) send(ctx context.Context, id model.ObjectID, version string, sen
 
 // Apply applies obj on the server, winning any conflict.
 func (w Writer) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	opts := metav1.ApplyOptions{FieldManager: w.manager, Force: true, DryRun: w.dryRun}
+	data, err := json.Marshal(obj.Object)
+	if err != nil {
+		return nil, err
+	}
+	// An apply refuses unknown fields in any case. All that validation adds is a
+	// second parse in search of repeated keys, which a map cannot have.
+	opts := metav1.PatchOptions{FieldManager: w.manager, Force: new(true), DryRun: w.dryRun, FieldValidation: metav1.FieldValidationIgnore}
 	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return r.Apply(ctx, obj.GetName(), obj, opts)
+		return r.Patch(ctx, obj.GetName(), types.ApplyYAMLPatchType, data, opts)
 	})
 }
 

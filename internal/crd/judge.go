@@ -29,6 +29,7 @@ type Verdict struct {
 type Judge struct {
 	old, next  *validator // old is nil for objects about to be created
 	apiVersion string
+	screen     *screen // nil if every object needs the whole judgement
 }
 
 // NewJudge prepares for objects that are read in version from under old, and
@@ -46,9 +47,16 @@ func NewJudge(old, next *Definition, from, to string, minor int) (*Judge, error)
 		if j.old, err = newValidator(old, from, release(minor)); err != nil {
 			return nil, err
 		}
+		if from == to {
+			j.screen = newScreen(old, next, to, release(minor))
+		}
 	}
 	return j, nil
 }
+
+// Spares is a quick look. It is true of most objects whose Verdict has neither
+// Pruned nor Invalid, and of no other.
+func (j *Judge) Spares(obj map[string]any) bool { return j.screen != nil && j.screen.passes(obj) }
 
 // Object judges one object. It is safe for concurrent use.
 func (j *Judge) Object(obj map[string]any) Verdict {

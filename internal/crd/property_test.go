@@ -2,7 +2,6 @@ package crd
 
 import (
 	"flag"
-	"log"
 	"slices"
 	"testing"
 
@@ -10,16 +9,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/refit-k8s/refit/internal/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/seeded"
 )
 
-// TestMain sets defaults that -rapid.seed and -rapid.checks override.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			log.Fatal(err)
-		}
-	}
-	m.Run()
+	_ = flag.Set("rapid.checks", "500") // rapid defines it, and the command line still overrides it
+	seeded.Main(m)
 }
 
 func diceOf(t *rapid.T) crdtest.Dice {
@@ -56,6 +51,34 @@ func TestCompareIsSound(t *testing.T) {
 	})
 	if judged == 0 {
 		t.Error("no object met a harmless change")
+	}
+}
+
+func TestSparesAgreesWithTheVerdict(t *testing.T) {
+	spared, hurt := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		d := diceOf(t)
+		schema := d.Schema()
+		changed := d.Change(schema)
+		for range d(3) {
+			changed = d.Change(changed)
+		}
+		judge := judgeOf(t, parse(t, drawn("v1", schema)), parse(t, drawn("v1", changed)), 0)
+		for range 30 {
+			obj := widget(d.Value([]crdtest.Map{schema, changed}[d(2)]))
+			v := judge.Object(obj)
+			switch harmed := len(v.Pruned)+len(v.Invalid) > 0; {
+			case harmed && judge.Spares(obj):
+				t.Fatalf("it spares %v: %+v\n old %v\nnext %v", obj["spec"], v, schema, changed)
+			case harmed:
+				hurt++
+			case judge.Spares(obj):
+				spared++
+			}
+		}
+	})
+	if spared < hurt || hurt == 0 {
+		t.Errorf("%d objects were spared, and %d hurt", spared, hurt)
 	}
 }
 

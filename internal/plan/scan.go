@@ -46,7 +46,7 @@ type Scan struct {
 // Add judges one object. It is safe for concurrent use, and keeps only identities.
 func (s *Scan) Add(obj *unstructured.Unstructured) {
 	var verdict crd.Verdict
-	if s.judge != nil {
+	if s.judge != nil && (s.rewrite || !s.judge.Spares(obj.Object)) {
 		verdict = s.judge.Object(obj.Object)
 	}
 	id := model.IDOf(obj)

@@ -1,8 +1,6 @@
 package release
 
 import (
-	"compress/gzip"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,7 +9,6 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
@@ -100,29 +97,4 @@ func Rendered(r *model.Record, catalog *model.Catalog) (*model.Rendered, error) 
 		}
 	}
 	return out, nil
-}
-
-// Fits reports whether a record fits into a Secret or ConfigMap, with room
-// left for the statuses and times that a run adds.
-func Fits(record *model.Record) bool {
-	fits := func(size int) bool { return base64.StdEncoding.EncodedLen(size) <= corev1.MaxSecretSize-4096 }
-	data, err := json.Marshal(toHelm(record))
-	if err != nil || fits(len(data)) {
-		return true // the write itself reports values that do not encode
-	}
-	// Helm compresses hardest. The quick level settles all but the close cases.
-	return slices.ContainsFunc([]int{gzip.BestSpeed, gzip.BestCompression}, func(level int) bool {
-		var size counter
-		w, _ := gzip.NewWriterLevel(&size, level) // the levels are valid, and a counter cannot fail
-		_, _ = w.Write(data)
-		_ = w.Close()
-		return fits(int(size))
-	})
-}
-
-type counter int
-
-func (c *counter) Write(p []byte) (int, error) {
-	*c += counter(len(p))
-	return len(p), nil
 }

@@ -176,7 +176,7 @@ func (s Store) Find(ctx context.Context, id model.ReleaseID) (Store, *model.Hist
 
 // Create stores a new revision. That it does not exist yet is Helm's own lock.
 func (s Store) Create(ctx context.Context, record *model.Record) error {
-	err := s.use(ctx, record.Namespace, func(st *storage.Storage) error { return st.Create(toHelm(record)) })
+	err := s.save(ctx, record, (*storage.Storage).Create)
 	if !errors.Is(err, driver.ErrReleaseExists) {
 		return err
 	}
@@ -190,7 +190,22 @@ func (s Store) Create(ctx context.Context, record *model.Record) error {
 
 // Update overwrites a stored revision.
 func (s Store) Update(ctx context.Context, record *model.Record) error {
-	return s.use(ctx, record.Namespace, func(st *storage.Storage) error { return st.Update(toHelm(record)) })
+	return s.save(ctx, record, (*storage.Storage).Update)
+}
+
+func (s Store) save(ctx context.Context, record *model.Record, write func(*storage.Storage, helmrelease.Releaser) error) error {
+	stored := toHelm(record)
+	if s.Kind != model.Secret {
+		return s.use(ctx, record.Namespace, func(st *storage.Storage) error { return write(st, stored) })
+	}
+	data, err := encode(stored)
+	if err != nil {
+		return err
+	}
+	// Helm's driver gets only what it names and labels the Secret by.
+	head := &helm.Release{Name: stored.Name, Namespace: stored.Namespace, Version: stored.Version, Info: stored.Info, Labels: stored.Labels}
+	secrets := driver.NewSecrets(encodedSecrets{s.client.Typed.CoreV1().Secrets(record.Namespace), data})
+	return s.client.Do(ctx, func() error { return write(storage.Init(secrets), head) })
 }
 
 // Delete removes a revision. One that is already gone counts as removed.
