@@ -2,6 +2,8 @@ package crd
 
 import (
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Problem is one reason for which an object is invalid.
@@ -86,6 +88,14 @@ func (j *Judge) Object(obj map[string]any) Verdict {
 		Invalid: problems(j.newFaults(before, faults)),
 		Refused: problems(j.next.refusals(after, current, faults)),
 	}
+}
+
+// Sanitize returns a copy of obj without the unknown fields and the nulls that
+// a create would drop, and that server-side apply would refuse. It adds no defaults.
+func (j *Judge) Sanitize(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	clean := copyObject(obj)
+	j.next.pruneRequest(clean.Object) // Malformed metadata stays, for the server to name.
+	return clean
 }
 
 func (j *Judge) newFaults(before map[string]any, faults []fault) []fault {

@@ -164,9 +164,5 @@ func TestSanitize(t *testing.T) {
 	d := widgets(t, object("a: {type: string}, b: {type: string, nullable: true}, c: {type: string, default: x}, free: "+object("", keepsUnknown)))
 	obj := &unstructured.Unstructured{Object: widget(fields(t, "{a: null, b: null, colour: red, free: {any: null}}"))}
 	mapAt(obj.Object, "metadata")["creationTimestamp"] = nil
-	equal(t, "sanitized", Sanitize(d, untouched(t, obj)).Object, widget(fields(t, "{b: null, free: {any: null}}")))
-
-	other := obj.DeepCopy()
-	other.SetAPIVersion("example.com/v9")
-	equal(t, "unknown version", Sanitize(d, other), other)
+	equal(t, "sanitized", judgeOf(t, nil, d, 0).Sanitize(untouched(t, obj)).Object, widget(fields(t, "{b: null, free: {any: null}}")))
 }

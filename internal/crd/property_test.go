@@ -106,7 +106,7 @@ func TestToV1KeepsEveryField(t *testing.T) {
 		for _, obj := range objects {
 			if len(create.Object(obj).Invalid) == 0 {
 				equal(t, "verdict", upgrade.Object(obj), Verdict{})
-				equal(t, "object", Sanitize(next, &unstructured.Unstructured{Object: obj}).Object, obj)
+				equal(t, "object", upgrade.Sanitize(&unstructured.Unstructured{Object: obj}).Object, obj)
 			}
 		}
 	})

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // shape is what the server does to an object of one version as it decodes it.
@@ -82,17 +81,6 @@ func (s *shape) pruneRequest(obj map[string]any) []fault {
 }
 
 func (s *shape) applyDefaults(obj map[string]any) { defaulting.Default(obj, s.structural) }
-
-// Sanitize returns a copy of obj without the unknown fields and the nulls that
-// a create would drop, and that server-side apply would refuse. It adds no
-// defaults. If d has no usable schema for obj's version, the copy is unchanged.
-func Sanitize(d *Definition, obj *unstructured.Unstructured) *unstructured.Unstructured {
-	clean := copyObject(obj)
-	if s, err := newShape(d, obj.GroupVersionKind().Version); err == nil {
-		s.pruneRequest(clean.Object) // Malformed metadata stays, for the server to name.
-	}
-	return clean
-}
 
 // copyStored copies an object but for its managedFields, which are often its
 // larger half and which no schema can see.

@@ -28,21 +28,12 @@ type crdChange struct {
 	gap               bool   // nothing is known to convert to target
 	scans             []*Scan
 	backUp            bool
+	// judges are for the source's own objects, by version.
+	judges map[string]*crd.Judge
 }
 
 func (c *crdChange) kind() schema.GroupKind {
 	return schema.GroupKind{Group: c.next.Spec.Group, Kind: c.next.Spec.Names.Kind}
-}
-
-// readable is the version in which live objects read best: as they are stored.
-func (c *crdChange) readable() schema.GroupVersionKind {
-	version := crd.StorageVersion(c.live)
-	for _, v := range c.live.Spec.Versions {
-		if !crd.Serves(c.live, version) {
-			version = v.Name
-		}
-	}
-	return c.kind().WithVersion(version)
 }
 
 func (c *crdChange) settled(step model.Apply, takeover fields.Takeover) bool {

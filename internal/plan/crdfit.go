@@ -2,7 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/check"
@@ -11,42 +15,60 @@ import (
 	"github.com/refit-k8s/refit/internal/model"
 )
 
+// fitCRDs works on all at once, since a source can hold megabytes of them.
+func (d *Draft) fitCRDs() {
+	findings := make([][]model.Finding, len(d.items))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, it := range d.items {
+		if model.Is(it.ID, model.CRD) {
+			group.Go(func() error {
+				findings[i] = it.fit(d.in.Catalog.Minor())
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // none fails
+	d.add(slices.Concat(findings...)...)
+}
+
 // fit turns a source's CRD into one that this server can hold. The record gets
 // the fitted text, so that plain Helm can apply it too.
-func (d *Draft) fit(it *item) {
+func (it *item) fit(minor int) (findings []model.Finding) {
 	if typos := crd.Typos(it.Body); len(typos) > 0 {
 		finding := check.CRDTypo.Block(it.ID, "No Kubernetes has the field "+model.Few(typos)+".", "check the spelling and the indentation.")
 		finding.Field, it.idle = typos[0], true
-		d.add(finding)
+		findings = append(findings, finding)
 	}
 	body, notes, err := crd.ToV1(it.Body)
 	if err == nil && body != it.Body {
 		message := strings.Join(append([]string{"It is converted from " + it.Body.GetAPIVersion() + " to v1."}, notes...), " ")
-		d.add(check.CRDConverted.Note(it.ID, message, ""))
+		findings = append(findings, check.CRDConverted.Note(it.ID, message, ""))
 	}
 	var next *crd.Definition
 	if err == nil {
 		var lost []crd.Loss
-		body, lost = crd.Fit(body, d.in.Catalog.Minor())
-		d.addLosses(it.ID, lost)
+		body, lost = crd.Fit(body, minor)
+		findings = append(findings, losses(it.ID, lost)...)
 		next, err = crd.Parse(body)
 	}
 	if err != nil {
 		it.idle = true
-		d.add(check.Rejected.Block(it.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), ""))
-		return
+		return append(findings, check.Rejected.Block(it.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), ""))
 	}
 	it.Object = manifest.With(it.Object, body)
-	it.change = &crdChange{next: next}
+	it.change = &crdChange{next: next, judges: map[string]*crd.Judge{}}
+	return findings
 }
 
-func (d *Draft) addLosses(id model.ObjectID, lost []crd.Loss) {
+func losses(id model.ObjectID, lost []crd.Loss) (findings []model.Finding) {
 	for _, loss := range lost {
 		finding := check.CRDFitted.Warn(id, fmt.Sprintf("This server lacks %s, which works from Kubernetes %s. It is left out at %s: %s.",
 			loss.Field, loss.Since, model.Few(loss.Paths), loss.Effect), "")
 		finding.Field = loss.Field
-		d.add(finding)
+		findings = append(findings, finding)
 	}
+	return findings
 }
 
 // judgeFit reads from a CRD's dry run what the server cannot hold after all.
@@ -56,7 +78,7 @@ func (d *Draft) judgeFit(it *item) {
 		return
 	}
 	if run.Result != nil && run.Err == nil && len(run.Rules) == 0 {
-		d.addLosses(it.ID, crd.Dropped(run.Step.Object, run.Result))
+		d.add(losses(it.ID, crd.Dropped(run.Step.Object, run.Result))...)
 	}
 	for _, rule := range run.Rules {
 		finding := check.CELUnsupported.Block(it.ID,
@@ -92,9 +114,13 @@ func (d *Draft) definer(it *item) *item {
 
 // checkLocally judges a custom resource by a CRD that the server does not have yet.
 func (d *Draft) checkLocally(it, definer *item) {
-	version := it.Body.GroupVersionKind().Version
-	judge, err := crd.NewJudge(nil, definer.change.next, version, version, d.in.Catalog.Minor())
-	if err != nil {
+	c, version := definer.change, it.Body.GroupVersionKind().Version
+	judge, made := c.judges[version]
+	if !made {
+		judge, _ = crd.NewJudge(nil, c.next, version, version, d.in.Catalog.Minor())
+		c.judges[version] = judge
+	}
+	if judge == nil {
 		return // the CRD's own dry run says what is wrong with its schema
 	}
 	verdict := judge.Object(it.step.Object.Object)
@@ -112,7 +138,7 @@ func (d *Draft) checkLocally(it, definer *item) {
 	if d.in.Mode == Check {
 		return
 	}
-	it.step.Object = crd.Sanitize(definer.change.next, it.step.Object)
+	it.step.Object = judge.Sanitize(it.step.Object)
 	it.step.Replace = it.hook != nil && recreated(it) || it.step.Live != nil && it.step.Live.GetDeletionTimestamp() != nil
 	if it.hook == nil && d.unedited(it) {
 		it.action = unchanged

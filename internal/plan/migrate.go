@@ -20,8 +20,8 @@ func (d *Draft) considerMigrations() {
 		}
 		c := &crdChange{live: live, next: live, target: crd.StorageVersion(live)}
 		it.change = c
-		home := c.readable().Version
-		if !crd.Serves(live, home) {
+		home := model.Readable(it.Body).Version
+		if home == "" {
 			it.idle = true
 			d.add(check.Rejected.Block(it.ID, "It serves no version, so its objects cannot be rewritten.", "serve its storage version."))
 			continue

@@ -46,7 +46,7 @@ func (d *Draft) sight(it *item) {
 	}
 }
 
-// claim applies the design's ownership table to an object that exists.
+// claim applies the ownership table of docs/helm.md to an object that exists.
 func (d *Draft) claim(it *item) {
 	live := it.step.Live
 	marked, other := release.Marked(live), release.OtherOwner(live)

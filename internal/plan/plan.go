@@ -11,71 +11,12 @@ package plan
 
 import (
 	"cmp"
-	"time"
 
-	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/model"
-	"github.com/refit-k8s/refit/internal/redact"
 )
-
-// Mode is the kind of plan.
-type Mode int
-
-// The kinds of plan.
-const (
-	Apply     Mode = iota
-	Rollback       // to Input.Target
-	Undo           // of History's pending revision
-	Uninstall      // Source supplies the delete hooks alone
-	Check          // CRDs against a cluster or an older source, with no release
-	Backup         // of all that hangs on the release's CRDs
-	Migrate        // the live CRDs in Source, with no release
-)
-
-// Half selects a part of the source.
-type Half int
-
-// The half that is left out is neither applied nor pruned.
-const (
-	Whole Half = iota
-	OnlyCRDs
-	SkipCRDs
-)
-
-// Options are the user's choices.
-type Options struct {
-	Half            Half
-	Prepare         bool // of an Apply, do only what Helm cannot
-	Purge           bool // in an Uninstall, delete the CRDs too
-	NoHooks         bool
-	Wait            bool
-	CreateNamespace bool
-	NoBackup        bool
-	Diff            bool
-	HistoryMax      int // 0 keeps all
-	Allow           check.Allowances
-	Labels          map[string]string // added to the record's
-}
-
-// Input is what a plan starts from.
-type Input struct {
-	Mode    Mode
-	History *model.History
-	From    *model.History // the release that moves into this one, or nil
-	Source  *model.Rendered
-	Target  *model.Record // the revision that a rollback or an undo restores
-	Moved   *model.Record // for an undo: the release that was being moved, or nil
-	Catalog *model.Catalog
-	Storage schema.GroupKind // the kind that holds records, if any does
-	Offline bool             // what is observed is an older source, not a cluster
-	Now     time.Time
-	Secrets *redact.Secrets
-	Options
-}
 
 // Draft is a plan in the making.
 type Draft struct {
@@ -97,41 +38,6 @@ type Draft struct {
 	skipped  map[string][]model.ObjectID  // what could not be checked, by reason
 	// clientSide says that plain Helm 4 could not apply this release on the server.
 	clientSide bool
-}
-
-// What happens to an item, in the words of model.Change.
-const (
-	unchanged = ""
-	create    = "create"
-	update    = "update"
-	adopt     = "adopt"
-	replace   = "replace"
-)
-
-// item is one object that the source wants.
-type item struct {
-	model.Object
-	hook   *helm.Hook
-	step   model.Apply
-	action string
-	detail string
-
-	// idle items are not written: they are shared, stay ahead, or are blocked.
-	idle bool
-	// unlisted items stay out of the record.
-	unlisted bool
-	// former is the living release that the object is taken from.
-	former model.ReleaseID
-	// interim stands in for the object until the commit point.
-	interim *unstructured.Unstructured
-	// late items are written once the workloads are ready.
-	late bool
-	// follows marks a Service whose pods belong to a workload that is replaced.
-	follows bool
-
-	dryRun     *DryRun
-	change     *crdChange
-	succession *succession
 }
 
 // New starts a plan.
@@ -249,14 +155,4 @@ func (d *Draft) moving() bool { return d.in.From.Living() }
 // has not yet succeeded, the old release's.
 func (d *Draft) base() *model.Record {
 	return cmp.Or(d.in.History.Deployed(), d.in.From.Base(), d.in.History.Base())
-}
-
-// writes reports whether the item changes anything.
-func (it *item) writes() bool { return !it.idle && it.action != unchanged }
-
-// first returns the step that is taken before the commit point.
-func (it *item) first() model.Apply {
-	step := it.step
-	step.Object = cmp.Or(it.interim, step.Object)
-	return step
 }

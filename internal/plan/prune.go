@@ -206,7 +206,7 @@ func (d *Draft) backupStep() (step model.Backup, needed bool) {
 		}
 		if it.writes() && it.change != nil && it.change.backUp {
 			step.Objects = append(step.Objects, it.ID)
-			step.Kinds = append(step.Kinds, it.change.readable())
+			step.Kinds = append(step.Kinds, model.Readable(it.step.Live))
 		}
 	}
 	d.saveEstate(&step)

@@ -91,8 +91,8 @@ func (s *Scan) Offer(obj *unstructured.Unstructured) {
 // askScans names the reads that a CRD's change needs: none, if it can hurt no object.
 func (d *Draft) askScans(it *item) {
 	c := it.change
-	storage, home := crd.StorageVersion(c.next), c.readable().Version
-	if !crd.Serves(c.live, home) {
+	storage, home := crd.StorageVersion(c.next), model.Readable(it.step.Live).Version
+	if home == "" {
 		d.skip("The CRD serves no version, so its objects could not be read", it.ID)
 		return
 	}

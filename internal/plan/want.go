@@ -56,11 +56,10 @@ func (d *Draft) want() {
 		if !d.takes(crdHalf(o)) || needless {
 			continue
 		}
-		it := &item{Object: o}
-		if model.Is(o.ID, model.CRD) && d.in.Mode != Migrate {
-			d.fit(it)
-		}
-		d.items = append(d.items, it)
+		d.items = append(d.items, &item{Object: o})
+	}
+	if d.in.Mode != Migrate {
+		d.fitCRDs()
 	}
 }
 

@@ -84,13 +84,10 @@ func (m *migration) prepare(ctx context.Context, step model.Migrate) error {
 	m.written.Store(m.id, obj)
 	m.storage = crd.StorageVersion(live)
 	m.all = !slices.Equal(live.Status.StoredVersions, []string{m.storage})
-	m.kind = step.Kind.WithVersion(m.storage)
+	m.kind = model.Readable(obj)
 	for _, v := range live.Spec.Versions {
 		if !slices.Contains(step.Dropped, v.Name) {
 			m.kept = append(m.kept, step.Kind.Group+"/"+v.Name)
-		}
-		if !crd.Serves(live, m.kind.Version) {
-			m.kind.Version = v.Name
 		}
 	}
 	if !m.all {
