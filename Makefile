@@ -29,7 +29,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test test-faults test-versions test-pulumi bench lint demo clean
+.PHONY: build tools test test-race fuzz test-faults test-versions test-pulumi bench lint demo clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -40,6 +40,18 @@ tools:
 # Installing every CRD of the corpus takes minutes, so it is left to test-versions.
 test: tools
 	go test -count=1 -timeout 30m -skip '^TestVersionCorpus$$' ./...
+
+# GOFLAGS also reaches the refit that the scenarios build.
+test-race: tools
+	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 2h -skip '^TestVersionCorpus$$' ./...
+
+FUZZTIME ?= 1m
+fuzz:
+	@set -e; for file in $$(grep -rl '^func Fuzz' internal); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9]*\).*/\1/p' $$file); do \
+			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; \
+		done; \
+	done
 
 test-faults: tools
 	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run TestFault

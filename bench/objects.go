@@ -53,6 +53,9 @@ func (b *bench) scale() error {
 	var costs [][]cost
 	for _, stock.count = range []int{few, many} {
 		work, rounds := model.Count(stock.count, "Certificate"), (b.rounds+1)/2
+		if stock.count == many {
+			rounds = 1
+		}
 		migration, err := b.contest(work, 1, stock.migrate())
 		if err == nil {
 			err = b.shell("refit apply crds crd.yaml")

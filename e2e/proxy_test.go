@@ -36,6 +36,8 @@ type proxy struct {
 	requests []string
 	// intercept may answer a request itself, before or after calling pass.
 	intercept func(line string, w http.ResponseWriter, pass func(http.ResponseWriter)) (answered bool)
+	// edit may change a request on its way.
+	edit atomic.Pointer[func(*http.Request)]
 }
 
 func quietTLSServer(handler http.Handler) *httptest.Server {
@@ -61,6 +63,9 @@ func newProxy(config *rest.Config) (*proxy, error) {
 	}
 	p := &proxy{}
 	p.Server = quietTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if edit := p.edit.Load(); edit != nil {
+			(*edit)(r)
+		}
 		line := describe(r)
 		p.mu.Lock()
 		p.requests = append(p.requests, line)

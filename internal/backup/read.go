@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/refit-k8s/refit/internal/manifest"
 )
 
 // largestEntry is well above the 1.5 MiB that etcd stores by default, as YAML.
@@ -86,6 +89,13 @@ func next(archive *tar.Reader, target func(name string) any) (string, error) {
 	}
 	data, err := io.ReadAll(archive)
 	if err != nil {
+		return "", err
+	}
+	// UTF-16 would hide aliases from the count, and refit writes neither.
+	if !utf8.Valid(data) {
+		return "", manifest.NotText(entry.Name)
+	}
+	if err := new(manifest.Aliases).Add(manifest.Doc{Path: entry.Name, Line: 1, Text: string(data)}); err != nil {
 		return "", err
 	}
 	if yaml.Unmarshal(data, target(entry.Name)) != nil {

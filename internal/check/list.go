@@ -5,7 +5,7 @@ var All = []Check{
 	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
-	FieldConflict, Duplicate, UnknownField, UnknownHook,
+	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook,
 	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
@@ -148,6 +148,11 @@ var (
 		Name:    "duplicate",
 		Summary: "A chart repeats an object, an `env` name or a list key.",
 		Doc:     "For objects and `env` names the last one wins. Other repeats, such as one port under two names, are written as they are.",
+	}
+	DuplicateKey = Check{
+		Name:    "duplicate-key",
+		Summary: "A chart sets one key twice in a map.",
+		Doc:     "The last one wins, as under Helm. The line is that of the rendered template. In manifests and values files, a repeated key is an error.",
 	}
 	UnknownHook = Check{
 		Name:    "unknown-hook",

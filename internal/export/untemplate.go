@@ -1,18 +1,13 @@
 package export
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/source"
 )
@@ -21,18 +16,10 @@ import (
 // YAML, for the template text in their metadata; those get a second reading
 // without it.
 func (in *input) load(ctx context.Context, spec source.Spec) (err error) {
-	var piped bytes.Buffer
-	if spec.Ref == "-" {
-		spec.Stdin = io.TeeReader(cmp.Or[io.Reader](spec.Stdin, os.Stdin), &piped)
-	}
-	if in.source, err = source.Load(spec); err != nil || in.source.IsChart() {
+	if in.source, err = source.Load(spec); err != nil {
 		return err
 	}
-	text := piped.String()
-	if spec.Ref != "-" {
-		text = localManifests(spec.Ref)
-	}
-	cleaned, removed := untemplate(text)
+	cleaned, removed := untemplate(in.source.Docs())
 	if len(removed) == 0 {
 		return nil
 	}
@@ -40,44 +27,15 @@ func (in *input) load(ctx context.Context, spec source.Spec) (err error) {
 	if refusal == nil {
 		return nil
 	}
-	spec.Ref, spec.Stdin = "-", strings.NewReader(cleaned)
-	if in.source, err = source.Load(spec); err == nil {
-		_, err = in.source.Render(ctx, in.target)
-	}
-	if err != nil {
+	copy(in.source.Docs(), cleaned)
+	if _, err = in.source.Render(ctx, in.target); err != nil {
 		return fmt.Errorf("%w; if this is a chart's template, export from the chart", refusal)
 	}
 	in.warn("The source holds template text. These lines are left out: %s.", model.Few(removed))
 	return nil
 }
 
-// localManifests joins the files that the source package reads at ref. It
-// returns "" if ref is no local file or folder, or cannot be read.
-func localManifests(ref string) string {
-	var texts []string
-	err := filepath.WalkDir(ref, func(name string, entry fs.DirEntry, err error) error {
-		hidden := name != ref && strings.HasPrefix(filepath.Base(name), ".")
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-		switch {
-		case err != nil:
-			return err
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir() || !isManifest && name != ref:
-			return nil
-		}
-		data, err := os.ReadFile(name)
-		texts = append(texts, strings.TrimPrefix(string(data), "\ufeff"))
-		return err
-	})
-	if err != nil {
-		return ""
-	}
-	return strings.Join(texts, "\n---\n")
-}
-
 var (
-	documentStart = regexp.MustCompile(`(?m)^---`)
 	crdKind       = regexp.MustCompile(`(?m)^kind: *["']?CustomResourceDefinition\b`)
 	blockKey      = regexp.MustCompile(`^( *)([A-Za-z]+):`)
 	wholeAction   = regexp.MustCompile(`^\s*\{\{-?\s*(\w*).*\}\}\s*$`)
@@ -86,22 +44,22 @@ var (
 
 // untemplate removes from CRDs the template lines that cannot change a spec,
 // and returns them sorted.
-func untemplate(text string) (cleaned string, removed []string) {
+func untemplate(docs []manifest.Doc) (cleaned []manifest.Doc, removed []string) {
 	var s scanner
-	docs := documentStart.Split(text, -1)
-	for i, doc := range docs {
+	for _, doc := range docs {
 		s.section, s.table = "", ""
-		isCRD := crdKind.MatchString(doc)
-		docs[i] = strings.Join(slices.DeleteFunc(strings.Split(doc, "\n"), func(line string) bool {
+		isCRD := crdKind.MatchString(doc.Text)
+		doc.Text = strings.Join(slices.DeleteFunc(strings.Split(doc.Text, "\n"), func(line string) bool {
 			drop := s.drops(line) && (isCRD || s.section == "")
 			if drop {
 				removed = append(removed, strings.TrimSpace(line))
 			}
 			return drop
 		}), "\n")
+		cleaned = append(cleaned, doc)
 	}
 	slices.Sort(removed)
-	return strings.Join(docs, "---"), slices.Compact(removed)
+	return cleaned, slices.Compact(removed)
 }
 
 // scanner follows a document line by line.

@@ -53,11 +53,13 @@ func TestNoDocumentIsLost(t *testing.T) {
 		return `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "` + name + `"}}`
 	}
 	for name, text := range map[string]string{
-		"carriage returns": strings.ReplaceAll(plain+"---\n"+second, "\n", "\r"),
-		"end marker":       plain + "...\n" + second,
-		"json lines":       object("a") + "\n" + object("b") + "\n",
-		"json on one line": object("a") + object("b"),
-		"joined with boms": plain + "---\n\ufeff" + second,
+		"carriage returns":  strings.ReplaceAll(plain+"---\n"+second, "\n", "\r"),
+		"end marker":        plain + "...\n" + second,
+		"json lines":        object("a") + "\n" + object("b") + "\n",
+		"json on one line":  object("a") + object("b"),
+		"marker and more":   plain + "... # the end\n" + second,
+		"bom and separator": plain + "\ufeff---\n" + second,
+		"joined with boms":  plain + "---\n\ufeff" + second,
 	} {
 		if got, err := read(text); err != nil || model.FewPaths(model.IDs(got)) != "a, b" {
 			t.Errorf("%s: got %v, %v", name, got, err)
@@ -69,9 +71,16 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
 	for text, want := range map[string]string{
 		plain + "---\n\nkind: [":                        "f.yaml:11: invalid YAML",
-		plain + "kind: Secret\n":                        `f.yaml:9: invalid YAML: key "kind" already set`,
-		plain + "x: {<<: {a: 1}, b: 1, b: 2}\n":         `f.yaml:9: invalid YAML: mapping key "b" already defined`,
+		plain + "kind: Secret\n":                        `f.yaml:9: the key "kind" is already set on line 2`,
+		plain + "x: {<<: {a: 1}, b: 1, b: 2}\n":         `f.yaml:9: the key "b" is already set on line 9`,
+		"{\"a\": 1,\n\"a\": 2}":                         `f.yaml:2: the key "a" is already set on line 1`,
+		"{a: b}\n{c: d}":                                "f.yaml:1: invalid YAML: more text follows",
+		"%YAML 1.1\n" + plain:                           "invalid YAML",
 		"# c\n---\njust text":                           "f.yaml:3: this is not a Kubernetes object",
+		"```yaml\n" + plain:                             "remove the Markdown fence",
+		strings.ReplaceAll(plain, "  ", "\t"):           "f.yaml:4: invalid YAML: found character that cannot start any token; indent with spaces",
+		strings.Replace(plain, " ", "\u00a0", 1):        "no-break space",
+		"{\n// why\n\"a\": 1}":                          "starts with #, not //",
 		"replicas: 3":                                   "it needs an apiVersion and a kind",
 		"apiVersion: v1\nkind: Pod":                     "Pod has no metadata.name",
 		strings.Replace(plain, "name: a", "name: 1", 1): "metadata.name must be a string",
@@ -95,6 +104,7 @@ func TestProtect(t *testing.T) {
 		"metadata:\n\n  # c\n  name: a\n  annotations:\n":                            true,
 		"metadata:\n  name: a\n  annotations: {" + Policy + ": delete}\n":            true,
 		"metadata:\n  name: &n a\nother: *n\n":                                       false,
+		"metadata:\n  name: a\u2028other: 1\n":                                       false,
 		"metadata: {\nname: a}\n":                                                    false,
 		"\"metadata\": {name: a}\n":                                                  false,
 		"metadata:\n  name: a\n  annotations:\n    x: |+\n      text\n\n\nmore: 1\n": false,

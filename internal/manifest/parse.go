@@ -3,92 +3,27 @@
 package manifest
 
 import (
-	stdjson "encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
-	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/model"
 )
 
-// Doc is one YAML document and where it starts.
-type Doc struct {
-	Path string
-	Line int
-	Text string
-}
-
-// Where reads "path:line".
-func (d Doc) Where() string { return d.Path + ":" + strconv.Itoa(d.Line) }
-
-// Split cuts text into documents: where Helm does, at each line that starts
-// with three dashes, and wherever else a YAML reader would stop in silence.
-func Split(path, text string) []Doc {
-	var docs []Doc
-	line := 1
-	text = strings.TrimSuffix(lineBreaks.Replace(text), "\n")
-	for part := range strings.SplitSeq(strings.ReplaceAll("\n"+text, "\n...\n", "\n---\n"), "\n---") {
-		for _, piece := range jsonValues(part) {
-			body := trimBlankLines(piece)
-			if strings.TrimSpace(body) != "" && !strings.HasPrefix(body, "%YAML") {
-				skipped := strings.Count(piece[:len(piece)-len(body)], "\n")
-				docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
-			}
-			line += strings.Count(piece, "\n")
-		}
-		line++
-	}
-	return docs
-}
-
-// jsonValues cuts text after each JSON object that it starts with.
-func jsonValues(text string) []string {
-	var pieces []string
-	for strings.HasPrefix(strings.TrimSpace(text), "{") {
-		decoder := stdjson.NewDecoder(strings.NewReader(text))
-		if decoder.Decode(new(stdjson.RawMessage)) != nil {
-			break
-		}
-		pieces, text = append(pieces, text[:decoder.InputOffset()]), text[decoder.InputOffset():]
-	}
-	return append(pieces, text)
-}
-
-var (
-	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	blankLines = regexp.MustCompile(`\A([ \t]*\n)*`)
-	// Each starts with a literal, which makes it a hundred times as quick as one for both.
-	keepLiteral, keepFolded = regexp.MustCompile(`\|\d?\+`), regexp.MustCompile(`>\d?\+`)
-)
-
-func trimBlankLines(text string) string { return text[len(blankLines.FindString(text)):] }
-
-// trimEnd drops trailing blanks, unless a block scalar may ask to keep them.
-func trimEnd(text string) string {
-	trimmed := strings.TrimRight(text, " \t\n")
-	if trimmed != text && (keepLiteral.MatchString(text) || keepFolded.MatchString(text)) {
-		return text
-	}
-	return trimmed
-}
-
 // Parser reads documents as Kubernetes objects.
 type Parser struct {
-	// Strict refuses a repeated key. Helm lets the last one win.
+	// Strict refuses a repeated key, and text after a document's end. Helm lets both pass.
 	Strict bool
 	// Known objects are not parsed a second time when their text recurs.
 	Known []model.Object
 
-	// lenient reads what Helm stored, even if no server would accept it.
+	// lenient reads what Helm stored, even if no server or limit would accept it.
 	lenient bool
 }
 
@@ -101,6 +36,8 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 	}
 	objects := make([][]model.Object, len(docs))
 	errs := make([]error, len(docs))
+	var aliases Aliases
+	var failed atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, doc := range docs {
@@ -108,49 +45,50 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 			objects[i] = []model.Object{{ID: model.IDOf(body), Body: body, Text: doc.Text, Path: doc.Path}}
 			continue
 		}
+		if !p.lenient {
+			errs[i] = aliases.Add(doc)
+		}
+		if errs[i] != nil || failed.Load() {
+			break
+		}
 		group.Go(func() error {
-			objects[i], errs[i] = p.parse(doc)
+			if objects[i], errs[i] = p.parse(doc); errs[i] != nil {
+				failed.Store(true)
+			}
 			return nil
 		})
 	}
 	_ = group.Wait() // the errors are in errs, in the documents' order
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return nil, errs[i]
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 	return objects, nil
 }
 
-func (p Parser) parse(doc Doc) ([]model.Object, error) {
-	data, err := p.toJSON(doc.Text + "\n")
-	if err != nil {
-		return nil, syntaxError(doc, err)
-	}
+func (p Parser) parse(doc Doc) (objects []model.Object, err error) {
 	var value any
-	if err := json.Unmarshal(data, &value); err != nil {
-		return nil, syntaxError(doc, err)
+	var repeat string
+	if p.Strict {
+		value, err = decodeStrictly(doc)
+	} else {
+		value, repeat, err = decode(doc)
 	}
-	objects, err := p.objectsOf(value, doc.Text)
+	if err != nil {
+		return nil, err
+	}
+	if !p.lenient {
+		err = CheckNesting(value)
+	}
+	if err == nil {
+		objects, err = p.objectsOf(value, doc.Text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", doc.Where(), err)
 	}
 	for i := range objects {
-		objects[i].Path = doc.Path
+		objects[i].Path, objects[i].RepeatedKey = doc.Path, repeat
 	}
 	return objects, nil
-}
-
-func (p Parser) toJSON(text string) ([]byte, error) {
-	if !p.Strict {
-		return yaml.YAMLToJSON([]byte(text))
-	}
-	data, err := yaml.YAMLToJSONStrict([]byte(text))
-	// The strict reader takes a key that overrides a merged one for a repeat.
-	if err != nil && strings.Contains(text, "<<:") {
-		if err = repeatedKey(text); err == nil {
-			return yaml.YAMLToJSON([]byte(text))
-		}
-	}
-	return data, err
 }
 
 // objectsOf flattens a decoded document. An empty text is written anew.
@@ -169,7 +107,8 @@ func (p Parser) objectsOf(value any, text string) ([]model.Object, error) {
 	if err := validate(body); err != nil && !p.lenient {
 		return nil, err
 	}
-	if StripServerFields(body) || text == "" || text[0] == '{' || text[0] == ' ' {
+	// Helm trims the start of a stored document, and Join puts a comment before it.
+	if StripServerFields(body) || !blockMap.MatchString(text) {
 		text = Marshal(body.Object)
 	}
 	return []model.Object{{ID: model.IDOf(body), Body: body, Text: text}}, nil

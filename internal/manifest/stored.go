@@ -81,7 +81,7 @@ func Protect(o model.Object) model.Object {
 	block := strings.TrimRight(metadataBlock.FindString(o.Text[max(start, 0):]), "\n")
 	var old map[string]any
 	if strings.Contains(block, "&") || yaml.Unmarshal([]byte(block+"\n"), &old) != nil ||
-		!reflect.DeepEqual(old["metadata"], before.Object["metadata"]) {
+		!reflect.DeepEqual(old, map[string]any{"metadata": before.Object["metadata"]}) {
 		o.Text = Marshal(o.Body.Object)
 		return o
 	}

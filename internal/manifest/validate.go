@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -75,29 +72,4 @@ func validateStrings(body *unstructured.Unstructured, path []string) error {
 		}
 	}
 	return nil
-}
-
-func repeatedKey(text string) error {
-	var value any
-	return yamlv3.Unmarshal([]byte(text), &value)
-}
-
-var (
-	lineNumber = regexp.MustCompile(`line (\d+): (.*)`)
-	// quotesValue matches the YAML reader's messages that repeat a scalar.
-	quotesValue = regexp.MustCompile(`(unknown anchor|invalid map key|cannot decode|unsupported map key|unsupported value|anchor )`)
-)
-
-// syntaxError says where in the file a document is broken, and never with
-// which value: it may be a Secret's.
-func syntaxError(doc Doc, err error) error {
-	reason := strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := lineNumber.FindStringSubmatch(reason); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		doc.Line, reason = doc.Line+line-1, match[2]
-	}
-	if match := quotesValue.FindString(reason); match != "" && !strings.Contains(reason, "already") {
-		reason = strings.TrimSpace(match) + "; a value that starts with *, &, ! or { needs quotes"
-	}
-	return fmt.Errorf("%s: invalid YAML: %s", doc.Where(), reason)
 }

@@ -15,6 +15,9 @@ type Object struct {
 	Text string // Body as YAML, in the source's own layout where possible
 	Path string // the file it came from
 
+	// RepeatedKey says where a chart's Text sets a key twice, if it does.
+	RepeatedKey string
+
 	// Apart objects stay out of the stored manifest, as those of crds/ do.
 	Apart bool
 	// KeepAdded says that refit, not the source, asked Helm to keep the object.

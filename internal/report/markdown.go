@@ -75,7 +75,7 @@ var special = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@!]")
 
 // escape keeps text on one line and free of markup.
 func escape(s string) string {
-	return special.ReplaceAllString(strings.Join(strings.Fields(Plain(s)), " "), `\$0`)
+	return special.ReplaceAllString(oneLine(s), `\$0`)
 }
 
 // fenced puts text between fences that it cannot close.

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,8 +33,6 @@ func NewProgress(w io.Writer, terminal bool) Progress {
 	))
 	return l
 }
-
-func oneLine(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
 
 // live keeps a spinner with what is awaited below the lines of what has happened.
 type live struct {

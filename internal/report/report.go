@@ -48,6 +48,9 @@ func Plain(s string) string {
 	return b.String()
 }
 
+// oneLine is Plain for text that must not start a line of its own.
+func oneLine(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
+
 var pastTense = map[string]string{
 	"install": "Installed", "upgrade": "Upgraded", "move": "Moved", "rollback": "Rolled back", "uninstall": "Uninstalled", "migrate": "Migrated",
 	"prepare": "Prepared", "backup": "Backed up", "restore": "Restored",

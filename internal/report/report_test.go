@@ -62,6 +62,11 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%s: got %q", format, got)
 		}
 	}
+	r.Notes, r.Chart = "", hostile
+	if got := printed(t, r, "text", false); strings.Contains(got, "\n# h") {
+		t.Errorf("a name starts a line of its own:\n%s", got)
+	}
+	r.Notes = hostile
 	got := printed(t, r, "markdown", false)
 	for _, want := range []string{`\<b\>\|\[x\](y) \` + "`", "````diff\n", "````text\n"} {
 		if !strings.Contains(got, want) {

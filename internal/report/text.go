@@ -34,7 +34,7 @@ var (
 )
 
 func text(r *model.Result, paint paint) string {
-	head := paint(color.Bold, headline(r)) + "\n"
+	head := paint(color.Bold, oneLine(headline(r))) + "\n"
 	if counts := tally(r); counts != "" && listsChanges(r) {
 		head += counts + "\n"
 	}
@@ -65,7 +65,7 @@ func textFinding(group []model.Finding, paint paint) string {
 	f := group[0]
 	for _, f := range group {
 		mark := marks[f.Severity]
-		b.WriteString(strings.TrimRight(paint(colours[mark], mark+" "+f.Check)+"  "+Plain(subject(f)), " "))
+		b.WriteString(strings.TrimRight(paint(colours[mark], mark+" "+f.Check)+"  "+oneLine(subject(f)), " "))
 		if f.Allowed {
 			b.WriteString(" (allowed)")
 		}
@@ -82,9 +82,9 @@ func textChanges(changes []model.Change, paint paint) string {
 	var b strings.Builder
 	for _, c := range changes {
 		sign := actions[slices.IndexFunc(actions, func(a action) bool { return a.name == c.Action })].sign
-		fmt.Fprintf(&b, "%s %s", paint(colours[sign], fmt.Sprintf("%s %-7s", sign, c.Action)), Plain(c.Object.String()))
+		fmt.Fprintf(&b, "%s %s", paint(colours[sign], fmt.Sprintf("%s %-7s", sign, c.Action)), oneLine(c.Object.String()))
 		if c.Detail != "" {
-			fmt.Fprintf(&b, " (%s)", Plain(c.Detail))
+			fmt.Fprintf(&b, " (%s)", oneLine(c.Detail))
 		}
 		b.WriteString("\n")
 		for line := range strings.Lines(c.Diff) {

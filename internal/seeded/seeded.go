@@ -1,4 +1,4 @@
-// Package seeded makes property tests repeatable. Only tests import it.
+// Package seeded makes property and fuzz tests repeatable. Only tests import it.
 package seeded
 
 import (

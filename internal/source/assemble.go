@@ -23,10 +23,16 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 	}
 	catalog := t.Catalog.With(slices.Concat(out.Objects, slices.Concat(parsed...)))
 	set := objectSet{out: out, at: map[model.ObjectID]int{}, where: map[model.ObjectID]string{}, strict: strict}
+	place := func(o model.Object) model.Object {
+		if o.ID = catalog.Place(o.ID, t.Release.Namespace); o.RepeatedKey != "" {
+			out.Findings = append(out.Findings, check.DuplicateKey.Warn(o.ID, o.RepeatedKey+". The last one wins.", ""))
+		}
+		return o
+	}
 	static := out.Objects
 	out.Objects = nil
 	for _, o := range static {
-		o.ID = catalog.Place(o.ID, t.Release.Namespace)
+		o = place(o)
 		if _, repeated := set.at[o.ID]; !repeated { // as in Helm 3, the first in crds/ wins
 			set.put(o, o.Path)
 		}
@@ -34,7 +40,7 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 	var hooks []model.Object
 	for i, objects := range parsed {
 		for _, o := range objects {
-			o.ID = catalog.Place(o.ID, t.Release.Namespace)
+			o = place(o)
 			if _, isHook := o.Body.GetAnnotations()[helm.HookAnnotation]; isHook {
 				hooks = append(hooks, o)
 			} else if err := set.add(o, docs[i].Where()); err != nil {

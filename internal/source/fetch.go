@@ -2,17 +2,16 @@ package source
 
 import (
 	"bytes"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
 	helmchart "helm.sh/helm/v4/pkg/chart"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/registry"
 	"k8s.io/client-go/transport"
 )
@@ -36,7 +35,10 @@ func (s *Source) fetchChart(spec Spec) error {
 	if err != nil {
 		return fmt.Errorf("cannot get chart %s: %s", name, strings.ReplaceAll(err.Error(), spec.Ref, name))
 	}
-	if s.chart, err = loader.Load(file); err != nil {
+	if err = new(chartGuard).path(file); err == nil {
+		s.chart, err = loader.Load(file)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot load chart %s: %w", name, err)
 	}
 	return s.checkChart(name)
@@ -44,11 +46,9 @@ func (s *Source) fetchChart(spec Spec) error {
 
 func registryClient(spec Spec) (*registry.Client, error) {
 	fetch := spec.Fetch
-	tls, err := transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{
-		CAFile: fetch.CaFile, CertFile: fetch.CertFile, KeyFile: fetch.KeyFile, Insecure: fetch.InsecureSkipTLSVerify,
-	}})
+	config, err := tlsConfig(fetch)
 	if err != nil {
-		return nil, fmt.Errorf("the registry's TLS settings: %w", err)
+		return nil, err
 	}
 	options := []registry.ClientOption{
 		registry.ClientOptEnableCache(true),
@@ -56,9 +56,9 @@ func registryClient(spec Spec) (*registry.Client, error) {
 		registry.ClientOptCredentialsFile(spec.Settings.RegistryConfig),
 		registry.ClientOptBasicAuth(fetch.Username, fetch.Password),
 	}
-	if tls != nil {
+	if config != nil {
 		options = append(options, registry.ClientOptHTTPClient(&http.Client{
-			Transport: &http.Transport{TLSClientConfig: tls, Proxy: http.ProxyFromEnvironment},
+			Transport: &http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment},
 		}))
 	} else if fetch.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
@@ -66,27 +66,21 @@ func registryClient(spec Spec) (*registry.Client, error) {
 	return registry.NewClient(options...)
 }
 
-// download reads a URL that may hold manifests or a chart.
-func (s *Source) download(spec Spec, u *url.URL) error {
-	fetch := spec.Fetch
-	client, err := getter.NewHTTPGetter(
-		getter.WithURL(spec.Ref),
-		getter.WithBasicAuth(fetch.Username, fetch.Password),
-		getter.WithTLSClientConfig(fetch.CertFile, fetch.KeyFile, fetch.CaFile),
-		getter.WithInsecureSkipVerifyTLS(fetch.InsecureSkipTLSVerify),
-	)
+func tlsConfig(fetch action.ChartPathOptions) (*tls.Config, error) {
+	config, err := transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{
+		CAFile: fetch.CaFile, CertFile: fetch.CertFile, KeyFile: fetch.KeyFile, Insecure: fetch.InsecureSkipTLSVerify,
+	}})
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("the TLS settings: %w", err)
 	}
-	data, err := client.Get(spec.Ref)
-	if err != nil {
-		return fmt.Errorf("cannot get the source: %s", strings.ReplaceAll(err.Error(), spec.Ref, u.Redacted()))
-	}
-	return s.readBytes(path.Base(u.Path), data.Bytes())
+	return config, nil
 }
 
 func (s *Source) unpackChart(name string, data []byte) (err error) {
-	if s.chart, err = loader.LoadArchive(bytes.NewReader(data)); err != nil {
+	if err = new(chartGuard).archive("", bytes.NewReader(data), 0); err == nil {
+		s.chart, err = loader.LoadArchive(bytes.NewReader(data))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot load chart %s: %w", name, err)
 	}
 	return s.checkChart(name)
@@ -95,6 +89,9 @@ func (s *Source) unpackChart(name string, data []byte) (err error) {
 func (s *Source) checkChart(name string) error {
 	if kind := s.chart.Metadata.Type; kind != "" && kind != "application" {
 		return fmt.Errorf("%s is a %s chart, which cannot be installed", name, kind)
+	}
+	if err := checkDefaults(s.chart); err != nil {
+		return fmt.Errorf("cannot load chart %s: %w", name, err)
 	}
 	var needed []helmchart.Dependency
 	for _, d := range s.chart.Metadata.Dependencies {

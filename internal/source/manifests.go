@@ -11,8 +11,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/refit-k8s/refit/internal/manifest"
 )
@@ -23,9 +21,9 @@ func isManifestFile(name string) bool {
 
 // decode turns a file's bytes into UTF-8, honouring a byte-order mark.
 func decode(name string, data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+		return nil, manifest.NotText(name)
 	}
 	return text, nil
 }
@@ -49,22 +47,10 @@ func (s *Source) readFolder(dir string) error {
 		case hidden || entry.IsDir() || !isManifestFile(name):
 			return nil
 		}
-		data, err := os.ReadFile(path)
+		data, err := s.limit.readFile(path)
 		if err != nil {
 			return err
 		}
 		return s.addManifest(path, data)
 	})
-}
-
-func (s *Source) kustomize(dir string) error {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
-		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
-	}
-	data, err := resources.AsYaml()
-	if err != nil {
-		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
-	}
-	return s.addManifest("kustomization", data)
 }

@@ -94,7 +94,7 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	var docs []manifest.Doc
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, "NOTES.txt") && !strings.HasPrefix(path.Base(name), "_") {
-			docs = append(docs, manifest.Split(name, strings.TrimPrefix(files[name], "\ufeff"))...)
+			docs = append(docs, manifest.Split(name, files[name])...)
 		}
 	}
 	if docs, err = post.run(ctx, docs); err != nil {

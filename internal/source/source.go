@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ type Spec struct {
 	PostRendererArgs []string
 }
 
+func (spec Spec) stdin() io.Reader { return cmp.Or[io.Reader](spec.Stdin, os.Stdin) }
+
 // Source is a loaded source, ready to be rendered any number of times.
 type Source struct {
 	// Values are the user's.
@@ -47,6 +50,7 @@ type Source struct {
 	spent bool         // rendering changes a chart, so a second render loads it anew
 	docs  []manifest.Doc
 	post  postRenderer
+	limit budget
 }
 
 // Metadata names the chart. Manifests get a name too, since Helm needs one.
@@ -59,6 +63,10 @@ func (s *Source) Metadata() *chart.Metadata {
 
 // IsChart reports whether the source has templates and takes values.
 func (s *Source) IsChart() bool { return s.chart != nil }
+
+// Docs returns the manifests as they were read, and none for a chart. Changing
+// one changes the source.
+func (s *Source) Docs() []manifest.Doc { return s.docs }
 
 // Load fetches and reads a source.
 func Load(spec Spec) (*Source, error) {
@@ -82,20 +90,24 @@ func Load(spec Spec) (*Source, error) {
 
 func (s *Source) read(spec Spec) error {
 	if spec.Ref == "-" {
-		data, err := io.ReadAll(cmp.Or[io.Reader](spec.Stdin, os.Stdin))
+		data, err := s.limit.read("standard input", spec.stdin())
 		if err != nil {
-			return fmt.Errorf("reading standard input: %w", err)
+			return err
 		}
 		return s.readBytes("stdin", data)
 	}
 	if spec.Fetch.RepoURL != "" {
 		return s.fetchChart(spec)
 	}
-	if u, err := url.Parse(spec.Ref); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
+	if u, err := url.Parse(spec.Ref); err == nil && isWeb(u) {
 		if strings.HasSuffix(u.Path, ".tgz") || spec.Fetch.Verify {
 			return s.fetchChart(spec)
 		}
-		return s.download(spec, u)
+		data, err := s.limit.download(u, spec.Fetch)
+		if err != nil {
+			return fmt.Errorf("cannot get the source: %w", err)
+		}
+		return s.readBytes(path.Base(u.Path), data)
 	}
 	info, err := os.Stat(spec.Ref)
 	switch {
@@ -104,7 +116,7 @@ func (s *Source) read(spec Spec) error {
 	case err != nil, spec.Fetch.Verify, has(spec.Ref, "Chart.yaml"):
 		return s.fetchChart(spec)
 	case !info.IsDir():
-		data, err := os.ReadFile(spec.Ref)
+		data, err := s.limit.readFile(spec.Ref)
 		if err != nil {
 			return err
 		}

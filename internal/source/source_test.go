@@ -41,28 +41,33 @@ const (
 		"spec: {group: b.c, scope: Cluster, names: {kind: A, plural: as}}\n"
 )
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16 := func(order unicode.Endianness) func(string) string {
-		return func(text string) string {
-			out, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
-			return out
-		}
+// utf16 saves text as PowerShell does.
+func utf16(order unicode.Endianness) func(string) string {
+	return func(text string) string {
+		out, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		return out
 	}
+}
+
+var utf16LE = utf16(unicode.LittleEndian)
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"clean":     func(text string) string { return text },
 		"bom":       func(text string) string { return "\ufeff---\n" + text },
-		"utf-16 le": utf16(unicode.LittleEndian),
+		"utf-16 le": utf16LE,
 		"utf-16 be": utf16(unicode.BigEndian),
 	} {
 		files := map[string]string{
 			"plain.yaml": save(strings.Replace(configMap, "WORD", "café", 1)), "values.yaml": save("word: café\n"),
+			"k/kustomization.yaml": save("resources: [a.yml]\n"), "k/a.yml": save(crdFile + "---\n" + strings.Replace(configMap, "WORD", "café", 1)),
 			"c/Chart.yaml": chartFile, "c/templates/a.yaml": strings.Replace(configMap, "WORD", "{{ .Values.word }}", 1),
 		}
 		chart := Spec{Ref: "c"}
 		chart.Flags.ValueFiles = []string{"values.yaml"}
 		piped := Spec{Ref: "c", Stdin: strings.NewReader(files["values.yaml"])}
 		piped.Flags.ValueFiles = []string{"-"}
-		for _, spec := range []Spec{{Ref: "plain.yaml"}, chart, piped} {
+		for _, spec := range []Spec{{Ref: "plain.yaml"}, {Ref: "k"}, chart, piped} {
 			if out, err := render(t, files, spec); err != nil || model.Text(out.Objects[0].Body.Object, "data", "word") != "café" {
 				t.Errorf("%s, %s: got %v, %v", name, spec.Ref, out, err)
 			}
@@ -104,10 +109,13 @@ func TestChartsAreReadAsLenientlyAsHelmReadsThem(t *testing.T) {
 		"c/templates/a.yaml": configMap, "c/templates/b.yaml": configMap + "data: {word: last}\n",
 		"c/templates/old.yaml": strings.Replace(configMap, "name: a", "name: old, annotations: {helm.sh/hook: crd-install}", 1),
 	}, Spec{Ref: "c"})
-	if err != nil || len(out.Objects) != 2 || len(out.Hooks) != 0 || len(out.Findings) != 2 {
+	if err != nil || len(out.Objects) != 2 || len(out.Hooks) != 0 || len(out.Findings) != 3 {
 		t.Fatalf("got %+v, %v", out, err)
 	}
 	if model.Text(out.Objects[0].Body.Object, "data", "word") != "last" || out.Objects[1].Apart {
 		t.Errorf("got %+v", out.Objects)
+	}
+	if got := out.Findings[0]; got.Check != "duplicate-key" || got.Message != `c/templates/b.yaml:5: the key "data" is already set on line 4. The last one wins.` {
+		t.Errorf("got %+v", got)
 	}
 }

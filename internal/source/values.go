@@ -2,95 +2,108 @@ package source
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"net/url"
+	"regexp"
 	"slices"
 
-	"github.com/mitchellh/copystructure"
-	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/getter"
 
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/manifest"
 )
 
-// readValues merges the values flags with Helm's own code.
+// readValues reads the values files as it would manifests, and has Helm's own
+// code lay the other flags over them.
 func readValues(spec Spec) (map[string]any, error) {
 	if spec.Ref == "-" && slices.Contains(spec.Flags.ValueFiles, "-") {
 		return nil, errors.New("standard input can hold the source or values, not both")
 	}
-	// Helm takes a path for a URL with no scheme, so a getter for that scheme
-	// is the place to decode files.
-	local := getter.Provider{Schemes: []string{""}, New: func(...getter.Option) (getter.Getter, error) {
-		return valuesFiles{spec}, nil
-	}}
+	files := &valuesFiles{spec: spec}
 	flags := spec.Flags
-	flags.ValueFiles = slices.Clone(flags.ValueFiles)
-	if i := slices.Index(flags.ValueFiles, "-"); i >= 0 {
-		flags.ValueFiles[i] = stdinName
-	}
-	merged, err := flags.MergeValues(append(getter.All(spec.Settings), local))
+	flags.ValueFiles = []string{allFiles}
+	// Helm takes a path for a URL with no scheme.
+	ours := getter.Provider{Schemes: []string{"", "http", "https"}, New: func(...getter.Option) (getter.Getter, error) { return files, nil }}
+	merged, err := flags.MergeValues(append(getter.Providers{ours}, getter.All(spec.Settings)...))
 	if err != nil {
+		return nil, fmt.Errorf("reading values: %w", withoutValue(err))
+	}
+	merged = loader.MergeMaps(merged, spec.Values)
+	if err := manifest.CheckNesting(merged); err != nil {
 		return nil, fmt.Errorf("reading values: %w", err)
 	}
-	return loader.MergeMaps(merged, spec.Values), nil
+	return merged, nil
 }
 
-const stdinName = "(stdin)"
+// allFiles is the name under which Helm gets the merged values files.
+const allFiles = "(values)"
 
-type valuesFiles struct{ spec Spec }
-
-func (v valuesFiles) Get(name string, _ ...getter.Option) (*bytes.Buffer, error) {
-	var data []byte
-	var err error
-	if name == stdinName {
-		data, err = io.ReadAll(cmp.Or[io.Reader](v.spec.Stdin, os.Stdin))
-	} else {
-		data, err = os.ReadFile(name)
-	}
-	// The file of a --set-file is a value, and stays byte for byte.
-	if err == nil && (name == stdinName || slices.Contains(v.spec.Flags.ValueFiles, name)) {
-		data, err = decode(name, data)
-	}
-	return bytes.NewBuffer(data), err
+type valuesFiles struct {
+	spec  Spec
+	limit budget
 }
 
-// Reuse says what becomes of the values of the revision before.
-type Reuse int
-
-// The ways to reuse values are those of Helm's flags.
-const (
-	ReuseIfNone    Reuse = iota // keep the old values only if no new ones are given
-	Reset                       // --reset-values
-	ReuseAll                    // --reuse-values: the old chart's defaults too
-	ResetThenReuse              // --reset-then-reuse-values
-)
-
-// reuse returns the values to render with and, for ReuseAll, the defaults that
-// stand in for the chart's.
-func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[string]any, err error) {
-	values = clone(s.Values)
-	switch {
-	case previous == nil || how == Reset:
-		return values, nil, nil
-	case how == ReuseIfNone && len(values) > 0:
-		return values, nil, nil
-	case how == ReuseIfNone:
-		return clone(previous.Config), nil, nil
-	case how == ReuseAll:
-		if defaults, err = util.CoalesceValues(previous.Chart, previous.Config); err != nil {
-			return nil, nil, fmt.Errorf("rebuilding the old values: %w", err)
+func (v *valuesFiles) Get(name string, _ ...getter.Option) (*bytes.Buffer, error) {
+	if name != allFiles { // the file of a --set-file is a value, and stays byte for byte
+		_, data, err := v.read(name)
+		return bytes.NewBuffer(data), err
+	}
+	merged := map[string]any{}
+	for _, ref := range v.spec.Flags.ValueFiles {
+		name, data, err := v.read(ref)
+		if err == nil {
+			data, err = decode(name, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+		docs, err := manifest.Values(name, string(data))
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			merged = loader.MergeMaps(merged, doc)
 		}
 	}
-	return util.CoalesceTables(values, clone(previous.Config)), defaults, nil
+	return bytes.NewBufferString(manifest.Marshal(merged)), nil
 }
 
-func clone(values map[string]any) map[string]any {
-	if len(values) == 0 {
-		return map[string]any{}
+// read returns a file, and a name for it that is safe to print.
+func (v *valuesFiles) read(ref string) (name string, data []byte, err error) {
+	if ref == "-" {
+		data, err = v.limit.read("standard input", v.spec.stdin())
+		return "stdin", data, err
 	}
-	return copystructure.Must(copystructure.Copy(values)).(map[string]any)
+	if u, err := url.Parse(ref); err == nil && isWeb(u) {
+		data, err = v.limit.download(u, action.ChartPathOptions{}) // as in Helm, the chart's credentials are not for it
+		return u.Redacted(), data, err
+	} else if err == nil && u.Scheme != "" {
+		if plugin, err := getter.All(v.spec.Settings).ByScheme(u.Scheme); err == nil {
+			buffer, err := plugin.Get(ref, getter.WithURL(ref))
+			if err == nil {
+				data, err = v.limit.read(u.Redacted(), buffer)
+			}
+			return u.Redacted(), data, err
+		}
+	}
+	data, err = v.limit.readFile(ref)
+	return ref, data, err
+}
+
+var (
+	badJSON = regexp.MustCompile(`^failed parsing --set-json`)
+	badPair = regexp.MustCompile(`(?s)^failed parsing (--set\S*) data: key .* has no value`)
+)
+
+// withoutValue rewords Helm's messages that repeat a flag's value, which may be a secret.
+func withoutValue(err error) error {
+	if badJSON.MatchString(err.Error()) {
+		return errors.New("a --set-json is neither KEY=JSON nor a JSON object")
+	}
+	if match := badPair.FindStringSubmatch(err.Error()); match != nil {
+		return fmt.Errorf("a %s has a key with no value: write KEY=VALUE, and a backslash before a comma in a value", match[1])
+	}
+	return err
 }

@@ -1,0 +1,137 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+// decode returns a document's value. Of a repeated key the last one wins, and
+// repeat says where that happened first.
+func decode(doc Doc) (value any, repeat string, err error) {
+	if !utf8.ValidString(doc.Text) {
+		return nil, "", NotText(doc.Path)
+	}
+	data, repeat, err := toJSON(doc)
+	if err == nil {
+		err = kjson.UnmarshalCaseSensitivePreserveInts(data, &value)
+	}
+	if err != nil {
+		return nil, "", syntaxError(doc, err)
+	}
+	return value, repeat, nil
+}
+
+func toJSON(doc Doc) (data []byte, repeat string, err error) {
+	text := []byte(doc.Text + "\n")
+	// The YAML reader refuses some JSON, such as an emoji in two \u escapes.
+	if startsWithBrace(doc.Text) && json.Valid(text) {
+		var value any
+		repeats, err := kjson.UnmarshalStrict(text, &value, kjson.DisallowDuplicateFields)
+		if err != nil {
+			return nil, "", errors.New("a number is out of range")
+		}
+		if len(repeats) > 0 {
+			if repeat = repeatedKey(doc); repeat == "" {
+				repeat = doc.Where() + ": " + repeats[0].Error()
+			}
+		}
+		data, err = json.Marshal(value) // which makes 1.0 a 1, as for YAML
+		return data, repeat, err
+	}
+	if data, err = yaml.YAMLToJSONStrict(text); err != nil {
+		// The strict reader also takes a key that overrides a merged one for a repeat.
+		if data, err = yaml.YAMLToJSON(text); err == nil {
+			repeat = repeatedKey(doc)
+		}
+	}
+	return data, repeat, err
+}
+
+// repeatedKey says where a map first sets a key that it has already.
+func repeatedKey(doc Doc) string {
+	roots, _ := trees(doc) // the caller has read it in its own way
+	first, again := findRepeat(&yamlv3.Node{Content: roots})
+	if again == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: the key %q is already set on line %d", doc.within(again.Line).Where(), again.Value, doc.within(first.Line).Line)
+}
+
+func findRepeat(node *yamlv3.Node) (first, again *yamlv3.Node) {
+	keys := map[string]*yamlv3.Node{}
+	for i, child := range node.Content {
+		if node.Kind == yamlv3.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
+			if first := keys[child.Value]; first != nil {
+				return first, child
+			}
+			keys[child.Value] = child
+		}
+		if first, again = findRepeat(child); again != nil {
+			return first, again
+		}
+	}
+	return nil, nil
+}
+
+// blockMap matches a document that starts with a key at the left margin, and so
+// lasts until the text ends or a line break other than \n hides a separator.
+var blockMap = regexp.MustCompile(`\A([ \t]*(#.*)?\n)*[A-Za-z]\w*:\s`)
+
+// checkEnd refuses text that goes on after its document, which the YAML reader
+// would pass over in silence.
+func checkEnd(doc Doc) error {
+	usual := blockMap.MatchString(doc.Text) && !strings.Contains(doc.Text, "\n%") &&
+		!strings.Contains(doc.Text, "\u0085") && !strings.Contains(doc.Text, "\u2028") && !strings.Contains(doc.Text, "\u2029")
+	if usual || json.Valid([]byte(doc.Text)) {
+		return nil
+	}
+	roots, err := trees(doc)
+	if len(roots) > 1 || len(roots) == 1 && err != nil {
+		return fmt.Errorf("%s: invalid YAML: more text follows this document; mend the indentation, or put a line of --- between the two", doc.Where())
+	}
+	return nil
+}
+
+// decodeStrictly is decode for what users write themselves: it leaves no doubt and no rest.
+func decodeStrictly(doc Doc) (any, error) {
+	value, repeat, err := decode(doc)
+	switch {
+	case err != nil:
+		return nil, err
+	case repeat != "":
+		return nil, errors.New(repeat)
+	}
+	return value, checkEnd(doc)
+}
+
+// Values returns the documents of a values file.
+func Values(path, text string) ([]map[string]any, error) {
+	var all []map[string]any
+	var aliases Aliases
+	for _, doc := range Split(path, text) {
+		if err := aliases.Add(doc); err != nil {
+			return nil, err
+		}
+		value, err := decodeStrictly(doc)
+		if err != nil {
+			return nil, err
+		}
+		table, ok := value.(map[string]any)
+		if !ok && value != nil {
+			return nil, fmt.Errorf("%s: values must be a map of names to values", doc.Where())
+		}
+		if err := CheckNesting(table); err != nil {
+			return nil, fmt.Errorf("%s: %w", doc.Where(), err)
+		}
+		all = append(all, table)
+	}
+	return all, nil
+}

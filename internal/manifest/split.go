@@ -1,0 +1,83 @@
+package manifest
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Doc is one YAML document and where it starts.
+type Doc struct {
+	Path string
+	Line int
+	Text string
+}
+
+// Where reads "path:line".
+func (d Doc) Where() string { return d.Path + ":" + strconv.Itoa(d.Line) }
+
+// within returns the place of the document's nth line.
+func (d Doc) within(line int) Doc { return Doc{Path: d.Path, Line: d.Line + line - 1} }
+
+// Split cuts text into documents: where Helm does, at each line that starts
+// with three dashes, and wherever else a YAML reader would stop in silence.
+func Split(path, text string) []Doc {
+	var docs []Doc
+	line := 1
+	text = lineBreaks.Replace("\n" + text + "\n")
+	text = strings.TrimSuffix(strings.TrimSuffix(endMarker.ReplaceAllString(text, "\n---$1"), "\n"), "\n")
+	for part := range strings.SplitSeq(text, "\n---") {
+		for _, piece := range jsonValues(part) {
+			body := piece[len(blankLines.FindString(piece)):]
+			if strings.TrimSpace(body) != "" && !onlyDirectives(body) {
+				skipped := strings.Count(piece[:len(piece)-len(body)], "\n")
+				docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
+			}
+			line += strings.Count(piece, "\n")
+		}
+		line++
+	}
+	return docs
+}
+
+// jsonValues cuts text after each JSON object that it starts with.
+func jsonValues(text string) []string {
+	var pieces []string
+	for startsWithBrace(text) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		if decoder.Decode(new(json.RawMessage)) != nil {
+			break
+		}
+		pieces, text = append(pieces, text[:decoder.InputOffset()]), text[decoder.InputOffset():]
+	}
+	return append(pieces, text)
+}
+
+func startsWithBrace(text string) bool {
+	return strings.HasPrefix(strings.TrimLeft(text, " \t\n"), "{")
+}
+
+func onlyDirectives(text string) bool {
+	return strings.Contains(text, "%") && directives.MatchString(text)
+}
+
+var (
+	// Files that were joined can have a byte-order mark at the start of any line.
+	lineBreaks = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n", "\n", "\r", "\n")
+	endMarker  = regexp.MustCompile(`\n\.\.\.([ \t\n])`)
+	blankLines = regexp.MustCompile(`\A([ \t]*\n)*`)
+	directives = regexp.MustCompile(`\A(#.*\n+)*%(YAML|TAG) .*(\n+[%#].*)*\s*\z`)
+	// Each starts with a literal, which makes it a hundred times as quick as one for both.
+	keepLiteral, keepFolded = regexp.MustCompile(`\|\d?\+`), regexp.MustCompile(`>\d?\+`)
+)
+
+// trimEnd drops trailing blank lines, unless a block scalar may ask to keep them.
+func trimEnd(text string) string {
+	end := len(strings.TrimRight(text, " \t\n"))
+	last := strings.IndexByte(text[end:], '\n')
+	if last < 0 || keepLiteral.MatchString(text) || keepFolded.MatchString(text) {
+		return text
+	}
+	return text[:end+last]
+}

@@ -1,0 +1,59 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/refit-k8s/refit/internal/manifest"
+)
+
+func (s *Source) kustomize(dir string) error {
+	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk()}
+	var data []byte
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
+	if err == nil {
+		data, err = resources.AsYaml()
+	}
+	if files.refusal != nil {
+		err = files.refusal // kustomize would go on to try the file as a folder, and say that
+	}
+	if err != nil {
+		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
+	}
+	return s.addManifest("kustomization", data)
+}
+
+// kustomizeFiles holds what kustomize reads to the limits.
+type kustomizeFiles struct {
+	filesys.FileSystem
+	limit   budget
+	aliases manifest.Aliases
+	refusal error
+}
+
+func (f *kustomizeFiles) ReadFile(name string) ([]byte, error) {
+	data, err := f.limit.readFile(name)
+	if errors.Is(err, errTooLarge) {
+		f.refusal = err
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(name, data)
+	if err != nil {
+		return data, nil //nolint:nilerr // a generator's binary file
+	}
+	// The text need not be YAML either, and kustomize says so if it should be.
+	if err := f.aliases.Add(manifest.Doc{Path: name, Line: 1, Text: string(text)}); errors.Is(err, manifest.ErrAliases) {
+		f.refusal = err
+		return nil, err
+	}
+	if isManifestFile(name) && !utf8.Valid(data) {
+		return text, nil // of UTF-16, kustomize would read the first document alone
+	}
+	return data, nil
+}
