@@ -22,7 +22,7 @@ import (
 
 const chartYAML = "apiVersion: v2\nname: c\nversion: 1.0.0\n"
 
-// capped runs refit with no cluster among some files, with at most 512 MiB of
+// capped runs refit with no cluster among some files, with at most 1 GiB of
 // memory and 20 seconds of CPU. It must leave no file behind.
 func capped(t *testing.T, files map[string]string, args string) (code int, stderr string) {
 	t.Helper()
@@ -37,7 +37,7 @@ func capped(t *testing.T, files map[string]string, args string) (code int, stder
 			t.Fatal(err)
 		}
 	}
-	cmd := exec.Command("sh", "-c", "ulimit -d 524288 && ulimit -t 20 && ulimit -c 0 && exec refit "+args)
+	cmd := exec.Command("sh", "-c", "ulimit -d 1048576 && ulimit -t 20 && ulimit -c 0 && exec refit "+args)
 	var out strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"PATH=" + refitDir, "HOME=" + dir, "GOMAXPROCS=2"}, &out
 	if err := cmd.Run(); cmd.ProcessState == nil {

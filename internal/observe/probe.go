@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/plan"
@@ -57,11 +58,21 @@ func (o Observer) Probe(ctx context.Context, probes *plan.Probes) {
 	group.Wait()
 }
 
+const rereadEvery = 100
+
 // scan judges one page's objects while the next page is on its way.
 func (o Observer) scan(ctx context.Context, s *plan.Scan) error {
 	var judges errgroup.Group
 	judges.SetLimit(runtime.GOMAXPROCS(0))
+	seen := 0
 	err := o.Client.Each(ctx, cluster.Query{Kind: s.Kind.GroupKind(), Version: s.Kind.Version}, func(obj *unstructured.Unstructured) error {
+		// The server may list from its cache, converted long ago. It reads a single
+		// object from storage, and so shows whether the webhook is up now.
+		if seen++; s.Hooked && seen%rereadEvery == 1 {
+			if _, err := o.Client.Get(ctx, model.IDOf(obj), s.Kind.Version); apierr.ConversionDown(err) {
+				return err
+			}
+		}
 		judges.Go(func() error {
 			s.Add(obj)
 			return nil

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -206,7 +207,7 @@ func (d *Draft) backupStep() (step model.Backup, needed bool) {
 		}
 		if it.writes() && it.change != nil && it.change.backUp {
 			step.Objects = append(step.Objects, it.ID)
-			step.Kinds = append(step.Kinds, model.Readable(it.step.Live))
+			step.Kinds = append(step.Kinds, model.Readable(cmp.Or(it.step.Live, it.Body))) // a migration's CRD is the live one
 		}
 	}
 	d.saveEstate(&step)

@@ -21,10 +21,11 @@ type Scan struct {
 	Err error
 	// NotMade says that there were no objects to read, as in an offline check.
 	NotMade bool
+	// Hooked says that a webhook converts the objects. Without one, the CRD's
+	// versions differ only in name.
+	Hooked bool
 
 	judge *crd.Judge // nil if the scan only counts
-	// sameShape says that the CRD's versions differ only in name.
-	sameShape bool
 	// lossOnly ignores validity: the version may not be the one an object is stored in.
 	lossOnly bool
 	// rewrite counts the objects that the server would refuse to migrate.
@@ -81,7 +82,7 @@ func (s *Scan) Add(obj *unstructured.Unstructured) {
 func (s *Scan) Offer(obj *unstructured.Unstructured) {
 	if gvk := obj.GroupVersionKind(); gvk == s.Kind {
 		s.Add(obj)
-	} else if gvk.GroupKind() == s.Kind.GroupKind() && s.sameShape {
+	} else if gvk.GroupKind() == s.Kind.GroupKind() && !s.Hooked {
 		obj = manifest.CopyMetadata(obj)
 		obj.SetGroupVersionKind(s.Kind)
 		s.Add(obj)
@@ -136,7 +137,7 @@ func (d *Draft) askScans(it *item) {
 
 func (d *Draft) scan(it *item, under *crd.Definition, from, to string) *Scan {
 	s := &Scan{
-		Kind: it.change.kind().WithVersion(from), sameShape: !hooked(it.change.live), managers: map[string][]string{},
+		Kind: it.change.kind().WithVersion(from), Hooked: hooked(it.change.live), managers: map[string][]string{},
 		pruned: map[string][]model.ObjectID{}, invalid: map[crd.Problem][]model.ObjectID{}, refused: map[crd.Problem][]model.ObjectID{},
 	}
 	it.change.scans = append(it.change.scans, s)

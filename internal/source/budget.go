@@ -52,5 +52,8 @@ func (b *budget) readFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > largest-b.used {
+		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
+	}
 	return b.read(name, file)
 }

@@ -34,9 +34,12 @@ func (s *Source) addManifest(name string, data []byte) error {
 	return err
 }
 
-// readFolder reads every manifest below dir, passing over hidden files and folders.
+// readFolder reads every manifest below dir, passing over hidden files and
+// folders. It spends no work on any until all are known to be within the limit.
 func (s *Source) readFolder(dir string) error {
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	var paths []string
+	var contents [][]byte
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(dir, name)
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
 		switch {
@@ -48,9 +51,11 @@ func (s *Source) readFolder(dir string) error {
 			return nil
 		}
 		data, err := s.limit.readFile(path)
-		if err != nil {
-			return err
-		}
-		return s.addManifest(path, data)
+		paths, contents = append(paths, path), append(contents, data)
+		return err
 	})
+	for i := 0; i < len(paths) && err == nil; i++ {
+		err = s.addManifest(paths[i], contents[i])
+	}
+	return err
 }
