@@ -152,8 +152,9 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 }
 
 // Poll calls done, at first quickly, until it says so or fails, or the context ends.
+// It answers at most an eighth of the wait too late.
 func Poll(ctx context.Context, done func() (bool, error)) error {
-	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+	for pause := 20 * time.Millisecond; ; pause = min(pause*9/8, time.Second) {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}

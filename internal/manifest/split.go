@@ -25,8 +25,15 @@ func (d Doc) within(line int) Doc { return Doc{Path: d.Path, Line: d.Line + line
 func Split(path, text string) []Doc {
 	var docs []Doc
 	line := 1
-	text = lineBreaks.Replace("\n" + text + "\n")
-	text = strings.TrimSuffix(strings.TrimSuffix(endMarker.ReplaceAllString(text, "\n---$1"), "\n"), "\n")
+	text = "\n" + text + "\n"
+	// Each of these copies the text, which can run to megabytes.
+	if strings.Contains(text, "\r") || strings.Contains(text, "\ufeff") {
+		text = lineBreaks.Replace(text)
+	}
+	if endMarker.MatchString(text) {
+		text = endMarker.ReplaceAllString(text, "\n---$1")
+	}
+	text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n")
 	for part := range strings.SplitSeq(text, "\n---") {
 		for _, piece := range jsonValues(part) {
 			body := piece[len(blankLines.FindString(piece)):]

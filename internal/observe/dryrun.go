@@ -23,11 +23,19 @@ func (o Observer) dryRun(ctx context.Context, run *plan.DryRun) {
 	ctx = cluster.Warnings(ctx, &run.Warnings)
 	step := run.Step
 	o.try(ctx, run, step)
-	if causes := apierr.Causes(run.Err); model.Is(step.ID, model.CRD) && len(causes) > 0 {
+	if !model.Is(step.ID, model.CRD) {
+		return
+	}
+	if causes := apierr.Causes(run.Err); len(causes) > 0 {
 		if step.Object, run.Rules = crd.UnknownFunctions(step.Object, causes); len(run.Rules) > 0 {
 			run.Refusal = run.Err
 			o.try(ctx, run, step)
 		}
+	} else if run.Err == nil && run.Result != nil {
+		run.Dropped = crd.Dropped(step.Object, run.Result)
+	}
+	if step.Live == nil {
+		run.Result = nil // it is large, and there is nothing to compare it with
 	}
 }
 

@@ -28,8 +28,6 @@ type crdChange struct {
 	gap               bool   // nothing is known to convert to target
 	scans             []*Scan
 	backUp            bool
-	// judges are for the source's own objects, by version.
-	judges map[string]*crd.Judge
 }
 
 func (c *crdChange) kind() schema.GroupKind {

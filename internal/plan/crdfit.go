@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/check"
@@ -57,7 +58,7 @@ func (it *item) fit(minor int) (findings []model.Finding) {
 		return append(findings, check.Rejected.Block(it.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), ""))
 	}
 	it.Object = manifest.With(it.Object, body)
-	it.change = &crdChange{next: next, judges: map[string]*crd.Judge{}}
+	it.change = &crdChange{next: next}
 	return findings
 }
 
@@ -77,9 +78,7 @@ func (d *Draft) judgeFit(it *item) {
 	if run == nil {
 		return
 	}
-	if run.Result != nil && run.Err == nil && len(run.Rules) == 0 {
-		d.add(losses(it.ID, crd.Dropped(run.Step.Object, run.Result))...)
-	}
+	d.add(losses(it.ID, run.Dropped)...)
 	for _, rule := range run.Rules {
 		finding := check.CELUnsupported.Block(it.ID,
 			fmt.Sprintf("This server cannot compile the rule %q at %s: %s", rule.Text, rule.Path, rule.Reason),
@@ -112,14 +111,21 @@ func (d *Draft) definer(it *item) *item {
 	return nil
 }
 
+// localJudge is the judge that was used last. Objects come sorted by kind, and
+// a judge is too slow to make for each and too large to keep for all.
+type localJudge struct {
+	kind  schema.GroupVersionKind
+	judge *crd.Judge
+}
+
 // checkLocally judges a custom resource by a CRD that the server does not have yet.
 func (d *Draft) checkLocally(it, definer *item) {
-	c, version := definer.change, it.Body.GroupVersionKind().Version
-	judge, made := c.judges[version]
-	if !made {
-		judge, _ = crd.NewJudge(nil, c.next, version, version, d.in.Catalog.Minor())
-		c.judges[version] = judge
+	kind := it.Body.GroupVersionKind()
+	if d.local.kind != kind {
+		d.local.kind = kind
+		d.local.judge, _ = crd.NewJudge(nil, definer.change.next, kind.Version, kind.Version, d.in.Catalog.Minor())
 	}
+	judge := d.local.judge
 	if judge == nil {
 		return // the CRD's own dry run says what is wrong with its schema
 	}

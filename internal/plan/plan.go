@@ -26,6 +26,7 @@ type Draft struct {
 	seen     Observed
 	probes   Probes
 	findings []model.Finding
+	local    localJudge
 
 	items    []*item
 	hooks    []*item

@@ -74,7 +74,7 @@ type DryRun struct {
 	// Anew says that the live object is deleted first.
 	Anew bool
 
-	Result *unstructured.Unstructured // nil if the server gave none
+	Result *unstructured.Unstructured // nil if the server gave none, and for a new CRD
 	Err    error
 	// CreateErr is the answer to creating the object, asked when an update is invalid.
 	CreateErr error
@@ -87,6 +87,8 @@ type DryRun struct {
 	Rules []crd.Rule
 	// Refusal is the error that named the Rules.
 	Refusal error
+	// Dropped is what the server left out of a CRD in silence.
+	Dropped []crd.Loss
 }
 
 // DryDelete asks whether the server would delete an object.
