@@ -95,7 +95,7 @@ func next(archive *tar.Reader, target func(name string) any) (string, error) {
 	if !utf8.Valid(data) {
 		return "", manifest.NotText(entry.Name)
 	}
-	if err := new(manifest.Aliases).Add(manifest.Doc{Path: entry.Name, Line: 1, Text: string(data)}); err != nil {
+	if err := new(manifest.Aliases).Add(manifest.Doc{Path: entry.Name, Line: 1, Text: string(data)}); errors.Is(err, manifest.ErrAliases) {
 		return "", err
 	}
 	if yaml.Unmarshal(data, target(entry.Name)) != nil {

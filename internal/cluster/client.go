@@ -28,6 +28,7 @@ type Client struct {
 	Typed   kubernetes.Interface
 
 	host    string
+	rest    rest.Interface
 	dynamic dynamic.Interface
 	meta    metadata.Interface
 	slots   chan struct{}
@@ -53,9 +54,10 @@ func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout 
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, shared); err != nil {
 		return nil, err
 	}
-	if c.dynamic, err = newDynamic(config, shared); err != nil {
+	if c.rest, err = newREST(config, shared); err != nil {
 		return nil, err
 	}
+	c.dynamic = dynamic.New(c.rest)
 	if c.meta, err = metadata.NewForConfigAndClient(config, shared); err != nil {
 		return nil, err
 	}

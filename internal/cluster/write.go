@@ -7,6 +7,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
@@ -39,6 +40,12 @@ func (w Writer) As(manager string) Writer {
 type request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error)
 
 func (w Writer) send(ctx context.Context, id model.ObjectID, version string, send request) (*unstructured.Unstructured, error) {
+	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*unstructured.Unstructured, error) {
+		return send(ctx, w.c.dynamic.Resource(r).Namespace(id.Namespace))
+	})
+}
+
+func attempt[T any](ctx context.Context, w Writer, id model.ObjectID, version string, send func(context.Context, schema.GroupVersionResource) (*T, error)) (*T, error) {
 	resource, err := w.c.resource(id.GroupKind(), version)
 	if err != nil {
 		return nil, err
@@ -48,9 +55,7 @@ func (w Writer) send(ctx context.Context, id model.ObjectID, version string, sen
 		// An abandoned write could land after the undo has looked.
 		inFlight = context.WithoutCancel(ctx)
 	}
-	return Call(ctx, w.c, func() (*unstructured.Unstructured, error) {
-		return send(inFlight, w.c.dynamic.Resource(resource).Namespace(id.Namespace))
-	})
+	return Call(ctx, w.c, func() (*T, error) { return send(inFlight, resource) })
 }
 
 // Apply applies obj on the server, winning any conflict.
@@ -84,6 +89,15 @@ func (w Writer) Patch(ctx context.Context, id model.ObjectID, version string, pa
 	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
 	return w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return r.Patch(ctx, id.Name, types.MergePatchType, data, opts, subresource...)
+	})
+}
+
+// Touch is Patch for metadata, and answers with metadata alone.
+func (w Writer) Touch(ctx context.Context, id model.ObjectID, version string, patch metav1.ObjectMeta) (*metav1.PartialObjectMetadata, error) {
+	data, _ := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: patch}) // plain data
+	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*metav1.PartialObjectMetadata, error) {
+		return w.c.meta.Resource(r).Namespace(id.Namespace).Patch(ctx, id.Name, types.MergePatchType, data, opts)
 	})
 }
 

@@ -46,13 +46,18 @@ func toJSON(doc Doc) (data []byte, repeat string, err error) {
 		data, err = json.Marshal(value) // which makes 1.0 a 1, as for YAML
 		return data, repeat, err
 	}
-	if data, err = yaml.YAMLToJSONStrict(text); err != nil {
-		// The strict reader also takes a key that overrides a merged one for a repeat.
-		if data, err = yaml.YAMLToJSON(text); err == nil {
-			repeat = repeatedKey(doc)
-		}
+	data, refusal := yaml.YAMLToJSONStrict(text)
+	if refusal == nil {
+		return data, "", nil
 	}
-	return data, repeat, err
+	if data, err = yaml.YAMLToJSON(text); err != nil {
+		return nil, "", err
+	}
+	// The strict reader also takes a key that overrides a merged one for a repeat.
+	if repeat = repeatedKey(doc); repeat == "" && !strings.Contains(doc.Text, "<<") {
+		repeat = syntaxError(doc, refusal).Error() // two spellings of one key, such as on and yes
+	}
+	return data, repeat, nil
 }
 
 // repeatedKey says where a map first sets a key that it has already.

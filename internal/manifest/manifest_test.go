@@ -81,6 +81,7 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		strings.ReplaceAll(plain, "  ", "\t"):           "f.yaml:4: invalid YAML: found character that cannot start any token; indent with spaces",
 		strings.Replace(plain, " ", "\u00a0", 1):        "no-break space",
 		"{\n// why\n\"a\": 1}":                          "starts with #, not //",
+		plain + "x: {on: 1, yes: 2}":                    "f.yaml:9: invalid YAML: key true already set",
 		"replicas: 3":                                   "it needs an apiVersion and a kind",
 		"apiVersion: v1\nkind: Pod":                     "Pod has no metadata.name",
 		strings.Replace(plain, "name: a", "name: 1", 1): "metadata.name must be a string",

@@ -128,21 +128,19 @@ func (m *migration) pass(ctx context.Context) error {
 // one that mends managedFields is made only against the state that it has read.
 func (m *migration) rewrite(ctx context.Context, id model.ObjectID, head metav1.Object) error {
 	return cluster.Poll(ctx, func() (bool, error) {
-		var patch metav1.PartialObjectMetadata
+		var patch metav1.ObjectMeta
 		if entries, stray := fields.Reversion(head.GetManagedFields(), m.kept, m.kind.Group+"/"+m.storage); stray {
 			patch.ResourceVersion, patch.ManagedFields = head.GetResourceVersion(), entries
 		}
-		result, err := m.c.Write().Patch(ctx, id, m.kind.Version, patch)
-		if apierrors.IsConflict(err) {
-			if result, err = m.c.Get(ctx, id, m.kind.Version); err == nil && result != nil {
-				head = result
-				return false, nil
-			}
-		}
-		if apierr.Absent(err) {
+		result, err := m.c.Write().Touch(ctx, id, m.kind.Version, patch)
+		switch {
+		case apierrors.IsConflict(err):
+			fresh, err := m.c.Get(ctx, id, m.kind.Version)
+			head = fresh
+			return fresh == nil, err
+		case apierr.Absent(err):
 			return true, nil
-		}
-		if err == nil && result != nil {
+		case err == nil:
 			m.count(result)
 		}
 		return true, err
