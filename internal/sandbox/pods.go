@@ -17,6 +17,9 @@ const slowStart = 3 * time.Second
 func (in *standIn) syncPod(ctx context.Context, pod *corev1.Pod) (time.Duration, error) {
 	switch {
 	case pod.DeletionTimestamp != nil:
+		if grace := time.Until(pod.DeletionTimestamp.Time); grace > 0 && slices.ContainsFunc(allContainers(pod), lingers.in) {
+			return grace, nil
+		}
 		return 0, in.finishDeletion(ctx, pod)
 	case ended(pod), len(pod.Spec.SchedulingGates) > 0:
 		return 0, nil

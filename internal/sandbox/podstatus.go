@@ -17,6 +17,7 @@ const (
 	crashes     behaviour = "crashes"
 	neverEnds   behaviour = "never-ends"
 	slow        behaviour = "slow"
+	lingers     behaviour = "lingers"
 )
 
 func (b behaviour) in(c corev1.Container) bool { return strings.Contains(c.Image, string(b)) }
