@@ -78,6 +78,8 @@ type Succeed struct {
 	// Beside starts the new pods beside the old ones, which a Retire removes.
 	// Otherwise the new workload adopts the old pods and rolls them.
 	Beside bool
+	// Drain ends the outdated pods before the new workload is created.
+	Drain bool
 	// Services must select the new labels before any pod is rolled.
 	Services []Apply
 }

@@ -125,7 +125,9 @@ func (d *Draft) replace(it *item, field string) {
 	}
 	it.action, it.detail = replace, field+" cannot change"
 	message := field + " cannot change, so the object is deleted and created again."
-	if model.RollsPods(it.ID) {
+	if recreates(it.step.Object) {
+		message = field + " cannot change, so the object is replaced. Under Recreate, old pods end before new ones start."
+	} else if model.RollsPods(it.ID) {
 		message = field + " cannot change, so the object is replaced while its pods keep running."
 	}
 	if strings.Contains(field, "volumeClaimTemplates") {

@@ -63,7 +63,10 @@ func (d *Draft) stepRights(step model.Step, need func(model.ObjectID, ...string)
 			kinds = []schema.GroupKind{model.ReplicaSet}
 		}
 		for _, kind := range kinds {
-			need(all(kind, step.ID.Namespace), "list", "patch", "delete")
+			need(all(kind, step.ID.Namespace), "get", "list", "patch", "delete")
+		}
+		if step.Drain {
+			need(all(model.Pod, step.ID.Namespace), "list")
 		}
 	case model.RunHooks:
 		for _, hook := range step.Hooks {

@@ -116,7 +116,11 @@ func not[T any](f func(T) bool) func(T) bool { return func(v T) bool { return !f
 func overlaps(deployment *unstructured.Unstructured) bool {
 	surge, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "strategy", "rollingUpdate", "maxSurge")
 	noSurge := surge == int64(0) || surge == "0%"
-	return model.Text(deployment.Object, "spec", "strategy", "type") != "Recreate" && (!noSurge || replicas(deployment) > 1)
+	return !recreates(deployment) && (!noSurge || replicas(deployment) > 1)
+}
+
+func recreates(workload *unstructured.Unstructured) bool {
+	return model.Is(model.IDOf(workload), model.Deployment) && model.Text(workload.Object, "spec", "strategy", "type") == "Recreate"
 }
 
 // succeeds reports whether the workload's successor is still to be created.
@@ -125,7 +129,7 @@ func (it *item) succeeds() bool {
 }
 
 func (it *item) succeedStep() model.Succeed {
-	step := model.Succeed{Apply: it.step, Beside: it.succession.beside}
+	step := model.Succeed{Apply: it.step, Beside: it.succession.beside, Drain: recreates(it.step.Object)}
 	for _, service := range it.succession.services {
 		step.Services = append(step.Services, service.step)
 	}

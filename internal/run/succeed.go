@@ -42,6 +42,11 @@ func (r *Runner) succeed(ctx context.Context, step model.Succeed) error {
 	if err := r.handOver(ctx, step, orphans); err != nil {
 		return err
 	}
+	if step.Drain {
+		if err := r.drain(ctx, step.Object, orphans); err != nil {
+			return err
+		}
+	}
 	next := step.Apply
 	next.Replace, next.Live = false, nil
 	if _, set, _ := unstructured.NestedFieldNoCopy(step.Object.Object, "spec", "replicas"); !set && !model.Is(step.ID, model.DaemonSet) {
@@ -77,16 +82,23 @@ func replicasOf(predecessor *unstructured.Unstructured, orphans []*unstructured.
 		n, _, _ := unstructured.NestedInt64(predecessor.Object, "spec", "replicas")
 		return n
 	}
-	var pods, desired int64
+	var pods, desired, newest, drained int64
 	for _, orphan := range orphans {
 		if running, _, _ := unstructured.NestedInt64(orphan.Object, "spec", "replicas"); running > 0 {
-			n, _ := strconv.ParseInt(orphan.GetAnnotations()["deployment.kubernetes.io/desired-replicas"], 10, 64)
-			desired = max(desired, cmp.Or(n, running))
+			desired = max(desired, cmp.Or(noted(orphan, "desired-replicas"), running))
 		} else if orphan.GetKind() == model.Pod.Kind {
 			pods++
+		} else if revision := noted(orphan, "revision"); revision > newest {
+			newest, drained = revision, noted(orphan, "desired-replicas")
 		}
 	}
-	return max(pods, desired)
+	return cmp.Or(pods, desired, drained)
+}
+
+// noted reads a number that the Deployment controller keeps on a ReplicaSet.
+func noted(set *unstructured.Unstructured, name string) int64 {
+	n, _ := strconv.ParseInt(set.GetAnnotations()["deployment.kubernetes.io/"+name], 10, 64)
+	return n
 }
 
 // handOver relabels the orphans for their new owner, and switches the Services
@@ -97,7 +109,7 @@ func (r *Runner) handOver(ctx context.Context, step model.Succeed, orphans []*un
 		keys = slices.AppendSeq(keys, maps.Keys(model.ServiceSelector(service.Object)))
 	}
 	relabel := func(orphan *unstructured.Unstructured, set map[string]string) {
-		excluded := step.Beside && !labels.SelectorFromSet(wanted).Matches(labels.Set(model.PodLabels(orphan)))
+		excluded := step.Beside && !carries(orphan, wanted)
 		for _, key := range keys {
 			if value, found := wanted[key]; found && !excluded {
 				set[key] = value
@@ -130,6 +142,11 @@ func (r *Runner) handOver(ctx context.Context, step model.Succeed, orphans []*un
 		}
 	}
 	return r.label(ctx, orphans, func(_ *unstructured.Unstructured, set map[string]string) { delete(set, bridgeLabel) })
+}
+
+// carries reports whether a ReplicaSet's pods have all the wanted labels.
+func carries(set *unstructured.Unstructured, wanted map[string]string) bool {
+	return labels.SelectorFromSet(wanted).Matches(labels.Set(model.PodLabels(set)))
 }
 
 // losesPods reports whether giving pods the wanted values for keys takes them out of a Service.
