@@ -135,8 +135,7 @@ func (r *Runner) retainClaims(ctx context.Context, id model.ObjectID) error {
 	}
 	if err == nil {
 		err = c.Follow(ctx, set, func(now *unstructured.Unstructured, gone bool) (bool, error) {
-			observed, _, _ := unstructured.NestedInt64(now.Object, "status", "observedGeneration")
-			return gone || observed >= set.GetGeneration(), nil
+			return gone || observedGeneration(now) >= set.GetGeneration(), nil
 		})
 	}
 	return about(id, err)

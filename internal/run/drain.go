@@ -44,7 +44,7 @@ func (r *Runner) awaitEmpty(ctx context.Context, id model.ObjectID) error {
 		if err != nil || set == nil {
 			return true, err
 		}
-		if observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration"); observed < set.GetGeneration() {
+		if observedGeneration(set) < set.GetGeneration() {
 			return false, nil
 		}
 		pods, err := c.Pods(ctx, set)

@@ -73,9 +73,8 @@ func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructu
 // unstick deletes the pods of an abandoned revision that never became Ready.
 // The StatefulSet controller waits for those instead of replacing them.
 func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) error {
-	observed, _, _ := unstructured.NestedInt64(set.Object, "status", "observedGeneration")
 	partition, _, _ := unstructured.NestedInt64(set.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
-	if observed < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
+	if observedGeneration(set) < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
 		return nil
 	}
 	c := r.client(model.IDOf(set))
@@ -90,6 +89,12 @@ func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) er
 		}
 	}
 	return err
+}
+
+// observedGeneration is the last generation that a workload's controller has acted on.
+func observedGeneration(workload *unstructured.Unstructured) int64 {
+	n, _, _ := unstructured.NestedInt64(workload.Object, "status", "observedGeneration")
+	return n
 }
 
 // awaitServed waits until discovery shows a CRD's kind, which it does once the
