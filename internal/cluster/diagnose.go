@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/model"
 )
@@ -75,8 +74,12 @@ func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructur
 	})
 	for _, pod := range pods[:min(len(pods), 2)] {
 		state, container := podState(&pod)
-		lines = append(lines, fmt.Sprintf("Pod %s is %s", pod.Name, state))
-		for _, line := range append(c.warnings(ctx, &pod), c.LastLines(ctx, &pod, container)...) {
+		secrets := c.secretsOf(ctx, &pod)
+		lines = append(lines, fmt.Sprintf("Pod %s is %s", pod.Name, secrets.Text(state)))
+		for _, line := range c.warnings(ctx, &pod) {
+			lines = append(lines, "  "+secrets.Text(line))
+		}
+		for _, line := range c.lastLines(ctx, &pod, container, secrets) {
 			lines = append(lines, "  "+line)
 		}
 	}
@@ -109,20 +112,6 @@ func (c *Client) warnings(ctx context.Context, obj metav1.Object) []string {
 	var lines []string
 	for _, event := range list.Items[max(0, len(list.Items)-3):] {
 		lines = append(lines, "event: "+event.Reason+": "+event.Message)
-	}
-	return lines
-}
-
-// LastLines returns the end of a container's log. One that never started has none.
-func (c *Client) LastLines(ctx context.Context, pod *corev1.Pod, container string) []string {
-	opts := &corev1.PodLogOptions{Container: container, TailLines: ptr.To[int64](10), LimitBytes: ptr.To[int64](8 << 10)}
-	log, err := c.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, opts).DoRaw(ctx)
-	if err != nil {
-		return nil
-	}
-	var lines []string
-	for line := range strings.Lines(string(log)) {
-		lines = append(lines, "log: "+strings.TrimRight(line, "\r\n"))
 	}
 	return lines
 }

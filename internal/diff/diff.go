@@ -2,7 +2,6 @@
 package diff
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -24,15 +23,13 @@ func Objects(before, after *unstructured.Unstructured, secrets *redact.Secrets) 
 		subject = before
 	}
 	var paths string
-	switch id := model.IDOf(subject); {
-	case model.Is(id, model.Secret):
-		hide(from, to)
-	case model.Is(id, model.CRD):
-		paths = specChanges(before, after)
+	if model.Is(model.IDOf(subject), model.CRD) {
+		paths = secrets.Text(specChanges(before, after))
 		delete(from, "spec")
 		delete(to, "spec")
 	}
-	unified := udiff.Unified("", "", text(from, secrets), text(to, secrets))
+	from, to = secrets.Change(from, to)
+	unified := udiff.Unified("", "", text(from), text(to))
 	if start := strings.Index(unified, "@@"); start >= 0 {
 		unified = unified[start:] // the file names say nothing
 	}
@@ -48,57 +45,11 @@ func shown(obj *unstructured.Unstructured) map[string]any {
 	return content
 }
 
-func text(content map[string]any, secrets *redact.Secrets) string {
+func text(content map[string]any) string {
 	if content == nil {
 		return ""
 	}
-	return manifest.Marshal(scrub(content, secrets)) + "\n"
-}
-
-// scrub hides Secret values that recur in other objects, before YAML's folding
-// and quoting can disguise them.
-func scrub(node any, secrets *redact.Secrets) any {
-	switch node := node.(type) {
-	case string:
-		return secrets.Text(node)
-	case []any:
-		out := make([]any, len(node))
-		for i, item := range node {
-			out[i] = scrub(item, secrets)
-		}
-		return out
-	case map[string]any:
-		out := make(map[string]any, len(node))
-		for name, item := range node {
-			out[name] = scrub(item, secrets)
-		}
-		return out
-	}
-	return node
-}
-
-// hide replaces the values of two states of a Secret, saying which differ.
-func hide(from, to map[string]any) {
-	for _, table := range []string{"data", "stringData"} {
-		old, _ := from[table].(map[string]any)
-		next, _ := to[table].(map[string]any)
-		hiddenOld, hiddenNext := maps.Clone(old), maps.Clone(next)
-		for key := range old {
-			hiddenOld[key] = redact.Hidden
-		}
-		for key, value := range next {
-			hiddenNext[key] = redact.Hidden
-			if was, found := old[key]; found && was != value {
-				hiddenNext[key] = "(hidden, changed)"
-			}
-		}
-		if old != nil {
-			from[table] = hiddenOld
-		}
-		if next != nil {
-			to[table] = hiddenNext
-		}
-	}
+	return manifest.Marshal(content) + "\n"
 }
 
 func specChanges(before, after *unstructured.Unstructured) string {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/observe"
 	"github.com/refit-k8s/refit/internal/plan"
@@ -111,6 +112,7 @@ func (s *session) plan(ctx context.Context, in plan.Input, more ...func(*plan.Pr
 			}
 		}
 	}
+	s.learnStored(in.History, in.From)
 	observer := s.observer()
 	draft := plan.New(in)
 	probes := draft.Consider(observer.Read(ctx, draft.Reads()))
@@ -123,6 +125,35 @@ func (s *session) plan(ctx context.Context, in plan.Input, more ...func(*plan.Pr
 	return &planned{p, in}, context.Cause(ctx)
 }
 
+// learnStored notes the Secrets of the revisions whose objects may exist, hooks
+// included: a pod or a message can still hold an old value.
+func (s *session) learnStored(histories ...*model.History) {
+	learn := func(objects []model.Object) {
+		for _, o := range objects {
+			s.secrets.Learn(o.Body)
+		}
+	}
+	read := func(text string) {
+		objects, _ := manifest.Parser{}.Stored(text) // whoever needs the objects reports the damage
+		learn(objects)
+	}
+	for _, h := range histories {
+		if h == nil {
+			continue
+		}
+		for _, record := range h.Current {
+			if learn(record.Objects); record.Objects == nil {
+				read(record.Manifest)
+			}
+			for _, hook := range record.Hooks {
+				if hook.Kind != model.CRD.Kind {
+					read(hook.Manifest)
+				}
+			}
+		}
+	}
+}
+
 // finish makes a command's outcome safe to print.
 func (s *session) finish(p *planned, err error) (*model.Result, error) {
 	err = s.secrets.Error(err)
@@ -132,7 +163,12 @@ func (s *session) finish(p *planned, err error) (*model.Result, error) {
 	result := p.Result
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		f.Message = s.secrets.Text(f.Message)
+		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)
+	}
+	for _, changes := range [][]model.Change{result.Changes, result.Undone} {
+		for i := range changes {
+			changes[i].Detail = s.secrets.Text(changes[i].Detail) // a Diff is made without the values
+		}
 	}
 	if result.Notes = s.secrets.Text(result.Notes); result.Status != model.Done {
 		result.Notes = ""

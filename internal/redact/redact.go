@@ -3,14 +3,10 @@
 package redact
 
 import (
-	"cmp"
-	"encoding/base64"
 	"errors"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -27,43 +23,18 @@ const shortest = 6
 // Secrets remembers the values of the Secrets that a command has seen. The
 // zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu       sync.Mutex
-	values   map[string]bool
-	replacer *strings.Replacer
+	mu    sync.Mutex
+	known map[string]bool // whole values, since the same Secret is learnt many times
+	index index
 }
 
-// Learn notes the values of those objects that are Secrets.
+// Learn notes the values of the Secrets that the objects are or hold.
 func (s *Secrets) Learn(objects ...*unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, obj := range objects {
-		if obj == nil || !model.Is(model.IDOf(obj), model.Secret) {
-			continue
-		}
-		plain, _, _ := unstructured.NestedStringMap(obj.Object, "stringData")
-		for _, value := range plain {
-			s.add(value)
-		}
-		encoded, _, _ := unstructured.NestedStringMap(obj.Object, "data")
-		for _, value := range encoded {
-			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-				s.add(string(decoded))
-			}
-		}
-	}
-}
-
-func (s *Secrets) add(value string) {
-	if len(value) < shortest {
-		return
-	}
-	if s.values == nil {
-		s.values = map[string]bool{}
-	}
-	quoted := strconv.Quote(value)
-	for _, form := range []string{value, strings.TrimSpace(value), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value))} {
-		if len(form) >= shortest {
-			s.values[form], s.replacer = true, nil
+		if obj != nil && !model.Is(model.IDOf(obj), model.CRD) {
+			eachField(obj.Object, func(f field) { s.learn(f.key, f.table[f.key], f.encoded) })
 		}
 	}
 }
@@ -72,15 +43,22 @@ func (s *Secrets) add(value string) {
 func (s *Secrets) Text(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.replacer == nil {
-		var pairs []string
-		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-		for _, value := range slices.SortedFunc(maps.Keys(s.values), longestFirst) {
-			pairs = append(pairs, value, Hidden)
-		}
-		s.replacer = strings.NewReplacer(pairs...)
+	if len(text) < shortest || s.index.empty() {
+		return text
 	}
-	return s.replacer.Replace(text)
+	var out strings.Builder
+	done := 0
+	for _, found := range s.index.search(text) {
+		// A value's last line break also matches any space that follows it.
+		hit := strings.TrimLeftFunc(text[found.from:found.to], unicode.IsSpace)
+		from := found.to - len(hit)
+		out.WriteString(text[done:from] + Hidden)
+		done = from + len(strings.TrimRightFunc(hit, unicode.IsSpace))
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
 }
 
 // Error returns err with the values taken out of its text.
