@@ -73,6 +73,7 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	const (
 		object                 = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 		large, aliases, nested = "larger than 100 MiB", "aliases expand to more than 16 MiB", "nested more than 256 levels"
+		nodes                  = "more than 3 million keys and values"
 	)
 	laughs := "l0: &l0 [x]\n"
 	for i := range 12 {
@@ -80,6 +81,7 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	}
 	long := "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 50_000) + "]\n"
 	deep := "a: " + strings.Repeat("[", 1_000_000)
+	digits, some := "a: "+flowList(15_000_000), "a: "+flowList(2_000_000)
 	sixty := strings.Repeat("#", 60<<20)
 	half, doll := packed(t, "c/big", sixty), packed(t)
 	for range 17 {
@@ -117,6 +119,15 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 		"in a sub-chart":      {files{"c/charts/s/Chart.yaml": chartYAML, "c/charts/s/values.yaml": long}, "c", "charts/s/values.yaml:2: YAML " + aliases},
 		"in an archive":       {files{"c.tgz": packed(t, `c\values.yaml`, long)}, "c.tgz", aliases},
 		"in a kustomization":  {files{"k/kustomization.yaml": "resources: [a.yaml]", "k/a.yaml": object + laughs}, "k", aliases},
+		"many values":         {files{"v.yaml": digits}, "c -f v.yaml", "v.yaml: the input has " + nodes},
+		"in two files":        {files{"v.yaml": some, "w.yaml": some}, "c -f v.yaml -f w.yaml", "w.yaml: the input has " + nodes},
+		"many documents":      {files{"v.yaml": strings.Repeat("---\n", 10_000_000)}, "c -f v.yaml", nodes},
+		"many defaults":       {files{"c/values.yaml": digits}, "c", nodes},
+		"many packaged ones":  {files{"c.tgz": packed(t, "c/values.yaml", digits)}, "c.tgz", nodes},
+		"a long schema":       {files{"c/values.schema.json": `{"enum": ` + digits[3:] + "}"}, "c", nodes},
+		"a long manifest":     {files{"a.yaml": object + digits}, "a.yaml", nodes},
+		"a long template":     {files{"c/templates/a.yaml": object + `a: [{{ repeat 15000000 "1," }}]`}, "c", nodes},
+		"a long resource":     {files{"k/kustomization.yaml": "resources: [a.yaml]", "k/a.yaml": object + digits}, "k", nodes},
 		"a deep manifest":     {files{"a.yaml": object + deep}, "a.yaml", nested},
 		"deep JSON":           {files{"a.json": strings.Repeat(`{"a":`, 1_000_000)}, "a.json", nested},
 		"deep values":         {files{"v.yaml": deep}, "c -f v.yaml", nested},
@@ -132,6 +143,21 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 				t.Errorf("exit code %d, and no %q alone in\n%.2000s", code, c.want, stderr)
 			}
 		})
+	}
+}
+
+func flowList(items int) string { return "[" + strings.Repeat("1,", items-1) + "1]" }
+
+// A million values take Helm 0.3 GiB.
+func TestLargeInputFitsInMemory(t *testing.T) {
+	list := flowList(1_000_000)
+	for args, files := range map[string]map[string]string{
+		"c --old c -f v.yaml": {"c/Chart.yaml": chartYAML, "v.yaml": "a: " + list},
+		"a.json --old a.json": {"a.json": `{"apiVersion": "a.test/v1", "kind": "A", "metadata": {"name": "a"}, "a": ` + list + "}"},
+	} {
+		if code, stderr := capped(t, files, "check "+args); code != 0 {
+			t.Errorf("%s: exit code %d, and\n%.500s", args, code, stderr)
+		}
 	}
 }
 

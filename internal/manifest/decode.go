@@ -117,26 +117,55 @@ func decodeStrictly(doc Doc) (any, error) {
 	return value, checkEnd(doc)
 }
 
-// Values returns the documents of a values file.
-func Values(path, text string) ([]map[string]any, error) {
-	var all []map[string]any
+// Values lays the documents of a values file over base, as Helm does.
+func Values(base map[string]any, path, text string) error {
 	var aliases Aliases
 	for _, doc := range Split(path, text) {
 		if err := aliases.Add(doc); err != nil {
-			return nil, err
+			return err
 		}
 		value, err := decodeStrictly(doc)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		table, ok := value.(map[string]any)
 		if !ok && value != nil {
-			return nil, fmt.Errorf("%s: values must be a map of names to values", doc.Where())
+			return fmt.Errorf("%s: values must be a map of names to values", doc.Where())
 		}
 		if err := CheckNesting(table); err != nil {
-			return nil, fmt.Errorf("%s: %w", doc.Where(), err)
+			return fmt.Errorf("%s: %w", doc.Where(), err)
 		}
-		all = append(all, table)
+		withFloats(table)
+		merge(base, table)
 	}
-	return all, nil
+	return nil
+}
+
+// withFloats makes every number a float64, which is what templates get from Helm.
+func withFloats(value any) any {
+	switch value := value.(type) {
+	case int64:
+		return float64(value)
+	case map[string]any:
+		for key, item := range value {
+			value[key] = withFloats(item)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = withFloats(item)
+		}
+	}
+	return value
+}
+
+// merge is Helm's MergeMaps without its copy of base for each document.
+func merge(base, over map[string]any) {
+	for key, value := range over {
+		below, wasMap := base[key].(map[string]any)
+		if table, isMap := value.(map[string]any); isMap && wasMap {
+			merge(below, table)
+		} else {
+			base[key] = value
+		}
+	}
 }

@@ -49,18 +49,16 @@ func sameJSON(t *testing.T, a, b any) bool {
 	return reflect.DeepEqual(x, y)
 }
 
-// Values reach Helm through Marshal.
+// Values reach an export through Marshal.
 func FuzzValues(f *testing.F) {
 	seeded.Fuzz(f, samples...)
 	f.Fuzz(func(t *testing.T, text string) {
-		docs, err := Values("f.yaml", text)
-		if err != nil && !strings.HasPrefix(err.Error(), "f.yaml") {
+		values, again := map[string]any{}, map[string]any{}
+		if err := Values(values, "f.yaml", text); err != nil && !strings.HasPrefix(err.Error(), "f.yaml") {
 			t.Fatalf("no file in %q", err)
 		}
-		for _, doc := range docs {
-			if again, err := Values("again", Marshal(doc)); doc != nil && (err != nil || len(again) != 1 || !sameJSON(t, again[0], doc)) {
-				t.Fatalf("%v is written as %q and read as %v (%v)", doc, Marshal(doc), again, err)
-			}
+		if err := Values(again, "again", Marshal(values)); err != nil || !sameJSON(t, again, values) {
+			t.Fatalf("%v is written as %q and read as %v (%v)", values, Marshal(values), again, err)
 		}
 	})
 }

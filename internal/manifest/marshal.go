@@ -20,13 +20,101 @@ const noValue = "<no value>"
 // and 1.2 parsers read alike. The value must be made of what JSON can hold.
 func Marshal(value any) string {
 	var out strings.Builder
+	write(&out, plainData(value), "", "")
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// batch is the most nodes that one encoder gets. It keeps all that it has
+// written, at a kilobyte a node.
+const batch = 1000
+
+// write puts first before a value's first line, and indent before the others.
+func write(out *strings.Builder, value any, first, indent string) {
+	lines := func(text string) {
+		for line := range strings.Lines(text) {
+			if line != "\n" {
+				out.WriteString(first)
+			}
+			out.WriteString(line)
+			first = indent
+		}
+	}
+	if size(value, batch) <= batch {
+		lines(encode(nodeOf(value)))
+		return
+	}
+	table, isMap := value.(map[string]any)
+	keys, pending, held := slices.Sorted(maps.Keys(table)), &yaml.Node{Kind: yaml.SequenceNode}, 0
+	items, _ := value.([]any)
+	if isMap {
+		pending.Kind = yaml.MappingNode
+	}
+	flush := func() {
+		if held > 0 {
+			lines(encode(pending))
+		}
+		pending.Content, held = nil, 0
+	}
+	for i := range len(keys) + len(items) {
+		var item any
+		var key []*yaml.Node
+		if isMap {
+			item, key = table[keys[i]], []*yaml.Node{nodeOf(keys[i])}
+		} else {
+			item = items[i]
+		}
+		item = plainData(item)
+		n := size(item, batch)
+		if held+n > batch {
+			flush()
+		}
+		switch _, isList := item.([]any); {
+		case n <= batch:
+			pending.Content, held = append(append(pending.Content, key...), nodeOf(item)), held+n
+		case !isMap:
+			write(out, item, first+"- ", indent+"  ")
+			first = indent
+		default:
+			lines(strings.TrimSuffix(encode(nodeOf(map[string]any{keys[i]: nil})), " null\n") + "\n")
+			if isList {
+				write(out, item, indent, indent)
+			} else {
+				write(out, item, indent+"  ", indent+"  ")
+			}
+		}
+	}
+	flush()
+}
+
+// size counts a value's nodes, and gives up once they are more than most.
+func size(value any, most int) int {
+	n := 1
+	switch value := value.(type) {
+	case map[string]any:
+		for _, item := range value {
+			if n += size(item, most-n); n > most {
+				break
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if n += size(item, most-n); n > most {
+				break
+			}
+		}
+	}
+	return n
+}
+
+func encode(node *yaml.Node) string {
+	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	must(encoder.Encode(nodeOf(value)))
+	must(encoder.Encode(node))
 	must(encoder.Close())
 	// The phrase occurs only between double quotes, where an escape can stand in.
-	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), noValue, `\x3C`+noValue[1:])
+	return strings.ReplaceAll(out.String(), noValue, `\x3C`+noValue[1:])
 }
 
 func must(err error) {
@@ -37,7 +125,7 @@ func must(err error) {
 
 func nodeOf(value any) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode}
-	switch value := value.(type) {
+	switch value := plainData(value).(type) {
 	case map[string]any:
 		node.Kind = yaml.MappingNode
 		for _, key := range slices.Sorted(maps.Keys(value)) {
@@ -61,14 +149,16 @@ func nodeOf(value any) *yaml.Node {
 		node.Value = strconv.FormatBool(value)
 	case nil:
 		node.Value = "null"
-	default:
-		return nodeOf(decoded(value))
 	}
 	return node
 }
 
-// decoded returns a typed value as decoded JSON.
-func decoded(value any) (out any) {
+// plainData returns a typed value as decoded JSON.
+func plainData(value any) (out any) {
+	switch value.(type) {
+	case map[string]any, []any, string, int64, float64, bool, nil:
+		return value
+	}
 	data, err := json.Marshal(value)
 	must(err)
 	must(kjson.UnmarshalCaseSensitivePreserveInts(data, &out))

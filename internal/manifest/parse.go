@@ -30,6 +30,12 @@ type Parser struct {
 // Parse returns the objects of each document: none for a comment, several for
 // a List.
 func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
+	var nodes Nodes
+	for _, doc := range docs {
+		if err := nodes.Add(doc.Path, doc.Text); err != nil && !p.lenient {
+			return nil, err
+		}
+	}
 	known := map[string]*unstructured.Unstructured{}
 	for _, o := range p.Known {
 		known[o.Text] = o.Body

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/refit-k8s/refit/internal/manifest"
 )
 
 // largest is the most that refit reads of a source, and again of its values.
@@ -12,8 +14,21 @@ const largest = 100 << 20
 
 var errTooLarge = fmt.Errorf("the input is larger than %d MiB, which is refit's limit", largest>>20)
 
-// budget counts the bytes that have been read.
-type budget struct{ used int64 }
+// budget counts the bytes that have been read, and the keys and values in those that get parsed.
+type budget struct {
+	used  int64
+	nodes manifest.Nodes
+}
+
+// text returns a file that is about to be parsed.
+func (b *budget) text(name string, data []byte) (string, error) {
+	data, err := decode(name, data)
+	if err != nil {
+		return "", err
+	}
+	text := string(data)
+	return text, b.nodes.Add(name, text)
+}
 
 func (b *budget) spend(size int64) error {
 	if size > largest-b.used {

@@ -29,8 +29,8 @@ type chartGuard struct {
 	aliases manifest.Aliases
 }
 
-// parsed matches the files that the loader does more with than to keep them.
-var parsed = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*((Chart|requirements)\.(yaml|lock)|values\.yaml|charts/[^/_.][^/]*\.tgz)$`)
+// parsed matches the files that Helm does more with than to keep them.
+var parsed = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*((Chart|requirements)\.(yaml|lock)|values\.(yaml|schema\.json)|charts/[^/_.][^/]*\.tgz)$`)
 
 func (g *chartGuard) path(name string) error {
 	if has(name, "Chart.yaml") {
@@ -130,11 +130,14 @@ func (g *chartGuard) file(name string, r io.Reader, depth int) error {
 	if err != nil {
 		return onlyLimit(err)
 	}
-	text, err := decode(name, data)
+	if path.Ext(name) == ".json" {
+		return g.nodes.Add(name, string(data))
+	}
+	text, err := g.text(name, data)
 	if err != nil {
 		return err
 	}
-	return g.aliases.Add(manifest.Doc{Path: name, Line: 1, Text: string(text)})
+	return g.aliases.Add(manifest.Doc{Path: name, Line: 1, Text: text})
 }
 
 // checkDefaults holds the values of a loaded chart to the limit on nesting.

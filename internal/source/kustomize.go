@@ -22,7 +22,7 @@ func (s *Source) kustomize(dir string) error {
 		err = files.refusal // kustomize would go on to try the file as a folder, and say that
 	}
 	if err != nil {
-		return fmt.Errorf("building the kustomization in %s: %w", dir, err)
+		return fmt.Errorf("building the kustomization in %s: %w", dir, files.secrets().Error(err))
 	}
 	return s.addManifest("kustomization", data)
 }
@@ -33,6 +33,7 @@ type kustomizeFiles struct {
 	limit   budget
 	aliases manifest.Aliases
 	refusal error
+	read    []manifest.Doc
 }
 
 func (f *kustomizeFiles) ReadFile(name string) ([]byte, error) {
@@ -47,11 +48,16 @@ func (f *kustomizeFiles) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return data, nil //nolint:nilerr // a generator's binary file
 	}
+	if err := f.limit.nodes.Add(name, string(text)); err != nil {
+		f.refusal = err
+		return nil, err
+	}
 	// The text need not be YAML either, and kustomize says so if it should be.
 	if err := f.aliases.Add(manifest.Doc{Path: name, Line: 1, Text: string(text)}); errors.Is(err, manifest.ErrAliases) {
 		f.refusal = err
 		return nil, err
 	}
+	f.read = append(f.read, manifest.Doc{Path: name, Text: string(text)})
 	if isManifestFile(name) && !utf8.Valid(data) {
 		return text, nil // of UTF-16, kustomize would read the first document alone
 	}

@@ -29,8 +29,10 @@ func decode(name string, data []byte) ([]byte, error) {
 }
 
 func (s *Source) addManifest(name string, data []byte) error {
-	text, err := decode(name, data)
-	s.docs = append(s.docs, manifest.Split(name, string(text))...)
+	text, err := s.limit.text(name, data)
+	if err == nil {
+		s.docs = append(s.docs, manifest.Split(name, text)...)
+	}
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/redact"
 )
 
 // postRenderer is a plugin, as Helm 4 takes, or a program, as Helm 3 does. The
@@ -63,7 +64,9 @@ func (p postRenderer) run(ctx context.Context, docs []manifest.Doc) ([]manifest.
 	manifest.Sort(input)
 	output, err := p.filter(ctx, manifest.Join(input))
 	if err != nil {
-		return nil, fmt.Errorf("post-renderer %s: %w", p.name, err)
+		var secrets redact.Secrets // its complaint may quote its input
+		secrets.Learn((&model.Rendered{Objects: input}).Bodies()...)
+		return nil, fmt.Errorf("post-renderer %s: %w", p.name, secrets.Error(err))
 	}
 	return append(manifest.SplitStored("post-renderer output", output), unseen...), nil
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mitchellh/copystructure"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -21,9 +22,9 @@ const (
 )
 
 // reuse returns the values to render with and, for ReuseAll, the defaults that
-// stand in for the chart's.
+// stand in for the chart's. Helm renders from a copy, so only a merge needs one.
 func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[string]any, err error) {
-	values = clone(s.Values)
+	values = s.Values
 	switch {
 	case previous == nil || how == Reset:
 		return values, nil, nil
@@ -36,12 +37,32 @@ func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[
 			return nil, nil, fmt.Errorf("rebuilding the old values: %w", err)
 		}
 	}
-	return util.CoalesceTables(values, clone(previous.Config)), defaults, nil
+	return util.CoalesceTables(clone(values), clone(previous.Config)), defaults, nil
 }
 
 func clone(values map[string]any) map[string]any {
-	if len(values) == 0 {
-		return map[string]any{}
+	out := make(map[string]any, len(values))
+	for key, value := range values {
+		out[key] = cloneValue(value)
 	}
-	return copystructure.Must(copystructure.Copy(values)).(map[string]any)
+	return out
+}
+
+// cloneValue leaves only the Go API's own types to reflection, which is slow and takes many times their size.
+func cloneValue(value any) any {
+	switch typed := value.(type) {
+	case nil, string, float64, int64, bool:
+		return value
+	case map[string]any:
+		if typed != nil {
+			return clone(typed)
+		}
+	case []any:
+		out := slices.Clone(typed)
+		for i, item := range out {
+			out[i] = cloneValue(item)
+		}
+		return out
+	}
+	return copystructure.Must(copystructure.Copy(value))
 }

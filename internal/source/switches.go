@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/refit-k8s/refit/internal/model"
@@ -23,6 +24,9 @@ func crdsOf(r *model.Rendered) []model.Object {
 // findSwitches tries each false value whose path mentions CRDs, and returns
 // those that make the chart render some.
 func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Rendered, defaults map[string]any) []model.Switch {
+	if len(candidates(plain.Values, nil)) == 0 && !hasCandidate(plain.Chart, nil) {
+		return nil // coalescing copies all the values
+	}
 	all, err := util.CoalesceValues(plain.Chart, plain.Values)
 	if err != nil {
 		return nil // the render has just coalesced the same values
@@ -33,13 +37,19 @@ func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Render
 		for _, name := range slices.Backward(path) {
 			on = map[string]any{name: on}
 		}
-		values := loader.MergeMaps(clone(plain.Values), on.(map[string]any))
+		values := loader.MergeMaps(plain.Values, on.(map[string]any))
 		// A value that breaks the chart is no switch, so an error says nothing new.
 		if out, err := s.renderChart(ctx, t, values, defaults, postRenderer{}); err == nil && len(crdsOf(out)) > 0 {
 			switches = append(switches, model.Switch{Value: strings.Join(path, "."), CRDs: crdsOf(out)})
 		}
 	}
 	return switches
+}
+
+func hasCandidate(ch *chart.Chart, parent []string) bool {
+	return len(candidates(ch.Values, parent)) > 0 || slices.ContainsFunc(ch.Dependencies(), func(sub *chart.Chart) bool {
+		return hasCandidate(sub, append(slices.Clone(parent), sub.Name()))
+	})
 }
 
 func candidates(values map[string]any, parent []string) [][]string {

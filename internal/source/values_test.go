@@ -71,3 +71,16 @@ func TestBadValuesNameTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestValuesAreWhatHelmMakesOfThem(t *testing.T) {
+	const text = "a: {n1: 1, big: 12345678901234567890, f: 1.5, l: [1, {b: 2}], gone: 1}\nm: {x: 1}\n---\na: {gone: null, more: {c: 3}}\nm: 2\n---\nm: {z: &z {k: 1}, w: *z}\n---\nm: {w: {k: 2}}"
+	flags := values.Options{
+		JSONValues: []string{` {"a": {"j": 1}, "o": 0}`, `a.l[1].k=[2],o=1,p=1`}, Values: []string{"p=2,q=2,a.l[0]=7"},
+		StringValues: []string{"q=3,r=3"}, FileValues: []string{"r=v.yml,s=v.yml"}, LiteralValues: []string{"s=4,5"},
+	}
+	got, err := valuesOf(t, text, flags)
+	flags.ValueFiles = []string{"v.yml"}
+	if want, helmErr := flags.MergeValues(nil); err != nil || helmErr != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v (%v), want %v (%v)", got, err, want, helmErr)
+	}
+}
