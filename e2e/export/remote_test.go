@@ -78,14 +78,19 @@ func TestRemoteCharts(t *testing.T) {
 	}
 }
 
-func TestFluxAccepts(t *testing.T) {
+func (s shell) installFlux() {
+	s.Helper()
 	if !hasTool("flux") {
-		t.Skip("flux comes only from conda-forge, which needs micromamba")
+		s.Skip("flux comes only from conda-forge, which needs micromamba")
 	}
-	s := newShell(t)
 	s.write("flux.yaml", s.run("flux", "install", "--export"))
 	s.run("kubectl", "apply", "--server-side", "--filename", "flux.yaml")
 	s.run("kubectl", "wait", "--for=condition=Established", "crd", "--selector", "app.kubernetes.io/part-of=flux")
+}
+
+func TestFluxAccepts(t *testing.T) {
+	s := newShell(t)
+	s.installFlux()
 
 	// A chart without a switch gives the HelmRelease a post-renderer.
 	if err := os.CopyFS(filepath.Join(s.dir, "stuck"), os.DirFS("testdata/widgets")); err != nil {

@@ -44,14 +44,28 @@ func newExportFlux() *cobra.Command {
 		Use:   "flux RELEASE SOURCE --out DIR",
 		Short: "Write a release for Flux",
 		Long: `Write three Flux Kustomizations, each waiting for the one before: the CRDs, a
-HelmRelease with its CRDs off, and a folder for your own custom resources.`,
+HelmRelease with its CRDs off, and a folder for your own custom resources.
+
+If a HelmRelease already manages the release, pass it with --helmrelease. Flux
+uninstalls a release whose names or namespaces change, and that flag keeps them.`,
 		Example: "  refit export flux cert-manager jetstack/cert-manager -n cert-manager -f values.yaml --out clusters/prod/cert-manager",
 		Args:    takes(2, 2),
 	})
 	f := e.Flags()
-	f.StringVar(&opts.Namespace, "flux-namespace", "flux-system", "the namespace of Flux's objects")
-	f.StringVar(&opts.GitSource, "git-source", "flux-system", "the GitRepository that holds the export")
-	return e.delivering(&opts.Place, func() (*export.Result, error) { return export.Flux(e.Context(), e.req, opts) })
+	f.StringVar(&opts.Namespace, "flux-namespace", export.FluxNamespace, "the namespace of Flux's objects")
+	f.StringVar(&opts.GitSource, "git-source", "flux-system", "the GitRepository that holds the export, as [NAMESPACE/]NAME")
+	f.StringVar(&opts.HelmRelease, "helmrelease", "", "a file with the HelmRelease that the export replaces, whose identity and settings it keeps")
+	return e.delivering(&opts.Place, func() (*export.Result, error) {
+		// A default must not contradict the HelmRelease.
+		if opts.HelmRelease != "" && !f.Changed("namespace") {
+			e.req.Release.Namespace = ""
+		}
+		if !f.Changed("flux-namespace") {
+			opts.Namespace = ""
+		}
+		opts.Dir = e.out
+		return export.Flux(e.Context(), e.req, opts)
+	})
 }
 
 func newExportArgoCD() *cobra.Command {

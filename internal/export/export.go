@@ -20,6 +20,9 @@ type Request struct {
 	Release model.ReleaseID
 	// KubeVersion is the Kubernetes to fit the CRDs to. It defaults to the newest.
 	KubeVersion string
+
+	// inherited values lie below those of Source.
+	inherited map[string]any
 }
 
 // Result is an export that has not been written yet.

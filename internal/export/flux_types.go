@@ -6,9 +6,17 @@ type reference struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
 	Name       string `json:"name"`
+	Namespace  string `json:"namespace,omitempty"`
+}
+
+// cluster says where a HelmRelease or a Kustomization applies its objects, and as whom.
+type cluster struct {
+	KubeConfig         map[string]any `json:"kubeConfig,omitempty"`
+	ServiceAccountName string         `json:"serviceAccountName,omitempty"`
 }
 
 type kustomizationSpec struct {
+	cluster
 	Interval      string      `json:"interval"`
 	RetryInterval string      `json:"retryInterval"`
 	Timeout       string      `json:"timeout"`

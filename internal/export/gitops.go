@@ -101,7 +101,6 @@ func deliver(ctx context.Context, req Request, place Place) (*delivery, error) {
 }
 
 func checkDelivery(req Request, place Place) error {
-	const longest = 63 - len("-"+resourcesDir) // the engines use their objects' names as label values
 	switch {
 	case req.Release.Name == "":
 		return errors.New("the release needs a name")
@@ -109,10 +108,16 @@ func checkDelivery(req Request, place Place) error {
 		return errors.New("Flux and Argo CD cannot run a --post-renderer; export its output as manifests instead") //nolint:staticcheck // a proper noun
 	case checkRelease(req.Release) != nil:
 		return checkRelease(req.Release)
-	case len(place.Name) > longest:
+	}
+	return cmp.Or(checkName(place.Name), checkLabel("the engine's namespace", place.Namespace))
+}
+
+func checkName(name string) error {
+	const longest = 63 - len("-"+resourcesDir) // the engines use their objects' names as label values
+	if len(name) > longest {
 		return fmt.Errorf("--name: use at most %d characters", longest)
 	}
-	return cmp.Or(checkLabel("--name", place.Name), checkLabel("the engine's namespace", place.Namespace))
+	return checkLabel("--name", name)
 }
 
 func (d *delivery) hasRelease() bool { return d.chart != nil || d.remote != nil }
@@ -156,9 +161,13 @@ func (d *delivery) wrap(r *model.Rendered) {
 		d.warn("The export holds the values of the Secret %s. Take them out of the source before you commit it.", model.Few(secrets))
 	}
 	if len(plain) > 0 {
-		d.chart = Files{"Chart.yaml": encode(chart.Metadata{APIVersion: chart.APIVersionV2, Name: d.Name, Version: firstVersion})}
+		d.chart = Files{"Chart.yaml": wrapperMetadata(d.Name)}
 		d.chart.put("templates", asTemplates(plain))
 	}
+}
+
+func wrapperMetadata(name string) []byte {
+	return encode(chart.Metadata{APIVersion: chart.APIVersionV2, Name: name, Version: firstVersion})
 }
 
 func safeName(name string) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -46,7 +47,9 @@ func open(ctx context.Context, req Request) (*input, error) {
 	if err := in.load(ctx, req.Source); err != nil {
 		return nil, err
 	}
-	in.values = in.source.Values
+	if in.values = in.source.Values; in.source.IsChart() && req.inherited != nil {
+		in.values = loader.MergeMaps(req.inherited, in.values)
+	}
 	in.target.Release.Name = cmp.Or(req.Release.Name, in.source.Metadata().Name)
 	return in, nil
 }
