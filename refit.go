@@ -28,6 +28,7 @@ type (
 	Event      = model.Event
 	Operator   = model.Operator
 	Definition = model.Definition
+	Archive    = model.Archive
 )
 
 // The ways in which a command ends.
@@ -118,11 +119,17 @@ func Backup(ctx context.Context, release, file string, opts Options) (*Result, e
 
 // Restore puts the objects of a backup back.
 func Restore(ctx context.Context, file string, opts Options) (*Result, error) {
+	return RestoreAll(ctx, []string{file}, opts)
+}
+
+// RestoreAll is [Restore] for several backups, such as the Backups of one
+// [Result]. Of an object that more than one holds, the newest copy counts.
+func RestoreAll(ctx context.Context, files []string, opts Options) (*Result, error) {
 	req, err := opts.request("", true)
 	if err != nil {
 		return nil, err
 	}
-	return engine.Restore(ctx, req, file)
+	return engine.Restore(ctx, req, files)
 }
 
 // Doctor finds trouble with CRDs and releases across the cluster. It returns

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"testing"
 
@@ -111,13 +110,4 @@ func checkCreates(t *testing.T, b *batch, d *crd.Definition) map[string][]metav1
 		}
 	}
 	return faults
-}
-
-func TestVersionStorageHash(t *testing.T) {
-	resources, err := discoverer.ServerResourcesForGroupVersion("apps/v1")
-	check(t, err)
-	i := slices.IndexFunc(resources.APIResources, func(r metav1.APIResource) bool { return r.Name == "daemonsets" })
-	if got, want := crd.StorageHash("apps", "v1", "DaemonSet"), resources.APIResources[i].StorageVersionHash; got != want {
-		t.Errorf("got %q, and the server has %q", got, want)
-	}
 }

@@ -26,9 +26,8 @@ import (
 const patience = time.Minute
 
 var (
-	client     dynamic.Interface
-	discoverer discovery.DiscoveryInterface
-	minor      int
+	client dynamic.Interface
+	minor  int
 
 	dryRun = []string{metav1.DryRunAll}
 )
@@ -62,7 +61,8 @@ func connect(config *rest.Config) (err error) {
 	if client, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
-	if discoverer, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
 		return err
 	}
 	info, err := discoverer.ServerVersion()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -58,7 +59,7 @@ func VersionOnCreate(err error) bool { return Mentions(err, "resourceVersion sho
 
 // Transient reports whether the same request may well succeed in a moment.
 func Transient(err error) bool {
-	if err == nil || WebhookDown(err) || Untyped(err) || VersionOnCreate(err) || errors.Is(err, context.Canceled) {
+	if err == nil || WebhookDown(err) || Untyped(err) || VersionOnCreate(err) || RemovedVersion(err) != "" || errors.Is(err, context.Canceled) {
 		return false
 	}
 	var status apierrors.APIStatus
@@ -99,5 +100,39 @@ func Continuation(err error) string {
 // Absent reports whether the server said that the object itself does not
 // exist. A bare 404, as a proxy or a missing API gives, says nothing of it.
 func Absent(err error) bool {
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
+	var status apierrors.APIStatus
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Name != ""
+}
+
+var removedVersion = regexp.MustCompile(`convert CR from an invalid group/version: [\w.-]+/([a-z][a-z0-9-]*)`)
+
+// RemovedVersion returns the version that an object is stored in and that its
+// CRD no longer has, if that is why a read failed.
+func RemovedVersion(err error) string {
+	if err == nil {
+		return ""
+	}
+	if match := removedVersion.FindStringSubmatch(err.Error()); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Unlistable reports whether nobody can list a kind just now, not even the garbage collector.
+func Unlistable(err error) bool { return ConversionDown(err) || RemovedVersion(err) != "" }
+
+// Unless returns those of the errors joined in err that are not excused.
+func Unless(err error, excused ...func(error) bool) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var rest []error
+		for _, err := range joined.Unwrap() {
+			rest = append(rest, Unless(err, excused...))
+		}
+		return errors.Join(rest...)
+	}
+	if slices.ContainsFunc(excused, func(is func(error) bool) bool { return is(err) }) {
+		return nil
+	}
+	return err
 }

@@ -37,6 +37,8 @@ type Header struct {
 	Action    string    `json:"action"`
 	Release   string    `json:"release,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
+	// Round orders the archives of one command, which share the rest of their header.
+	Round int `json:"round,omitempty"`
 }
 
 // footer is an archive's last entry. Without it the archive is incomplete.

@@ -2,17 +2,20 @@ package backup
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/manifest"
+	"github.com/refit-k8s/refit/internal/model"
 )
 
 // largestEntry is well above the 1.5 MiB that etcd stores by default, as YAML.
@@ -32,23 +35,78 @@ func Read(file string, visit func(*unstructured.Unstructured) error) error {
 		return failure == nil
 	})
 	if err != nil {
-		return fmt.Errorf("%s is not a whole refit backup: %w", file, err)
+		return damaged(file, err)
 	}
 	return failure
 }
 
-func read(r io.Reader, yield func(*unstructured.Unstructured) bool) error {
-	zipped, err := gzip.NewReader(r)
-	if err != nil {
-		return err
+// ReadAll is Read for several archives, the newest first. Of an object that more
+// than one holds, it shows only the first copy.
+func ReadAll(files []string, visit func(*unstructured.Unstructured) error) error {
+	seen := map[model.ObjectID]bool{}
+	for i, file := range files {
+		err := Read(file, func(obj *unstructured.Unstructured) error {
+			id := model.IDOf(obj)
+			if seen[id] {
+				return nil
+			}
+			if i < len(files)-1 { // the oldest is usually the large one
+				seen[id] = true
+			}
+			return visit(obj)
+		})
+		if err != nil {
+			return err
+		}
 	}
-	archive := tar.NewReader(zipped)
-	var header Header
+	return nil
+}
+
+// Sort returns archives with the newest first, by what they say of themselves: a
+// shell lists NAME-2.tar.gz before NAME.tar.gz. Of two alike, the last is the newer.
+func Sort(files []string) ([]string, error) {
+	headers := map[string]Header{}
+	for _, file := range files {
+		f, err := os.Open(file)
+		if err != nil {
+			return nil, err
+		}
+		headers[file], _, _, err = start(f)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return nil, damaged(file, err)
+		}
+	}
+	sorted := slices.Clone(files)
+	slices.Reverse(sorted)
+	slices.SortStableFunc(sorted, func(a, b string) int {
+		return cmp.Or(headers[b].Created.Compare(headers[a].Created), cmp.Compare(headers[b].Round, headers[a].Round))
+	})
+	return sorted, nil
+}
+
+func damaged(file string, err error) error {
+	return fmt.Errorf("%s is not a whole refit backup: %w", file, err)
+}
+
+// start reads an archive's header.
+func start(r io.Reader) (header Header, zipped *gzip.Reader, archive *tar.Reader, err error) {
+	if zipped, err = gzip.NewReader(r); err != nil {
+		return header, nil, nil, err
+	}
+	archive = tar.NewReader(zipped)
 	if name, err := next(archive, func(string) any { return &header }); err != nil || name != headerName || header.Format < 1 {
-		return errors.Join(errors.New("it does not start with "+headerName), err)
+		return header, nil, nil, errors.Join(errors.New("it does not start with "+headerName), err)
 	}
 	if header.Format > Format {
-		return fmt.Errorf("a newer refit wrote it (format %d); upgrade refit", header.Format)
+		return header, nil, nil, fmt.Errorf("a newer refit wrote it (format %d); upgrade refit", header.Format)
+	}
+	return header, zipped, archive, nil
+}
+
+func read(r io.Reader, yield func(*unstructured.Unstructured) bool) error {
+	_, zipped, archive, err := start(r)
+	if err != nil {
+		return err
 	}
 	for objects := 0; ; objects++ {
 		var end footer

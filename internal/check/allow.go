@@ -40,6 +40,11 @@ func (all Allowances) Has(c Check, id model.ObjectID) bool {
 	})
 }
 
+// Without returns the overrides of all other checks.
+func (all Allowances) Without(c Check) Allowances {
+	return slices.DeleteFunc(slices.Clone(all), func(a allowance) bool { return a.check == c.Name })
+}
+
 // names reports whether text is [KIND/][NAMESPACE/]NAME for id. A space may
 // stand for the slash after the kind, as it does in a finding.
 func names(text string, id model.ObjectID) bool {

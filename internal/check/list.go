@@ -10,6 +10,7 @@ var All = []Check{
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
+	APIUnavailable, EmptyBackup,
 }
 
 // Who owns what.
@@ -74,9 +75,9 @@ var (
 	}
 	ClaimDeletion = Check{
 		Name:     "claim-deletion",
-		Summary:  "Scaling a StatefulSet down would delete claims.",
-		Doc:      "With `persistentVolumeClaimRetentionPolicy.whenScaled: Delete`, Kubernetes deletes the claims of the pods that go.",
-		Override: "The StatefulSet is scaled down and the claims are deleted. Their contents are not backed up.",
+		Summary:  "A StatefulSet's retention policy would delete PVCs.",
+		Doc:      "With `persistentVolumeClaimRetentionPolicy.whenScaled: Delete`, Kubernetes deletes the PVCs of the pods that fewer replicas or another `ordinals.start` remove. That blocks. With `whenDeleted: Delete` a plain `helm uninstall` deletes them all, which is a warning.",
+		Override: "The StatefulSet is scaled down and the PVCs are deleted. Their contents are not backed up. An undo keeps them all the same.",
 	}
 	Terminating = Check{
 		Name:    "terminating",
@@ -108,7 +109,7 @@ var (
 		Name:     "unreadable",
 		Summary:  "Something that the run depends on could not be read.",
 		Doc:      "An API that is unavailable, forbidden or slow never counts as empty.",
-		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own.",
+		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own. Objects that a CRD change may hurt are still backed up, so if they stay unreadable it also takes `--no-backup`.",
 	}
 	Unchecked = Check{
 		Name:    "unchecked",

@@ -52,8 +52,18 @@ var (
 	}
 	StaleStorage = Check{
 		Name:    "stale-storage",
-		Summary: "A CRD's `storedVersions`, or its objects' `managedFields`, name an old version.",
-		Doc:     "`refit migrate` mends both. So does `refit doctor --fix`, where the migration's own checks find nothing.",
+		Summary: "A CRD's `storedVersions`, or its objects or their `managedFields`, name an old version.",
+		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing.",
+	}
+	APIUnavailable = Check{
+		Name:    "api-unavailable",
+		Summary: "An APIService does not answer.",
+		Doc:     "`refit doctor` warns of it. It stops only a run that depends on that API, and a purge unless the API serves metrics.",
+	}
+	EmptyBackup = Check{
+		Name:    "empty-backup",
+		Summary: "A backup holds no custom resource.",
+		Doc:     "`refit backup` goes by the CRDs that the release's record lists. Those that the operator creates itself, or that something else installed, are not among them.",
 	}
 	WebhookDown = Check{
 		Name:    "webhook-down",
@@ -79,4 +89,9 @@ func StripFinalizers(crd string, id model.ObjectID) string {
 		command += " -n " + id.Namespace
 	}
 	return command
+}
+
+// Unlistable says that objects are stored in a version that their CRD has lost.
+func Unlistable(version string) string {
+	return "Nobody can list its objects: some are stored as " + version + ", which the CRD no longer has."
 }

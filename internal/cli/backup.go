@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit"
@@ -22,13 +24,14 @@ own or name into a new .tar.gz. It can hold Secrets, unencrypted.`,
 func newRestore() *cobra.Command {
 	var opts refit.Options
 	c := newCommand(&cobra.Command{
-		Use:   "restore FILE",
+		Use:   "restore FILE...",
 		Short: "Put a backup's objects back",
 		Long: `Create what a backup holds and the cluster lacks, in dependency order, and mend
-owner references. It is safe to repeat, and overwrites nothing unless allowed.`,
+owner references. It is safe to repeat, and overwrites nothing unless allowed.
+Of an object that several backups hold, the newest copy counts.`,
 		Example: "  refit restore certificates.tar.gz --dry-run\n  refit restore certificates.tar.gz",
-		Args:    takes(1, 1),
+		Args:    takes(1, math.MaxInt),
 	}, &opts)
 	c.dryRunFlag()
-	return c.run(func(args []string) (*refit.Result, error) { return refit.Restore(c.Context(), args[0], opts) })
+	return c.run(func(args []string) (*refit.Result, error) { return refit.RestoreAll(c.Context(), args, opts) })
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 	kjson "sigs.k8s.io/json"
 
@@ -53,12 +54,17 @@ func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Uns
 	})
 }
 
-func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, namespace string, opts metav1.ListOptions) (list, error) {
+// address aims a request at a collection.
+func address(request *rest.Request, r schema.GroupVersionResource, namespace string) *rest.Request {
 	root := path.Join("/apis", r.Group, r.Version)
 	if r.Group == "" {
 		root = path.Join("/api", r.Version)
 	}
-	result := c.rest.Get().AbsPath(root).NamespaceIfScoped(namespace, namespace != "").Resource(r.Resource).
+	return request.AbsPath(root).NamespaceIfScoped(namespace, namespace != "").Resource(r.Resource)
+}
+
+func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, namespace string, opts metav1.ListOptions) (list, error) {
+	result := address(c.rest.Get(), r, namespace).
 		SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err

@@ -10,7 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/statefulset"
 )
+
+// The labels that controllers give their pods.
+const ordinal, revision = "statefulset.kubernetes.io/pod-name", "controller-revision-hash"
 
 // Orphans returns the ReplicaSets, pods and revisions that a workload of this
 // name made and that no controller holds. They are known by how their
@@ -27,7 +31,6 @@ func (c *Client) Orphans(ctx context.Context, id model.ObjectID) ([]*unstructure
 		labels string
 		ours   func(*unstructured.Unstructured) bool
 	}
-	const ordinal, revision = "statefulset.kubernetes.io/pod-name", "controller-revision-hash"
 	searches := map[schema.GroupKind][]search{
 		model.Deployment:  {{model.ReplicaSet, "pod-template-hash", hashed("pod-template-hash")}},
 		model.DaemonSet:   {{model.Pod, revision + ",!" + ordinal, generated}, {model.Revision, revision, hashed(revision)}},
@@ -45,4 +48,14 @@ func (c *Client) Orphans(ctx context.Context, id model.ObjectID) ([]*unstructure
 		})...)
 	}
 	return orphans, nil
+}
+
+// Ordinals returns those of a StatefulSet's pods, whether or not it exists and owns them.
+func (c *Client) Ordinals(ctx context.Context, set model.ObjectID) ([]int64, error) {
+	heads, err := c.Heads(ctx, Query{Kind: model.Pod, Namespace: set.Namespace, Labels: ordinal})
+	names := make([]string, len(heads))
+	for i, head := range heads {
+		names[i] = head.Name
+	}
+	return statefulset.Pods(set.Name, names), err
 }

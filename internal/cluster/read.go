@@ -7,8 +7,6 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/model"
@@ -45,14 +43,4 @@ func (c *Client) Can(ctx context.Context, right authorizationv1.ResourceAttribut
 		return c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 	})
 	return err == nil && answer.Status.Allowed, err
-}
-
-// GetClientFor serves the lookup function of Helm's templates.
-func (c *Client) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
-	resource, err := c.resource(gvk.GroupKind(), gvk.Version)
-	if err != nil {
-		return nil, false, err
-	}
-	return c.dynamic.Resource(resource), c.Catalog.Kinds[gvk.GroupKind()].Namespaced, nil
 }

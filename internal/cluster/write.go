@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +24,7 @@ type Writer struct {
 	dryRun  []string
 }
 
-// Write returns a writer whose requests take effect.
+// Write returns a writer whose requests take effect. It is for the gate alone.
 func (c *Client) Write() Writer { return Writer{c: c, manager: fields.Manager} }
 
 // DryRun returns a writer whose requests the server checks and discards.
@@ -92,12 +93,17 @@ func (w Writer) Patch(ctx context.Context, id model.ObjectID, version string, pa
 	})
 }
 
-// Touch is Patch for metadata, and answers with metadata alone.
-func (w Writer) Touch(ctx context.Context, id model.ObjectID, version string, patch metav1.ObjectMeta) (*metav1.PartialObjectMetadata, error) {
+// Touch is Patch for metadata, and answers with the object as the server prints it.
+func (w Writer) Touch(ctx context.Context, id model.ObjectID, version string, patch metav1.ObjectMeta) (*Row, error) {
 	data, _ := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: patch}) // plain data
 	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
-	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*metav1.PartialObjectMetadata, error) {
-		return w.c.meta.Resource(r).Namespace(id.Namespace).Patch(ctx, id.Name, types.MergePatchType, data, opts)
+	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*Row, error) {
+		row, err := asTable(ctx, address(w.c.rest.Patch(types.MergePatchType), r, id.Namespace).Name(id.Name).Body(data).
+			SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion))
+		if err == nil && row.Object == nil {
+			return nil, errors.New("the server's answer holds no object")
+		}
+		return row, err
 	})
 }
 
@@ -129,20 +135,15 @@ func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured
 }
 
 // Delete deletes an object on the given preconditions. One that is already gone counts as deleted.
-func (w Writer) Delete(ctx context.Context, id model.ObjectID, on metav1.Preconditions, policy metav1.DeletionPropagation) error {
+func (w Writer) Delete(ctx context.Context, id model.ObjectID, version string, on metav1.Preconditions, policy metav1.DeletionPropagation) error {
 	opts := metav1.DeleteOptions{Preconditions: &on, PropagationPolicy: &policy, DryRun: w.dryRun}
-	_, err := w.send(ctx, id, "", func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	_, err := w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return nil, r.Delete(ctx, id.Name, opts)
 	})
 	if apierr.Absent(err) {
 		return nil
 	}
 	return err
-}
-
-// SameUID is the precondition that the object is still the one that was read.
-func SameUID(obj metav1.Object) metav1.Preconditions {
-	return *metav1.NewUIDPreconditions(string(obj.GetUID()))
 }
 
 type warningsKey struct{}

@@ -11,8 +11,11 @@ import (
 // plus live's entries for the versions that next drops or stops serving. It
 // returns next itself if there are none.
 //
-// If only live has a conversion webhook it stays, caBundle included: an apply
-// that left the bundle out would remove it unless another manager owned it.
+// If only live has a conversion webhook, the new operator may not answer it, and
+// it knows none of next's new versions. So it stays only where next's clients
+// never need it, caBundle included: an apply that left the bundle out would
+// remove it unless another manager owned it. Where it goes, so does the serving
+// of the versions that it had to convert, lest they be misread.
 func Bridge(live *Definition, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	wanted, err := Parse(next)
 	if err != nil {
@@ -38,9 +41,18 @@ func keepVersions(bridge *unstructured.Unstructured, leaving []apiVersion, live,
 	if len(versions) == 0 {
 		return fmt.Errorf("it names no version")
 	}
+	retired := usesWebhook(live) && !usesWebhook(wanted)
+	stays := retired && len(wanted.Spec.Versions) == 1 && findVersion(live, StorageVersion(wanted)) != nil
+	shared := sharedVersions(live, wanted)
 	for _, v := range leaving {
+		kept := keptVersion(&v, live, wanted)
+		// With a version in common, objects are converted to one before the bridge is written.
+		if retired && !stays && v.Name != StorageVersion(wanted) && len(shared) > 0 &&
+			!slices.ContainsFunc(shared, func(other string) bool { return other != v.Name && Alike(live, v.Name, other) }) {
+			kept.Served = false
+		}
 		var entry map[string]any
-		if err := recode(keptVersion(&v, live, wanted), &entry); err != nil {
+		if err := recode(kept, &entry); err != nil {
 			return err
 		}
 		if i := slices.IndexFunc(wanted.Spec.Versions, func(w apiVersion) bool { return w.Name == v.Name }); i >= 0 {
@@ -50,7 +62,7 @@ func keepVersions(bridge *unstructured.Unstructured, leaving []apiVersion, live,
 		}
 	}
 	spec["versions"] = versions
-	if !usesWebhook(live) || usesWebhook(wanted) {
+	if !stays {
 		return nil
 	}
 	var conversion map[string]any

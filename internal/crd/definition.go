@@ -2,14 +2,12 @@
 // compares them, and judges what a change does to one object.
 //
 // It does no I/O, and leaves pruning, defaulting and validation to the API
-// server's own code. No function changes its arguments, and all output is
+// server's own code. No function changes its arguments unless it says so, and all output is
 // sorted. Field paths read like spec.items[*].name, where [*] stands for any
 // index of a list and, in a schema, for any key of a map.
 package crd
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,6 +15,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -24,8 +23,9 @@ import (
 type Definition = apiextensionsv1.CustomResourceDefinition
 
 type (
-	apiVersion = apiextensionsv1.CustomResourceDefinitionVersion
-	props      = apiextensionsv1.JSONSchemaProps
+	apiVersion    = apiextensionsv1.CustomResourceDefinitionVersion
+	printerColumn = apiextensionsv1.CustomResourceColumnDefinition
+	props         = apiextensionsv1.JSONSchemaProps
 )
 
 const (
@@ -82,11 +82,9 @@ func SameSpec(a, b *Definition) bool {
 	return reflect.DeepEqual(&x, &y) || equality.Semantic.DeepEqual(&x, &y) // the first is much quicker
 }
 
-// StorageHash is the storageVersionHash that discovery shows for a kind stored
-// in that version.
-func StorageHash(group, version, kind string) string {
-	sum := sha256.Sum256([]byte(group + "/" + version + "/" + kind))
-	return base64.StdEncoding.EncodeToString(sum[:8])
+// Kind returns the kind that a CRD defines.
+func Kind(d *Definition) schema.GroupKind {
+	return schema.GroupKind{Group: d.Spec.Group, Kind: d.Spec.Names.Kind}
 }
 
 func findVersion(d *Definition, name string) *apiVersion {

@@ -45,11 +45,6 @@ func TestSameSpec(t *testing.T) {
 	}
 }
 
-func TestStorageHash(t *testing.T) {
-	// What discovery shows for Deployments on every cluster.
-	equal(t, "hash", StorageHash("apps", "v1", "Deployment"), "8aSe+NMegvE=")
-}
-
 func TestLacks(t *testing.T) {
 	one := func(spec string) string { return versions(stored("v1", spec)) }
 	plain := object("size: {type: integer}")

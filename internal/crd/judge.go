@@ -2,6 +2,7 @@ package crd
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -11,6 +12,8 @@ type Problem struct {
 	// Path is empty for the object as a whole. Message never holds a value of the object.
 	Path, Message string
 }
+
+func (p Problem) String() string { return strings.TrimPrefix(p.Path+": "+p.Message, ": ") }
 
 // Verdict is what a change of CRD does to one object. Its paths have [*] for
 // list indexes and spell out map keys.

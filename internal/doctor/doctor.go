@@ -109,6 +109,7 @@ func Diagnose(s *Survey, allow check.Allowances) Diagnosis {
 	for _, namespace := range s.Namespaces {
 		e.examineNamespace(namespace)
 	}
+	e.examineAPIs()
 	for _, what := range slices.Sorted(maps.Keys(s.Unseen)) {
 		e.add(check.Unchecked.Warn(model.ObjectID{}, fmt.Sprintf("%s could not be read: %v.", what, s.Unseen[what]), ""))
 	}

@@ -8,15 +8,24 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/check"
+	crds "github.com/refit-k8s/refit/internal/crd"
 	"github.com/refit-k8s/refit/internal/model"
 )
 
 func (e *examination) examineStorage(crd *unstructured.Unstructured) {
 	id, tally := model.IDOf(crd), e.Tallies[crd]
-	e.Miss("The objects of "+id.Name, tally.Err)
-	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
 	var faults []string
+	if removed := apierr.RemovedVersion(tally.Err); removed != "" {
+		faults = append(faults, check.Unlistable(removed))
+	} else {
+		e.Miss("The objects of "+id.Name, tally.Err)
+	}
+	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
+	if definition, err := crds.Parse(crd); err == nil && crds.Migrating(definition) {
+		faults = append(faults, "A migration is under way, or was stopped.")
+	}
 	if len(stored) > 1 {
 		faults = append(faults, "storedVersions lists "+strings.Join(stored, ", ")+", so no upgrade can drop the older ones.")
 	}
@@ -77,5 +86,14 @@ func (e *examination) examineNamespace(namespace *unstructured.Unstructured) {
 	if namespace.GetDeletionTimestamp() != nil && len(reasons) > 0 {
 		e.add(check.Terminating.Block(model.IDOf(namespace), e.since(namespace)+": "+strings.Join(reasons, "; ")+".",
 			"free the objects that it still holds, and repair any API that is down."))
+	}
+}
+
+// examineAPIs names the aggregated APIs that do not answer.
+func (e *examination) examineAPIs() {
+	for gv, err := range e.Catalog.Silent {
+		id := model.APIServiceOf(gv)
+		e.add(check.APIUnavailable.Warn(id, fmt.Sprintf("It does not answer, which also holds up the deletion of namespaces: %v.", err),
+			"bring its server back or, if that is gone for good: "+check.DeleteCommand(id)))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	helmengine "helm.sh/helm/v4/pkg/engine"
 
+	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/plan"
 	"github.com/refit-k8s/refit/internal/source"
@@ -84,7 +85,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	if err != nil {
 		return nil, err
 	}
-	target := s.target(s.Release)
+	target := s.target(ctx, s.Release)
 	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
 	makePlan := func(rendered *model.Rendered) (*planned, error) {
 		in := s.input(plan.Apply, history, rendered)
@@ -115,10 +116,12 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	return makePlan(rendered)
 }
 
-func (s *session) target(id model.ReleaseID) source.Target {
+func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
 	return source.Target{
 		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Half == plan.SkipCRDs,
-		Lookup: func(catalog *model.Catalog) helmengine.ClientProvider { return s.client.With(catalog) },
+		Lookup: func(catalog *model.Catalog) helmengine.ClientProvider {
+			return cluster.Lookup{Context: ctx, Client: s.client, Catalog: catalog, Seen: s.secrets.Learn}
+		},
 	}
 }
 

@@ -61,7 +61,7 @@ func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error
 	if err != nil {
 		return nil, err
 	}
-	target := s.target(req.Release)
+	target := s.target(ctx, req.Release)
 	next, err := renderWithCRDs(ctx, src, target)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 	offer(probes, objects.Objects)
 	p := draft.Finish()
 	draft.Conclude(p, plan.Review{})
-	return s.finish(&planned{p, in}, nil)
+	return s.finish(&planned{Plan: p, in: in}, nil)
 }
 
 // load renders a source that may not have been given.

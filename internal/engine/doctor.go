@@ -26,7 +26,7 @@ func Doctor(ctx context.Context, req Request, fix bool) (*model.Result, error) {
 	diagnosis := s.diagnose(ctx)
 	p := &planned{Plan: &model.Plan{Result: model.Result{
 		Action: "doctor", Status: model.Unchanged, Operators: diagnosis.Operators, Findings: s.Allow.Settle(diagnosis.Findings),
-		Changes: repaired.Changes, Backups: repaired.Backups,
+		Changes: repaired.Changes, Backups: repaired.Backups, Archives: repaired.Archives,
 	}}}
 	if check.Blocked(p.Findings) {
 		p.Status = model.Blocked

@@ -51,12 +51,6 @@ type session struct {
 	secrets redact.Secrets
 }
 
-// planned is a plan and what it was made from.
-type planned struct {
-	*model.Plan
-	in plan.Input
-}
-
 func connect(ctx context.Context, req Request) (*session, error) {
 	// A short --timeout is meant for waits, and a long one is no reason to sit on a dead connection.
 	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
@@ -122,7 +116,7 @@ func (s *session) plan(ctx context.Context, in plan.Input, more ...func(*plan.Pr
 	}
 	p := draft.Finish()
 	draft.Conclude(p, observer.Review(ctx, draft.Rights(p)))
-	return &planned{p, in}, context.Cause(ctx)
+	return &planned{Plan: p, in: in}, context.Cause(ctx)
 }
 
 // learnStored notes the Secrets of the revisions whose objects may exist, hooks

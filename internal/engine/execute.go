@@ -11,11 +11,21 @@ import (
 	"github.com/refit-k8s/refit/internal/backup"
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/gate"
 	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/plan"
+	"github.com/refit-k8s/refit/internal/progress"
 	"github.com/refit-k8s/refit/internal/run"
 )
 
 var errInterrupted = errors.New("interrupted")
+
+// planned is a plan, what it was made from, and what running it has archived.
+type planned struct {
+	*model.Plan
+	in      plan.Input
+	backups *backup.Series
+}
 
 // planner makes a command's plan from the cluster as it is now.
 type planner func(context.Context) (*planned, error)
@@ -103,10 +113,23 @@ func (s *session) lock(ctx context.Context, p *planned, lost context.CancelCause
 	return unlock, stale, nil
 }
 
+// runner returns one for a plan. Those of a run and its undo share their backups.
 func (s *session) runner(p *planned) *run.Runner {
-	return &run.Runner{
-		Client: s.client, Store: s.store, Catalog: p.Catalog, Timeout: s.Timeout, BackupFile: s.BackupFile, Progress: s.progress,
-		Header: backup.Header{Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace},
+	if p.backups == nil {
+		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Header: backup.Header{
+			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace,
+		}}
+	}
+	return &run.Runner{Store: s.store, Gate: &gate.Gate{
+		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
+	}}
+}
+
+// listBackups says in the result what was archived.
+func (p *planned) listBackups() {
+	p.Archives = p.backups.Archives()
+	for _, archive := range p.Archives {
+		p.Backups = append(p.Backups, archive.Path)
 	}
 }
 
@@ -117,8 +140,8 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	defer context.AfterFunc(ctx, func() { stop(fmt.Errorf("%w: %w", errInterrupted, context.Cause(ctx))) })()
 
 	r := s.runner(p)
+	defer p.listBackups()
 	err := r.Run(either, p.Stages)
-	p.Backups = r.Backups
 	switch {
 	case err != nil && r.Opened && held.Err() == nil:
 		return s.abandon(held, p, err)
@@ -129,7 +152,7 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	default:
 		err = r.Run(either, p.Commit)
 	}
-	if p.Backups = r.Backups; err != nil {
+	if err != nil {
 		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
 	}
 	if p.Status == model.Planned {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/backup"
+	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/plan"
 	"github.com/refit-k8s/refit/internal/restore"
@@ -26,15 +27,35 @@ func Backup(ctx context.Context, req Request) (*model.Result, error) {
 	if _, err := os.Lstat(req.BackupFile); !errors.Is(err, fs.ErrNotExist) || req.BackupFile == "" {
 		return nil, fmt.Errorf("cannot write %q: %w", req.BackupFile, cmp.Or(err, errors.New("it exists, and a backup is never overwritten")))
 	}
-	return withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
+	result, err := withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
 		return s.plan(ctx, s.input(plan.Backup, history, &model.Rendered{Chart: history.Latest().Chart}))
 	})
+	if err == nil && len(result.Archives) > 0 {
+		result.Findings = req.Allow.Settle(append(result.Findings, checkEmpty(result.Archives[0])...))
+	}
+	return result, err
 }
 
-// Restore puts a backup's objects back.
-func Restore(ctx context.Context, req Request, file string) (*model.Result, error) {
+func checkEmpty(archive model.Archive) []model.Finding {
+	switch crds := archive.Objects[model.CRD.String()]; {
+	case len(archive.Objects) == 0:
+		return []model.Finding{check.EmptyBackup.Warn(model.ObjectID{},
+			"The backup holds nothing: the release's record lists no CRD that exists. It does not list those that an operator creates itself, or that something else installed.",
+			"`refit doctor` shows who has each CRD; save their objects with kubectl.")}
+	case len(archive.Objects) == 1:
+		return []model.Finding{check.EmptyBackup.Warn(model.ObjectID{}, "The backup holds no objects, only "+model.Count(crds, "CRD")+".", "")}
+	}
+	return nil
+}
+
+// Restore puts the objects of some backups back.
+func Restore(ctx context.Context, req Request, files []string) (*model.Result, error) {
+	files, err := backup.Sort(files)
+	if err != nil {
+		return nil, err
+	}
 	crds := map[schema.GroupKind]*unstructured.Unstructured{} // nil for a custom kind whose CRD was not saved
-	err := backup.Read(file, func(obj *unstructured.Unstructured) error {
+	err = backup.ReadAll(files, func(obj *unstructured.Unstructured) error {
 		if id := model.IDOf(obj); model.Is(id, model.CRD) {
 			crds[model.KindOf(obj).GroupKind] = obj
 		} else if _, known := crds[id.GroupKind()]; !known && model.Custom(id) {
@@ -49,11 +70,11 @@ func Restore(ctx context.Context, req Request, file string) (*model.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planRestore(ctx, file, crds) })
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planRestore(ctx, files, crds) })
 }
 
-func (s *session) planRestore(ctx context.Context, file string, crds map[schema.GroupKind]*unstructured.Unstructured) (*planned, error) {
-	draft := restore.New(file, s.client.Catalog)
+func (s *session) planRestore(ctx context.Context, files []string, crds map[schema.GroupKind]*unstructured.Unstructured) (*planned, error) {
+	draft := restore.New(files, s.client.Catalog)
 	for _, kind := range slices.SortedFunc(maps.Keys(crds), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }) {
 		saved, name := crds[kind], s.client.Catalog.Kinds[kind].Resource+"."+kind.Group
 		if saved != nil {
@@ -67,7 +88,7 @@ func (s *session) planRestore(ctx context.Context, file string, crds map[schema.
 			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
 	}
-	if err := s.compareSaved(ctx, file, draft); err != nil {
+	if err := s.compareSaved(ctx, files, draft); err != nil {
 		return nil, err
 	}
 	var missing []string
@@ -83,10 +104,10 @@ func (s *session) planRestore(ctx context.Context, file string, crds map[schema.
 	return s.conclude(ctx, draft.Finish(missing)), nil
 }
 
-func (s *session) compareSaved(ctx context.Context, file string, draft *restore.Draft) error {
+func (s *session) compareSaved(ctx context.Context, files []string, draft *restore.Draft) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.Concurrency)
-	err := backup.Read(file, func(saved *unstructured.Unstructured) error {
+	err := backup.ReadAll(files, func(saved *unstructured.Unstructured) error {
 		id, gvk := model.IDOf(saved), saved.GroupVersionKind()
 		if model.Is(id, model.CRD) {
 			return nil
@@ -114,5 +135,5 @@ func (s *session) conclude(ctx context.Context, p *model.Plan) *planned {
 	in.Catalog = p.Catalog
 	draft := plan.New(in)
 	draft.Conclude(p, s.observer().Review(ctx, draft.Rights(p)))
-	return &planned{p, in}
+	return &planned{Plan: p, in: in}
 }

@@ -29,9 +29,10 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + reason})
 	undo, err := s.planUndo(ctx, p)
 	if err == nil {
+		undo.backups = p.backups
 		r := s.runner(undo)
+		r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
 		err = errors.Join(r.Salvage(ctx, undo.Stages), obstacles(undo.Findings))
-		p.Backups = append(p.Backups, r.Backups...)
 	}
 	if err != nil {
 		return errors.Join(cause, fmt.Errorf("the undo did not finish: %w", err), s.runner(p).Run(ctx, closing))

@@ -18,6 +18,8 @@ const (
 	// Successor creates a replaced workload, and holds its replica count
 	// until whatever scales it does so again.
 	Successor = "refit-successor"
+	// Migrator changes a CRD's versions for as long as a migration lasts.
+	Migrator = "refit-migrate"
 )
 
 // installers are the prefixes of managers that put whole objects in place, as

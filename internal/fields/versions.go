@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // Reversion returns entries that name only the kept API versions, with to in
@@ -22,6 +23,27 @@ func Reversion(entries []metav1.ManagedFieldsEntry, kept []string, to string) (o
 		} else {
 			out = append(out, entry)
 		}
+	}
+	return out, changed
+}
+
+// ReturnVersions returns a CRD's entries without the Migrator's, and reports
+// whether it had one. spec.versions is owned as a whole, and goes back to those
+// who wrote the rest of the spec, so that their next apply meets no conflict.
+func ReturnVersions(entries []metav1.ManagedFieldsEntry) (out []metav1.ManagedFieldsEntry, changed bool) {
+	for _, entry := range entries {
+		switch set := setOf(entry); {
+		case entry.Manager == Migrator:
+			changed = true
+		case set.Has(fieldpath.MakePathOrDie("spec", "group")):
+			set.Insert(fieldpath.MakePathOrDie("spec", "versions"))
+			out = append(out, withSet(entry, set))
+		default:
+			out = append(out, entry)
+		}
+	}
+	if len(out) == 0 {
+		out = []metav1.ManagedFieldsEntry{{}} // an empty list would mean no change
 	}
 	return out, changed
 }

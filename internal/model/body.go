@@ -31,6 +31,20 @@ func PodLabels(workload *unstructured.Unstructured) map[string]string {
 	return labels
 }
 
+// Replicas returns how many pods a workload asks for.
+func Replicas(workload *unstructured.Unstructured) int64 {
+	if n, found, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas"); found {
+		return n
+	}
+	return 1
+}
+
+// ObservedGeneration is the last generation that a workload's controller has acted on.
+func ObservedGeneration(workload *unstructured.Unstructured) int64 {
+	n, _, _ := unstructured.NestedInt64(workload.Object, "status", "observedGeneration")
+	return n
+}
+
 // ServiceSelector returns the labels that a Service selects.
 func ServiceSelector(service *unstructured.Unstructured) map[string]string {
 	selector, _, _ := unstructured.NestedNullCoercingStringMap(service.Object, "spec", "selector")

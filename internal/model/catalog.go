@@ -57,6 +57,29 @@ func (c *Catalog) Silence(group string) error {
 	return nil
 }
 
+// StoredKinds returns the kinds whose objects the garbage collector can delete,
+// but for Events and those that some CRDs define.
+func (c *Catalog) StoredKinds(except ...*unstructured.Unstructured) []schema.GroupKind {
+	kinds := maps.Clone(c.Kinds)
+	for _, crd := range except {
+		delete(kinds, KindOf(crd).GroupKind)
+	}
+	maps.DeleteFunc(kinds, func(_ schema.GroupKind, kind Kind) bool {
+		return !kind.Deletable || kind.Kind == "Event" && !Custom(NewID(kind.GroupKind, "", ""))
+	})
+	return slices.Collect(maps.Keys(kinds))
+}
+
+// HoldsNoObjects reports whether an API only computes its answers, as those of metrics do.
+func HoldsNoObjects(group string) bool {
+	return group == "metrics.k8s.io" || strings.HasSuffix(group, ".metrics.k8s.io")
+}
+
+// APIServiceOf names the APIService that registers a group version.
+func APIServiceOf(gv schema.GroupVersion) ObjectID {
+	return NewID(APIService, "", gv.Version+"."+gv.Group)
+}
+
 // With returns the catalog as it is once the CRDs among objects are served.
 func (c *Catalog) With(objects []Object) *Catalog {
 	next := *c
@@ -97,6 +120,7 @@ func KindOf(crd *unstructured.Unstructured) Kind {
 		GroupKind:  schema.GroupKind{Group: text("group"), Kind: text("names", "kind")},
 		Resource:   text("names", "plural"),
 		Namespaced: text("scope") != "Cluster",
+		Deletable:  true,
 	}
 	kind.Aliases, _, _ = unstructured.NestedStringSlice(crd.Object, "spec", "names", "shortNames")
 	kind.Aliases = append(kind.Aliases, cmp.Or(text("names", "singular"), strings.ToLower(kind.Kind)))

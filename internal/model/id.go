@@ -4,6 +4,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -74,6 +75,14 @@ func (id ObjectID) GroupKind() schema.GroupKind {
 
 // String reads "Deployment shop/web" or "ClusterRole reader".
 func (id ObjectID) String() string { return id.Kind + " " + Path(id) }
+
+// About starts an error with the object that it concerns, unless it starts so already.
+func About(id ObjectID, err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), id.String()+": ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", id, err)
+}
 
 // Path reads "shop/web", or "reader" for an object outside any namespace.
 func Path(id ObjectID) string {

@@ -3,7 +3,6 @@ package model
 import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -69,11 +68,4 @@ func (r *Rendered) Bodies() []*unstructured.Unstructured {
 		bodies = append(bodies, h.Body)
 	}
 	return bodies
-}
-
-// Dependent is an object that the garbage collector would delete along with Root.
-type Dependent struct {
-	ID    ObjectID
-	Owner metav1.OwnerReference // the object's own link in the chain
-	Root  ObjectID
 }

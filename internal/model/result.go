@@ -24,12 +24,21 @@ type Result struct {
 	Undone []Change `json:"undone,omitempty"`
 	// Backups are the paths of the archives that were written.
 	Backups []string `json:"backups,omitempty"`
+	// Archives says what each of them holds.
+	Archives []Archive `json:"archives,omitempty"`
 	// Notes is the chart's NOTES.txt.
 	Notes string `json:"notes,omitempty"`
 	// Operators is doctor's table.
 	Operators []Operator `json:"operators,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
+}
+
+// Archive is one backup.
+type Archive struct {
+	Path string `json:"path"`
+	// Objects counts them by KIND.GROUP, such as Certificate.cert-manager.io or Secret.
+	Objects map[string]int `json:"objects"`
 }
 
 // Status is how a command ended.

@@ -13,6 +13,8 @@ type Plan struct {
 	Result
 	// Catalog is the cluster's, with the kinds that the plan's CRDs add.
 	Catalog *Catalog
+	// Groups are the API groups of the release's CRDs.
+	Groups []string
 	// Record is the revision that the plan writes, if it writes one.
 	Record *Record
 	// Adopted holds the objects that were not the release's, as they were.
@@ -101,17 +103,18 @@ type AwaitReady struct {
 	Unstick bool
 }
 
-// Delete removes an object if Owner, checked again, still holds it.
+// Delete removes objects, each if its owner, checked again, still holds it.
 type Delete struct {
+	Objects []Deletion
+	Wait    bool
+}
+
+// Deletion is one object of a Delete.
+type Deletion struct {
 	ID    ObjectID
 	UID   types.UID
 	Owner ReleaseID
-	Wait  bool
 }
-
-// Spare frees what holds data from objects that are about to be deleted, so
-// that the garbage collector leaves it.
-type Spare struct{ Doomed map[types.UID]ObjectID }
 
 // Patch sends a merge patch to an object that is not, or no longer, the release's.
 type Patch struct {
@@ -175,8 +178,11 @@ type Migrate struct {
 	Kind schema.GroupKind
 	// To becomes the storage version first, unless it is empty.
 	To string
-	// Dropped are the versions that managedFields must stop naming.
+	// Dropped are the versions that objects and their managedFields must leave.
+	// Without any, or with To, objects leave all but the storage version.
 	Dropped []string
+	// Removed, unless it is empty, is a version that the CRD has lost though objects are stored in it.
+	Removed string
 }
 
 // AwaitConversion waits until a kind's objects can be read in a new version.
@@ -189,28 +195,35 @@ type Reword struct {
 	Manifest string
 }
 
-// PurgeObjects deletes every object of a kind.
-type PurgeObjects struct {
-	Kind schema.GroupVersionKind
-	// Strip removes the finalizers that no controller does.
-	Strip bool
+// Purge is what the steps of a purge share.
+type Purge struct {
+	Release ReleaseID
+	CRDs    []*unstructured.Unstructured
+	// Home is as in Backup.
+	Home string
 }
 
-// PurgeCRD deletes a CRD, unless it has changed hands.
-type PurgeCRD struct{ CRD *unstructured.Unstructured }
+// PurgeObjects deletes every object of the named CRDs.
+type PurgeObjects struct {
+	Purge
+	Names []string
+}
+
+// PurgeCRDs deletes the CRDs, unless one has changed hands.
+type PurgeCRDs struct{ Purge }
 
 // AwaitStopped waits until a deleted workload's pods are gone.
 type AwaitStopped struct{ Workload *unstructured.Unstructured }
 
-// Restore puts some of an archive's objects back. Those that map to true are overwritten.
+// Restore puts some of the archives' objects back. Those that map to true are overwritten.
 type Restore struct {
-	File    string
+	Files   []string
 	Objects map[ObjectID]bool
 }
 
 func (Reword) step()          {}
 func (PurgeObjects) step()    {}
-func (PurgeCRD) step()        {}
+func (PurgeCRDs) step()       {}
 func (AwaitStopped) step()    {}
 func (Restore) step()         {}
 func (Apply) step()           {}
@@ -218,7 +231,6 @@ func (Retire) step()          {}
 func (AwaitServed) step()     {}
 func (AwaitReady) step()      {}
 func (Delete) step()          {}
-func (Spare) step()           {}
 func (Patch) step()           {}
 func (RunHooks) step()        {}
 func (Backup) step()          {}

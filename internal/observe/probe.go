@@ -26,7 +26,7 @@ func (o Observer) Probe(ctx context.Context, probes *plan.Probes) {
 	}
 	for _, p := range probes.Deletes {
 		group.Go(func() {
-			p.Err = o.Client.DryRun().Delete(ctx, p.ID, metav1.Preconditions{}, metav1.DeletePropagationBackground)
+			p.Err = o.Client.DryRun().Delete(ctx, p.ID, "", metav1.Preconditions{}, metav1.DeletePropagationBackground)
 		})
 	}
 	for _, p := range probes.Scans {
@@ -44,7 +44,11 @@ func (o Observer) Probe(ctx context.Context, probes *plan.Probes) {
 		group.Go(func() { p.Err = o.relocate(ctx, p) })
 	}
 	if p := probes.Dependents; p != nil {
-		group.Go(func() { p.Found, p.Err = o.Client.Dependents(ctx, p.Doomed) })
+		group.Go(func() { p.Found, p.Err = o.Client.Holders(ctx, p.Doomed) })
+		group.Go(func() { p.Precious, p.PreciousErr = o.Client.Precious(ctx, p.Doomed, p.Groups) })
+	}
+	for _, p := range probes.Scalings {
+		group.Go(func() { p.Err = o.scaling(ctx, p) })
 	}
 	if p := probes.Estate; p != nil {
 		group.Go(func() { p.Err = o.estate(ctx, p) })
@@ -80,6 +84,14 @@ func (o Observer) scan(ctx context.Context, s *plan.Scan) error {
 		return nil
 	})
 	return errors.Join(err, judges.Wait())
+}
+
+func (o Observer) scaling(ctx context.Context, s *plan.Scaling) (err error) {
+	s.Pods, err = o.Client.Ordinals(ctx, s.ID)
+	return errors.Join(err, o.Client.EachHead(ctx, cluster.Query{Kind: model.Claim, Namespace: s.ID.Namespace}, func(head *metav1.PartialObjectMetadata) error {
+		s.Claims = append(s.Claims, model.NewID(model.Claim, head.Namespace, head.Name))
+		return nil
+	}))
 }
 
 func (o Observer) relocate(ctx context.Context, r *plan.Relocation) error {

@@ -26,13 +26,12 @@ type crdChange struct {
 	route             route
 	target            string // the version that objects are migrated to
 	gap               bool   // nothing is known to convert to target
+	removed           string // a version that objects are stored in and the live CRD lacks
 	scans             []*Scan
 	backUp            bool
 }
 
-func (c *crdChange) kind() schema.GroupKind {
-	return schema.GroupKind{Group: c.next.Spec.Group, Kind: c.next.Spec.Names.Kind}
-}
+func (c *crdChange) kind() schema.GroupKind { return crd.Kind(c.next) }
 
 func (c *crdChange) settled(step model.Apply, takeover fields.Takeover) bool {
 	bundle := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}

@@ -137,7 +137,7 @@ func (d *Draft) checkLocally(it, definer *item) {
 		d.add(finding)
 	}
 	for _, problem := range verdict.Invalid {
-		finding := check.ObjectInvalid.Block(it.ID, "The source's own CRD rejects it: "+describe(problem)+".", "correct the object.")
+		finding := check.ObjectInvalid.Block(it.ID, "The source's own CRD rejects it: "+problem.String()+".", "correct the object.")
 		finding.Field = problem.Path
 		d.add(finding)
 	}
@@ -151,8 +151,4 @@ func (d *Draft) checkLocally(it, definer *item) {
 		return
 	}
 	d.skip("The CRD is new or changes, so its objects were checked against its schema but not by admission", it.ID)
-}
-
-func describe(problem crd.Problem) string {
-	return strings.TrimPrefix(problem.Path+": "+problem.Message, ": ")
 }

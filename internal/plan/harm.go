@@ -39,11 +39,12 @@ func (d *Draft) judgeCRD(it *item) {
 	h := d.gather(it)
 	hurt := d.reportLosses(it, h)
 	hurt = d.reportInvalid(it, h) || hurt
-	c.backUp = hurt || c.route != noRoute && h.total > 0
+	// What could not be read may be there, and may be hurt.
+	c.backUp = c.removed == "" && (hurt || c.route != noRoute && h.total > 0 || !h.known && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0))
 	if c.gap && (h.total > 0 || !h.known) {
 		d.add(check.VersionGap.Block(it.ID,
 			fmt.Sprintf("Objects are stored as %s, and the new CRD has only %s. No webhook is known to convert between them.",
-				strings.Join(slices.Compact(stored(c.live)), ", "), strings.Join(versionNames(c.next), ", ")),
+				strings.Join(crd.Stored(c.live), ", "), strings.Join(versionNames(c.next), ", ")),
 			inBetween(c)+"."))
 	}
 	if !hurt {
@@ -84,9 +85,15 @@ func (d *Draft) scanFailed(it *item, s *Scan) {
 	switch {
 	case s.judge == nil && len(c.dropped) == 0 && len(c.unserved) > 0:
 		d.skip("The objects could not be read, so who uses the versions that stop being served is unknown", it.ID)
+	case apierr.RemovedVersion(s.Err) != "" && d.in.Mode == Migrate:
+		c.removed, it.action = apierr.RemovedVersion(s.Err), update
+		d.add(check.StaleStorage.Warn(it.ID, check.Unlistable(c.removed)+" That version is put back until they are backed up and rewritten. "+
+			"They cannot be checked before; if one would lose a value, the migration stops with the version in place.", ""))
+	case apierr.RemovedVersion(s.Err) != "":
+		d.add(check.Unreadable.Block(it.ID, check.Unlistable(apierr.RemovedVersion(s.Err)), "refit migrate "+it.ID.Name))
 	case apierr.ConversionDown(s.Err):
 		d.add(check.ConversionDown.Block(it.ID, fmt.Sprintf("Its objects must be read through its conversion webhook, which is down: %v.", s.Err),
-			"bring the webhook up, then run this again."))
+			"bring the webhook up and run this again or, if it is gone for good and the versions differ only in name: "+check.StopConverting(it.ID.Name)))
 	case apierr.Denied(s.Err):
 		d.denied = append(d.denied, d.right("list", model.NewID(c.kind(), "", "")))
 	default:
@@ -110,23 +117,21 @@ func (d *Draft) reportLosses(it *item, h harm) (hurt bool) {
 			"The new schema drops %s, which %s set: %s.\nThe values would vanish at once and be erased at each object's next write.",
 			path, share(ids, h.total, c.kind().Kind), model.FewPaths(ids)), fix)
 		finding.Field, finding.Affected = path, ids
-		if underStatus(path) {
+		if crd.UnderStatus(path) {
 			finding.Severity, finding.Fix = model.Warning, ""
 		}
-		hurt = hurt || !underStatus(path)
+		hurt = hurt || !crd.UnderStatus(path)
 		d.add(finding)
 	}
 	return hurt
 }
 
-func underStatus(path string) bool { return path == "status" || strings.HasPrefix(path, "status.") }
-
 func (d *Draft) reportInvalid(it *item, h harm) (hurt bool) {
 	report := func(found map[crd.Problem][]model.ObjectID, format, fix string) {
-		for _, problem := range slices.SortedFunc(maps.Keys(found), func(a, b crd.Problem) int { return cmp.Compare(describe(a), describe(b)) }) {
+		for _, problem := range slices.SortedFunc(maps.Keys(found), func(a, b crd.Problem) int { return cmp.Compare(a.String(), b.String()) }) {
 			ids := found[problem]
 			finding := check.ObjectInvalid.Block(it.ID,
-				fmt.Sprintf(format, share(ids, h.total, it.change.kind().Kind), describe(problem), model.FewPaths(ids)), fix)
+				fmt.Sprintf(format, share(ids, h.total, it.change.kind().Kind), problem.String(), model.FewPaths(ids)), fix)
 			finding.Field, finding.Affected, hurt = problem.Path, ids, true
 			d.add(finding)
 		}

@@ -40,6 +40,7 @@ type item struct {
 	follows bool
 
 	dryRun     *DryRun
+	scaling    *Scaling
 	change     *crdChange
 	succession *succession
 }

@@ -52,24 +52,16 @@ func (d *Draft) strayStages() model.Stages {
 	if len(d.strays) == 0 {
 		return nil
 	}
-	var stop, stopped, strays []model.Step
+	var workloads []*unstructured.Unstructured
+	var stopped []model.Step
 	for _, r := range d.doomed() {
 		if model.RollsPods(r.id) {
-			stop, stopped = append(stop, r.step()), append(stopped, model.AwaitStopped{Workload: r.live})
+			workloads, stopped = append(workloads, r.live), append(stopped, model.AwaitStopped{Workload: r.live})
 		}
 	}
-	for _, config := range d.strays {
-		strays = append(strays, deleteStep(config))
-	}
 	var s model.Stages
-	s.Add("", model.Spare{Doomed: d.doomedUIDs()})
-	s.Add("Stopping the operator", stop...)
+	s.Add("Stopping the operator", deleteStep(false, workloads...)...)
 	s.Add("", stopped...)
-	s.Add("Deleting the webhook configurations that it made", strays...)
+	s.Add("Deleting the webhook configurations that it made", deleteStep(false, d.strays...)...)
 	return s
-}
-
-// deleteStep deletes an object while it keeps the marks that it has.
-func deleteStep(live *unstructured.Unstructured) model.Delete {
-	return model.Delete{ID: model.IDOf(live), UID: live.GetUID(), Owner: release.Marked(live)}
 }

@@ -26,9 +26,11 @@ func (d *Draft) considerMigrations() {
 			d.add(check.Rejected.Block(it.ID, "It serves no version, so its objects cannot be rewritten.", "serve its storage version."))
 			continue
 		}
-		stale := slices.DeleteFunc(stored(live), func(v string) bool { return v == c.target })
+		stale := slices.DeleteFunc(crd.Stored(live), func(v string) bool { return v == c.target })
 		if len(stale) > 0 {
 			c.route, it.action = finalRoute, update
+		} else if crd.Migrating(live) {
+			it.action = update
 		}
 		all := d.scan(it, live, home, home)
 		all.rewrite, all.defined = len(stale) > 0, versionNames(live)
@@ -49,7 +51,7 @@ func (d *Draft) orderMigrations(p *model.Plan) {
 			it.action = update
 		}
 		if it.writes() {
-			steps = append(steps, model.Migrate{CRD: it.ID.Name, Kind: it.change.kind()})
+			steps = append(steps, model.Migrate{CRD: it.ID.Name, Kind: it.change.kind(), Removed: it.change.removed})
 		}
 	}
 	var s model.Stages

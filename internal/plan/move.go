@@ -12,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/operators"
 	"github.com/refit-k8s/refit/internal/release"
+	"github.com/refit-k8s/refit/internal/statefulset"
 )
 
 // considerMove keeps the old release working until the new one is ready.
@@ -57,11 +58,7 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 
 // claimsOf returns the claims that a workload's first pod mounts.
 func claimsOf(o model.Object) []model.ObjectID {
-	var claims []model.ObjectID
-	first, _, _ := unstructured.NestedInt64(o.Body.Object, "spec", "ordinals", "start")
-	for _, name := range claimNames(o.Body) {
-		claims = append(claims, model.NewID(model.Claim, o.ID.Namespace, fmt.Sprintf("%s-%s-%d", name, o.ID.Name, first)))
-	}
+	claims := statefulset.Claims(o.ID, o.Body, statefulset.Ordinals(o.Body).Start)
 	for _, path := range [][]string{{"spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
 		for _, volume := range model.Maps(o.Body.Object, append(path, "volumes")...) {
 			if name := model.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {

@@ -83,6 +83,7 @@ func (d *Draft) Consider(seen Observed) *Probes {
 func (d *Draft) Finish() *model.Plan {
 	for _, it := range d.all() {
 		d.judge(it)
+		d.judgeScaling(it)
 	}
 	for _, it := range d.items {
 		d.judgeCRD(it)
@@ -95,7 +96,7 @@ func (d *Draft) Finish() *model.Plan {
 	d.checkChart(d.in.History.Base())
 	d.checkChart(d.in.From.Base())
 
-	p := &model.Plan{Catalog: d.catalog}
+	p := &model.Plan{Catalog: d.catalog, Groups: d.groups()}
 	switch d.in.Mode {
 	case Check:
 	case Backup:
@@ -106,6 +107,7 @@ func (d *Draft) Finish() *model.Plan {
 	case Uninstall:
 		d.orderUninstall(p)
 	case Apply, Rollback, Undo:
+		d.warnOfUninstall()
 		if d.in.Prepare {
 			d.orderPreparation(p)
 		} else {

@@ -160,10 +160,12 @@ func TestPlansKeepThePromises(t *testing.T) {
 				if backup, ok := step.(model.Backup); ok {
 					saved = backup.Objects
 				}
-				del, ok := step.(model.Delete)
-				if ok && (model.HoldsData(del.ID) || i < len(p.Stages) || release.Marked(seen.Objects[del.ID].Object) != ours ||
-					model.Is(del.ID, model.Secret) && !slices.Contains(saved, del.ID)) {
-					t.Fatalf("stage %d deletes %s", i, del.ID)
+				deletes, _ := step.(model.Delete)
+				for _, del := range deletes.Objects {
+					if model.HoldsData(del.ID) || i < len(p.Stages) || release.Marked(seen.Objects[del.ID].Object) != ours ||
+						model.Is(del.ID, model.Secret) && !slices.Contains(saved, del.ID) {
+						t.Fatalf("stage %d deletes %s", i, del.ID)
+					}
 				}
 			}
 		}

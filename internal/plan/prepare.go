@@ -21,7 +21,8 @@ import (
 func (d *Draft) orderPreparation(p *model.Plan) {
 	d.checkHelm()
 	taken := d.compose(false)
-	var marks, managers, deletes []model.Step
+	var marks, managers []model.Step
+	var jobs []*unstructured.Unstructured
 	for _, it := range d.items {
 		switch {
 		case it.idle, it.change != nil:
@@ -30,7 +31,7 @@ func (d *Draft) orderPreparation(p *model.Plan) {
 		case it.step.Replace && model.Is(it.ID, model.Job):
 			// Creating it is Helm's, since it would run ahead of the hooks and what it needs.
 			d.besides = append(d.besides, model.Change{Action: "delete", Object: it.ID, Detail: it.detail})
-			deletes = append(deletes, deleteStep(it.step.Live))
+			jobs = append(jobs, it.step.Live)
 			it.idle = true
 		case it.step.Replace, it.action == create && d.boundAnew(it):
 		case it.follows:
@@ -54,7 +55,7 @@ func (d *Draft) orderPreparation(p *model.Plan) {
 	s = slices.Concat(s, d.crdStages(), d.finalCRDStages())
 	s.Add("Marking objects", marks...)
 	s.Add("Taking over fields", managers...)
-	s.Add("Deleting Jobs", deletes...)
+	s.Add("Deleting Jobs", deleteStep(false, jobs...)...)
 	p.Commit = slices.Concat(s, d.objectStages())
 	p.Writes = len(p.Commit) > 0
 	if d.missing(d.release.Namespace) && p.Writes {

@@ -59,6 +59,7 @@ type Probes struct {
 	Scans       []*Scan
 	Advisories  []*Advice
 	Relocations []*Relocation
+	Scalings    []*Scaling
 	Dependents  *Dependents
 	Estate      *Estate
 	Secrets     *SecretList
@@ -97,10 +98,22 @@ type DryDelete struct {
 	Err error
 }
 
-// Dependents asks what holds data and would go with the doomed objects.
+// Dependents asks what would go with the doomed objects: what holds data, and
+// the Secrets and custom resources, those of Groups among them.
 type Dependents struct {
 	Doomed map[types.UID]model.ObjectID
-	Found  []model.Dependent
+	Groups []string
+
+	Found, Precious  []model.Dependent
+	Err, PreciousErr error
+}
+
+// Scaling asks what a StatefulSet whose whenScaled is Delete has just now.
+type Scaling struct {
+	ID model.ObjectID
+
+	Pods   []int64          // their ordinals
+	Claims []model.ObjectID // all in its namespace
 	Err    error
 }
 
@@ -108,8 +121,6 @@ type Dependents struct {
 type Estate struct {
 	Release model.ReleaseID
 	CRDs    []*unstructured.Unstructured
-	// UIDs, unless it is nil, takes every object.
-	UIDs map[types.UID]model.ObjectID
 
 	Stock map[schema.GroupKind]Stock
 	Owned []model.Dependent

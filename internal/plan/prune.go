@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,10 +12,10 @@ import (
 
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/check"
-	"github.com/refit-k8s/refit/internal/fields"
 	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/release"
+	"github.com/refit-k8s/refit/internal/statefulset"
 )
 
 // removal is an object that leaves the release.
@@ -109,11 +110,24 @@ func (d *Draft) considerRemovals() {
 		d.add(check.Kept.Note(id, message, ""))
 	}
 	if doomed := d.doomedUIDs(); len(doomed) > 0 {
-		d.probes.Dependents = &Dependents{Doomed: doomed}
+		d.probes.Dependents = &Dependents{Doomed: doomed, Groups: d.groups()}
 	}
 }
 
-func (r *removal) step() model.Delete { return deleteStep(r.live) }
+// groups are the API groups of the CRDs that the release has or had.
+func (d *Draft) groups() []string {
+	ids := model.IDs(d.in.Source.Objects)
+	for _, r := range d.in.History.Current {
+		ids = append(ids, r.CRDs()...)
+	}
+	var groups []string
+	for _, id := range ids {
+		if _, group, _ := strings.Cut(id.Name, "."); model.Is(id, model.CRD) && !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
 
 func (d *Draft) doomed() []*removal {
 	return slices.DeleteFunc(slices.Clone(d.removals), func(r *removal) bool { return r.live == nil })
@@ -141,20 +155,33 @@ func (d *Draft) judgeRemovals() {
 		d.add(check.Kept.Note(found.ID,
 			fmt.Sprintf("It would be garbage-collected with %s. Its owner reference is removed first, so it stays.", found.Root), ""))
 	}
-	if dependents.Err == nil {
-		return
+	for _, found := range d.collected() {
+		d.besides = append(d.besides, model.Change{Action: "delete", Object: found.ID, Detail: "garbage-collected with " + found.Root.String()})
 	}
-	// Kubernetes itself gives claims only to StatefulSets; operators give them to anything.
-	likely := slices.ContainsFunc(d.doomed(), func(r *removal) bool {
-		return model.Custom(r.id) || model.Text(r.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
-	})
-	if apierr.Denied(dependents.Err) && !likely {
-		d.skip("You may not list claims, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
-		return
+	likely := slices.ContainsFunc(d.doomed(), func(r *removal) bool { return statefulset.MayOwnClaims(r.live) })
+	holders := apierr.Unless(dependents.Err, func(err error) bool { return apierr.Denied(err) && !likely })
+	if holders != nil {
+		d.add(check.Unreadable.Block(whole,
+			fmt.Sprintf("Whether a PVC, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", holders),
+			"get the right to list them, or pass --allow unreadable."))
+	} else if dependents.Err != nil {
+		d.skip("You may not list PVCs, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
 	}
-	d.add(check.Unreadable.Block(whole,
-		fmt.Sprintf("Whether a claim, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", dependents.Err),
-		"get the right to list them, or pass --allow unreadable."))
+	if err := apierr.Unless(dependents.PreciousErr, apierr.Denied, apierr.Unlistable); err != nil && !d.in.NoBackup {
+		d.add(check.Unreadable.Block(whole,
+			fmt.Sprintf("Whether a Secret or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
+			"run this again once the API answers, or pass --allow unreadable."))
+	} else if dependents.PreciousErr != nil {
+		d.skip("Not all Secrets and custom resources could be listed, so one that a deleted object owns may go without a backup")
+	}
+}
+
+// collected are the Secrets and custom resources that the garbage collector takes with the pruned objects.
+func (d *Draft) collected() []model.Dependent {
+	if d.probes.Dependents == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.probes.Dependents.Precious), func(found model.Dependent) bool { return d.purges(found.ID) })
 }
 
 const removingWebhooks = "Removing webhooks"
@@ -169,40 +196,57 @@ func (d *Draft) pruneStages(wait bool) []model.Stage {
 	slices.SortStableFunc(doomed, func(a, b *removal) int {
 		return manifest.CompareKinds(releaseutil.UninstallOrder, a.id.Kind, b.id.Kind)
 	})
-	var custom, intercepts, rest model.Stages
-	var gone []model.Step
+	var intercepts, custom, rest []*unstructured.Unstructured
 	for _, r := range doomed {
-		step := r.step()
-		waiting := step
-		waiting.Wait = wait
 		switch {
 		case d.in.Mode == Undo && model.Intercepts(r.id):
-			intercepts.Put(removingWebhooks, step)
+			intercepts = append(intercepts, r.live)
 		case model.Custom(r.id):
-			custom.Put("Deleting custom resources", waiting)
+			custom = append(custom, r.live)
 		default:
-			rest.Put("Deleting "+model.Plural(r.id.Kind), step)
-			if wait {
-				gone = append(gone, waiting)
-			}
+			rest = append(rest, r.live)
 		}
 	}
-	rest.Add("Waiting for deletions", gone...)
-	return slices.Concat(model.Stages{{Steps: []model.Step{model.Spare{Doomed: d.doomedUIDs()}}}}, intercepts, custom, rest)
+	var s model.Stages
+	s.Add(removingWebhooks, deleteStep(false, intercepts...)...)
+	s.Add("Deleting custom resources", deleteStep(wait, custom...)...)
+	for i := 0; i < len(rest); {
+		kind, start := rest[i].GetKind(), i
+		for i < len(rest) && rest[i].GetKind() == kind {
+			i++
+		}
+		s.Add("Deleting "+model.Plural(kind), deleteStep(false, rest[start:i]...)...)
+	}
+	if wait {
+		s.Add("Waiting for deletions", deleteStep(true, rest...)...)
+	}
+	return s
 }
 
-// precious reports whether an object is backed up before it is deleted.
-func precious(id model.ObjectID) bool { return model.Is(id, model.Secret) || model.Custom(id) }
+// deleteStep deletes objects while they keep the marks that they have.
+func deleteStep(wait bool, objects ...*unstructured.Unstructured) []model.Step {
+	if len(objects) == 0 {
+		return nil
+	}
+	step := model.Delete{Wait: wait}
+	for _, live := range objects {
+		step.Objects = append(step.Objects, model.Deletion{ID: model.IDOf(live), UID: live.GetUID(), Owner: release.Marked(live)})
+	}
+	return []model.Step{step}
+}
 
 func (d *Draft) backupStep() (step model.Backup, needed bool) {
 	for _, r := range d.doomed() {
-		if precious(r.id) {
+		if model.Precious(r.id) {
 			step.Objects = append(step.Objects, r.id)
 		}
 	}
+	for _, found := range d.collected() {
+		step.Objects = append(step.Objects, found.ID)
+	}
 	for _, it := range d.all() {
 		deleted := it.step.Replace || it.hook != nil && len(it.hook.DeletePolicies) > 0
-		if !it.idle && it.step.Live != nil && deleted && precious(it.ID) && !slices.Contains(step.Objects, it.ID) {
+		if !it.idle && it.step.Live != nil && deleted && model.Precious(it.ID) && !slices.Contains(step.Objects, it.ID) {
 			step.Objects = append(step.Objects, it.ID)
 		}
 		if it.writes() && it.change != nil && it.change.backUp {
@@ -212,25 +256,4 @@ func (d *Draft) backupStep() (step model.Backup, needed bool) {
 	}
 	d.saveEstate(&step)
 	return step, !d.in.NoBackup && len(step.Objects) > 0
-}
-
-// checkScaleDown finds claims that the StatefulSet controller would delete.
-func (d *Draft) checkScaleDown(it *item) {
-	live := it.step.Live
-	if live == nil || !model.Is(it.ID, model.StatefulSet) || len(model.Maps(live.Object, "spec", "volumeClaimTemplates")) == 0 {
-		return
-	}
-	after := fields.TakeOver(it.step).Overlay(it.step)
-	if from, to := replicas(live), replicas(after); to < from && model.Text(after.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
-		d.add(check.ClaimDeletion.Block(it.ID,
-			fmt.Sprintf("Scaling from %d to %d deletes the claims of the pods that go, since whenScaled is Delete.", from, to),
-			"set whenScaled to Retain, or pass --allow claim-deletion="+ref(it.ID)+"."))
-	}
-}
-
-func replicas(workload *unstructured.Unstructured) int64 {
-	if n, found, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas"); found {
-		return n
-	}
-	return 1
 }

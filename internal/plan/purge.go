@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/manifest"
@@ -64,10 +62,31 @@ func (d *Draft) considerEstate() {
 	}
 	d.probes.Estate = estate
 	if d.in.Purge {
-		estate.UIDs = map[types.UID]model.ObjectID{}
-		d.removals = slices.DeleteFunc(d.removals, func(r *removal) bool {
-			return model.Is(r.id, model.CRD) || slices.ContainsFunc(estate.CRDs, func(crd *unstructured.Unstructured) bool { return model.Is(r.id, model.KindOf(crd).GroupKind) })
-		})
+		d.removals = slices.DeleteFunc(d.removals, func(r *removal) bool { return model.Is(r.id, model.CRD) || d.purges(r.id) })
+	}
+}
+
+// purges reports whether an object is of a kind that the run purges.
+func (d *Draft) purges(id model.ObjectID) bool {
+	return d.in.Purge && slices.ContainsFunc(d.probes.Estate.CRDs, func(crd *unstructured.Unstructured) bool { return model.Is(id, model.KindOf(crd).GroupKind) })
+}
+
+// checkSilentAPIs weighs the aggregated APIs that are down. They hold none of
+// the CRDs' objects, but may hold objects that those own.
+func (d *Draft) checkSilentAPIs(estate *Estate) {
+	objects := 0
+	for _, stock := range estate.Stock {
+		objects += stock.Count
+	}
+	for gv, err := range d.in.Catalog.Silent {
+		message := fmt.Sprintf("It is unavailable, so any object of its API that the CRDs' objects own is left out of the backup: %v.", err)
+		switch id := model.APIServiceOf(gv); {
+		case objects == 0 || model.HoldsNoObjects(gv.Group):
+		case d.in.Purge:
+			d.add(check.Unreadable.Block(id, message, "repair it or, if it stores nothing of theirs, pass --allow unreadable="+id.Name+"."))
+		default:
+			d.add(check.Unchecked.Warn(id, message, ""))
+		}
 	}
 }
 
@@ -76,6 +95,7 @@ func (d *Draft) judgeEstate() {
 	if estate == nil {
 		return
 	}
+	d.checkSilentAPIs(estate)
 	if estate.Err != nil {
 		d.add(check.Unreadable.Block(whole, fmt.Sprintf("Not all objects could be read, so the backup would be incomplete: %v.", estate.Err),
 			"run this again once they can be read, or pass --allow unreadable."))
@@ -103,7 +123,7 @@ func (d *Draft) judgeEstate() {
 func (d *Draft) running() bool {
 	return slices.ContainsFunc(d.removals, func(r *removal) bool {
 		live := d.seen.Objects[r.id].Object
-		return live != nil && model.RollsPods(r.id) && ready(live) && replicas(live) > 0
+		return live != nil && model.RollsPods(r.id) && ready(live) && model.Replicas(live) > 0
 	})
 }
 
@@ -120,12 +140,11 @@ func (d *Draft) saveEstate(step *model.Backup) {
 		}
 	}
 	for _, owned := range estate.Owned {
-		// Kubernetes makes a workload's pods again, and what holds data is not deleted.
-		if ref := schema.FromAPIVersionAndKind(owned.Owner.APIVersion, owned.Owner.Kind); model.Custom(model.NewID(ref.GroupKind(), "", "")) && !model.HoldsData(owned.ID) {
+		if !owned.Remade() && !model.HoldsData(owned.ID) {
 			step.Objects = append(step.Objects, owned.ID)
 		}
 	}
-	step.Home = operators.Home(d.release, d.in.History.Latest().Objects)
+	step.Home = d.home()
 	slices.SortFunc(step.Objects, model.CompareIDs)
 	step.Objects = slices.Compact(step.Objects)
 }
@@ -136,24 +155,28 @@ func (d *Draft) purgeStages() (objects, crds model.Stages) {
 	if !d.in.Purge {
 		return nil, nil
 	}
-	estate := d.probes.Estate
-	var first, last []model.Step
-	doomed := maps.Clone(estate.UIDs)
-	for _, crd := range estate.CRDs {
-		doomed[crd.GetUID()] = model.IDOf(crd)
-		step := model.PurgeObjects{Kind: model.Readable(crd), Strip: d.in.Allow.Has(check.Finalizers, model.IDOf(crd))}
-		if operators.Foundation(step.Kind.GroupKind()) {
-			last = append(last, step)
+	purge := model.Purge{Release: d.release, CRDs: d.probes.Estate.CRDs, Home: d.home()}
+	var first, last []string
+	for _, crd := range purge.CRDs {
+		if operators.Foundation(model.KindOf(crd).GroupKind) {
+			last = append(last, crd.GetName())
 		} else {
-			first = append(first, step)
+			first = append(first, crd.GetName())
 		}
-		crds.Put("Deleting CRDs", model.PurgeCRD{CRD: crd})
 	}
-	objects.Add("", model.Spare{Doomed: doomed})
-	objects.Add("Deleting the CRDs' objects", first...)
-	objects.Add("Deleting the objects that those referred to", last...)
+	if len(first) > 0 {
+		objects.Add("Deleting the CRDs' objects", model.PurgeObjects{Purge: purge, Names: first})
+	}
+	if len(last) > 0 {
+		objects.Add("Deleting the objects that those referred to", model.PurgeObjects{Purge: purge, Names: last})
+	}
+	if len(purge.CRDs) > 0 {
+		crds.Add("Deleting CRDs", model.PurgeCRDs{Purge: purge})
+	}
 	return objects, crds
 }
+
+func (d *Draft) home() string { return operators.Home(d.release, d.in.History.Latest().Objects) }
 
 // estateChanges say what a purge deletes, second-level deletions included.
 func (d *Draft) estateChanges() []model.Change {

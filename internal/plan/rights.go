@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/statefulset"
 )
 
 func (d *Draft) right(verb string, id model.ObjectID) Right {
@@ -76,21 +77,32 @@ func (d *Draft) stepRights(step model.Step, need func(model.ObjectID, ...string)
 			}
 		}
 	case model.Delete:
-		need(step.ID, "delete")
+		for _, o := range step.Objects {
+			need(o.ID, "delete")
+			if statefulset.Deletes(d.seen.Objects[o.ID].Object, statefulset.WhenDeleted) {
+				need(o.ID, "patch")
+			}
+		}
+		if dependents := d.probes.Dependents; dependents != nil {
+			for _, found := range dependents.Found {
+				need(found.ID, "get", "patch")
+			}
+		}
 	case model.TakeOver:
 		need(step.ID, "patch")
 	case model.Patch:
 		need(step.ID, "patch")
-	case model.Spare:
-		if dependents := d.probes.Dependents; dependents != nil {
-			for _, found := range dependents.Found {
-				need(found.ID, "patch")
+	case model.PurgeObjects: // PurgeCRDs follows
+	case model.PurgeCRDs:
+		for _, crd := range step.CRDs {
+			need(all(model.KindOf(crd).GroupKind, ""), "get", "list", "delete")
+			need(model.IDOf(crd), "delete")
+		}
+		for _, owned := range d.probes.Estate.Owned {
+			if model.HoldsData(owned.ID) {
+				need(owned.ID, "get", "patch")
 			}
 		}
-	case model.PurgeObjects:
-		need(all(step.Kind.GroupKind(), ""), "list", "delete")
-	case model.PurgeCRD:
-		need(model.IDOf(step.CRD), "delete")
 	case model.Restore:
 		for id := range step.Objects {
 			need(all(id.GroupKind(), id.Namespace), "create", "patch")
@@ -98,7 +110,7 @@ func (d *Draft) stepRights(step model.Step, need func(model.ObjectID, ...string)
 	case model.Reword:
 		need(all(d.in.Storage, step.Release.Namespace), "update")
 	case model.Migrate:
-		need(all(step.Kind, ""), "list", "patch")
+		need(all(step.Kind, ""), "get", "list", "patch")
 		need(model.NewID(model.CRD, "", step.CRD), "patch", "patch/status")
 	case model.SaveRecord:
 		need(all(d.in.Storage, step.Record.Namespace), "create", "update")

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/refit-k8s/refit/internal/crd"
-	"github.com/refit-k8s/refit/internal/model"
 )
 
 // route says when objects leave a stored version that the new CRD drops.
@@ -33,9 +32,12 @@ func versionNames(d *crd.Definition) []string {
 	return names
 }
 
-// stored returns the versions that objects may be encoded in.
-func stored(d *crd.Definition) []string {
-	return append(slices.Clone(d.Status.StoredVersions), crd.StorageVersion(d))
+// retires reports whether the change takes a conversion webhook away.
+func (c *crdChange) retires() bool { return hooked(c.live) && !hooked(c.next) }
+
+// needsOldWebhook reports whether objects must be converted to the target while there still is a webhook.
+func (c *crdChange) needsOldWebhook(target string) bool {
+	return c.retires() && slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return !crd.Alike(c.live, v, target) })
 }
 
 // chooseRoute decides how a CRD gets from its live versions to its new ones.
@@ -57,17 +59,21 @@ func (d *Draft) chooseRoute(it *item) {
 	// may not be running yet.
 	latest := d.in.History.Latest()
 	resumed := latest != nil && slices.Contains(latest.Extra.Converting, it.ID.Name) && hooked(c.next)
+	shared := c.target // the version that both CRDs have, and that objects can go to first
+	if len(common) > 0 && !slices.Contains(common, shared) {
+		if shared = crd.StorageVersion(c.live); !slices.Contains(common, shared) {
+			shared = slices.MaxFunc(common, version.CompareKubeAwareVersionStrings)
+		}
+	}
+	leaves := slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return slices.Contains(c.dropped, v) })
 	switch {
-	case !slices.ContainsFunc(stored(c.live), func(v string) bool { return slices.Contains(c.dropped, v) }):
+	case !leaves && !c.needsOldWebhook(shared):
 	case !hooked(c.live) && !hooked(c.next):
 		c.route = finalRoute
 	case resumed:
 		c.route = lateRoute
 	case len(common) > 0:
-		c.route = earlyRoute
-		if !slices.Contains(common, c.target) {
-			c.target = slices.MaxFunc(common, version.CompareKubeAwareVersionStrings)
-		}
+		c.route, c.target = earlyRoute, shared
 	case hooked(c.next):
 		// A webhook for a single version has nothing to convert but the old ones.
 		c.route, c.gap = lateRoute, len(c.next.Spec.Versions) > 1
@@ -91,12 +97,9 @@ func (d *Draft) bridge(it *item) {
 	switch {
 	case c.route == earlyRoute && c.target != storage:
 		interim = withStorage(interim, c.target)
-	case c.route == lateRoute, c.route == noRoute && hooked(c.next) && !slices.Contains(versionNames(c.live), storage):
-		// Until the new webhook runs, nothing can write the new version.
+	case hooked(c.next) && c.route != earlyRoute && storage != crd.StorageVersion(c.live):
+		// Until the new webhook runs, nothing is known to write the new version.
 		interim = withStorage(interim, crd.StorageVersion(c.live))
-	case c.route == finalRoute && hooked(c.live):
-		interim = interim.DeepCopy()
-		unstructured.RemoveNestedField(interim.Object, "spec", "conversion")
 	}
 	if old, next := conversionService(it.step.Live), conversionService(want); d.moving() && old.Name != "" && next.Name != "" && old != next && c.route != lateRoute {
 		interim = withConversionOf(interim, it.step.Live)
@@ -108,8 +111,6 @@ func (d *Draft) bridge(it *item) {
 
 func withStorage(definition *unstructured.Unstructured, storage string) *unstructured.Unstructured {
 	out := definition.DeepCopy()
-	for _, v := range model.Maps(out.Object, "spec", "versions") {
-		v["storage"] = v["name"] == storage
-	}
+	crd.SetStorage(out, storage)
 	return out
 }

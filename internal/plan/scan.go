@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/check"
 	"github.com/refit-k8s/refit/internal/crd"
 	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
@@ -93,8 +94,11 @@ func (s *Scan) Offer(obj *unstructured.Unstructured) {
 func (d *Draft) askScans(it *item) {
 	c := it.change
 	storage, home := crd.StorageVersion(c.next), model.Readable(it.step.Live).Version
+	if home == "" && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0) {
+		d.add(check.Unreadable.Block(it.ID, "It serves no version, so its objects can be neither checked nor backed up.",
+			"serve one, or pass --allow unreadable --no-backup."))
+	}
 	if home == "" {
-		d.skip("The CRD serves no version, so its objects could not be read", it.ID)
 		return
 	}
 	hurts := func(version string) bool {
@@ -103,14 +107,17 @@ func (d *Draft) askScans(it *item) {
 		})
 	}
 	// Without a webhook, an object changes version by changing only its name for it.
-	relabelled := !hooked(c.next) && (!hooked(c.live) || c.route == finalRoute)
+	relabelled := !hooked(c.next)
+	if relabelled && c.route == earlyRoute && crd.Serves(c.live, c.target) {
+		home = c.target // where the old webhook leaves it
+	}
 	if relabelled && (home != storage || hurts(storage) || c.route == finalRoute) {
 		d.scan(it, c.next, home, storage).rewrite = c.route == finalRoute
 	}
 	for _, v := range versionNames(c.live) {
 		switch {
 		case !crd.Serves(c.live, v):
-		case relabelled && c.route == finalRoute && v != home && slices.Contains(c.dropped, v) && slices.Contains(stored(c.live), v):
+		case relabelled && c.route == finalRoute && v != home && slices.Contains(c.dropped, v) && slices.Contains(crd.Stored(c.live), v):
 			d.scan(it, c.next, v, storage).lossOnly = true
 		case hurts(v) && slices.Contains(versionNames(c.next), v) && (!relabelled || v != home || v != storage):
 			d.scan(it, c.next, v, v)

@@ -67,7 +67,7 @@ func (d *Draft) predecessors(it *item) (old []map[string]string, replaced bool) 
 	for _, orphan := range orphans.Objects {
 		if id := model.IDOf(orphan); model.Is(id, model.Pod) {
 			old = append(old, orphan.GetLabels())
-		} else if model.Is(id, model.ReplicaSet) && replicas(orphan) > 0 {
+		} else if model.Is(id, model.ReplicaSet) && model.Replicas(orphan) > 0 {
 			old = append(old, model.PodLabels(orphan))
 		}
 	}
@@ -116,7 +116,7 @@ func not[T any](f func(T) bool) func(T) bool { return func(v T) bool { return !f
 func overlaps(deployment *unstructured.Unstructured) bool {
 	surge, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "strategy", "rollingUpdate", "maxSurge")
 	noSurge := surge == int64(0) || surge == "0%"
-	return !recreates(deployment) && (!noSurge || replicas(deployment) > 1)
+	return !recreates(deployment) && (!noSurge || model.Replicas(deployment) > 1)
 }
 
 func recreates(workload *unstructured.Unstructured) bool {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (d *Draft) summarise(p *model.Plan) {
 			p.Unchanged++
 		}
 		if c := it.change; it.writes() && c != nil && c.route != noRoute {
-			change("migrate", it.ID, fmt.Sprintf("objects are rewritten as %s, then %s goes", c.target, strings.Join(c.dropped, ", ")), nil, nil)
+			change("migrate", it.ID, fmt.Sprintf("objects are rewritten as %s, then %s goes", c.target, cmp.Or(strings.Join(c.dropped, ", "), "the webhook")), nil, nil)
 		}
 		if live := it.step.Live; it.writes() && live != nil && release.Marked(live) != d.release {
 			p.Adopted = append(p.Adopted, live)

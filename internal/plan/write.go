@@ -37,7 +37,7 @@ func (d *Draft) considerWrite(it *item) {
 		d.skip("There is no server to ask whether it accepts the CRDs")
 		return
 	}
-	d.checkScaleDown(it)
+	d.considerScaling(it)
 	dying := live != nil && live.GetDeletionTimestamp() != nil
 	it.step.Replace = dying || live != nil && losesHeadless(it) || it.hook != nil && recreated(it)
 	it.dryRun = &DryRun{Step: it.first(), Elsewhere: d.missing(it.ID.Namespace), Anew: it.step.Replace || it.ID.Name == ""}

@@ -118,7 +118,7 @@ func (s Store) save(ctx context.Context, record *model.Record, write func(*stora
 func (s Store) Delete(ctx context.Context, id model.ReleaseID, revision int) error {
 	if !s.Kind.Empty() { // Helm's driver would decode it first
 		name := fmt.Sprintf("%s.%s.v%d", storage.HelmStorageType, id.Name, revision)
-		return s.client.Write().Delete(ctx, model.NewID(s.Kind, id.Namespace, name), metav1.Preconditions{}, metav1.DeletePropagationBackground)
+		return s.client.Write().Delete(ctx, model.NewID(s.Kind, id.Namespace, name), "", metav1.Preconditions{}, metav1.DeletePropagationBackground)
 	}
 	return unlessGone(s.use(ctx, id.Namespace, func(st *storage.Storage) error {
 		_, err := st.Delete(id.Name, revision)

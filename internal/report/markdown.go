@@ -28,8 +28,8 @@ func markdown(r *model.Result) string {
 	if r.Status == model.Undone {
 		sections = append(sections, "### Undone\n", markdownChanges(r.Undone), undoLimits+"\n")
 	}
-	for _, file := range r.Backups {
-		sections = append(sections, "Backup: "+escape(file)+"\n")
+	for _, archive := range r.Archives {
+		sections = append(sections, "Backup: "+escape(archive.Path+". "+contents(archive))+"\n")
 	}
 	if notes := strings.TrimSpace(r.Notes); notes != "" {
 		sections = append(sections, "### Notes\n", fenced("text", notes))

@@ -2,9 +2,11 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -130,6 +132,16 @@ func tally(r *model.Result) string {
 		parts = append(parts, model.Number(r.Unchanged)+" unchanged")
 	}
 	return strings.Join(parts, ", ") + "."
+}
+
+// contents reads "It holds 1,480 Widgets, 1 Secret."
+func contents(archive model.Archive) string {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(archive.Objects)) {
+		name, _, _ := strings.Cut(kind, ".")
+		counts = append(counts, model.Count(archive.Objects[kind], name))
+	}
+	return "It holds " + cmp.Or(strings.Join(counts, ", "), "nothing") + "."
 }
 
 // listsChanges reports whether the planned changes are what happened, or what would.

@@ -51,8 +51,8 @@ func text(r *model.Result, paint paint) string {
 	if r.Status == model.Undone {
 		sections = append(sections, "Undone:\n"+cmp.Or(textChanges(r.Undone, paint), "No object had been changed.\n")+undoLimits+"\n")
 	}
-	for _, file := range r.Backups {
-		sections = append(sections, "Backup: "+Plain(file)+"\n")
+	for _, archive := range r.Archives {
+		sections = append(sections, "Backup: "+Plain(archive.Path)+"\n"+indent(Plain(contents(archive)), "  "))
 	}
 	if notes := strings.TrimSpace(r.Notes); notes != "" {
 		sections = append(sections, "NOTES:\n"+Plain(notes)+"\n")

@@ -98,10 +98,10 @@ func (d *Draft) orderObjects(p *model.Plan) {
 		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(waves)) {
-		p.Commit.Add("Restoring "+model.Count(len(waves[n]), "object"), model.Restore{File: d.file, Objects: waves[n]})
+		p.Commit.Add("Restoring "+model.Count(len(waves[n]), "object"), model.Restore{Files: d.files, Objects: waves[n]})
 	}
 	if len(relink) > 0 {
-		p.Commit.Add("Mending owner references", model.Restore{File: d.file, Objects: relink})
+		p.Commit.Add("Mending owner references", model.Restore{Files: d.files, Objects: relink})
 	}
 }
 

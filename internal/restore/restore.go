@@ -22,7 +22,7 @@ import (
 
 // Draft is a restore in the making. Define each CRD, then Add each other object.
 type Draft struct {
-	file    string
+	files   []string
 	catalog *model.Catalog
 	kinds   map[schema.GroupKind]*definition
 	// crds are those that the cluster lacks.
@@ -42,9 +42,9 @@ type definition struct {
 	hurt   map[string][]model.ObjectID // by what would happen to them
 }
 
-// New starts the plan for one archive.
-func New(file string, catalog *model.Catalog) *Draft {
-	return &Draft{file: file, catalog: catalog, kinds: map[schema.GroupKind]*definition{}}
+// New starts the plan for some archives.
+func New(files []string, catalog *model.Catalog) *Draft {
+	return &Draft{files: files, catalog: catalog, kinds: map[schema.GroupKind]*definition{}}
 }
 
 // Define takes one kind's CRD as the archive and the cluster have it. Either may be nil.
@@ -160,7 +160,7 @@ func (d *Draft) reportHarm() {
 			ids := slices.SortedFunc(slices.Values(def.hurt[harm]), model.CompareIDs)
 			finding := check.CRDMismatch.Block(def.id,
 				fmt.Sprintf("The live CRD %s, for %s: %s.", harm, model.Count(len(ids), def.live.Spec.Names.Kind), model.FewPaths(ids)),
-				fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: tar -xOzf %s %s", def.id.Name, d.file, backup.EntryName(def.id)))
+				fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: tar -xOzf %s %s", def.id.Name, d.files[len(d.files)-1], backup.EntryName(def.id)))
 			finding.Affected = ids
 			d.findings = append(d.findings, finding)
 		}

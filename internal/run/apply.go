@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	helm "helm.sh/helm/v4/pkg/release/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/crd"
 	"github.com/refit-k8s/refit/internal/fields"
+	"github.com/refit-k8s/refit/internal/gate"
 	"github.com/refit-k8s/refit/internal/manifest"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/release"
@@ -30,10 +30,10 @@ const (
 // apply writes an object against the state that was last seen of it, and looks
 // again whenever that has changed.
 func (r *Runner) apply(ctx context.Context, step model.Apply) (result *unstructured.Unstructured, err error) {
-	c := r.client(step.ID)
-	defer r.waiting(step.ID.String(), "")
+	c := r.Patient(step.ID)
+	defer r.Progress.Waiting(step.ID.String(), "")
 	if step.ID.Name == "" {
-		return c.Write().Create(ctx, step.Object)
+		return r.writer().Create(ctx, step.Object)
 	}
 	seen := r.known(step)
 	step.Live = seen
@@ -45,7 +45,7 @@ func (r *Runner) apply(ctx context.Context, step model.Apply) (result *unstructu
 	}
 	started := time.Now()
 	err = cluster.Poll(ctx, func() (bool, error) {
-		result, err = write(ctx, c, step)
+		result, err = write(ctx, r.writer(), step)
 		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && (apierr.Absent(err) || apierr.VersionOnCreate(err))
 		if !stale && (!lagging(step.ID, err) || time.Since(started) > settling) {
 			return true, err
@@ -68,42 +68,42 @@ func lagging(id model.ObjectID, err error) bool {
 		apierr.Mentions(err, "error looking up service account", "No API token found", "no PriorityClass with name")
 }
 
-func write(ctx context.Context, c *cluster.Client, step model.Apply) (*unstructured.Unstructured, error) {
+func write(ctx context.Context, w gate.Writer, step model.Apply) (*unstructured.Unstructured, error) {
 	switch {
 	case step.Merge && step.Live == nil:
-		return c.Write().Create(ctx, step.Object)
+		return w.Create(ctx, step.Object)
 	case step.Merge:
-		return c.Write().Change(ctx, step.Live, fields.TakeOver(step).Overlay(step))
+		return w.Change(ctx, step.Live, fields.TakeOver(step).Overlay(step))
 	}
 	obj := manifest.CopyMetadata(step.Object)
 	obj.SetResourceVersion(neverCurrent)
 	if step.Live == nil {
-		result, err := c.Write().Apply(ctx, obj)
+		result, err := w.Apply(ctx, step.Live, obj)
 		if apierr.VersionOnCreate(err) { // which shows that the object is still absent
-			return c.Write().Apply(ctx, step.Object)
+			return w.Apply(ctx, step.Live, step.Object)
 		}
 		return result, err
 	}
 	if takeover := fields.TakeOver(step); takeover.Needed {
 		var err error
-		if step.Live, err = c.Write().SetManagers(ctx, step.Live, takeover.Entries); err != nil {
+		if step.Live, err = w.SetManagers(ctx, step.Live, takeover.Entries); err != nil {
 			return nil, err
 		}
 	}
 	obj.SetResourceVersion(step.Live.GetResourceVersion())
-	result, err := c.Write().Apply(ctx, obj)
+	result, err := w.Apply(ctx, step.Live, obj)
 	if err == nil && len(step.Live.GetManagedFields()) == 0 && len(result.GetManagedFields()) > 0 {
 		// Only now has the server said which fields were there before.
 		step.Live = result
-		return write(ctx, c, step)
+		return write(ctx, w, step)
 	}
 	return result, err
 }
 
 func (r *Runner) takeOver(ctx context.Context, step model.Apply) error {
-	c, seen := r.client(step.ID), step.Live
+	c, seen := r.Patient(step.ID), step.Live
 	return cluster.Poll(ctx, func() (done bool, err error) {
-		if _, err = c.Write().SetManagers(ctx, step.Live, fields.TakeOver(step).Entries); !apierrors.IsConflict(err) {
+		if _, err = r.writer().SetManagers(ctx, step.Live, fields.TakeOver(step).Entries); !apierrors.IsConflict(err) {
 			return true, err
 		}
 		if step.Live, err = c.Get(ctx, step.ID, seen.GroupVersionKind().Version); err != nil || step.Live == nil {
@@ -121,14 +121,13 @@ func stillOurs(step model.Apply, seen *unstructured.Unstructured) error {
 		return nil
 	}
 	owner := release.Marked(now)
-	_, isHook := now.GetAnnotations()[helm.HookAnnotation]
 	same := seen != nil && seen.GetUID() == now.GetUID()
 	switch {
 	case same && model.Is(step.ID, model.CRD) && !sameSpec(now, seen) && !sameSpec(now, step.Object):
 		return errors.New("somebody changed it after the plan was made; run this again")
 	case same && owner == release.Marked(seen):
 	case owner.Name != "" && owner == release.Marked(step.Object):
-	case owner.Name == "" && (isHook || model.Is(step.ID, model.Namespace) || fields.Within(step.Object.Object, now.Object)):
+	case owner.Name == "" && (manifest.IsHook(now) || model.Is(step.ID, model.Namespace) || fields.Within(step.Object.Object, now.Object)):
 	case owner.Name != "":
 		return fmt.Errorf("release %s took it after the plan was made", owner)
 	default:

@@ -23,7 +23,7 @@ func (r *Runner) drain(ctx context.Context, successor *unstructured.Unstructured
 			_ = unstructured.SetNestedField(set.Object, int64(0), "spec", "replicas") // its spec is a map
 		})
 		if err != nil {
-			return about(model.IDOf(set), err)
+			return model.About(model.IDOf(set), err)
 		}
 	}
 	for _, set := range sets {
@@ -36,22 +36,22 @@ func (r *Runner) drain(ctx context.Context, successor *unstructured.Unstructured
 
 // awaitEmpty waits until a ReplicaSet has no running pod and will start none.
 func (r *Runner) awaitEmpty(ctx context.Context, id model.ObjectID) error {
-	c := r.client(id)
-	defer r.waiting(id.String(), "")
+	c := r.Patient(id)
+	defer r.Progress.Waiting(id.String(), "")
 	state := id.String() + " is not scaled down"
 	err := cluster.Poll(ctx, func() (bool, error) {
 		set, err := c.Get(ctx, id, "")
 		if err != nil || set == nil {
 			return true, err
 		}
-		if observedGeneration(set) < set.GetGeneration() {
+		if model.ObservedGeneration(set) < set.GetGeneration() {
 			return false, nil
 		}
 		pods, err := c.Pods(ctx, set)
 		for _, pod := range pods {
 			if metav1.IsControlledBy(&pod, set) && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
 				state = "its old pod " + pod.Name + " has not ended"
-				r.waiting(id.String(), state)
+				r.Progress.Waiting(id.String(), state)
 				return false, nil
 			}
 		}

@@ -29,7 +29,7 @@ func (r *Runner) runHooks(ctx context.Context, step model.RunHooks) error {
 		hook.Spec.LastRun = helm.HookExecution{StartedAt: time.Now(), Phase: helm.HookPhaseSucceeded}
 		failure = r.timed(ctx, func(ctx context.Context) (err error) {
 			if ran.object, err = r.apply(ctx, hook.Apply); err != nil {
-				return about(hook.ID, err)
+				return model.About(hook.ID, err)
 			}
 			return r.awaitHook(ctx, ran.object)
 		})
@@ -54,9 +54,9 @@ func (r *Runner) awaitHook(ctx context.Context, obj *unstructured.Unstructured) 
 	if !model.Is(id, model.Job, model.Pod) {
 		return nil
 	}
-	r.waiting("hook "+id.String(), "running")
-	defer r.waiting("hook "+id.String(), "")
-	err := r.client(id).Follow(ctx, obj, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+	r.Progress.Waiting("hook "+id.String(), "running")
+	defer r.Progress.Waiting("hook "+id.String(), "")
+	err := r.Patient(id).Follow(ctx, obj, func(now *unstructured.Unstructured, gone bool) (bool, error) {
 		for _, condition := range model.Maps(now.Object, "status", "conditions") {
 			if condition["type"] == "Failed" && condition["status"] == "True" {
 				return false, fmt.Errorf("it failed: %s", model.Text(condition, "message"))
@@ -70,7 +70,7 @@ func (r *Runner) awaitHook(ctx context.Context, obj *unstructured.Unstructured) 
 		return gone || phase == "Succeeded", nil // some hooks end by deleting themselves
 	})
 	if err != nil {
-		return r.diagnosed(ctx, obj, about(id, err))
+		return r.diagnosed(ctx, obj, model.About(id, err))
 	}
 	return nil
 }
@@ -82,12 +82,12 @@ func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
 	}
 	pods, err := r.Client.Pods(ctx, hook.object)
 	if err != nil {
-		r.say(fmt.Sprintf("%s: its log could not be read: %v", hook.ID, err))
+		r.Progress.Say(fmt.Sprintf("%s: its log could not be read: %v", hook.ID, err))
 	}
 	for _, pod := range pods {
 		for _, container := range pod.Spec.Containers {
 			for _, line := range r.Client.LastLines(ctx, &pod, container.Name) {
-				r.say(pod.Name + " " + line)
+				r.Progress.Say(pod.Name + " " + line)
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func (r *Runner) deleteHook(ctx context.Context, hook ranHook, policy helm.HookD
 	}
 	id := model.IDOf(hook.object)
 	defer r.written.Store(id, (*unstructured.Unstructured)(nil))
-	return about(id, r.timed(ctx, func(ctx context.Context) error {
+	return model.About(id, r.timed(ctx, func(ctx context.Context) error {
 		return r.clear(ctx, model.Apply{ID: id, Object: hook.Object, Live: hook.object})
 	}))
 }

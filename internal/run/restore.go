@@ -24,11 +24,11 @@ const restorer = "refit-restore"
 func (r *Runner) restore(ctx context.Context, step model.Restore) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Client.Concurrency())
-	err := backup.Read(step.File, func(saved *unstructured.Unstructured) error {
+	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
 		id := model.IDOf(saved)
 		if overwrite, wanted := step.Objects[id]; wanted {
 			group.Go(func() error {
-				return about(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
+				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
 			})
 		}
 		return context.Cause(ctx)
@@ -40,8 +40,8 @@ func (r *Runner) restore(ctx context.Context, step model.Restore) error {
 // references, its status if it has none and, if overwrite says so, its content.
 func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, overwrite bool) error {
 	id, version := model.IDOf(saved), saved.GroupVersionKind().Version
-	c := r.client(id)
-	w := c.Write().As(restorer)
+	c := r.Patient(id)
+	w := r.As(restorer)
 	owners, err := r.liveOwners(ctx, saved)
 	if err != nil {
 		return err
@@ -65,10 +65,7 @@ func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, 
 		return true, err
 	})
 	if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
-		patch := map[string]any{"status": status}
-		if _, err = w.Patch(ctx, id, version, patch, "status"); apierrors.IsNotFound(err) {
-			_, err = w.Patch(ctx, id, version, patch)
-		}
+		err = w.SetStatus(ctx, id, version, status)
 	}
 	return err
 }
@@ -97,9 +94,9 @@ func (r *Runner) liveOwners(ctx context.Context, saved *unstructured.Unstructure
 		if !r.Catalog.Serves(kind) {
 			kind.Version = ""
 		}
-		owner, err := r.client(id).Get(ctx, id, kind.Version)
+		owner, err := r.Patient(id).Get(ctx, id, kind.Version)
 		if err != nil {
-			return nil, about(id, err)
+			return nil, model.About(id, err)
 		}
 		if owner != nil && owner.GetDeletionTimestamp() == nil {
 			ref.UID, ref.APIVersion = owner.GetUID(), owner.GetAPIVersion()

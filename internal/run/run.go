@@ -6,36 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/refit-k8s/refit/internal/backup"
-	"github.com/refit-k8s/refit/internal/cluster"
+	"github.com/refit-k8s/refit/internal/fields"
+	"github.com/refit-k8s/refit/internal/gate"
 	"github.com/refit-k8s/refit/internal/model"
 	"github.com/refit-k8s/refit/internal/release"
+	"github.com/refit-k8s/refit/internal/timeout"
 )
 
 // Runner carries out the stages of one plan.
 type Runner struct {
-	// Client knows the kinds that the cluster served when it was observed.
-	Client *cluster.Client
-	Store  release.Store
-	// Catalog has the kinds as they are once the plan's CRDs are served.
-	Catalog *model.Catalog
-	// Timeout bounds each step, each hook, and each object of a migration.
-	Timeout time.Duration
-	// BackupFile is where a backup goes. If it is empty, the user's state folder is used.
-	BackupFile string
-	Header     backup.Header
-	Progress   func(model.Event)
+	// Gate makes the writes. Its timeout bounds each step, each hook, and each object of a migration.
+	*gate.Gate
+	Store release.Store
 
-	// Backups are the archives that were written.
-	Backups []string
 	// Opened says that the pending record was written.
 	Opened bool
 
-	board   board
 	written sync.Map // model.ObjectID to the object as this run last left it
 }
 
@@ -49,23 +38,25 @@ func (r *Runner) Run(ctx context.Context, stages []model.Stage) error {
 			return err
 		}
 	}
+	r.Settle(ctx)
 	return nil
 }
 
 // Salvage carries out as much of the stages as it can. It does not go on to
-// delete anything that a failed step was meant to protect or replace.
+// delete what workloads that are not ready were meant to replace.
 func (r *Runner) Salvage(ctx context.Context, stages []model.Stage) error {
 	var errs []error
 	for _, stage := range stages {
 		err := r.stage(ctx, stage, false)
+		if _, backup := stage.Steps[0].(model.Backup); backup {
+			continue // the gate tries again, and leaves only what needs it
+		}
 		errs = append(errs, err)
-		switch stage.Steps[0].(type) {
-		case model.Backup, model.Spare, model.AwaitReady:
-			if err != nil {
-				return errors.Join(errs...)
-			}
+		if _, waits := stage.Steps[0].(model.AwaitReady); waits && err != nil {
+			return errors.Join(errs...)
 		}
 	}
+	r.Settle(ctx)
 	return errors.Join(errs...)
 }
 
@@ -74,7 +65,7 @@ func (r *Runner) stage(outer context.Context, stage model.Stage, failFast bool) 
 		return context.Cause(outer)
 	}
 	if stage.Title != "" {
-		r.say(stage.Title)
+		r.Progress.Say(stage.Title)
 	}
 	ctx, cancel := context.WithCancelCause(outer)
 	defer cancel(nil)
@@ -86,7 +77,7 @@ func (r *Runner) stage(outer context.Context, stage model.Stage, failFast bool) 
 			if err != nil && ctx.Err() == nil {
 				errs[i] = err
 				// Steps that time out do so together, and each has something to tell.
-				if failFast && !errors.Is(err, errTimeout) {
+				if failFast && !errors.Is(err, timeout.Err) {
 					cancel(errSibling)
 				}
 			}
@@ -102,13 +93,19 @@ func (r *Runner) stage(outer context.Context, stage model.Stage, failFast bool) 
 func (r *Runner) step(ctx context.Context, step model.Step) error {
 	switch step := step.(type) { // these take as long as their work does
 	case model.Backup:
-		return r.backUp(ctx, step)
+		return r.Backup(ctx, step)
 	case model.RunHooks:
 		return r.runHooks(ctx, step)
 	case model.Migrate:
-		return r.migrate(ctx, step)
+		crd, err := r.Migrate(ctx, step)
+		if crd != nil {
+			r.written.Store(model.IDOf(crd), crd)
+		}
+		return err
 	case model.PurgeObjects:
-		return r.purgeObjects(ctx, step)
+		return r.purge(ctx, step.Purge).DeleteObjects(ctx, step.Names)
+	case model.PurgeCRDs:
+		return r.purge(ctx, step.Purge).DeleteCRDs(ctx)
 	case model.Restore:
 		return r.restore(ctx, step)
 	}
@@ -119,36 +116,31 @@ func (r *Runner) boundedStep(ctx context.Context, step model.Step) error {
 	switch step := step.(type) {
 	case model.Apply:
 		_, err := r.apply(ctx, step)
-		return about(step.ID, err)
+		return model.About(step.ID, err)
 	case model.Succeed:
-		return about(step.ID, r.succeed(ctx, step))
+		return model.About(step.ID, r.succeed(ctx, step))
 	case model.TakeOver:
-		return about(step.ID, r.takeOver(ctx, step.Apply))
+		return model.About(step.ID, r.takeOver(ctx, step.Apply))
 	case model.Retire:
-		return about(model.IDOf(step.Workload), r.retire(ctx, step))
+		return model.About(model.IDOf(step.Workload), r.retire(ctx, step))
 	case model.AwaitServed:
-		return about(model.IDOf(step.CRD), r.awaitServed(ctx, step))
+		return model.About(model.IDOf(step.CRD), r.awaitServed(ctx, step))
 	case model.AwaitConversion:
 		return r.awaitConversion(ctx, step)
 	case model.AwaitReady:
 		return r.awaitReady(ctx, step)
 	case model.Delete:
-		return about(step.ID, r.delete(ctx, step))
-	case model.Spare:
-		return r.spare(ctx, step.Doomed)
+		return r.prune(ctx, step)
 	case model.Patch:
-		_, err := r.client(step.ID).Write().Patch(ctx, step.ID, "", step.Patch)
-		return about(step.ID, err)
+		return model.About(step.ID, r.writer().Patch(ctx, step.ID, step.Patch))
 	case model.SaveRecord:
 		return r.saveRecord(ctx, step)
 	case model.CloseRecord:
 		return r.closeRecord(ctx, step)
 	case model.DropRecord:
 		return r.store().Delete(ctx, step.Release, step.Revision)
-	case model.PurgeCRD:
-		return about(model.IDOf(step.CRD), r.purgeCRD(ctx, step))
 	case model.AwaitStopped:
-		return about(model.IDOf(step.Workload), r.awaitStopped(ctx, step))
+		return model.About(model.IDOf(step.Workload), r.awaitStopped(ctx, step))
 	case model.Reword:
 		return r.editRecord(ctx, step.Release, step.Revision, func(record *model.Record) { record.Manifest = step.Manifest })
 	case model.Disown:
@@ -157,35 +149,23 @@ func (r *Runner) boundedStep(ctx context.Context, step model.Step) error {
 	return fmt.Errorf("unknown step %T", step)
 }
 
-var errTimeout = errors.New("timed out")
-
-// timed gives work the timeout, and says so if that is what ended it.
 func (r *Runner) timed(ctx context.Context, work func(context.Context) error) error {
-	timeout := fmt.Errorf("%w after %s", errTimeout, r.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, timeout)
-	defer cancel()
-	err := work(ctx)
-	if err != nil && !errors.Is(err, errTimeout) && errors.Is(context.Cause(ctx), errTimeout) {
-		return fmt.Errorf("%w: %w", timeout, err)
-	}
+	return timeout.Run(ctx, r.Timeout, work)
+}
+
+func (r *Runner) writer() gate.Writer { return r.As(fields.Manager) }
+
+// edit changes a few fields of an object, if it still exists.
+func (r *Runner) edit(ctx context.Context, id model.ObjectID, change func(*unstructured.Unstructured)) error {
+	_, err := r.writer().Edit(ctx, id, func(obj *unstructured.Unstructured) error {
+		change(obj)
+		return nil
+	})
 	return err
 }
 
-// about starts an error with the object that it concerns.
-func about(id model.ObjectID, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", id, err)
-}
-
-// client returns a patient client that says on whose behalf it waits.
-func (r *Runner) client(id model.ObjectID) *cluster.Client {
-	return r.Client.With(r.Catalog).Patient(func(err error) { r.retrying(id.String(), err) })
-}
-
 func (r *Runner) store() release.Store {
-	return r.Store.With(r.Client.Patient(func(err error) { r.retrying("the release record", err) }))
+	return r.Store.With(r.Client.Patient(func(err error) { r.Progress.Retrying("the release record", err) }))
 }
 
 // known returns an object as this run last saw or left it.

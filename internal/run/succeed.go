@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -35,7 +34,7 @@ func (r *Runner) succeed(ctx context.Context, step model.Succeed) error {
 	if err := r.clear(ctx, step.Apply); err != nil {
 		return err
 	}
-	orphans, err := r.client(step.ID).Orphans(ctx, step.ID)
+	orphans, err := r.Patient(step.ID).Orphans(ctx, step.ID)
 	if err != nil {
 		return err
 	}
@@ -68,7 +67,7 @@ func (r *Runner) createScaled(ctx context.Context, workload *unstructured.Unstru
 	if err := unstructured.SetNestedField(workload.Object, replicas, "spec", "replicas"); err != nil {
 		return nil, err
 	}
-	created, err := r.client(model.IDOf(workload)).Write().As(fields.Successor).Create(ctx, workload)
+	created, err := r.As(fields.Successor).Create(ctx, workload)
 	if apierrors.IsAlreadyExists(err) {
 		return nil, nil // the apply that follows finds out whose it is
 	}
@@ -192,7 +191,7 @@ func (r *Runner) switchServices(ctx context.Context, services []model.Apply, sel
 			}
 		}
 		if _, err := r.apply(ctx, service); err != nil {
-			return about(service.ID, err)
+			return model.About(service.ID, err)
 		}
 	}
 	return nil
@@ -201,18 +200,9 @@ func (r *Runner) switchServices(ctx context.Context, services []model.Apply, sel
 // retire deletes what the successor, now ready, has not adopted.
 func (r *Runner) retire(ctx context.Context, step model.Retire) error {
 	id := model.IDOf(step.Workload)
-	orphans, err := r.client(id).Orphans(ctx, id)
-	for _, orphan := range orphans {
-		err = errors.Join(err, r.deleteDependent(ctx, model.IDOf(orphan), orphan))
+	orphans, err := r.Patient(id).Orphans(ctx, id)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// deleteDependent deletes a pod, ReplicaSet or revision that a workload made.
-func (r *Runner) deleteDependent(ctx context.Context, id model.ObjectID, obj metav1.Object) error {
-	err := r.client(id).Write().Delete(ctx, id, cluster.SameUID(obj), metav1.DeletePropagationBackground)
-	if apierrors.IsConflict(err) {
-		return nil // another of that name has taken its place
-	}
-	return about(id, err)
+	return r.deleteMade(ctx, orphans)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/apierr"
 	"github.com/refit-k8s/refit/internal/cluster"
 	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/timeout"
 )
 
 func (r *Runner) awaitReady(ctx context.Context, step model.AwaitReady) error {
@@ -29,11 +30,11 @@ func (r *Runner) awaitReady(ctx context.Context, step model.AwaitReady) error {
 }
 
 func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick bool) error {
-	c := r.client(id)
-	defer r.waiting(id.String(), "")
+	c := r.Patient(id)
+	defer r.Progress.Waiting(id.String(), "")
 	last, err := c.Get(ctx, id, "")
 	if err != nil || last == nil {
-		return about(id, cmp.Or(err, errors.New("it was deleted")))
+		return model.About(id, cmp.Or(err, errors.New("it was deleted")))
 	}
 	var state string
 	err = c.Follow(ctx, last, func(obj *unstructured.Unstructured, gone bool) (bool, error) {
@@ -45,7 +46,7 @@ func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick b
 			return false, err
 		}
 		last, state = obj, result.Message
-		r.waiting(id.String(), state)
+		r.Progress.Waiting(id.String(), state)
 		if result.Status != status.CurrentStatus && unstick && model.Is(id, model.StatefulSet) {
 			return false, r.unstick(ctx, obj)
 		}
@@ -59,7 +60,7 @@ func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick b
 
 // diagnosed adds to err what the workload's pods, events and logs say.
 func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
-	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), errTimeout) {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), timeout.Err) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -74,35 +75,49 @@ func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructu
 // The StatefulSet controller waits for those instead of replacing them.
 func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) error {
 	partition, _, _ := unstructured.NestedInt64(set.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
-	if observedGeneration(set) < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
+	if model.ObservedGeneration(set) < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
 		return nil
 	}
-	c := r.client(model.IDOf(set))
+	c := r.Patient(model.IDOf(set))
 	pods, err := c.Pods(ctx, set)
 	if apierr.Denied(err) {
 		return nil // the wait then says which pod is stuck
 	}
+	if err != nil {
+		return err
+	}
+	var stuck []*unstructured.Unstructured
 	for _, pod := range pods {
 		outdated := pod.Labels["controller-revision-hash"] != model.Text(set.Object, "status", "updateRevision")
-		if err == nil && outdated && metav1.IsControlledBy(&pod, set) && !cluster.PodReady(&pod) && pod.DeletionTimestamp == nil {
-			err = r.deleteDependent(ctx, model.NewID(model.Pod, pod.Namespace, pod.Name), &pod)
+		if outdated && metav1.IsControlledBy(&pod, set) && !cluster.PodReady(&pod) && pod.DeletionTimestamp == nil {
+			obj := &unstructured.Unstructured{}
+			obj.SetGroupVersionKind(model.Pod.WithVersion("v1"))
+			obj.SetNamespace(pod.Namespace)
+			obj.SetName(pod.Name)
+			obj.SetUID(pod.UID)
+			stuck = append(stuck, obj)
 		}
 	}
-	return err
+	return r.deleteMade(ctx, stuck)
 }
 
-// observedGeneration is the last generation that a workload's controller has acted on.
-func observedGeneration(workload *unstructured.Unstructured) int64 {
-	n, _, _ := unstructured.NestedInt64(workload.Object, "status", "observedGeneration")
-	return n
+// awaitStopped waits until a deleted workload's pods are gone.
+func (r *Runner) awaitStopped(ctx context.Context, step model.AwaitStopped) error {
+	id := model.IDOf(step.Workload)
+	r.Progress.Waiting(id.String(), "its pods are stopping")
+	defer r.Progress.Waiting(id.String(), "")
+	return cluster.Poll(ctx, func() (bool, error) {
+		pods, err := r.Patient(id).Pods(ctx, step.Workload)
+		return len(pods) == 0, err
+	})
 }
 
 // awaitServed waits until discovery shows a CRD's kind, which it does once the
 // CRD is established. The CRD itself is large, so it is read only to explain a long wait.
 func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error {
 	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
-	c := r.client(id)
-	defer r.waiting(id.String(), "")
+	c := r.Patient(id)
+	defer r.Progress.Waiting(id.String(), "")
 	state, started := "not established", time.Now()
 	err := cluster.Poll(ctx, func() (bool, error) {
 		for len(kind.Versions) > 0 {
@@ -125,7 +140,7 @@ func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error 
 				state = "its names are not accepted: " + model.Text(condition, "message")
 			}
 		}
-		r.waiting(id.String(), state)
+		r.Progress.Waiting(id.String(), state)
 		return false, nil
 	})
 	if err != nil {
@@ -139,7 +154,7 @@ func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error 
 func (r *Runner) awaitConversion(ctx context.Context, step model.AwaitConversion) error {
 	id := model.NewID(step.Kind.GroupKind(), "", "")
 	q := cluster.Query{Kind: step.Kind.GroupKind(), Version: step.Kind.Version}
-	if err := r.client(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {
+	if err := r.Patient(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {
 		return fmt.Errorf("reading %s as %s: %w", model.Plural(step.Kind.Kind), step.Kind.Version, err)
 	}
 	return nil
