@@ -23,6 +23,7 @@ func TestOnlyASecretsMetadataTypeAndKeysShow(t *testing.T) {
 	const head = "apiVersion: v1\nkind: Secret\ntype: Opaque\nimmutable: true\nmetadata:\n  name: s\n"
 	for text, want := range map[string]string{
 		head + "stringData: {password: password, pin: xyz}":                             "+immutable: true\n+kind: Secret\n+metadata:\n+  name: s\n+stringData:\n+  password: (hidden)\n+  pin: (hidden)\n+type: Opaque\n",
+		"{kind: Secret, metadata: {}, type: Opaque xyz}":                                "+type: (hidden)\n",
 		head + "stringData:\npin: xyz":                                                  "+pin: (hidden)\n",
 		head + "stringData: {'pin:xyz'}":                                                "pin:(hidden)",
 		head + "spec: {Data: [{pin: 789}, true]}":                                       "+  - pin: (hidden)\n+  - (hidden)\n",

@@ -43,11 +43,13 @@ func eachField(node any, visit func(field)) {
 // secretFields goes by what may be shown, since a slip can put a value anywhere.
 func secretFields(secret map[string]any, visit func(field)) {
 	for key, value := range secret {
-		_, isText := value.(string)
+		text, isText := value.(string)
 		_, isFlag := value.(bool)
 		metadata, isMap := value.(map[string]any)
 		switch {
-		case isText && (key == "apiVersion" || key == "kind" || key == "type"), isFlag && key == "immutable":
+		// A line that is indented too far joins the one above it, after a space.
+		case isText && !strings.Contains(text, " ") && (key == "apiVersion" || key == "kind" || key == "type"):
+		case isFlag && key == "immutable":
 		case isMap && key == "metadata":
 			metadataFields(metadata, visit)
 		default:

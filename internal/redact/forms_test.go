@@ -132,6 +132,15 @@ func TestValuesAreLearntFromSlips(t *testing.T) {
 	}
 }
 
+func TestShortValuesAsTheServerQuotesThem(t *testing.T) {
+	var s Secrets
+	s.Learn(&unstructured.Unstructured{Object: map[string]any{"kind": "Secret", "stringData": map[string]any{"a:xyz": "", "b": "xy!"}, "pin": int64(789)}})
+	const text = `data[a:xyz]: Invalid value: "a:xyz": why; Invalid value: "xy!": why; {\"pin\":789}`
+	if got := s.Text(text); got != "data(hidden): Invalid value: (hidden): why; (hidden): why; {(hidden)}" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func BenchmarkManyLargeSecrets(b *testing.B) {
 	values := make([]string, 100)
 	for i := range values {

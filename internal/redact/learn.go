@@ -14,6 +14,8 @@ import (
 func (s *Secrets) learn(key string, node any, encoded bool) {
 	if _, value, joined := cutJoined(key); joined {
 		s.add(value)
+		s.index.add(`"` + key + `"`) // as the server quotes it, however short the value
+		s.index.add("[" + key + "]")
 	}
 	switch node := node.(type) {
 	case nil:
@@ -32,7 +34,8 @@ func (s *Secrets) learn(key string, node any, encoded bool) {
 		}
 		s.add(value)
 		if len(value) < shortest && value != "" {
-			// Next to its key, as when the server quotes a request, even a short value is unmistakable.
+			// As the server quotes a request or a field, even a short value is unmistakable.
+			s.index.add(`Invalid value: "` + value + `"`)
 			for _, form := range []string{value, base64.StdEncoding.EncodeToString([]byte(value))} {
 				s.index.add(`"` + key + `":"` + form + `"`)
 			}
@@ -102,8 +105,8 @@ func isText(value string) bool {
 var (
 	// setting matches the start of a line of YAML, JSON, INI or the like, up to the value.
 	setting = regexp.MustCompile(`^(?:- |export )?["']?([\w.-]+)["']?(?::$|: +|": *| *= *)`)
-	// keyword matches a line of a configuration file that is only a word or a section's name.
-	keyword = regexp.MustCompile(`^\W*[a-zA-Z_]{0,15}\W*$`)
+	// keyword matches a line of a configuration file that is a short word between marks, as a section's name is.
+	keyword = regexp.MustCompile(`^(\W+[a-zA-Z_]{0,10}\W*|[a-zA-Z_]{1,10} ?[{;])$`)
 )
 
 // isCommon reports whether a line could as well be in any other file of its kind.
