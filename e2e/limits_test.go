@@ -148,7 +148,6 @@ func TestInputPastTheLimitsIsRefused(t *testing.T) {
 
 func flowList(items int) string { return "[" + strings.Repeat("1,", items-1) + "1]" }
 
-// A million values take Helm 0.3 GiB.
 func TestLargeInputFitsInMemory(t *testing.T) {
 	list := flowList(1_000_000)
 	for args, files := range map[string]map[string]string{

@@ -120,7 +120,7 @@ func decodeStrictly(doc Doc) (any, error) {
 // Values lays the documents of a values file over base, as Helm does.
 func Values(base map[string]any, path, text string) error {
 	var aliases Aliases
-	for _, doc := range Split(path, text) {
+	for doc := range documents(path, text) {
 		if err := aliases.Add(doc); err != nil {
 			return err
 		}

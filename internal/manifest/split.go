@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"encoding/json"
+	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,9 +24,9 @@ func (d Doc) within(line int) Doc { return Doc{Path: d.Path, Line: d.Line + line
 
 // Split cuts text into documents: where Helm does, at each line that starts
 // with three dashes, and wherever else a YAML reader would stop in silence.
-func Split(path, text string) []Doc {
-	var docs []Doc
-	line := 1
+func Split(path, text string) []Doc { return slices.Collect(documents(path, text)) }
+
+func documents(path, text string) iter.Seq[Doc] {
 	text = "\n" + text + "\n"
 	// Each of these copies the text, which can run to megabytes.
 	if strings.Contains(text, "\r") || strings.Contains(text, "\ufeff") {
@@ -34,18 +36,22 @@ func Split(path, text string) []Doc {
 		text = endMarker.ReplaceAllString(text, "\n---$1")
 	}
 	text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n")
-	for part := range strings.SplitSeq(text, "\n---") {
-		for _, piece := range jsonValues(part) {
-			body := piece[len(blankLines.FindString(piece)):]
-			if strings.TrimSpace(body) != "" && !onlyDirectives(body) {
-				skipped := strings.Count(piece[:len(piece)-len(body)], "\n")
-				docs = append(docs, Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)})
+	return func(yield func(Doc) bool) {
+		line := 1
+		for part := range strings.SplitSeq(text, "\n---") {
+			for _, piece := range jsonValues(part) {
+				body := piece[len(blankLines.FindString(piece)):]
+				if strings.TrimSpace(body) != "" && !onlyDirectives(body) {
+					skipped := strings.Count(piece[:len(piece)-len(body)], "\n")
+					if !yield(Doc{Path: path, Line: line + skipped - 1, Text: trimEnd(body)}) {
+						return
+					}
+				}
+				line += strings.Count(piece, "\n")
 			}
-			line += strings.Count(piece, "\n")
+			line++
 		}
-		line++
 	}
-	return docs
 }
 
 // jsonValues cuts text after each JSON object that it starts with.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -67,8 +68,14 @@ func (b *budget) readFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	var data bytes.Buffer
 	if info, err := file.Stat(); err == nil && info.Size() > largest-b.used {
 		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
+	} else if err == nil {
+		data.Grow(int(info.Size()) + bytes.MinRead)
 	}
-	return b.read(name, file)
+	if _, err := data.ReadFrom(counted{file, b}); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data.Bytes(), nil
 }
