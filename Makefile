@@ -54,7 +54,7 @@ fuzz:
 	done
 
 test-faults: tools
-	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run TestFault
+	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run 'TestFault|TestArrivals'
 
 test-versions: tools
 ifeq ($(shell command -v micromamba),)

@@ -57,6 +57,9 @@ var commands = map[string]command{
 	"dump":   dump,
 
 	"fail":        failRequests,
+	"meanwhile":   meanwhile,
+	"lag":         lag,
+	"arrivals":    arrivals,
 	"kill-at":     killAt,
 	"requested":   requested,
 	"at-once":     atOnce,
@@ -96,6 +99,10 @@ func proxied(ts *testscript.TestScript, args []string) int {
 	defer ts.Setenv("KUBECONFIG", ts.Getenv("KUBECONFIG"))
 	ts.Setenv("KUBECONFIG", ts.Getenv("PROXIED"))
 	err := ts.Exec("refit", args...)
+	if w := worldOf(ts); w.afterwards != nil {
+		w.afterwards()
+		w.afterwards = nil
+	}
 	var exit *exec.ExitError
 	if errors.As(err, &exit) {
 		return exit.ExitCode()

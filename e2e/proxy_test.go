@@ -148,8 +148,8 @@ func answer(w http.ResponseWriter, code int) {
 	})
 }
 
-// fail PATTERN CODE [COUNT] answers matching requests with a status code, or
-// for the code 0 drops them. A bare fail ends that.
+// fail PATTERN CODE [COUNT] answers matching requests with a status code, or for
+// the code 0 drops them. The code -404 is a gateway's, in plain text. A bare fail ends that.
 func failRequests(ts *testscript.TestScript, _ bool, args []string) {
 	if len(args) == 0 {
 		worldOf(ts).proxy.standBack()
@@ -163,8 +163,37 @@ func failRequests(ts *testscript.TestScript, _ bool, args []string) {
 		if code == 0 {
 			panic(http.ErrAbortHandler)
 		}
+		if code < 0 {
+			http.Error(w, "default backend", -code)
+			return
+		}
 		answer(w, code)
 	})
+}
+
+// meanwhile PATTERN N COMMAND runs a shell command as the Nth matching request
+// of the next refit arrives, and then lets that through.
+func meanwhile(ts *testscript.TestScript, _ bool, args []string) {
+	cmd := exec.Command("sh", "-ec", args[2])
+	cmd.Dir = ts.MkAbs(".")
+	for _, name := range []string{"PATH", "HOME", "KUBECONFIG", "NS", "WIDGETS"} {
+		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+	}
+	var failure atomic.Value
+	failure.Store("no such request came")
+	worldOf(ts).proxy.onNth(args[0], number(ts, args[1]), number(ts, args[1]), func(w http.ResponseWriter, pass func(http.ResponseWriter)) {
+		if out, err := cmd.CombinedOutput(); err != nil {
+			failure.Store(err.Error() + ": " + string(out))
+		} else {
+			failure.Store("")
+		}
+		pass(w)
+	})
+	worldOf(ts).afterwards = func() {
+		if worldOf(ts).proxy.standBack(); failure.Load() != "" {
+			ts.Fatalf("meanwhile: %s", failure.Load())
+		}
+	}
 }
 
 // kill-at PATTERN N ARGS runs refit and kills it as the Nth matching request arrives.

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,6 +23,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 
+	"github.com/refit-k8s/refit/internal/crd"
 	"github.com/refit-k8s/refit/internal/model"
 )
 
@@ -60,6 +64,33 @@ func storedAs(ts *testscript.TestScript, neg bool, args []string) {
 	}
 	if len(values) != number(ts, args[1]) || (others > 0) != neg {
 		ts.Fatalf("etcd holds %d Widgets, %d of them not wholly in %s", len(values), others, want)
+	}
+}
+
+// lag reads|writes COUNT has the next refit meet a handler that has not yet seen
+// the CRD's latest change, in so many requests for Widgets. It stores nothing
+// anew, and prints no new column. A real one lags only on a server that is busy.
+func lag(ts *testscript.TestScript, _ bool, args []string) {
+	w := worldOf(ts)
+	pattern := map[string]string{"reads": `^read GET \S+/widgets$`, "writes": `^try PATCH \S+/widgets/`}[args[0]]
+	count := number(ts, args[1])
+	var patches atomic.Int64
+	edit := func(r *http.Request) {
+		if args[0] == "writes" && r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/widgets/") && patches.Add(1) <= int64(count) {
+			r.URL.RawQuery += "&dryRun=All"
+		}
+	}
+	w.proxy.edit.Store(&edit)
+	w.proxy.onNth(pattern, 1, count, func(reply http.ResponseWriter, pass func(http.ResponseWriter)) {
+		answer := httptest.NewRecorder()
+		pass(answer)
+		reply.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+		reply.WriteHeader(answer.Code)
+		_, _ = reply.Write(bytes.ReplaceAll(answer.Body.Bytes(), []byte(crd.ProofColumn), []byte("older")))
+	})
+	w.afterwards = func() {
+		w.proxy.edit.Store(nil)
+		w.proxy.standBack()
 	}
 }
 

@@ -31,6 +31,8 @@ type world struct {
 	webhook        *webhook
 	journal        *journal
 	stopScribbling func() error
+	// afterwards, if it is set, is called once when the next refit has ended.
+	afterwards func()
 	// swept takes the state in which a fault sweep's scenario ended.
 	swept func(state string)
 	// remembered is what each kubectl query of the remember command gave.

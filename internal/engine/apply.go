@@ -108,6 +108,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	target.Revision, target.Install = history.Next(), history.Fresh()
 	rendered, err := src.Render(ctx, target)
 	if err != nil {
+		s.learnStored(history, from) // the error may quote a value that was reused
 		return nil, err
 	}
 	if first != nil && sameRender(first.in.Source, rendered) {

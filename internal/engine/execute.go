@@ -121,7 +121,8 @@ func (s *session) runner(p *planned) *run.Runner {
 		}}
 	}
 	return &run.Runner{Store: s.store, Gate: &gate.Gate{
-		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
+		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
+		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}
 }
 

@@ -35,8 +35,8 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 	hooks := !slices.ContainsFunc(owners, func(owner *unstructured.Unstructured) bool {
 		return !manifest.IsHook(owner) || model.Custom(model.IDOf(owner))
 	})
+	objects := toBackUp(deletions)
 	return inRounds(func() (bool, error) {
-		objects := toBackUp(deletions)
 		if !hooks && !g.Backups.Off {
 			precious, err := g.search(ctx, func() ([]model.Dependent, error) { return g.lister().Precious(ctx, roots, g.Groups) }, apierr.Denied, apierr.Unlistable)
 			if err != nil {
@@ -45,7 +45,7 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 			objects = append(objects, wantedOf(precious)...)
 		}
 		wrote, err := g.save(ctx, g.lister(), "", objects)
-		if err != nil {
+		if objects = nil; err != nil {
 			return false, err
 		}
 		detached, err := g.detachHolders(ctx, g.lister(), roots, func(err error) bool {

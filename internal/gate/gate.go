@@ -33,9 +33,11 @@ type Gate struct {
 	Client  *cluster.Client
 	Catalog *model.Catalog
 	// Groups are the API groups of the release's CRDs.
-	Groups  []string
-	Allow   check.Allowances
-	Backups *backup.Series
+	Groups []string
+	// Unchecked names the CRDs that the user lets change though their objects could not be checked.
+	Unchecked []string
+	Allow     check.Allowances
+	Backups   *backup.Series
 	// Timeout bounds each wait.
 	Timeout  time.Duration
 	Progress *progress.Board
@@ -52,7 +54,7 @@ func (g *Gate) Patient(id model.ObjectID) *cluster.Client {
 func (g *Gate) lister() *cluster.Client { return g.Client.With(g.Catalog) }
 
 // mostRounds ends the looking where the cluster never holds still.
-const mostRounds = 4
+const mostRounds = 8
 
 // inRounds looks until a look finds nothing to do, so that the last listing comes just before the write.
 func inRounds(look func() (acted bool, err error)) error {

@@ -175,7 +175,6 @@ func (m *migration) rewrite(ctx context.Context, head metav1.Object) error {
 		case err != nil:
 			return true, apierr.Unless(err, apierr.Absent)
 		case m.column != "" && !slices.Contains(row.Columns, m.column):
-			head = row.Object
 			return false, m.stillMarked(ctx)
 		}
 		m.count(row.Object)

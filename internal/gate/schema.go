@@ -108,7 +108,7 @@ func (g *Gate) judge(ctx context.Context, c *cluster.Client, before, after *crd.
 				return nil
 			}
 			harms := harmsOf(model.IDOf(obj), judge.Object(obj.Object), risk)
-			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 {
+			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
 				return harms[i]
 			} else if len(harms) > 0 {
 				return hurt(obj)

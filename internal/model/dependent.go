@@ -34,8 +34,8 @@ func StateOf(kind schema.GroupKind, obj metav1.Object) State {
 		return State(string(obj.GetUID()) + "/" + obj.GetResourceVersion())
 	}
 	generation := obj.GetGeneration()
-	if obj.GetDeletionTimestamp() != nil && generation > 0 {
-		generation-- // the deletion counts as one
+	if obj.GetDeletionTimestamp() != nil && generation > 0 && kind != CRD {
+		generation-- // the deletion has counted as one
 	}
 	return State(string(obj.GetUID()) + "/" + strconv.FormatInt(generation, 10))
 }

@@ -15,6 +15,8 @@ type Plan struct {
 	Catalog *Catalog
 	// Groups are the API groups of the release's CRDs.
 	Groups []string
+	// Unchecked names the CRDs that change though their objects could not be read.
+	Unchecked []string
 	// Record is the revision that the plan writes, if it writes one.
 	Record *Record
 	// Adopted holds the objects that were not the release's, as they were.

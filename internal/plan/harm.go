@@ -98,6 +98,7 @@ func (d *Draft) scanFailed(it *item, s *Scan) {
 		d.denied = append(d.denied, d.right("list", model.NewID(c.kind(), "", "")))
 	default:
 		d.add(check.Unreadable.Block(it.ID, fmt.Sprintf("Its objects could not be checked against the new schema: %v.", s.Err), "run this again once the API answers."))
+		d.unchecked = append(d.unchecked, it.ID.Name)
 	}
 }
 

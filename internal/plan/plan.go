@@ -28,15 +28,16 @@ type Draft struct {
 	findings []model.Finding
 	local    localJudge
 
-	items    []*item
-	hooks    []*item
-	removals []*removal
-	copies   []*unstructured.Unstructured // Secrets that follow a move
-	repoints []model.Step                 // for CRDs that are not the source's
-	besides  []model.Change               // changes that are neither items nor removals
-	strays   []*unstructured.Unstructured // webhook configurations that a purge deletes
-	denied   []Right                      // as refused requests showed
-	skipped  map[string][]model.ObjectID  // what could not be checked, by reason
+	items     []*item
+	hooks     []*item
+	removals  []*removal
+	copies    []*unstructured.Unstructured // Secrets that follow a move
+	repoints  []model.Step                 // for CRDs that are not the source's
+	besides   []model.Change               // changes that are neither items nor removals
+	strays    []*unstructured.Unstructured // webhook configurations that a purge deletes
+	denied    []Right                      // as refused requests showed
+	skipped   map[string][]model.ObjectID  // what could not be checked, by reason
+	unchecked []string                     // the CRDs whose objects could not be read
 	// clientSide says that plain Helm 4 could not apply this release on the server.
 	clientSide bool
 }
@@ -96,7 +97,7 @@ func (d *Draft) Finish() *model.Plan {
 	d.checkChart(d.in.History.Base())
 	d.checkChart(d.in.From.Base())
 
-	p := &model.Plan{Catalog: d.catalog, Groups: d.groups()}
+	p := &model.Plan{Catalog: d.catalog, Groups: d.groups(), Unchecked: d.unchecked}
 	switch d.in.Mode {
 	case Check:
 	case Backup:

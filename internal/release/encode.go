@@ -1,11 +1,12 @@
 package release
 
 import (
-	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,27 +22,37 @@ const room = corev1.MaxSecretSize - 4096
 
 // Fits reports whether a record fits into a Secret or ConfigMap.
 func Fits(record *model.Record) bool {
-	data, err := encode(toHelm(record))
-	return err != nil || len(data) <= room // the write itself reports values that do not encode
+	_, err := encode(toHelm(record), room)
+	return !errors.Is(err, errNoRoom) // the write itself reports values that do not encode
 }
 
-// encode returns a record as Helm stores it. Helm always compresses hardest,
-// which takes five times as long to save a few percent; this does so only to make it fit.
-func encode(stored *helm.Release) (encoded []byte, err error) {
-	data, err := json.Marshal(stored)
-	if err != nil {
-		return nil, err
+var errNoRoom = errors.New("the record would pass 1 MiB")
+
+// bounded takes what fits into a record once it is base64.
+type bounded struct {
+	data []byte
+	most int
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if base64.StdEncoding.EncodedLen(len(b.data)+len(p)) > b.most {
+		return 0, errNoRoom
 	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+// encode returns a record as Helm stores it, in at most so many bytes. Helm always compresses
+// hardest, which takes five times as long to save a few percent; this does so only to make it fit.
+func encode(stored *helm.Release, most int) (_ []byte, err error) {
 	for _, level := range []int{4, gzip.BestCompression} {
-		var zipped bytes.Buffer
-		w, _ := gzip.NewWriterLevel(&zipped, level) // the levels are valid, and a Buffer cannot fail
-		_, _ = w.Write(data)
-		_ = w.Close()
-		if encoded = base64.StdEncoding.AppendEncode(nil, zipped.Bytes()); len(encoded) <= room {
-			break
+		zipped := &bounded{most: most}
+		w, _ := gzip.NewWriterLevel(zipped, level) // the levels are valid
+		if err = cmp.Or(json.NewEncoder(w).Encode(stored), w.Close()); err == nil {
+			return base64.StdEncoding.AppendEncode(nil, zipped.data), nil
 		}
 	}
-	return encoded, nil
+	return nil, err
 }
 
 // encodedSecrets puts a record into the Secrets that Helm's driver writes.

@@ -10,6 +10,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -104,7 +105,7 @@ func (s Store) save(ctx context.Context, record *model.Record, write func(*stora
 	if s.Kind != model.Secret {
 		return s.use(ctx, record.Namespace, func(st *storage.Storage) error { return write(st, stored) })
 	}
-	data, err := encode(stored)
+	data, err := encode(stored, corev1.MaxSecretSize)
 	if err != nil {
 		return err
 	}
