@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bufio"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -22,8 +23,24 @@ const room = corev1.MaxSecretSize - 4096
 
 // Fits reports whether a record fits into a Secret or ConfigMap.
 func Fits(record *model.Record) bool {
+	// JSON is made in memory, so values that are far too large are found without it.
+	w, _ := gzip.NewWriterLevel(&bounded{most: 4 * room}, 4) // the level is valid
+	if writeStrings(bufio.NewWriter(w), record.Config) != nil {
+		return false
+	}
 	_, err := encode(toHelm(record), room)
 	return !errors.Is(err, errNoRoom) // the write itself reports values that do not encode
+}
+
+func writeStrings(w *bufio.Writer, values map[string]any) (err error) {
+	for _, value := range values {
+		if table, ok := value.(map[string]any); ok {
+			err = cmp.Or(err, writeStrings(w, table))
+		} else if text, ok := value.(string); ok && len(text) > room {
+			_, err = w.WriteString(text)
+		}
+	}
+	return err
 }
 
 var errNoRoom = errors.New("the record would pass 1 MiB")
