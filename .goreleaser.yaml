@@ -15,7 +15,7 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/refit-k8s/refit/internal/cli.releaseVersion=v{{ .Version }}
+      - -s -w -X github.com/refit-k8s/refit/internal/showing/cli.releaseVersion=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -10,8 +10,8 @@ package refit
 import (
 	"context"
 
-	"github.com/refit-k8s/refit/internal/engine"
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/engine"
 )
 
 // Result is what a command did or would do. It is also the CLI's JSON output;
@@ -28,6 +28,8 @@ type (
 	Event      = model.Event
 	Operator   = model.Operator
 	Definition = model.Definition
+	Remedy     = model.Remedy
+	Option     = model.Option
 	Archive    = model.Archive
 )
 

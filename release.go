@@ -3,7 +3,7 @@ package refit
 import (
 	"context"
 
-	"github.com/refit-k8s/refit/internal/engine"
+	"github.com/refit-k8s/refit/internal/doing/engine"
 )
 
 // Release is what the newest record of a release says.

@@ -11,12 +11,12 @@ import (
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
-	"github.com/refit-k8s/refit/internal/check"
-	"github.com/refit-k8s/refit/internal/cluster"
-	"github.com/refit-k8s/refit/internal/engine"
-	"github.com/refit-k8s/refit/internal/model"
-	"github.com/refit-k8s/refit/internal/plan"
-	"github.com/refit-k8s/refit/internal/source"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/engine"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // request fills in the defaults. Offline it leaves the kubeconfig unread.
@@ -41,7 +41,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		Config: o.RESTConfig, Driver: cmp.Or(o.Driver, os.Getenv("HELM_DRIVER")),
 		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
 		DryRun: o.DryRun, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
-		Options: plan.Options{
+		Options: planner.Options{
 			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Diff: o.Diff, Allow: allow,
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
 		},
@@ -63,9 +63,9 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	case o.OnlyCRDs && o.SkipCRDs:
 		err = errors.New("--only-crds and --skip-crds exclude each other")
 	case o.OnlyCRDs:
-		req.Half = plan.OnlyCRDs
+		req.Half = planner.OnlyCRDs
 	case o.SkipCRDs:
-		req.Half = plan.SkipCRDs
+		req.Half = planner.SkipCRDs
 	}
 	switch { // in Helm's order of precedence
 	case o.ResetValues:

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 const few, many = 20_000, 200_000

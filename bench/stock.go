@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/refit-k8s/refit/internal/manifest"
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 const (

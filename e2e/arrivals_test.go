@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/refit-k8s/refit/internal/backup"
+	"github.com/refit-k8s/refit/internal/doing/backup"
 )
 
 // TestArrivals creates Widgets, Secrets and PVCs at random moments of a purge,

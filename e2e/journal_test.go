@@ -20,7 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // journal holds every state that some objects passed through. All kinds share

@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 
-	"github.com/refit-k8s/refit/internal/crd"
-	"github.com/refit-k8s/refit/internal/model"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func (w *world) widgets(version string) dynamic.ResourceInterface {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/refit-k8s/refit/internal/cli"
+	"github.com/refit-k8s/refit/internal/showing/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

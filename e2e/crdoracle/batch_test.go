@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/refit-k8s/refit/internal/crd"
-	"github.com/refit-k8s/refit/internal/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
 )
 
 // batch is one CRD that carries many changes, since installing a CRD is slow.

@@ -9,8 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/refit-k8s/refit/internal/crd"
-	"github.com/refit-k8s/refit/internal/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
 )
 
 // comparison sets a verdict beside what the server did with one object.

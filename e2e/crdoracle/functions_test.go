@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/refit-k8s/refit/internal/crd"
-	"github.com/refit-k8s/refit/internal/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
 )
 
 // newer has the first release that accepts each rule in a new CRD.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-k8s/refit/internal/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
 )
 
 var seed = flag.Uint64("seed", 1, "seed for the schemas and objects of TestVersionJudge")
@@ -71,7 +71,7 @@ func upgrade(t *testing.T, b *batch, seen *tally) {
 
 	next := b.install(t, "next", b.next, old)
 	to := crd.StorageVersion(next)
-	judge, err := crd.NewJudge(old, next, "v1", to, minor)
+	judge, err := crd.NewChecker(old, next, "v1", to, minor)
 	check(t, err)
 	after := b.list(t, to)
 	for name, obj := range before {
@@ -96,7 +96,7 @@ func upgrade(t *testing.T, b *batch, seen *tally) {
 
 // checkCreates judges the objects as new ones, and returns the server's objections by name.
 func checkCreates(t *testing.T, b *batch, d *crd.Definition) map[string][]metav1.StatusCause {
-	judge, err := crd.NewJudge(nil, d, "v1", "v1", minor)
+	judge, err := crd.NewChecker(nil, d, "v1", "v1", minor)
 	check(t, err)
 	faults := map[string][]metav1.StatusCause{}
 	for _, obj := range b.objects {

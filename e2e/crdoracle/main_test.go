@@ -1,4 +1,4 @@
-// Package crdoracle_test holds internal/crd to what a real API server does.
+// Package crdoracle_test holds internal/deciding/crd to what a real API server does.
 package crdoracle_test
 
 import (
@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/refit-k8s/refit/internal/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/sandbox"
 )
 

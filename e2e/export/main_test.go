@@ -14,8 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/refit-k8s/refit/internal/cli"
 	"github.com/refit-k8s/refit/internal/sandbox"
+	"github.com/refit-k8s/refit/internal/showing/cli"
 )
 
 var (

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Allowances are the user's overrides.
+type Allowances []allowance
+
+type allowance struct{ check, object string }
+
+// Allow reads overrides of the form CHECK or CHECK=OBJECT.
+func Allow(specs []string) (Allowances, error) {
+	var all Allowances
+	for _, spec := range specs {
+		name, object, scoped := strings.Cut(strings.TrimSpace(spec), "=")
+		c, err := Named(name)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("--allow %s: %w", spec, err)
+		case c.Override == "":
+			return nil, fmt.Errorf("--allow %s: this check has no override; see `refit explain %s`", spec, name)
+		case scoped && object == "":
+			return nil, fmt.Errorf("--allow %s: name an object after the equals sign, such as Deployment/shop/web", spec)
+		}
+		all = append(all, allowance{name, object})
+	}
+	return all, nil
+}
+
+// Has reports whether the check is overridden for the object.
+func (all Allowances) Has(c Check, id model.ObjectID) bool {
+	return slices.ContainsFunc(all, func(a allowance) bool {
+		return a.check == c.Name && (a.object == "" || names(a.object, id))
+	})
+}
+
+// Without returns the overrides of all other checks.
+func (all Allowances) Without(c Check) Allowances {
+	return slices.DeleteFunc(slices.Clone(all), func(a allowance) bool { return a.check == c.Name })
+}
+
+// names reports whether text is [KIND/][NAMESPACE/]NAME for id. A space may
+// stand for the slash after the kind, as it does in a finding.
+func names(text string, id model.ObjectID) bool {
+	if text == id.Name || text == model.Path(id) {
+		return true
+	}
+	kind, rest, _ := strings.Cut(strings.Replace(text, id.Kind+" ", id.Kind+"/", 1), "/")
+	known := strings.EqualFold(kind, id.Kind) || strings.EqualFold(kind, id.GroupKind().String()) ||
+		strings.EqualFold(kind, "crd") && model.Is(id, model.CRD)
+	return known && (rest == id.Name || rest == model.Path(id))
+}
+
+// Settle turns overridden blockers into warnings, and sorts the findings with
+// the gravest first.
+func (all Allowances) Settle(findings []model.Finding) []model.Finding {
+	out := append([]model.Finding{}, findings...)
+	for i, f := range out {
+		if f.Severity == model.Blocker && all.Has(Check{Name: f.Check}, f.Object) {
+			out[i].Severity, out[i].Allowed, out[i].Fix, out[i].Remedy = model.Warning, true, "", model.Remedy{}
+		}
+	}
+	gravity := []model.Severity{model.Blocker, model.Warning, model.Note}
+	slices.SortStableFunc(out, func(a, b model.Finding) int {
+		return cmp.Or(cmp.Compare(slices.Index(gravity, a.Severity), slices.Index(gravity, b.Severity)),
+			cmp.Compare(a.Check, b.Check), model.CompareIDs(a.Object, b.Object))
+	})
+	return out
+}

@@ -1,0 +1,74 @@
+// Package check names and documents everything that a plan can find, and
+// decides which findings the user has overridden.
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Check is one kind of finding. Its name is part of refit's interface.
+type Check struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	Doc     string `json:"doc"`
+	// Override says what --allow does. A check without one cannot be allowed.
+	Override string `json:"override,omitempty"`
+}
+
+// Named returns the check of that name.
+func Named(name string) (Check, error) {
+	i := slices.IndexFunc(All, func(c Check) bool { return c.Name == name })
+	if i < 0 {
+		return Check{}, fmt.Errorf("there is no check named %q; `refit explain` lists them", name)
+	}
+	return All[i], nil
+}
+
+// Block returns a finding that stops the run. fix has {option} for each of the options.
+func (c Check) Block(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
+	remedy := model.Remedy{Text: fix, Options: options}
+	return model.Finding{
+		Check: c.Name, Severity: model.Blocker, Object: object, Message: message,
+		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }),
+	}
+}
+
+// Warn returns a finding that deserves attention but stops nothing.
+func (c Check) Warn(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
+	finding := c.Block(object, message, fix, options...)
+	finding.Severity = model.Warning
+	return finding
+}
+
+// Note returns a finding that only informs.
+func (c Check) Note(object model.ObjectID, message string) model.Finding {
+	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Message: message}
+}
+
+// The switches that a fix can name.
+var (
+	TakeOwnership   = model.Option{Name: "take-ownership"}
+	CreateNamespace = model.Option{Name: "create-namespace"}
+	SkipCRDs        = model.Option{Name: "skip-crds"}
+	NoBackup        = model.Option{Name: "no-backup"}
+	Yes             = model.Option{Name: "yes"}
+)
+
+// Option returns one that takes a value, such as from or set.
+func Option(name, value string) model.Option { return model.Option{Name: name, Value: value} }
+
+// Allow returns the option that overrides the check.
+func (c Check) Allow() model.Option { return Option("allow", c.Name) }
+
+// AllowFor is Allow for one object.
+func (c Check) AllowFor(id model.ObjectID) model.Option {
+	return Option("allow", c.Name+"="+id.Kind+"/"+model.Path(id))
+}
+
+// Blocked reports whether any finding stops the run.
+func Blocked(findings []model.Finding) bool {
+	return slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Severity == model.Blocker })
+}

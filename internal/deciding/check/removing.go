@@ -1,0 +1,97 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Removing, restoring and mending.
+var (
+	Unconfirmed = Check{
+		Name:    "unconfirmed",
+		Summary: "A purge or a repair was not confirmed.",
+		Doc:     "refit shows the plan and asks on a terminal. Elsewhere it needs `--yes`.",
+	}
+	PurgeShared = Check{
+		Name:    "purge-shared",
+		Summary: "A purge would delete a CRD that another owner holds, or objects of another release.",
+		Doc:     "An uninstall without `--purge` leaves both.",
+	}
+	Finalizers = Check{
+		Name:     "finalizers",
+		Summary:  "Objects to be purged have finalizers, and the operator is not running.",
+		Doc:      "A purge deletes the objects while their controller still runs, and waits for it to finish them.",
+		Override: "Finalizers that are still there after a few seconds are stripped. What they were to clean up, perhaps outside the cluster, stays.",
+	}
+	Differs = Check{
+		Name:     "differs",
+		Summary:  "An object of the backup exists with other contents.",
+		Doc:      "Status, annotations and labels that were added since do not count.",
+		Override: "The object is overwritten with the backup's copy.",
+	}
+	CRDMismatch = Check{
+		Name:    "crd-mismatch",
+		Summary: "The live CRD would prune or reject objects of the backup.",
+		Doc:     "A restore never changes a CRD that exists. Put the old one back first.",
+	}
+	CRDAtRisk = Check{
+		Name:    "crd-at-risk",
+		Summary: "A plain `helm uninstall` would delete a CRD with all its objects.",
+		Doc:     "`refit doctor --fix` marks the CRD `keep`, live and in the stored manifest. That lasts until Helm next writes a revision.",
+	}
+	CRDOwnerGone = Check{
+		Name:    "crd-owner-gone",
+		Summary: "A CRD is marked for a release that no longer exists.",
+		Doc:     "Helm refuses it to any other release. `refit apply` and `refit prepare` adopt it.",
+	}
+	CRDListedTwice = Check{
+		Name:    "crd-listed-twice",
+		Summary: "Two releases list one CRD.",
+		Doc:     "`refit doctor --fix` strikes it from the records of all but the release that it is marked for.",
+	}
+	StaleStorage = Check{
+		Name:    "stale-storage",
+		Summary: "A CRD's `storedVersions`, or its objects or their `managedFields`, name an old version.",
+		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing.",
+	}
+	APIUnavailable = Check{
+		Name:    "api-unavailable",
+		Summary: "An APIService does not answer.",
+		Doc:     "`refit doctor` warns of it. It stops only a run that depends on that API, and a purge unless the API serves metrics.",
+	}
+	EmptyBackup = Check{
+		Name:    "empty-backup",
+		Summary: "A backup holds no custom resource.",
+		Doc:     "`refit backup` goes by the CRDs that the release's record lists. Those that the operator creates itself, or that something else installed, are not among them.",
+	}
+	WebhookDown = Check{
+		Name:    "webhook-down",
+		Summary: "A conversion or admission webhook calls a Service that is gone, has no endpoints, or is about to be uninstalled.",
+		Doc:     "Switching a CRD's conversion off is safe once all its objects are stored in one version; otherwise those in other versions are misread.",
+	}
+)
+
+// StopConverting returns the command that takes a CRD's conversion webhook away.
+func StopConverting(crd string) string {
+	return "kubectl patch crd " + crd + ` --type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'`
+}
+
+// DeleteCommand returns the command that deletes a cluster-scoped object.
+func DeleteCommand(id model.ObjectID) string {
+	return "kubectl delete " + strings.ToLower(id.Kind) + " " + id.Name
+}
+
+// StripFinalizers returns the command that lets an object of a CRD go.
+func StripFinalizers(crd string, id model.ObjectID) string {
+	command := "kubectl patch " + crd + " " + id.Name + ` --type=merge -p '{"metadata":{"finalizers":null}}'`
+	if id.Namespace != "" {
+		command += " -n " + id.Namespace
+	}
+	return command
+}
+
+// Unlistable says that objects are stored in a version that their CRD has lost.
+func Unlistable(version string) string {
+	return "Nobody can list its objects: some are stored as " + version + ", which the CRD no longer has."
+}

@@ -1,0 +1,99 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	crds "github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+func (e *examination) examineStorage(crd *unstructured.Unstructured) {
+	id, tally := model.IDOf(crd), e.Tallies[crd]
+	var faults []string
+	if removed := apierr.RemovedVersion(tally.Err); removed != "" {
+		faults = append(faults, check.Unlistable(removed))
+	} else {
+		e.Miss("The objects of "+id.Name, tally.Err)
+	}
+	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
+	if definition, err := crds.Parse(crd); err == nil && crds.Migrating(definition) {
+		faults = append(faults, "A migration is under way, or was stopped.")
+	}
+	if len(stored) > 1 {
+		faults = append(faults, "storedVersions lists "+strings.Join(stored, ", ")+", so no upgrade can drop the older ones.")
+	}
+	if tally.strays > 0 {
+		faults = append(faults, "The managedFields of "+model.Count(tally.strays, "object")+" name a removed version, which breaks server-side apply.")
+	}
+	if len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
+		e.add(check.StaleStorage.Block(id, strings.Join(faults, " "), "refit migrate "+id.Name))
+		e.Migrate = append(e.Migrate, id.Name)
+	}
+}
+
+func (e *examination) examineWebhooks(caller *unstructured.Unstructured) {
+	id := model.IDOf(caller)
+	for _, service := range model.WebhookServices(caller) {
+		backend := e.Services[service]
+		if e.Miss(service.String(), backend.Err); backend.Err != nil || backend.Ready {
+			continue
+		}
+		state, fix := "has no endpoints", check.DeleteCommand(id)
+		if !backend.Exists {
+			state = "is gone"
+		}
+		if model.Is(id, model.CRD) {
+			fix = check.StopConverting(id.Name)
+		}
+		e.add(check.WebhookDown.Block(id, fmt.Sprintf("Its webhook calls %s, which %s.", service, state),
+			"bring the operator back or, if it is gone for good: "+fix))
+	}
+}
+
+func (e *examination) since(obj metav1.Object) string {
+	return "It has been terminating for " + duration.HumanDuration(max(0, e.Now.Sub(obj.GetDeletionTimestamp().Time)))
+}
+
+func (e *examination) examineDeletions(crd *unstructured.Unstructured) {
+	kind := model.KindOf(crd)
+	for _, head := range e.Tallies[crd].stuck {
+		id := model.NewID(kind.GroupKind, head.Namespace, head.Name)
+		e.add(check.Terminating.Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),
+			"bring its controller back or, to skip that cleanup: "+check.StripFinalizers(crd.GetName(), id)))
+	}
+	if crd.GetDeletionTimestamp() != nil {
+		e.add(check.Terminating.Block(model.IDOf(crd),
+			fmt.Sprintf("%s, held by the finalizer %s, with %s left.", e.since(crd), strings.Join(crd.GetFinalizers(), ", "), e.objects(crd)),
+			"save the objects that you need, then free them as their own findings say."))
+	}
+}
+
+// examineNamespace passes over one whose deletion is simply under way.
+func (e *examination) examineNamespace(namespace *unstructured.Unstructured) {
+	var reasons []string
+	for _, condition := range model.Maps(namespace.Object, "status", "conditions") {
+		if condition["status"] == "True" && condition["type"] != "NamespaceContentRemaining" {
+			reasons = append(reasons, model.Text(condition, "message"))
+		}
+	}
+	if namespace.GetDeletionTimestamp() != nil && len(reasons) > 0 {
+		e.add(check.Terminating.Block(model.IDOf(namespace), e.since(namespace)+": "+strings.Join(reasons, "; ")+".",
+			"free the objects that it still holds, and repair any API that is down."))
+	}
+}
+
+// examineAPIs names the aggregated APIs that do not answer.
+func (e *examination) examineAPIs() {
+	for gv, err := range e.Catalog.Unavailable {
+		id := model.APIServiceOf(gv)
+		e.add(check.APIUnavailable.Warn(id, fmt.Sprintf("It does not answer, which also holds up the deletion of namespaces: %v.", err),
+			"bring its server back or, if that is gone for good: "+check.DeleteCommand(id)))
+	}
+}

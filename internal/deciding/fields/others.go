@@ -1,0 +1,127 @@
+package fields
+
+import (
+	"reflect"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// tends reports whether the entry is a controller's or a person's.
+func tends(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Subresource != "status" && entry.Manager != Replacer && !isInstaller(entry.Manager)
+}
+
+// YieldPlaceholders returns want without the empty values that stand where
+// another manager has put something, such as an aggregated role's rules.
+func YieldPlaceholders(want, live *unstructured.Unstructured) *unstructured.Unstructured {
+	out := want
+	for _, entry := range live.GetManagedFields() {
+		if !tends(entry) {
+			continue
+		}
+		setOf(entry).Leaves().Iterate(func(path fieldpath.Path) {
+			name := path[len(path)-1].FieldName
+			if v, found := get(out.Object, path); !found || name == nil || !empty(v) {
+				return
+			}
+			if out == want {
+				out = want.DeepCopy()
+			}
+			parent, _ := get(out.Object, path[:len(path)-1])
+			if table, ok := parent.(map[string]any); ok {
+				delete(table, *name)
+			}
+		})
+	}
+	return out
+}
+
+func empty(node any) bool {
+	switch node := node.(type) {
+	case map[string]any:
+		return len(node) == 0
+	case []any:
+		return len(node) == 0
+	}
+	return node == nil || node == ""
+}
+
+// Clash is a field that an apply takes from another manager.
+type Clash struct{ Manager, Path string }
+
+// Clashes compares the live object with the result of applying the step.
+func Clashes(step model.Write, result *unstructured.Unstructured) []Clash {
+	var clashes []Clash
+	for _, entry := range step.Live.GetManagedFields() {
+		if !tends(entry) {
+			continue
+		}
+		setOf(entry).Leaves().Iterate(func(path fieldpath.Path) {
+			_, wanted := get(step.Object.Object, path)
+			before, _ := get(step.Live.Object, path)
+			after, _ := get(result.Object, path)
+			if wanted && !reflect.DeepEqual(before, after) {
+				clashes = append(clashes, Clash{entry.Manager, strings.TrimPrefix(path.String(), ".")})
+			}
+		})
+	}
+	return clashes
+}
+
+// Within reports whether live holds every value of want, with lists of the
+// same length. It may hold more, such as defaults.
+func Within(want, live any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		table, ok := live.(map[string]any)
+		for name, v := range want {
+			if !Within(v, table[name]) {
+				return false
+			}
+		}
+		return ok || live == nil
+	case []any:
+		list, _ := live.([]any)
+		if len(list) != len(want) {
+			return false
+		}
+		for i := range want {
+			if !Within(want[i], list[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	return want == nil || want == live
+}
+
+// Same reports whether two states of an object are equal but for what the
+// server keeps about them.
+func Same(a, b *unstructured.Unstructured) bool {
+	return reflect.DeepEqual(Content(a), Content(b))
+}
+
+// Content returns an object without its status and the server's bookkeeping.
+// The result shares structure with obj.
+func Content(obj *unstructured.Unstructured) map[string]any {
+	metadata, _ := obj.Object["metadata"].(map[string]any)
+	out := without(obj.Object, "status")
+	out["metadata"] = without(metadata, "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
+	return out
+}
+
+func without(table map[string]any, names ...string) map[string]any {
+	out := make(map[string]any, len(table))
+	for name, v := range table {
+		out[name] = v
+	}
+	for _, name := range names {
+		delete(out, name)
+	}
+	return out
+}

@@ -1,0 +1,101 @@
+package fields
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Overlay returns the live object as it is after the takeover and the apply,
+// but for the server's defaults. A dry run cannot show that, since it cannot
+// follow another. The result shares structure with the step's objects.
+func (t Takeover) Overlay(step model.Write) *unstructured.Unstructured {
+	var previous map[string]any
+	if step.Previous != nil {
+		previous = step.Previous.Object
+	}
+	return &unstructured.Unstructured{Object: overlayMap(step.Live.Object, step.Object.Object, previous, t.mine, t.others)}
+}
+
+func overlayMap(live, want, previous map[string]any, mine, others *fieldpath.Set) map[string]any {
+	out := make(map[string]any, len(live))
+	for name, node := range live {
+		step := field(name)
+		before, applied := previous[name]
+		wanted := want[name]
+		switch {
+		case wanted != nil && atomic(step, mine, others):
+			out[name] = wanted
+		case wanted != nil:
+			out[name] = overlay(node, wanted, before, mine.WithPrefix(step), others.WithPrefix(step))
+		case !holds(mine, step) && !applied, others.Members.Has(step) && atomic(step, mine, others):
+			out[name] = node
+		case holds(others, step), name == "metadata":
+			out[name] = overlay(node, nil, before, mine.WithPrefix(step), others.WithPrefix(step))
+		}
+	}
+	for name, wanted := range want {
+		if _, found := live[name]; !found && wanted != nil {
+			out[name] = wanted
+		}
+	}
+	return out
+}
+
+// atomic reports whether a field is owned as a whole, as a selector is.
+func atomic(step fieldpath.PathElement, mine, others *fieldpath.Set) bool {
+	return (mine.Members.Has(step) || others.Members.Has(step)) &&
+		mine.WithPrefix(step).Empty() && others.WithPrefix(step).Empty()
+}
+
+func overlay(live, want, previous any, mine, others *fieldpath.Set) any {
+	switch live := live.(type) {
+	case map[string]any:
+		if table, ok := want.(map[string]any); ok || want == nil {
+			before, _ := previous.(map[string]any)
+			return overlayMap(live, table, before, mine, others)
+		}
+	case []any:
+		if list, ok := want.([]any); ok || want == nil {
+			return overlayList(live, list, mine, others)
+		}
+	}
+	if want == nil {
+		return live
+	}
+	return want
+}
+
+// overlayList merges by the keys that the managers' sets reveal. Where they
+// reveal none, the source's list stands alone. The source's items come in its
+// order, and the others keep their places among them.
+func overlayList(live, want []any, mine, others *fieldpath.Set) []any {
+	merged := slices.Clone(want)
+	known := append(steps(mine), steps(others)...)
+	out, next := []any{}, 0
+	theirs := map[int][]any{} // by the position in merged at which they go
+	for _, item := range live {
+		k := slices.IndexFunc(known, func(step fieldpath.PathElement) bool { return selects(step, item) })
+		if k < 0 {
+			continue
+		}
+		step := known[k]
+		switch i := slices.IndexFunc(want, func(w any) bool { return selects(step, w) }); {
+		case i >= 0:
+			if next = max(next, i+1); !atomic(step, mine, others) {
+				merged[i] = overlay(item, want[i], nil, mine.WithPrefix(step), others.WithPrefix(step))
+			}
+		case others.Members.Has(step) || !holds(mine, step):
+			theirs[next] = append(theirs[next], item)
+		case want == nil && holds(others, step):
+			theirs[next] = append(theirs[next], overlay(item, nil, nil, mine.WithPrefix(step), others.WithPrefix(step)))
+		}
+	}
+	for i, item := range merged {
+		out = append(append(out, theirs[i]...), item)
+	}
+	return append(out, theirs[len(merged)]...)
+}

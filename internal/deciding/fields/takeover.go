@@ -1,0 +1,170 @@
+package fields
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+const (
+	// Manager is the field manager that refit writes as, so that Helm can
+	// carry on without conflicts.
+	Manager = "helm"
+	// Replacer creates a replaced workload, and holds its replica count
+	// until whatever scales it does so again.
+	Replacer = "refit-successor"
+	// Migrator changes a CRD's versions for as long as a migration lasts.
+	Migrator = "refit-migrate"
+)
+
+// installers are the prefixes of managers that put whole objects in place, as
+// opposed to controllers and people, who tend single fields.
+var installers = []string{
+	"before-first-apply", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace", "kubectl-last-applied",
+	"helm", "kustomize-controller", "argocd-controller", "argocd-application-controller",
+	"pulumi-", "terraform", "kapp", "catalog", "olm",
+}
+
+func isInstaller(manager string) bool {
+	manager = strings.ToLower(manager)
+	return manager == "kubectl" ||
+		slices.ContainsFunc(installers, func(prefix string) bool { return strings.HasPrefix(manager, prefix) })
+}
+
+// Takeover is who holds which fields of a live object once refit has taken
+// what is the release's.
+type Takeover struct {
+	// Entries are the managedFields to write before the apply, if Needed.
+	Entries []metav1.ManagedFieldsEntry
+	Needed  bool
+	// Claims says that the apply is invalid until Entries are written.
+	Claims bool
+
+	mine, others *fieldpath.Set
+}
+
+// TakeOver works out the rewrite that lets an apply remove what the source no
+// longer has. Server-side apply removes only fields that it alone applied.
+func TakeOver(step model.Write) Takeover {
+	t := Takeover{mine: fieldpath.NewSet(), others: fieldpath.NewSet()}
+	own := metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}
+	claimed := claims(step)
+	for _, entry := range step.Live.GetManagedFields() {
+		if entry.Subresource == "status" {
+			t.Entries = append(t.Entries, entry)
+			continue
+		}
+		set := setOf(entry)
+		if entry.Manager == Manager && entry.Operation == own.Operation && entry.Subresource == "" {
+			own.Time, t.mine = entry.Time, t.mine.Union(set)
+			continue
+		}
+		taken := share(step, entry, set).Union(set.Difference(set.RecursiveDifference(claimed)))
+		rest := set.Difference(taken)
+		t.mine, t.others = t.mine.Union(taken), t.others.Union(rest)
+		t.Needed = t.Needed || !taken.Empty()
+		if !rest.Empty() {
+			t.Entries = append(t.Entries, withSet(entry, rest))
+		}
+	}
+	t.Claims = !claimed.Empty()
+	t.Needed = t.Needed || t.Claims
+	t.mine = t.mine.Union(claimed)
+	own.APIVersion = step.Live.GetAPIVersion()
+	t.Entries = append(t.Entries, withSet(own, t.mine))
+	return t
+}
+
+// share returns the part of one manager's fields that is the release's.
+func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set) *fieldpath.Set {
+	inSource := func(path fieldpath.Path) bool {
+		_, found := get(step.Object.Object, path)
+		if !found && step.Previous != nil {
+			_, found = get(step.Previous.Object, path)
+		}
+		return found
+	}
+	switch {
+	case entry.Subresource != "":
+		return fieldpath.NewSet()
+	case entry.Manager == Manager:
+		return set
+	case entry.Manager == Replacer:
+		replicas := fieldpath.MakePathOrDie("spec", "replicas")
+		return filter(set, func(path fieldpath.Path) bool { return !path.Equals(replicas) || inSource(path) })
+	case !isInstaller(entry.Manager):
+		return fieldpath.NewSet()
+	case step.Adopt && entry.Manager != "before-first-apply":
+		return set
+	}
+	// What somebody applied on top of the release's own object stays theirs.
+	// So does what the server allocated, which before-first-apply holds too.
+	return filter(set, inSource)
+}
+
+// claims returns fields that the server or a controller filled in, and that
+// are invalid beside what the source now says.
+func claims(step model.Write) *fieldpath.Set {
+	claimed := fieldpath.NewSet()
+	claim := func(invalid bool, names ...string) {
+		path := make(fieldpath.Path, len(names))
+		for i, name := range names {
+			path[i] = field(name)
+		}
+		wanted, _ := get(step.Object.Object, path)
+		if live, found := get(step.Live.Object, path); invalid && found && wanted == nil {
+			insertTree(claimed, path, live)
+		}
+	}
+	switch want := step.Object.Object; {
+	case model.Is(step.ID, model.Deployment):
+		claim(model.Text(want, "spec", "strategy", "type") == "Recreate", "spec", "strategy", "rollingUpdate")
+	case model.Is(step.ID, model.StatefulSet):
+		claim(model.Text(want, "spec", "updateStrategy", "type") == "OnDelete", "spec", "updateStrategy", "rollingUpdate")
+	case model.Is(step.ID, model.CRD):
+		webhook := model.Text(want, "spec", "conversion", "strategy") == "Webhook"
+		wasWebhook := model.Text(step.Live.Object, "spec", "conversion", "strategy") == "Webhook"
+		claim(wasWebhook && !webhook, "spec", "conversion", "webhook")
+		claim(wasWebhook && !webhook, "spec", "conversion", "strategy")
+		claim(true, "spec", "preserveUnknownFields")
+	}
+	return claimed
+}
+
+func insertTree(set *fieldpath.Set, path fieldpath.Path, node any) {
+	set.Insert(path.Copy())
+	table, _ := node.(map[string]any)
+	for name, below := range table {
+		insertTree(set, append(path.Copy(), field(name)), below)
+	}
+}
+
+// Applied returns the part of a live object that its installers wrote.
+func Applied(live *unstructured.Unstructured) *unstructured.Unstructured {
+	others := fieldpath.NewSet()
+	mine := fieldpath.NewSet()
+	for _, entry := range live.GetManagedFields() {
+		if entry.Subresource == "" && isInstaller(entry.Manager) {
+			mine = mine.Union(setOf(entry))
+		} else {
+			others = others.Union(setOf(entry))
+		}
+	}
+	// Releasing the others' fields leaves the installers' and the defaults.
+	rest := overlayMap(live.Object, nil, nil, others, mine)
+	return (&unstructured.Unstructured{Object: rest}).DeepCopy()
+}
+
+// Alone reports whether nothing but Helm or refit has written the object,
+// its status aside.
+func Alone(live *unstructured.Unstructured) bool {
+	entries := live.GetManagedFields()
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager != Manager && e.Subresource != "status"
+	})
+}

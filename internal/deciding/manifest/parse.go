@@ -1,0 +1,161 @@
+// Package manifest turns YAML text into objects, and objects into the text
+// that Helm stores. It does no I/O.
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Parser reads documents as Kubernetes objects.
+type Parser struct {
+	// Strict refuses a repeated key, and text after a document's end. Helm lets both pass.
+	Strict bool
+	// Known objects are not parsed a second time when their text recurs.
+	Known []model.Object
+
+	// lenient reads what Helm stored, even if no server or limit would accept it.
+	lenient bool
+}
+
+// Parse returns the objects of each document: none for a comment, several for
+// a List.
+func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
+	var nodes Nodes
+	for _, doc := range docs {
+		if err := nodes.Add(doc.Path, doc.Text); err != nil && !p.lenient {
+			return nil, err
+		}
+	}
+	known := map[string]*unstructured.Unstructured{}
+	for _, o := range p.Known {
+		known[o.Text] = o.Body
+	}
+	objects := make([][]model.Object, len(docs))
+	errs := make([]error, len(docs))
+	var aliases Aliases
+	var failed atomic.Bool
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, doc := range docs {
+		if body, ok := known[doc.Text]; ok {
+			objects[i] = []model.Object{{ID: model.IDOf(body), Body: body, Text: doc.Text, Path: doc.Path}}
+			continue
+		}
+		if !p.lenient {
+			errs[i] = aliases.Add(doc)
+		}
+		if errs[i] != nil || failed.Load() {
+			break
+		}
+		group.Go(func() error {
+			if objects[i], errs[i] = p.parse(doc); errs[i] != nil {
+				failed.Store(true)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs, in the documents' order
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return objects, nil
+}
+
+func (p Parser) parse(doc Doc) (objects []model.Object, err error) {
+	var value any
+	var repeat string
+	if p.Strict {
+		value, err = decodeStrictly(doc)
+	} else {
+		value, repeat, err = decode(doc)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.lenient {
+		err = CheckNesting(value)
+	}
+	if err == nil {
+		objects, err = p.objectsOf(value, doc.Text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", doc.Where(), err)
+	}
+	for i := range objects {
+		objects[i].Path, objects[i].RepeatedKey = doc.Path, repeat
+	}
+	return objects, nil
+}
+
+// objectsOf flattens a decoded document. An empty text is written anew.
+func (p Parser) objectsOf(value any, text string) ([]model.Object, error) {
+	if value == nil {
+		return nil, nil
+	}
+	fields, ok := value.(map[string]any)
+	if !ok {
+		return nil, errors.New("this is not a Kubernetes object")
+	}
+	body := &unstructured.Unstructured{Object: fields}
+	if items, listed := fields["items"]; listed && strings.HasSuffix(body.GetKind(), "List") {
+		return p.listItems(items)
+	}
+	if err := validate(body); err != nil && !p.lenient {
+		return nil, err
+	}
+	// Helm trims the start of a stored document, and Join puts a comment before it.
+	if StripServerFields(body) || !blockMap.MatchString(text) {
+		text = Marshal(body.Object)
+	}
+	return []model.Object{{ID: model.IDOf(body), Body: body, Text: text}}, nil
+}
+
+func (p Parser) listItems(items any) ([]model.Object, error) {
+	list, ok := items.([]any)
+	if !ok && items != nil {
+		return nil, errors.New("a List's items must be a list")
+	}
+	var all []model.Object
+	for i, item := range list {
+		objects, err := p.objectsOf(item, "")
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+// StripServerFields removes what the API server set on an exported object, and
+// reports whether there was any.
+func StripServerFields(body *unstructured.Unstructured) bool {
+	metadata, _ := body.Object["metadata"].(map[string]any)
+	exported := false
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "selfLink",
+		"managedFields", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+		if metadata[key] != nil {
+			exported = true
+			delete(metadata, key)
+		}
+	}
+	if exported {
+		delete(body.Object, "status")
+		annotations, _ := metadata["annotations"].(map[string]any)
+		delete(annotations, LastApplied)
+		delete(annotations, "deployment.kubernetes.io/revision")
+	}
+	return exported
+}
+
+// LastApplied is where kubectl keeps a copy of an object, Secret values included.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"

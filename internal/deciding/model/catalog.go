@@ -1,0 +1,148 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
+)
+
+// Catalog is what an API server serves.
+type Catalog struct {
+	Server version.Info
+	Kinds  map[schema.GroupKind]Kind
+	// APIVersions is Helm's .Capabilities.APIVersions.
+	APIVersions []string
+	// Unavailable are the group versions that are registered but did not answer.
+	// Whether they hold a kind or an object is unknown.
+	Unavailable map[schema.GroupVersion]error
+}
+
+// Kind says how one kind is served.
+type Kind struct {
+	schema.GroupKind
+	Resource   string
+	Namespaced bool
+	Versions   []string // the preferred one first
+	Deletable  bool     // its objects are stored, so they can be listed and deleted
+	Aliases    []string // the singular and the short names
+}
+
+// Minor returns the 34 of Kubernetes 1.34, or 0 when the version is unreadable.
+func (c *Catalog) Minor() int {
+	v, err := utilversion.ParseGeneric(c.Server.GitVersion)
+	if err != nil {
+		return 0
+	}
+	return int(v.Minor())
+}
+
+// Serves reports whether the server has the kind in that version.
+func (c *Catalog) Serves(gvk schema.GroupVersionKind) bool {
+	return slices.Contains(c.Kinds[gvk.GroupKind()].Versions, gvk.Version)
+}
+
+// GroupError returns why a group could not be asked, or nil.
+func (c *Catalog) GroupError(group string) error {
+	for gv, err := range c.Unavailable {
+		if gv.Group == group {
+			return err
+		}
+	}
+	return nil
+}
+
+// StoredKinds returns the kinds whose objects the garbage collector can delete,
+// but for Events and those that some CRDs define.
+func (c *Catalog) StoredKinds(except ...*unstructured.Unstructured) []schema.GroupKind {
+	kinds := maps.Clone(c.Kinds)
+	for _, crd := range except {
+		delete(kinds, KindOf(crd).GroupKind)
+	}
+	maps.DeleteFunc(kinds, func(_ schema.GroupKind, kind Kind) bool {
+		return !kind.Deletable || kind.Kind == "Event" && !Custom(NewID(kind.GroupKind, "", ""))
+	})
+	return slices.Collect(maps.Keys(kinds))
+}
+
+// HoldsNoObjects reports whether an API only computes its answers, as those of metrics do.
+func HoldsNoObjects(group string) bool {
+	return group == "metrics.k8s.io" || strings.HasSuffix(group, ".metrics.k8s.io")
+}
+
+// APIServiceOf names the APIService that registers a group version.
+func APIServiceOf(gv schema.GroupVersion) ObjectID {
+	return NewID(APIService, "", gv.Version+"."+gv.Group)
+}
+
+// With returns the catalog as it is once the CRDs among objects are served.
+func (c *Catalog) With(objects []Object) *Catalog {
+	next := *c
+	next.Kinds = maps.Clone(c.Kinds)
+	next.APIVersions = slices.Clone(c.APIVersions)
+	for _, o := range objects {
+		if !Is(o.ID, CRD) {
+			continue
+		}
+		kind := KindOf(o.Body)
+		next.Kinds[kind.GroupKind] = kind
+		for _, v := range kind.Versions {
+			gv := kind.Group + "/" + v
+			next.APIVersions = append(next.APIVersions, gv, gv+"/"+kind.Kind)
+		}
+	}
+	return &next
+}
+
+// Place returns id as it is in the cluster: in namespace if it names none, and
+// in no namespace if its kind has none.
+func (c *Catalog) Place(id ObjectID, namespace string) ObjectID {
+	if kind, known := c.Kinds[id.GroupKind()]; known && !kind.Namespaced {
+		id.Namespace = ""
+	} else if id.Namespace == "" {
+		id.Namespace = namespace
+	}
+	return id
+}
+
+// KindOf returns the kind that a CRD, v1 or v1beta1, defines.
+func KindOf(crd *unstructured.Unstructured) Kind {
+	text := func(path ...string) string {
+		s, _, _ := unstructured.NestedString(crd.Object, append([]string{"spec"}, path...)...)
+		return s
+	}
+	kind := Kind{
+		GroupKind:  schema.GroupKind{Group: text("group"), Kind: text("names", "kind")},
+		Resource:   text("names", "plural"),
+		Namespaced: text("scope") != "Cluster",
+		Deletable:  true,
+	}
+	kind.Aliases, _, _ = unstructured.NestedStringSlice(crd.Object, "spec", "names", "shortNames")
+	kind.Aliases = append(kind.Aliases, cmp.Or(text("names", "singular"), strings.ToLower(kind.Kind)))
+	for _, v := range Maps(crd.Object, "spec", "versions") {
+		if name, ok := v["name"].(string); ok && v["served"] == true {
+			kind.Versions = append(kind.Versions, name)
+		}
+	}
+	if only := text("version"); only != "" && len(kind.Versions) == 0 {
+		kind.Versions = []string{only}
+	}
+	return kind
+}
+
+// Readable returns a CRD's kind in the version in which its objects read best:
+// as they are stored, if that is served.
+func Readable(crd *unstructured.Unstructured) schema.GroupVersionKind {
+	best := KindOf(crd).WithVersion("")
+	for _, v := range Maps(crd.Object, "spec", "versions") {
+		if v["served"] == true && (best.Version == "" || v["storage"] == true) {
+			best.Version = Text(v, "name")
+		}
+	}
+	return best
+}

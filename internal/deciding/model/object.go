@@ -1,0 +1,71 @@
+package model
+
+import (
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Object is one document of a source or of a stored manifest. Body is shared
+// between copies of an Object: copy it before changing it.
+type Object struct {
+	ID   ObjectID
+	Body *unstructured.Unstructured
+	Text string // Body as YAML, in the source's own layout where possible
+	Path string // the file it came from
+
+	// RepeatedKey says where a chart's Text sets a key twice, if it does.
+	RepeatedKey string
+
+	// OutsideManifest objects stay out of the stored manifest, as those of crds/ do.
+	OutsideManifest bool
+	// KeepAdded says that refit, not the source, asked Helm to keep the object.
+	KeepAdded bool
+	// Foreign objects go back to a former owner, with the marks that Body has.
+	Foreign bool
+}
+
+// Hook is an object that is applied at one moment of a release's life.
+type Hook struct {
+	Object
+	Spec *helm.Hook
+}
+
+// Rendered is what a source asks for.
+type Rendered struct {
+	Chart    *chart.Chart
+	Values   map[string]any // the user's own, without the chart's defaults
+	Objects  []Object       // in Helm's install order
+	Hooks    []Hook
+	Notes    string
+	Findings []Finding
+	// Switches are values that would make a chart without CRDs render some.
+	Switches []Switch
+}
+
+// Switch is a chart value that turns CRDs on.
+type Switch struct {
+	Value string
+	CRDs  []Object
+}
+
+// IDs returns the identities of the objects, in order.
+func IDs(objects []Object) []ObjectID {
+	ids := make([]ObjectID, len(objects))
+	for i, o := range objects {
+		ids[i] = o.ID
+	}
+	return ids
+}
+
+// Bodies returns the bodies of the objects and the hooks.
+func (r *Rendered) Bodies() []*unstructured.Unstructured {
+	var bodies []*unstructured.Unstructured
+	for _, o := range r.Objects {
+		bodies = append(bodies, o.Body)
+	}
+	for _, h := range r.Hooks {
+		bodies = append(bodies, h.Body)
+	}
+	return bodies
+}

@@ -1,0 +1,189 @@
+package model
+
+import (
+	"slices"
+
+	"helm.sh/helm/v4/pkg/release/common"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+)
+
+// Record is one revision of a release, as Helm stores it.
+type Record struct {
+	*helm.Release
+	Extra   Extra
+	Objects []Object // the manifest's documents
+}
+
+// Extra is what refit notes in a record beyond Helm's own fields. Its JSON is
+// a stored format: see docs/formats.md.
+type Extra struct {
+	Format int `json:"format"`
+	// Revision is the one that refit wrote. Helm's rollback copies an Extra
+	// into a new revision, and this tells the copy from the original.
+	Revision int `json:"revision"`
+	// Install says that the source was rendered as a first install.
+	Install bool `json:"install,omitempty"`
+	// OnlyCRDs says that the release has never held anything but CRDs.
+	OnlyCRDs bool `json:"onlyCRDs,omitempty"`
+	// Oversized says that CRD bodies were left out to make the record fit.
+	Oversized bool `json:"oversized,omitempty"`
+	// OutsideManifest are the release's objects that its manifest leaves out.
+	OutsideManifest []ObjectID `json:"apart,omitempty"`
+	// Restores is the revision that a rollback or an undo put back.
+	Restores int `json:"restores,omitempty"`
+	// Undo says that the revision was written to undo a failed run.
+	Undo bool `json:"undo,omitempty"`
+	// NewerCRDs names the CRDs that a rollback or an undo left newer than the release.
+	NewerCRDs []string `json:"ahead,omitempty"`
+
+	// Converting names the CRDs whose new versions only the new webhook converts.
+	Converting []string `json:"converting,omitempty"`
+	// Leftover are objects of unfinished revisions, which the next run prunes.
+	Leftover []ObjectID `json:"leftover,omitempty"`
+	// Existed are objects new to the release that the run did not create.
+	Existed []ObjectID `json:"existed,omitempty"`
+	// Copied are the Secrets that a move copied to the new namespace.
+	Copied []ObjectID `json:"copied,omitempty"`
+	// Taken are objects still to be struck from their former owners' records.
+	Taken []Taken `json:"taken,omitempty"`
+}
+
+// Taken is an object that changed hands.
+type Taken struct {
+	From   ReleaseID `json:"from"`
+	Object ObjectID  `json:"object"`
+}
+
+// ID returns the release that the record belongs to.
+func (r *Record) ID() ReleaseID { return ReleaseID{Namespace: r.Namespace, Name: r.Name} }
+
+// Revision returns the record's number, or 0 for a nil record.
+func (r *Record) Revision() int {
+	if r == nil {
+		return 0
+	}
+	return r.Version
+}
+
+// ByRefit reports whether refit wrote this very revision.
+func (r *Record) ByRefit() bool { return r.Extra.Revision == r.Version }
+
+// WasInstall reports whether the revision was rendered as a first install.
+func (r *Record) WasInstall() bool {
+	if r.Extra.Format > 0 {
+		return r.Extra.Install
+	}
+	return r.Version == 1 || r.Info.Description == "Install complete"
+}
+
+// Find returns the manifest's document for id. A nil record has none.
+func (r *Record) Find(id ObjectID) (Object, bool) {
+	if r != nil {
+		for _, o := range slices.Backward(r.Objects) {
+			if o.ID == id {
+				return o, true
+			}
+		}
+	}
+	return Object{}, false
+}
+
+// Lists reports whether the record claims id, in its manifest or apart.
+func (r *Record) Lists(id ObjectID) bool {
+	_, found := r.Find(id)
+	return found || r != nil && slices.Contains(r.Extra.OutsideManifest, id)
+}
+
+// CRDs returns the definitions that the record claims, sorted.
+func (r *Record) CRDs() []ObjectID {
+	ids := slices.DeleteFunc(append(IDs(r.Objects), r.Extra.OutsideManifest...), func(id ObjectID) bool { return !Is(id, CRD) })
+	slices.SortFunc(ids, CompareIDs)
+	return ids
+}
+
+// Head is what a record's labels say, known without decoding it.
+type Head struct {
+	Revision int
+	Status   common.Status
+	Stamp    string // changes whenever the record does
+}
+
+// History is the stored state of one release.
+type History struct {
+	Release ReleaseID
+	Heads   []Head // oldest first
+	// Current holds the newest deployed revision and all later ones, oldest
+	// first: every record whose objects may exist.
+	Current []*Record
+}
+
+// Latest returns the newest record, or nil.
+func (h *History) Latest() *Record {
+	if h == nil || len(h.Current) == 0 {
+		return nil
+	}
+	return h.Current[len(h.Current)-1]
+}
+
+// Deployed returns the newest deployed record, or nil.
+func (h *History) Deployed() *Record {
+	if h == nil || len(h.Current) == 0 || h.Current[0].Info.Status != common.StatusDeployed {
+		return nil
+	}
+	return h.Current[0]
+}
+
+// Living reports whether the release exists and was not uninstalled.
+func (h *History) Living() bool {
+	return h.Latest() != nil && h.Latest().Info.Status != common.StatusUninstalled
+}
+
+// Interrupted returns the pending record of a refit run, or nil. Once the
+// caller holds the release's Lease, that run is dead.
+func (h *History) Interrupted() *Record {
+	if r := h.Latest(); r != nil && r.Info.Status.IsPending() && r.ByRefit() {
+		return r
+	}
+	return nil
+}
+
+// Base returns the record that an upgrade starts from, as Helm picks it, or nil.
+func (h *History) Base() *Record {
+	if !h.Living() {
+		return nil
+	}
+	if r := h.Deployed(); r != nil {
+		return r
+	}
+	for _, r := range slices.Backward(h.Current) {
+		if r != h.Interrupted() {
+			return r
+		}
+	}
+	return nil
+}
+
+// Lists reports whether a living release claims id.
+func (h *History) Lists(id ObjectID) bool {
+	return h.Living() && slices.ContainsFunc(h.Current, func(r *Record) bool { return r.Lists(id) })
+}
+
+// Next returns the revision that the next run writes. A run that resumes an
+// interrupted one takes over its number.
+func (h *History) Next() int {
+	switch {
+	case h.Interrupted() != nil:
+		return h.Latest().Version
+	case h.Latest() == nil:
+		return 1
+	}
+	return h.Latest().Version + 1
+}
+
+// Fresh reports whether the next run is a first install of more than CRDs.
+func (h *History) Fresh() bool {
+	base := h.Base()
+	return base == nil || base.Extra.OnlyCRDs ||
+		base.Info.Status == common.StatusUninstalling ||
+		h.Deployed() == nil && base.Extra.Install
+}

@@ -1,0 +1,147 @@
+package model
+
+import "strings"
+
+// The types in this file are the Go API's and, through their tags, the JSON
+// output's. Add to them; never rename or remove.
+
+// Result is what a command did or, for a plan, would do.
+type Result struct {
+	// Action is the kind of run, such as install, upgrade, move or uninstall.
+	Action       string `json:"action"`
+	Status       Status `json:"status"`
+	Release      string `json:"release,omitempty"`
+	Namespace    string `json:"namespace,omitempty"`
+	Revision     int    `json:"revision,omitempty"`
+	Chart        string `json:"chart,omitempty"`
+	ChartVersion string `json:"chartVersion,omitempty"`
+	AppVersion   string `json:"appVersion,omitempty"`
+	// CRDs names the definitions that the source ships.
+	CRDs     []string  `json:"crds,omitempty"`
+	Findings []Finding `json:"findings"`
+	Changes  []Change  `json:"changes"`
+	// Unchanged counts the objects that are already as the source wants them.
+	Unchanged int `json:"unchanged"`
+	// Undone is what was put back after a failure.
+	Undone []Change `json:"undone,omitempty"`
+	// Backups are the paths of the archives that were written.
+	Backups []string `json:"backups,omitempty"`
+	// Archives says what each of them holds.
+	Archives []Archive `json:"archives,omitempty"`
+	// Notes is the chart's NOTES.txt.
+	Notes string `json:"notes,omitempty"`
+	// Operators is doctor's table.
+	Operators []Operator `json:"operators,omitempty"`
+	// Error is why the run failed.
+	Error string `json:"error,omitempty"`
+}
+
+// Archive is one backup.
+type Archive struct {
+	Path string `json:"path"`
+	// Objects counts them by KIND.GROUP, such as Certificate.cert-manager.io or Secret.
+	Objects map[string]int `json:"objects"`
+}
+
+// Status is how a command ended.
+type Status string
+
+// The ways in which a command ends.
+const (
+	Planned   Status = "planned"   // changes are pending; nothing was written
+	Unchanged Status = "unchanged" // there is nothing to do; nothing was written
+	Blocked   Status = "blocked"   // a finding stands in the way; nothing was written
+	Done      Status = "done"
+	Undone    Status = "undone" // the run failed, and the previous release is back
+	Failed    Status = "failed"
+)
+
+// Change is what happens to one object.
+type Change struct {
+	// Action is create, update, adopt, replace, delete, hook or migrate.
+	Action string   `json:"action"`
+	Object ObjectID `json:"object"`
+	Detail string   `json:"detail,omitempty"`
+	// Diff is a unified diff or, for a CRD, a field path a line. It is filled
+	// on request, and never holds a Secret's values.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Finding is one thing that a check found.
+type Finding struct {
+	Check    string   `json:"check"`
+	Severity Severity `json:"severity"`
+	// Object is zero when the finding is about the release as a whole.
+	Object  ObjectID `json:"object,omitzero"`
+	Field   string   `json:"field,omitempty"`
+	Message string   `json:"message"`
+	Fix     string   `json:"fix,omitempty"`
+	// Remedy is Fix as data, for a program that has no flags.
+	Remedy Remedy `json:"-"`
+	// Affected lists all the objects of which Message names the first few.
+	Affected []ObjectID `json:"affected,omitempty"`
+	// Allowed says that this was a blocker, and that the user overrode it.
+	Allowed bool `json:"allowed,omitempty"`
+}
+
+// Remedy is advice that may name options of the command.
+type Remedy struct {
+	// Text has {option} in the place of each of the Options.
+	Text    string
+	Options []Option
+}
+
+// Option is one that a remedy says to use, by the name of its flag.
+type Option struct {
+	Name  string
+	Value string // empty for a switch
+}
+
+// Word returns the advice, with each option as word puts it.
+func (r Remedy) Word(word func(Option) string) string {
+	var text strings.Builder
+	for i, part := range strings.SplitN(r.Text, "{option}", len(r.Options)+1) {
+		if i > 0 {
+			text.WriteString(word(r.Options[i-1]))
+		}
+		text.WriteString(part)
+	}
+	return text.String()
+}
+
+// Flag reads "--allow unowned".
+func (o Option) Flag() string { return strings.TrimSpace("--" + o.Name + " " + o.Value) }
+
+// Severity says whether a finding stops a run.
+type Severity string
+
+// Only a blocker stops a run.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Operator is a set of CRDs with one owner: a release, another tool, or nobody.
+type Operator struct {
+	Release      string       `json:"release,omitempty"` // NAMESPACE/NAME
+	Chart        string       `json:"chart,omitempty"`
+	ChartVersion string       `json:"chartVersion,omitempty"`
+	Owner        string       `json:"owner,omitempty"`
+	CRDs         []Definition `json:"crds"`
+}
+
+// Definition is one of an operator's CRDs.
+type Definition struct {
+	Name     string   `json:"name"`
+	Versions []string `json:"versions"` // those that are served
+	Objects  *int     `json:"objects"`  // nil when they could not be counted
+}
+
+// Event is one line of progress.
+type Event struct {
+	Message string
+	// Waiting marks a message that says what is awaited just now; the next
+	// event makes it stale.
+	Waiting bool
+}

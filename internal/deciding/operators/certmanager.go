@@ -1,0 +1,108 @@
+package operators
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+const certManagerGroup = "cert-manager.io"
+
+var certManager = operator{
+	home: certManagerHome,
+	readers: []Reader{
+		{schema.GroupKind{Group: certManagerGroup, Kind: "ClusterIssuer"}, certManagerSecrets},
+		{schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}, certManagerSecrets},
+		{schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, certManagerSecrets},
+	},
+	referredTo: []schema.GroupKind{{Group: certManagerGroup, Kind: "ClusterIssuer"}, {Group: certManagerGroup, Kind: "Issuer"}},
+	advise:     certManagerAdvice,
+}
+
+// isCertManager reports whether obj is cert-manager's controller or one of its CRDs.
+func isCertManager(obj *unstructured.Unstructured) bool {
+	id := model.IDOf(obj)
+	return model.Is(id, model.CRD) && strings.HasSuffix(id.Name, "s."+certManagerGroup) ||
+		model.Is(id, model.Deployment) && obj.GetLabels()["app.kubernetes.io/name"] == "cert-manager"
+}
+
+func certManagerHome(release model.ReleaseID, objects []model.Object) string {
+	home := ""
+	for _, o := range objects {
+		if isCertManager(o.Body) {
+			home = release.Namespace
+		}
+	}
+	for _, o := range objects {
+		for _, container := range model.Maps(o.Body.Object, "spec", "template", "spec", "containers") {
+			args, _, _ := unstructured.NestedStringSlice(container, "args")
+			for _, arg := range args {
+				if value, found := strings.CutPrefix(arg, "--cluster-resource-namespace="); found {
+					return strings.ReplaceAll(value, "$(POD_NAMESPACE)", o.ID.Namespace)
+				}
+			}
+		}
+	}
+	return home
+}
+
+// certManagerSecrets goes by the shape of a reference, not by a list of paths:
+// every DNS provider adds its own, and webhook solvers' are free-form.
+func certManagerSecrets(obj *unstructured.Unstructured) []string {
+	var names []string
+	var walk func(key string, node any)
+	walk = func(key string, node any) {
+		switch node := node.(type) {
+		case string:
+			if key == "secretName" {
+				names = append(names, node)
+			}
+		case []any:
+			for _, item := range node {
+				walk(key, item)
+			}
+		case map[string]any:
+			if name, ok := node["name"].(string); ok && (strings.Contains(strings.ToLower(key), "secret") || key == "credentialsRef") {
+				names = append(names, name)
+			}
+			for key, item := range node {
+				walk(key, item)
+			}
+		}
+	}
+	walk("spec", obj.Object["spec"])
+	// An object may hold any text there, and asking for a name that no Secret can have is an error.
+	names = slices.DeleteFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func certManagerAdvice(live, next *unstructured.Unstructured) *Advisory {
+	const label = "app.kubernetes.io/version"
+	rotates := version.MajorMinor(1, 18)
+	from, fromErr := version.ParseGeneric(live.GetLabels()[label])
+	to, toErr := version.ParseGeneric(next.GetLabels()[label])
+	if !isCertManager(next) || fromErr != nil || toErr != nil || from.AtLeast(rotates) || !to.AtLeast(rotates) {
+		return nil
+	}
+	return &Advisory{Kind: schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, Inspect: unsetRotation}
+}
+
+func unsetRotation(certificate *unstructured.Unstructured) []model.Finding {
+	isCA, _, _ := unstructured.NestedBool(certificate.Object, "spec", "isCA")
+	if !isCA || model.Text(certificate.Object, "spec", "privateKey", "rotationPolicy") != "" {
+		return nil
+	}
+	finding := check.KeyRotation.Warn(model.IDOf(certificate),
+		"From cert-manager 1.18 this CA gets a new private key at each renewal, since it sets no rotationPolicy.",
+		"set spec.privateKey.rotationPolicy to Never to keep the key, or to Always to accept this.")
+	finding.Field = "spec.privateKey.rotationPolicy"
+	return []model.Finding{finding}
+}

@@ -1,0 +1,99 @@
+// Package operators holds what refit knows about particular operators. A new
+// one is a file here and a line in the list below. It does no I/O.
+package operators
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+var all = []operator{certManager}
+
+type operator struct {
+	// home returns the namespace from which the operator reads the Secrets that
+	// its cluster-wide objects name, or "" if the release is not this operator.
+	home func(release model.ReleaseID, objects []model.Object) string
+	// readers are the kinds whose objects name Secrets.
+	readers []Reader
+	// referredTo are the kinds that its other objects refer to.
+	referredTo []schema.GroupKind
+	// advise looks at one object before and after an upgrade.
+	advise func(live, next *unstructured.Unstructured) *Advisory
+}
+
+// Reader is a kind whose objects name Secrets.
+type Reader struct {
+	Kind    schema.GroupKind
+	Secrets func(obj *unstructured.Unstructured) []string
+}
+
+// Advisory asks for a look at every object of a kind.
+type Advisory struct {
+	Kind    schema.GroupKind
+	Inspect func(obj *unstructured.Unstructured) []model.Finding
+}
+
+// Relocation says that Secrets must follow an operator to another namespace.
+type Relocation struct {
+	From, To string
+	Readers  []Reader // only those of their objects that are in no namespace count
+}
+
+// Relocations returns what must follow a release that moves.
+func Relocations(from, to model.ReleaseID, before, after []model.Object) []Relocation {
+	var out []Relocation
+	for _, op := range all {
+		if old, next := op.home(from, before), op.home(to, after); old != "" && next != "" && old != next {
+			out = append(out, Relocation{From: old, To: next, Readers: op.readers})
+		}
+	}
+	return out
+}
+
+// Advise returns what to look at when live is upgraded to next.
+func Advise(live, next *unstructured.Unstructured) []Advisory {
+	var out []Advisory
+	for _, op := range all {
+		if advisory := op.advise(live, next); advisory != nil {
+			out = append(out, *advisory)
+		}
+	}
+	return out
+}
+
+// Home returns the namespace of the Secrets that a release's cluster-wide objects name.
+func Home(release model.ReleaseID, objects []model.Object) string {
+	for _, op := range all {
+		if home := op.home(release, objects); home != "" {
+			return home
+		}
+	}
+	return release.Namespace
+}
+
+// Secrets returns those that an object names: beside it or, if it is in no namespace, at home.
+func Secrets(obj *unstructured.Unstructured, home string) []model.ObjectID {
+	var ids []model.ObjectID
+	for _, op := range all {
+		for _, reader := range op.readers {
+			if !model.Is(model.IDOf(obj), reader.Kind) {
+				continue
+			}
+			for _, name := range reader.Secrets(obj) {
+				ids = append(ids, model.NewID(model.Secret, cmp.Or(obj.GetNamespace(), home), name))
+			}
+		}
+	}
+	return ids
+}
+
+// ReferredTo reports whether a kind's objects are restored before an operator's
+// others, and purged after them.
+func ReferredTo(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(all, func(op operator) bool { return slices.Contains(op.referredTo, kind) })
+}

@@ -1,0 +1,139 @@
+package planner
+
+import (
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+)
+
+// shape returns an item as it is sent to the server.
+func (d *Draft) shape(it *item, live *unstructured.Unstructured) *unstructured.Unstructured {
+	obj, repeated := normalise(it.ID, it.Body)
+	if len(repeated) > 0 {
+		d.clientSide = true
+		d.add(check.Duplicate.Warn(it.ID,
+			fmt.Sprintf("The env list has duplicate names: %s. The last of each wins.", strings.Join(repeated, ", ")), ""))
+	}
+	switch {
+	case d.in.Mode == Check && live != nil && release.Marked(live).Name != "":
+		obj = release.Mark(obj, release.Marked(live)) // so that the marks are no difference
+	case d.in.Mode != Check && it.hook == nil && !it.Foreign:
+		obj = release.Mark(obj, d.release)
+	}
+	if live != nil && it.hook == nil {
+		obj = fields.YieldPlaceholders(obj, live)
+	}
+	return obj
+}
+
+// normalise returns a copy of body in the form that applies cleanly on the
+// server, and the env names that it repeated.
+func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstructured.Unstructured, repeated []string) {
+	obj = manifest.CopyMetadata(body)
+	obj.SetNamespace(id.Namespace)
+	if !model.Custom(id) { // a custom resource's status may be an ordinary field
+		delete(obj.Object, "status")
+	}
+	switch {
+	case model.Custom(id):
+	case model.Is(id, model.CRD):
+		path := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
+		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, path...); found && placeholder(bundle) {
+			obj = obj.DeepCopy()
+			unstructured.RemoveNestedField(obj.Object, path...)
+		}
+	default:
+		obj = obj.DeepCopy()
+		dropPlaceholderBundles(id, obj)
+		fillData(id, obj)
+		repeated = lastEnvWins(obj.Object["spec"])
+	}
+	return obj, repeated
+}
+
+// placeholder reports whether a caBundle, such as "Cg==", holds no certificate.
+func placeholder(bundle any) bool {
+	text, _ := bundle.(string)
+	data, _ := base64.StdEncoding.DecodeString(text) // what does not decode holds none either
+	block, _ := pem.Decode(data)
+	return block == nil
+}
+
+func dropPlaceholderBundles(id model.ObjectID, obj *unstructured.Unstructured) {
+	if !model.Intercepts(id) {
+		return
+	}
+	holders := []any{obj.Object["spec"]}
+	for _, webhook := range model.Maps(obj.Object, "webhooks") {
+		holders = append(holders, webhook["clientConfig"])
+	}
+	for _, holder := range holders {
+		if table, ok := holder.(map[string]any); ok && placeholder(table["caBundle"]) {
+			delete(table, "caBundle")
+		}
+	}
+}
+
+// fillData does to data what the server would. An applied stringData is never
+// read back, so a key dropped from it would otherwise stay for ever.
+func fillData(id model.ObjectID, obj *unstructured.Unstructured) {
+	data, _ := obj.Object["data"].(map[string]any)
+	switch {
+	case model.Is(id, model.ConfigMap):
+		for key, value := range data {
+			if value == nil {
+				data[key] = ""
+			}
+		}
+	case model.Is(id, model.Secret):
+		plain, _, _ := unstructured.NestedStringMap(obj.Object, "stringData")
+		if data == nil && len(plain) > 0 {
+			data = map[string]any{}
+			obj.Object["data"] = data
+		}
+		for key, value := range plain {
+			data[key] = base64.StdEncoding.EncodeToString([]byte(value))
+		}
+		delete(obj.Object, "stringData")
+	}
+}
+
+// lastEnvWins removes all but the last of each name from every env list below node.
+func lastEnvWins(node any) (repeated []string) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			repeated = append(repeated, lastEnvWins(item)...)
+		}
+	case map[string]any:
+		if env := model.Maps(node, "env"); len(env) > 0 {
+			var kept []any
+			for i, variable := range env {
+				name := model.Text(variable, "name")
+				if slices.ContainsFunc(env[i+1:], func(later map[string]any) bool { return later["name"] == name }) {
+					repeated = append(repeated, name)
+				} else {
+					kept = append(kept, variable)
+				}
+			}
+			if len(repeated) > 0 {
+				node["env"] = kept
+			}
+		}
+		for _, below := range node {
+			repeated = append(repeated, lastEnvWins(below)...)
+		}
+	}
+	slices.Sort(repeated)
+	return slices.Compact(repeated)
+}

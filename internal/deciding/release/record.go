@@ -1,0 +1,102 @@
+package release
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage/driver"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+const (
+	// extraKey is an annotation of the stored chart. There it follows a
+	// rollback, which copies the chart, and ends with an upgrade by Helm,
+	// which brings its own.
+	extraKey = "refit-k8s.github.io/record"
+	// Format is the version of model.Extra that refit writes.
+	Format = 1
+)
+
+// FromHelm reads what refit noted in a record.
+func FromHelm(stored *helm.Release) (*model.Record, error) {
+	if stored.Info == nil {
+		stored.Info = &helm.Info{}
+	}
+	if stored.Chart == nil || stored.Chart.Metadata == nil {
+		stored.Chart = &chart.Chart{Metadata: &chart.Metadata{}}
+	}
+	maps.DeleteFunc(stored.Labels, func(key, _ string) bool { return slices.Contains(driver.GetSystemLabels(), key) })
+	record := &model.Record{Release: stored}
+	text, found := stored.Chart.Metadata.Annotations[extraKey]
+	if !found {
+		return record, nil
+	}
+	if err := json.Unmarshal([]byte(text), &record.Extra); err != nil {
+		return nil, fmt.Errorf("its annotation %s is damaged: %w", extraKey, err)
+	}
+	if record.Extra.Format > Format {
+		return nil, fmt.Errorf("a newer refit wrote it (format %d); upgrade refit", record.Extra.Format)
+	}
+	return record, nil
+}
+
+// ToHelm returns a record as it is stored.
+func ToHelm(record *model.Record) *helm.Release {
+	if record.Extra.Format == 0 {
+		return record.Release // Helm's own stays as Helm wrote it
+	}
+	stored, ch, metadata := *record.Release, *record.Chart, *record.Chart.Metadata
+	extra, _ := json.Marshal(record.Extra) // plain data
+	metadata.Annotations = map[string]string{}
+	maps.Copy(metadata.Annotations, record.Chart.Metadata.Annotations)
+	metadata.Annotations[extraKey] = string(extra)
+	ch.Metadata, stored.Chart = &metadata, &ch
+	return &stored
+}
+
+// ReadObjects fills the Objects of records. Known objects are not parsed again.
+func ReadObjects(records []*model.Record, catalog *model.Catalog, known []model.Object) error {
+	for _, r := range records {
+		if r.Objects != nil {
+			continue
+		}
+		objects, err := manifest.Parser{Known: known}.Stored(r.Manifest)
+		if err != nil {
+			return fmt.Errorf("revision %d of release %s has a damaged manifest: %w", r.Version, r.ID(), err)
+		}
+		for i := range objects {
+			objects[i].ID = catalog.Place(objects[i].ID, r.Namespace)
+		}
+		r.Objects, known = objects, slices.Concat(known, objects)
+	}
+	return nil
+}
+
+// Rendered returns a record as the source that it was rendered from.
+func Rendered(r *model.Record, catalog *model.Catalog) (*model.Rendered, error) {
+	if err := ReadObjects([]*model.Record{r}, catalog, nil); err != nil {
+		return nil, err
+	}
+	out := &model.Rendered{Chart: r.Chart, Values: r.Config, Notes: r.Info.Notes}
+	for _, o := range r.Objects {
+		out.Objects = append(out.Objects, manifest.Protect(o))
+	}
+	for _, stored := range r.Hooks {
+		objects, err := manifest.Parser{}.Stored(stored.Manifest)
+		if err != nil {
+			return nil, fmt.Errorf("revision %d of release %s has a damaged hook: %w", r.Version, r.ID(), err)
+		}
+		for _, o := range objects {
+			spec := *stored
+			o.ID, o.Path = catalog.Place(o.ID, r.Namespace), spec.Path
+			out.Hooks = append(out.Hooks, model.Hook{Object: o, Spec: &spec})
+		}
+	}
+	return out, nil
+}

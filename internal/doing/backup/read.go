@@ -1,0 +1,163 @@
+package backup
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// largestEntry is well above the 1.5 MiB that etcd stores by default, as YAML.
+const largestEntry = 32 << 20
+
+// Read streams an archive's objects to visit. Only a nil error says that the
+// archive was whole, so read it once before acting on any of it.
+func Read(file string, visit func(*unstructured.Unstructured) error) error {
+	f, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var failure error
+	err = read(f, func(obj *unstructured.Unstructured) bool {
+		failure = visit(obj)
+		return failure == nil
+	})
+	if err != nil {
+		return damaged(file, err)
+	}
+	return failure
+}
+
+// ReadAll is Read for several archives, the newest first. Of an object that more
+// than one holds, it shows only the first copy.
+func ReadAll(files []string, visit func(*unstructured.Unstructured) error) error {
+	seen := map[model.ObjectID]bool{}
+	for i, file := range files {
+		err := Read(file, func(obj *unstructured.Unstructured) error {
+			id := model.IDOf(obj)
+			if seen[id] {
+				return nil
+			}
+			if i < len(files)-1 { // the oldest is usually the large one
+				seen[id] = true
+			}
+			return visit(obj)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sort returns archives with the newest first, by what they say of themselves: a
+// shell lists NAME-2.tar.gz before NAME.tar.gz. Of two alike, the last is the newer.
+func Sort(files []string) ([]string, error) {
+	headers := map[string]Header{}
+	for _, file := range files {
+		f, err := os.Open(file)
+		if err != nil {
+			return nil, err
+		}
+		headers[file], _, _, err = start(f)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return nil, damaged(file, err)
+		}
+	}
+	sorted := slices.Clone(files)
+	slices.Reverse(sorted)
+	slices.SortStableFunc(sorted, func(a, b string) int {
+		return cmp.Or(headers[b].Created.Compare(headers[a].Created), cmp.Compare(headers[b].Round, headers[a].Round))
+	})
+	return sorted, nil
+}
+
+func damaged(file string, err error) error {
+	return fmt.Errorf("%s is not a whole refit backup: %w", file, err)
+}
+
+// start reads an archive's header.
+func start(r io.Reader) (header Header, zipped *gzip.Reader, archive *tar.Reader, err error) {
+	if zipped, err = gzip.NewReader(r); err != nil {
+		return header, nil, nil, err
+	}
+	archive = tar.NewReader(zipped)
+	if name, err := next(archive, func(string) any { return &header }); err != nil || name != headerName || header.Format < 1 {
+		return header, nil, nil, errors.Join(errors.New("it does not start with "+headerName), err)
+	}
+	if header.Format > Format {
+		return header, nil, nil, fmt.Errorf("a newer refit wrote it (format %d); upgrade refit", header.Format)
+	}
+	return header, zipped, archive, nil
+}
+
+func read(r io.Reader, yield func(*unstructured.Unstructured) bool) error {
+	_, zipped, archive, err := start(r)
+	if err != nil {
+		return err
+	}
+	for objects := 0; ; objects++ {
+		var end footer
+		obj := &unstructured.Unstructured{}
+		name, err := next(archive, func(name string) any {
+			if name == footerName {
+				return &end
+			}
+			return obj
+		})
+		switch {
+		case err != nil:
+			return err
+		case name == footerName && end.Objects != objects:
+			return fmt.Errorf("it holds %d objects, and should hold %d", objects, end.Objects)
+		case name == footerName:
+			_, err := io.Copy(io.Discard, io.LimitReader(zipped, largestEntry)) // gzip's checksum is at the very end
+			return err
+		case obj.GetName() == "":
+			return fmt.Errorf("%s has no name", name)
+		case !yield(obj):
+			return nil
+		}
+	}
+}
+
+// next decodes the next file into the value that target picks for its name.
+func next(archive *tar.Reader, target func(name string) any) (string, error) {
+	entry, err := archive.Next()
+	if errors.Is(err, io.EOF) {
+		return "", errors.New("it ends before " + footerName)
+	}
+	if err != nil {
+		return "", err
+	}
+	if entry.Size > largestEntry {
+		return "", fmt.Errorf("%s is larger than %d MiB", entry.Name, largestEntry>>20)
+	}
+	data, err := io.ReadAll(archive)
+	if err != nil {
+		return "", err
+	}
+	// UTF-16 would hide aliases from the count, and refit writes neither.
+	if !utf8.Valid(data) {
+		return "", manifest.NotText(entry.Name)
+	}
+	if err := new(manifest.Aliases).Add(manifest.Doc{Path: entry.Name, Line: 1, Text: string(data)}); errors.Is(err, manifest.ErrAliases) {
+		return "", err
+	}
+	if yaml.Unmarshal(data, target(entry.Name)) != nil {
+		return "", fmt.Errorf("%s is damaged", entry.Name) // the reader's own words could quote a Secret
+	}
+	return entry.Name, nil
+}

@@ -1,0 +1,208 @@
+// Package cluster does all of refit's talking with the API server.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Client is a connection to one cluster. It bounds the requests in flight, and
+// retries those that fail in passing.
+type Client struct {
+	Catalog *model.Catalog
+	Typed   kubernetes.Interface
+
+	host    string
+	rest    rest.Interface
+	dynamic dynamic.Interface
+	meta    metadata.Interface
+	slots   chan struct{}
+	clock   *serverClock
+	// waiting, when set, makes the client patient, and is told what it waits for.
+	waiting func(error)
+}
+
+// Connect reaches the cluster and reads what it serves. timeout bounds each request.
+func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout time.Duration) (*Client, error) {
+	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}}
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // slots bound the load, and the server's 429s slow it
+	config.UserAgent = "refit"
+	config.Timeout = timeout
+	config.WarningHandlerWithContext = warningRouter{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c.clock} })
+
+	shared, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig's credentials cannot be used: %w", err)
+	}
+	if c.Typed, err = kubernetes.NewForConfigAndClient(config, shared); err != nil {
+		return nil, err
+	}
+	if c.rest, err = newREST(config, shared); err != nil {
+		return nil, err
+	}
+	c.dynamic = dynamic.New(c.rest)
+	if c.meta, err = metadata.NewForConfigAndClient(config, shared); err != nil {
+		return nil, err
+	}
+	return c, c.Discover(ctx)
+}
+
+// With returns a client that knows the kinds of another catalog.
+func (c *Client) With(catalog *model.Catalog) *Client {
+	next := *c
+	next.Catalog = catalog
+	return &next
+}
+
+// Patient returns a client that retries until its context ends, also while a
+// webhook does not answer. It reports each error that it waits out.
+func (c *Client) Patient(waiting func(error)) *Client {
+	next := *c
+	next.waiting = waiting
+	return &next
+}
+
+// Concurrency is the most requests that the client has in flight.
+func (c *Client) Concurrency() int { return cap(c.slots) }
+
+// Do makes one request, and repeats it while it fails in passing. When the
+// context ends between attempts, the last attempt's error is returned.
+func (c *Client) Do(ctx context.Context, request func() error) error {
+	var failing time.Time // since when; waiting for a first slot does not count
+	var last error
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		err := c.once(ctx, request, pause)
+		if err != nil && ctx.Err() != nil && last != nil {
+			return last
+		}
+		last, failing = err, cmp.Or(failing, time.Now())
+		patient := c.waiting != nil
+		again := apierr.Transient(err) || patient && apierr.WebhookDown(err)
+		if !again || !patient && time.Since(failing) > patience(err) || ctx.Err() != nil {
+			return err
+		}
+		if patient {
+			c.waiting(err)
+		}
+		if !apierrors.IsTooManyRequests(err) && Sleep(ctx, pause) != nil {
+			return err
+		}
+	}
+}
+
+// patience is how long a plan retries before it reports an API as unavailable.
+func patience(err error) time.Duration {
+	if apierrors.IsTooManyRequests(err) {
+		return time.Minute
+	}
+	return 8 * time.Second
+}
+
+// once makes one attempt. One that is throttled pauses before it gives up its
+// slot, since otherwise the next in line would keep up the pressure.
+func (c *Client) once(ctx context.Context, request func() error, pause time.Duration) error {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err := request()
+	if apierrors.IsTooManyRequests(err) {
+		asked, _ := apierrors.SuggestsClientDelay(err)
+		_ = Sleep(ctx, wait.Jitter(max(4*pause, time.Duration(asked)*time.Second), 0.5)) // Do sees that ctx has ended
+	}
+	return err
+}
+
+// Call is Do for a request with a result.
+func Call[T any](ctx context.Context, c *Client, request func() (T, error)) (result T, err error) {
+	err = c.Do(ctx, func() (err error) {
+		result, err = request()
+		return err
+	})
+	return result, err
+}
+
+// Sleep pauses, unless the context ends first.
+func Sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Poll calls done, at first quickly, until it says so or fails, or the context ends.
+// It answers at most an eighth of the wait too late.
+func Poll(ctx context.Context, done func() (bool, error)) error {
+	for pause := 20 * time.Millisecond; ; pause = min(pause*9/8, time.Second) {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// resource finds a kind's endpoint. An empty version means the preferred one.
+func (c *Client) resource(kind schema.GroupKind, version string) (schema.GroupVersionResource, error) {
+	served := c.Catalog.Kinds[kind]
+	if len(served.Versions) == 0 {
+		if err := c.Catalog.GroupError(kind.Group); err != nil {
+			return schema.GroupVersionResource{}, fmt.Errorf("the API %s is unavailable: %w", kind.Group, err)
+		}
+		return schema.GroupVersionResource{}, notServedError{kind}
+	}
+	if version == "" {
+		version = served.Versions[0]
+	}
+	return schema.GroupVersionResource{Group: kind.Group, Version: version, Resource: served.Resource}, nil
+}
+
+type notServedError struct{ kind schema.GroupKind }
+
+func (e notServedError) Error() string { return "the cluster does not serve " + e.kind.String() }
+
+// serverClock follows the API server's time, so that Leases lapse alike for
+// machines whose own clocks differ.
+type serverClock struct{ ahead atomic.Int64 }
+
+// Now returns the API server's time, to within about a second.
+func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.clock.ahead.Load())) }
+
+type clockReader struct {
+	next  http.RoundTripper
+	clock *serverClock
+}
+
+func (r clockReader) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := r.next.RoundTrip(req)
+	if err == nil {
+		if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+			r.clock.ahead.Store(int64(time.Until(date) + time.Second/2))
+		}
+	}
+	return resp, err
+}

@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Roots are objects that are about to be deleted.
+type Roots = map[types.UID]model.ObjectID
+
+// DataDependents finds the objects that hold data and that the garbage collector would
+// delete along with the roots, once for each of their owners that goes. After an
+// error it still returns those that it found, as the other searches do.
+func (c *Client) DataDependents(ctx context.Context, roots Roots) ([]model.Dependent, error) {
+	found, err := c.Dependents(ctx, roots, []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD})
+	return slices.DeleteFunc(found, func(d model.Dependent) bool { return !model.HoldsData(d.ID) }), err
+}
+
+// BackupDependents finds the Secrets and custom resources that the garbage collector
+// would delete along with the roots. Of custom resources it looks for those of
+// the API groups given, and of the roots' own.
+func (c *Client) BackupDependents(ctx context.Context, roots Roots, groups []string) ([]model.Dependent, error) {
+	for _, id := range roots {
+		if model.Custom(id) && !slices.Contains(groups, id.Group) {
+			groups = append(slices.Clip(groups), id.Group)
+		}
+	}
+	kinds := slices.DeleteFunc(c.Catalog.StoredKinds(), func(kind schema.GroupKind) bool {
+		return kind != model.Secret && !slices.Contains(groups, kind.Group)
+	})
+	found, err := c.Dependents(ctx, roots, kinds)
+	return slices.DeleteFunc(found, func(d model.Dependent) bool { return !model.NeedsBackup(d.ID) }), err
+}
+
+// Dependents finds the objects of some kinds that the garbage collector would
+// delete along with the roots, and the owners that lie between.
+func (c *Client) Dependents(ctx context.Context, roots Roots, kinds []schema.GroupKind) ([]model.Dependent, error) {
+	// An object in a namespace can own only objects in the same one.
+	namespaces := map[string]bool{}
+	for _, id := range roots {
+		namespaces[id.Namespace] = true
+	}
+	if namespaces[""] || len(namespaces) > fewNamespaces {
+		namespaces = map[string]bool{"": true}
+	}
+	family, err := c.family(ctx, kinds, slices.Collect(maps.Keys(namespaces)), func(ref metav1.OwnerReference) bool {
+		_, isRoot := roots[ref.UID]
+		return !isRoot
+	})
+	var found []model.Dependent
+	for uid := range roots {
+		family.found[uid] = true
+	}
+	for uid, id := range roots {
+		found = family.Descend(found, uid, id)
+	}
+	slices.SortFunc(found, func(a, b model.Dependent) int { return model.CompareIDs(a.ID, b.ID) })
+	return found, err
+}
+
+// fewNamespaces is how many are searched one by one, which needs fewer permissions than searching all.
+const fewNamespaces = 8
+
+// Family says which objects own which.
+type Family struct {
+	children map[types.UID][]child
+	found    map[types.UID]bool
+}
+
+type child struct {
+	model.Dependent
+	uid types.UID
+}
+
+// Family reads who owns the objects of some kinds, across the cluster.
+func (c *Client) Family(ctx context.Context, kinds []schema.GroupKind) (Family, error) {
+	return c.family(ctx, kinds, []string{""}, func(metav1.OwnerReference) bool { return false })
+}
+
+// family lists the kinds, and then the kinds of the owners that follow asks for, and so on up.
+func (c *Client) family(ctx context.Context, kinds []schema.GroupKind, namespaces []string, follow func(metav1.OwnerReference) bool) (Family, error) {
+	f := Family{map[types.UID][]child{}, map[types.UID]bool{}}
+	var mu sync.Mutex
+	var errs []error
+	var above []schema.GroupKind
+	listed := slices.Clone(kinds)
+	add := func(kind schema.GroupVersionKind, head *metav1.PartialObjectMetadata) {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, ref := range head.OwnerReferences {
+			if kind.GroupKind() == model.PVC && ref.Kind == "Pod" && strings.HasPrefix(head.Name, ref.Name+"-") {
+				continue // an ephemeral volume is meant to go with its pod
+			}
+			dependent := model.Dependent{
+				ID: model.NewID(kind.GroupKind(), head.Namespace, head.Name), Version: kind.Version, State: model.StateOf(kind.GroupKind(), head), Owner: ref,
+			}
+			f.children[ref.UID] = append(f.children[ref.UID], child{dependent, head.UID})
+			owner := model.NewID(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), "", ref.Name)
+			if follow(ref) && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
+				listed, above = append(listed, owner.GroupKind()), append(above, owner.GroupKind())
+			}
+		}
+	}
+	for ; len(kinds) > 0; kinds, above = above, nil {
+		var group sync.WaitGroup
+		for _, kind := range kinds {
+			for _, namespace := range namespaces {
+				if served, known := c.Catalog.Kinds[kind]; namespace != "" && known && !served.Namespaced {
+					continue
+				}
+				group.Go(func() {
+					err := c.eachStored(ctx, Query{Kind: kind, Namespace: namespace}, add)
+					if mu.Lock(); err != nil {
+						errs = append(errs, fmt.Errorf("%s: %w", model.Plural(kind.Kind), err))
+					}
+					mu.Unlock()
+				})
+			}
+		}
+		group.Wait()
+	}
+	return f, errors.Join(errs...)
+}
+
+// eachStored lists a kind whose CRD may have changed or gone since discovery, or
+// whose conversion webhook is down. Its storage version needs none.
+func (c *Client) eachStored(ctx context.Context, q Query, visit func(schema.GroupVersionKind, *metav1.PartialObjectMetadata)) error {
+	list := func() error {
+		return c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
+			visit(q.Kind.WithVersion(q.Version), head)
+			return nil
+		})
+	}
+	err := list()
+	if !apierrors.IsNotFound(err) && !apierr.ConversionDown(err) {
+		return err
+	}
+	crd, failure := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[q.Kind].Resource+"."+q.Kind.Group), "")
+	switch {
+	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
+		return err
+	case crd == nil:
+		return nil
+	}
+	q.Version = model.Readable(crd).Version
+	return list()
+}
+
+// Descend appends all that would be garbage-collected with an owner, and was not
+// found before. What holds data is appended for each owner, and its own
+// dependents are not, since it is detached.
+func (f Family) Descend(owned []model.Dependent, owner types.UID, root model.ObjectID) []model.Dependent {
+	for _, c := range f.children[owner] {
+		c.Root = root
+		if model.HoldsData(c.ID) {
+			owned = append(owned, c.Dependent)
+		} else if !f.found[c.uid] {
+			f.found[c.uid] = true
+			owned = f.Descend(append(owned, c.Dependent), c.uid, root)
+		}
+	}
+	return owned
+}

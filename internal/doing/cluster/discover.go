@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Discover reads the Catalog afresh.
+func (c *Client) Discover(ctx context.Context) error {
+	api := c.Typed.Discovery()
+	server, err := Call(ctx, c, func() (*version.Info, error) {
+		info, err := api.ServerVersionWithContext(ctx)
+		var network *net.OpError
+		if c.Catalog == nil && errors.As(err, &network) && network.Op == "dial" {
+			// At first contact a wrong address is likelier than a passing fault.
+			return nil, errors.New(network.Error())
+		}
+		return info, err
+	})
+	if err != nil {
+		return c.explain(err)
+	}
+	catalog := &model.Catalog{Server: *server, Kinds: map[schema.GroupKind]model.Kind{}}
+	err = c.Do(ctx, func() error {
+		groups, lists, err := api.ServerGroupsAndResourcesWithContext(ctx)
+		if silent, partial := discovery.GroupDiscoveryFailedErrorGroups(err); partial {
+			catalog.Unavailable, err = silent, nil
+		}
+		if err == nil {
+			fill(catalog, groups, lists)
+		}
+		return err
+	})
+	if err != nil {
+		return c.explain(err)
+	}
+	c.Catalog = catalog
+	return nil
+}
+
+func fill(catalog *model.Catalog, groups []*metav1.APIGroup, lists []*metav1.APIResourceList) {
+	byVersion := map[string][]metav1.APIResource{}
+	for _, list := range lists {
+		byVersion[list.GroupVersion] = list.APIResources
+	}
+	for _, group := range groups {
+		for _, v := range group.Versions { // the server lists them by preference
+			catalog.APIVersions = append(catalog.APIVersions, v.GroupVersion)
+			for _, r := range byVersion[v.GroupVersion] {
+				catalog.APIVersions = append(catalog.APIVersions, v.GroupVersion+"/"+r.Kind)
+				if strings.Contains(r.Name, "/") {
+					continue
+				}
+				gk := schema.GroupKind{Group: group.Name, Kind: r.Kind}
+				versions := append(slices.Clip(catalog.Kinds[gk].Versions), v.Version)
+				catalog.Kinds[gk] = model.Kind{
+					GroupKind: gk, Resource: r.Name, Namespaced: r.Namespaced, Versions: versions,
+					Aliases:   append([]string{r.SingularName}, r.ShortNames...),
+					Deletable: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete"),
+				}
+			}
+		}
+	}
+	for gv := range catalog.Unavailable {
+		catalog.APIVersions = append(catalog.APIVersions, gv.String())
+	}
+	slices.Sort(catalog.APIVersions)
+	catalog.APIVersions = slices.Compact(catalog.APIVersions)
+}
+
+// explain says why the cluster cannot be used at all.
+func (c *Client) explain(err error) error {
+	var untrusted *tls.CertificateVerificationError
+	switch {
+	case errors.Is(err, context.Canceled):
+		return err
+	case apierrors.IsUnauthorized(err), apierr.Mentions(err, "tls: expired certificate", "tls: bad certificate"):
+		return fmt.Errorf("the cluster at %s refused your credentials (Unauthorized): they have expired or are not valid; log in again", c.host)
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("the cluster at %s does not let you list its APIs; your credentials may be missing or expired: %w", c.host, err)
+	case apierr.Mentions(err, "getting credentials"):
+		return fmt.Errorf("the kubeconfig's credential plugin failed; log in again: %w", err)
+	case errors.As(err, &untrusted):
+		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w", c.host, untrusted.Err)
+	}
+	return fmt.Errorf("the cluster at %s is unreachable: %w", c.host, err)
+}
+
+// Discovered returns a kind's entry in discovery just now, or nil.
+func (c *Client) Discovered(ctx context.Context, kind schema.GroupVersionKind) (*metav1.APIResource, error) {
+	list, err := Call(ctx, c, func() (*metav1.APIResourceList, error) {
+		return c.Typed.Discovery().ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range list.APIResources {
+		if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
+			return &r, nil
+		}
+	}
+	return nil, nil
+}

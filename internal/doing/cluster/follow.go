@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Visitor is shown an object's states in turn. gone marks the last state of one
+// that was deleted.
+type Visitor func(obj *unstructured.Unstructured, gone bool) (done bool, err error)
+
+// Follow shows visit an object, from the given state on, until visit is done or
+// the context ends. It watches, and reads instead whenever a watch drops or is refused.
+func (c *Client) Follow(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) error {
+	id, version, uid := model.IDOf(obj), obj.GroupVersionKind().Version, obj.GetUID()
+	first := true
+	return Poll(ctx, func() (done bool, err error) {
+		if !first {
+			now, err := c.Get(ctx, id, version)
+			if err != nil {
+				return false, err
+			}
+			if now == nil || now.GetUID() != uid {
+				return visit(obj, true)
+			}
+			obj = now
+		}
+		first = false
+		if done, err = visit(obj, false); done || err != nil {
+			return done, err
+		}
+		return c.watch(ctx, obj, func(next *unstructured.Unstructured, gone bool) (bool, error) {
+			obj = next
+			return visit(next, gone)
+		})
+	})
+}
+
+// watch returns false and no error when the watch ends before visit is done.
+func (c *Client) watch(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) (bool, error) {
+	resource, err := c.resource(model.IDOf(obj).GroupKind(), obj.GroupVersionKind().Version)
+	if err != nil {
+		return false, err
+	}
+	opts := metav1.ListOptions{FieldSelector: "metadata.name=" + obj.GetName(), ResourceVersion: obj.GetResourceVersion()}
+	w, err := c.dynamic.Resource(resource).Namespace(obj.GetNamespace()).Watch(ctx, opts)
+	if err != nil {
+		return false, nil //nolint:nilerr // the caller reads instead
+	}
+	defer w.Stop()
+	for event := range w.ResultChan() {
+		next, ok := event.Object.(*unstructured.Unstructured)
+		if !ok || event.Type == watch.Error {
+			break
+		}
+		if done, err := visit(next, event.Type == watch.Deleted); done || err != nil {
+			return done, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+const (
+	leaseSeconds = 15
+	renewEvery   = 2 * time.Second
+	// renewWithin leaves a margin before anybody else sees the Lease as lapsed.
+	renewWithin = 10 * time.Second
+)
+
+// ErrLeaseLost is the cause with which a Lease's context ends when another run
+// may have taken over.
+var ErrLeaseLost = errors.New("this run lost its Lease, so it stopped writing")
+
+// Lease keeps two runs on one release apart. Unlike client-go's leader
+// election it takes a long-lapsed Lease at once, and leaves nothing behind.
+type Lease struct {
+	// Waited says that another run held the Lease first.
+	Waited bool
+
+	c      *Client
+	api    coordination.LeaseInterface
+	name   string
+	holder string
+	stop   context.CancelFunc
+	ended  chan struct{}
+}
+
+// Lock takes a release's Lease, waiting for another holder until ctx ends. If
+// the Lease is later lost, lost is called.
+func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func(holder string), lost context.CancelCauseFunc) (*Lease, error) {
+	host, _ := os.Hostname() // only a hint for whoever waits
+	l := &Lease{
+		c: c, api: c.Typed.CoordinationV1().Leases(release.Namespace), name: "refit." + release.Name,
+		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]), ended: make(chan struct{}),
+	}
+	var other string
+	err := Poll(ctx, func() (bool, error) {
+		holder, err := Call(ctx, c, func() (string, error) { return l.try(ctx) })
+		if holder != "" && holder != l.holder {
+			other, l.Waited = holder, true
+			waiting(holder)
+		}
+		return holder == l.holder, err
+	})
+	if err != nil && ctx.Err() != nil && other != "" {
+		return nil, fmt.Errorf("another run (%s) still holds the Lease %s/%s", other, release.Namespace, l.name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("taking the Lease %s/%s: %w", release.Namespace, l.name, err)
+	}
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go l.keep(ctx, lost)
+	return l, nil
+}
+
+// try returns who holds the Lease after one attempt, or "" after a lost race.
+func (l *Lease) try(ctx context.Context) (string, error) {
+	lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		lease, err = l.api.Create(ctx, l.stamp(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: l.name}}), metav1.CreateOptions{})
+	case err == nil && (holderOf(lease) == l.holder || l.lapsed(lease)):
+		l.Waited = l.Waited || holderOf(lease) != l.holder
+		lease, err = l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{})
+	}
+	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return holderOf(lease), nil
+}
+
+func holderOf(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
+
+func (l *Lease) lapsed(lease *coordinationv1.Lease) bool {
+	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	return holderOf(lease) == "" || lease.Spec.RenewTime == nil || l.c.Now().After(lease.Spec.RenewTime.Add(lasts))
+}
+
+func (l *Lease) stamp(lease *coordinationv1.Lease) *coordinationv1.Lease {
+	lease.Spec.HolderIdentity = &l.holder
+	lease.Spec.LeaseDurationSeconds = ptr.To[int32](leaseSeconds)
+	lease.Spec.RenewTime = &metav1.MicroTime{Time: l.c.Now()}
+	return lease
+}
+
+// keep renews the Lease outside the client's slots, so that a busy run cannot starve it.
+func (l *Lease) keep(ctx context.Context, lost context.CancelCauseFunc) {
+	defer close(l.ended)
+	expiry := time.AfterFunc(renewWithin, func() { lost(ErrLeaseLost) })
+	defer expiry.Stop()
+	for Sleep(ctx, renewEvery) == nil {
+		started := time.Now()
+		err := l.renew(ctx)
+		if errors.Is(err, ErrLeaseLost) {
+			lost(err)
+			return
+		}
+		if err == nil {
+			expiry.Reset(renewWithin - time.Since(started))
+		}
+	}
+}
+
+func (l *Lease) renew(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*renewEvery)
+	defer cancel()
+	lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && holderOf(lease) != l.holder {
+		return ErrLeaseLost
+	}
+	if err == nil {
+		_, err = l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{})
+	}
+	return err
+}
+
+// Unlock gives the Lease up. If that fails, the Lease lapses by itself.
+func (l *Lease) Unlock(ctx context.Context) {
+	l.stop()
+	<-l.ended
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*renewEvery)
+	defer cancel()
+	_ = Poll(ctx, func() (bool, error) {
+		err := l.c.Do(ctx, func() error {
+			lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
+			if err != nil || holderOf(lease) != l.holder {
+				return err
+			}
+			return l.api.Delete(ctx, l.name, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
+		})
+		return !apierrors.IsConflict(err), nil
+	})
+}

@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+)
+
+// For each page etcd counts all the objects that remain, so a listing in pages
+// of one size takes quadratic time. A long one gets longer pages instead.
+const (
+	firstPage, longestPage = 500, 5000
+	fewPages               = 40
+)
+
+// Query selects objects of one kind.
+type Query struct {
+	Kind      schema.GroupKind
+	Version   string // the preferred one if empty
+	Namespace string // all if empty
+	Labels    string
+	Fields    string
+}
+
+// Each streams the objects that a query selects, reading ahead by a page. A
+// page stays as text, which is a tenth the size of its objects.
+func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Unstructured) error) error {
+	decode := func(item *runtime.Unknown) error {
+		obj := &unstructured.Unstructured{}
+		if err := kjson.UnmarshalCaseSensitivePreserveInts(item.Raw, &obj.Object); err != nil || obj.Object == nil {
+			return fmt.Errorf("the server's list of %s holds something that is no object", q.Kind)
+		}
+		// The items of a built-in kind's list do not say what they are.
+		if obj.GetKind() == "" {
+			obj.SetGroupVersionKind(item.GroupVersionKind())
+		}
+		return visit(obj)
+	}
+	return each(ctx, c, q, decode, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
+		return c.rawPage(ctx, r, q.Namespace, opts)
+	})
+}
+
+// address aims a request at a collection.
+func address(request *rest.Request, r schema.GroupVersionResource, namespace string) *rest.Request {
+	root := path.Join("/apis", r.Group, r.Version)
+	if r.Group == "" {
+		root = path.Join("/api", r.Version)
+	}
+	return request.AbsPath(root).NamespaceIfScoped(namespace, namespace != "").Resource(r.Resource)
+}
+
+func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, namespace string, opts metav1.ListOptions) (list, error) {
+	result := address(c.rest.Get(), r, namespace).
+		SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	var answer struct {
+		metav1.TypeMeta
+		Metadata metav1.ListMeta
+		Items    []json.RawMessage
+	}
+	// An answer that is no list must not pass for an empty one.
+	if data, _ := result.Raw(); json.Unmarshal(data, &answer) != nil || answer.Kind == "" || answer.Kind == "Status" {
+		return nil, fmt.Errorf("the server's answer is no list of %s", r.Resource)
+	}
+	page := &metainternal.List{ListMeta: answer.Metadata}
+	kind := runtime.TypeMeta{APIVersion: answer.APIVersion, Kind: strings.TrimSuffix(answer.Kind, "List")}
+	for _, item := range answer.Items {
+		page.Items = append(page.Items, &runtime.Unknown{TypeMeta: kind, Raw: item})
+	}
+	return page, nil
+}
+
+// EachHead is Each for metadata alone.
+func (c *Client) EachHead(ctx context.Context, q Query, visit func(*metav1.PartialObjectMetadata) error) error {
+	return each(ctx, c, q, visit, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
+		return c.meta.Resource(r).Namespace(q.Namespace).List(ctx, opts)
+	})
+}
+
+type list interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+type lister func(schema.GroupVersionResource, metav1.ListOptions) (list, error)
+
+func each[T runtime.Object](ctx context.Context, c *Client, q Query, visit func(T) error, read lister) error {
+	resource, err := c.resource(q.Kind, q.Version)
+	if err != nil {
+		return unlessNotServed(err)
+	}
+	size := int64(firstPage)
+	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+		opts.Limit = size
+		request := func() (list, error) { return read(resource, opts) }
+		page, err := Call(ctx, c, request)
+		// A listing can outlast the snapshot that it started from. It then goes on
+		// from the same name in the present state, and misses no object that lasted.
+		if opts.Continue = apierr.Continuation(err); opts.Continue != "" {
+			page, err = Call(ctx, c, request)
+		}
+		if err == nil && page.GetRemainingItemCount() != nil {
+			size = max(size, min(*page.GetRemainingItemCount()/fewPages, longestPage))
+		}
+		return page, err
+	})
+	pages.PageBufferSize = 0
+	opts := metav1.ListOptions{LabelSelector: q.Labels, FieldSelector: q.Fields}
+	return pages.EachListItemWithAlloc(ctx, opts, func(obj runtime.Object) error { return visit(obj.(T)) })
+}
+
+// List returns all the objects that a query selects.
+func (c *Client) List(ctx context.Context, q Query) ([]*unstructured.Unstructured, error) {
+	var all []*unstructured.Unstructured
+	err := c.Each(ctx, q, func(obj *unstructured.Unstructured) error {
+		all = append(all, obj)
+		return nil
+	})
+	return all, err
+}
+
+// Heads returns the metadata of all the objects that a query selects.
+func (c *Client) Heads(ctx context.Context, q Query) ([]*metav1.PartialObjectMetadata, error) {
+	var all []*metav1.PartialObjectMetadata
+	err := c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
+		all = append(all, head)
+		return nil
+	})
+	return all, err
+}

@@ -1,0 +1,46 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Get reads an object in a version, or in the preferred one if that is empty.
+// It returns nil only when the object is known not to exist.
+func (c *Client) Get(ctx context.Context, id model.ObjectID, version string) (*unstructured.Unstructured, error) {
+	resource, err := c.resource(id.GroupKind(), version)
+	if err != nil {
+		return nil, unlessNotServed(err)
+	}
+	obj, err := Call(ctx, c, func() (*unstructured.Unstructured, error) {
+		return c.dynamic.Resource(resource).Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+	})
+	if apierr.Absent(err) {
+		return nil, nil
+	}
+	return obj, err
+}
+
+// unlessNotServed drops the error for a kind that does not exist, and so has no objects.
+func unlessNotServed(err error) error {
+	if errors.As(err, &notServedError{}) {
+		return nil
+	}
+	return err
+}
+
+// Can asks the server whether the user has a right.
+func (c *Client) Can(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
+	answer, err := Call(ctx, c, func() (*authorizationv1.SelfSubjectAccessReview, error) {
+		return c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+	})
+	return err == nil && answer.Status.Allowed, err
+}

@@ -1,0 +1,163 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Writer makes mutating requests, for real or as dry runs.
+type Writer struct {
+	c       *Client
+	manager string
+	dryRun  []string
+}
+
+// Write returns a writer whose requests take effect. It is for the gate alone.
+func (c *Client) Write() Writer { return Writer{c: c, manager: fields.Manager} }
+
+// DryRun returns a writer whose requests the server checks and discards.
+func (c *Client) DryRun() Writer {
+	return Writer{c: c, manager: fields.Manager, dryRun: []string{metav1.DryRunAll}}
+}
+
+// As returns a writer with another field manager.
+func (w Writer) As(manager string) Writer {
+	w.manager = manager
+	return w
+}
+
+type request func(context.Context, dynamic.ResourceInterface) (*unstructured.Unstructured, error)
+
+func (w Writer) send(ctx context.Context, id model.ObjectID, version string, send request) (*unstructured.Unstructured, error) {
+	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*unstructured.Unstructured, error) {
+		return send(ctx, w.c.dynamic.Resource(r).Namespace(id.Namespace))
+	})
+}
+
+func attempt[T any](ctx context.Context, w Writer, id model.ObjectID, version string, send func(context.Context, schema.GroupVersionResource) (*T, error)) (*T, error) {
+	resource, err := w.c.resource(id.GroupKind(), version)
+	if err != nil {
+		return nil, err
+	}
+	inFlight := ctx
+	if w.dryRun == nil {
+		// An abandoned write could land after the undo has looked.
+		inFlight = context.WithoutCancel(ctx)
+	}
+	return Call(ctx, w.c, func() (*T, error) { return send(inFlight, resource) })
+}
+
+// Apply applies obj on the server, winning any conflict.
+func (w Writer) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	data, err := json.Marshal(obj.Object)
+	if err != nil {
+		return nil, err
+	}
+	// An apply refuses unknown fields in any case. All that validation adds is a
+	// second parse in search of repeated keys, which a map cannot have.
+	opts := metav1.PatchOptions{FieldManager: w.manager, Force: new(true), DryRun: w.dryRun, FieldValidation: metav1.FieldValidationIgnore}
+	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Patch(ctx, obj.GetName(), types.ApplyYAMLPatchType, data, opts)
+	})
+}
+
+// Create creates obj.
+func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	opts := metav1.CreateOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Create(ctx, obj, opts)
+	})
+}
+
+// Patch sends a JSON merge patch. A resourceVersion in it is a precondition.
+func (w Writer) Patch(ctx context.Context, id model.ObjectID, version string, patch any, subresource ...string) (*unstructured.Unstructured, error) {
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return r.Patch(ctx, id.Name, types.MergePatchType, data, opts, subresource...)
+	})
+}
+
+// Touch is Patch for metadata, and answers with the object as the server prints it.
+func (w Writer) Touch(ctx context.Context, id model.ObjectID, version string, patch metav1.ObjectMeta) (*Row, error) {
+	data, _ := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: patch}) // plain data
+	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*Row, error) {
+		row, err := asTable(ctx, address(w.c.rest.Patch(types.MergePatchType), r, id.Namespace).Name(id.Name).Body(data).
+			SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion))
+		if err == nil && row.Object == nil {
+			return nil, errors.New("the server's answer holds no object")
+		}
+		return row, err
+	})
+}
+
+// Change patches live into next. A real write fails if live has changed since it was read.
+func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	before, after := fields.Content(live), fields.Content(next)
+	if w.dryRun == nil {
+		after["metadata"].(map[string]any)["resourceVersion"] = live.GetResourceVersion()
+	}
+	from, err := json.Marshal(before)
+	if err != nil {
+		return nil, err
+	}
+	to, err := json.Marshal(after)
+	if err != nil {
+		return nil, err
+	}
+	patch, err := jsonpatch.CreateMergePatch(from, to)
+	if err != nil {
+		return nil, err
+	}
+	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, json.RawMessage(patch))
+}
+
+// SetManagers replaces live's managedFields, unless live has changed since it was read.
+func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	meta := metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}
+	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, metav1.PartialObjectMetadata{ObjectMeta: meta})
+}
+
+// Delete deletes an object on the given preconditions. One that is already gone counts as deleted.
+func (w Writer) Delete(ctx context.Context, id model.ObjectID, version string, on metav1.Preconditions, policy metav1.DeletionPropagation) error {
+	opts := metav1.DeleteOptions{Preconditions: &on, PropagationPolicy: &policy, DryRun: w.dryRun}
+	_, err := w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		return nil, r.Delete(ctx, id.Name, opts)
+	})
+	if apierr.Absent(err) {
+		return nil
+	}
+	return err
+}
+
+type warningsKey struct{}
+
+// Warnings returns a context that collects the server's warnings in to. The
+// context must not be shared between goroutines.
+func Warnings(ctx context.Context, to *[]string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, to)
+}
+
+type warningRouter struct{}
+
+func (warningRouter) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if to, ok := ctx.Value(warningsKey{}).(*[]string); ok {
+		*to = append(*to, text)
+	}
+}

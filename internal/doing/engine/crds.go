@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/source"
+)
+
+// Migrate rewrites the objects of CRDs in their storage versions.
+func Migrate(ctx context.Context, req Request, names []string) (*model.Result, error) {
+	s, err := connect(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planMigration(ctx, names) })
+}
+
+func (s *session) planMigration(ctx context.Context, names []string) (*planned, error) {
+	live := &model.Rendered{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		id := model.NewID(model.CRD, "", name)
+		obj, err := s.client.Get(ctx, id, "")
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", id, err)
+		}
+		if obj == nil {
+			return nil, fmt.Errorf("%s not found; give the full name, such as widgets.example.com", id)
+		}
+		live.Objects = append(live.Objects, model.Object{ID: id, Body: obj})
+	}
+	return s.plan(ctx, s.input(planner.Migrate, &model.History{}, live))
+}
+
+// Comparison is what Check needs beyond a Request.
+type Comparison struct {
+	New source.Spec
+	// Old stands in for the cluster, unless its Ref is empty.
+	Old source.Spec
+	// Objects are judged beside the cluster's, unless its Ref is empty.
+	Objects     source.Spec
+	KubeVersion string
+}
+
+// Check finds what applying a source's CRDs would do to objects.
+func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
+	if c.Old.Ref != "" {
+		return checkOffline(ctx, req, c)
+	}
+	if c.KubeVersion != "" {
+		return nil, errors.New("--kube-version goes with --old; otherwise the cluster's version counts")
+	}
+	s, src, err := open(ctx, req, c.New)
+	if err != nil {
+		return nil, err
+	}
+	target := s.target(ctx, req.Release)
+	next, err := renderWithCRDs(ctx, src, target)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := load(ctx, c.Objects, target)
+	if err != nil {
+		return nil, err
+	}
+	return s.finish(s.plan(ctx, s.input(planner.Check, &model.History{}, next), func(probes *planner.Probes) { offer(probes, objects.Objects) }))
+}
+
+func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
+	catalog, err := source.OfflineCatalog(c.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	target := source.Target{Release: req.Release, Revision: 1, Install: true, Catalog: catalog}
+	next, err := load(ctx, c.New, target)
+	if err != nil {
+		return nil, err
+	}
+	old, err := load(ctx, c.Old, target)
+	if err != nil {
+		return nil, fmt.Errorf("--old: %w", err)
+	}
+	target.Catalog = catalog.With(old.Objects)
+	objects, err := load(ctx, c.Objects, target)
+	if err != nil {
+		return nil, fmt.Errorf("--objects: %w", err)
+	}
+	for _, o := range objects.Objects {
+		if model.Custom(o.ID) && !target.Catalog.Serves(o.Body.GroupVersionKind()) {
+			next.Findings = append(next.Findings, check.Unchecked.Warn(o.ID, "No CRD of the old source serves its kind and version, so it may not have been checked.", ""))
+		}
+	}
+	seen, err := planner.AsObserved(old, catalog.Minor())
+	if err != nil {
+		return nil, err
+	}
+	s := &session{Request: req}
+	s.secrets.Learn(slices.Concat(next.Bodies(), old.Bodies())...)
+	in := planner.Input{
+		Mode: planner.Check, History: &model.History{}, Source: next, Catalog: target.Catalog,
+		Offline: true, Now: time.Now(), Secrets: &s.secrets, Options: req.Options,
+	}
+	draft := planner.New(in)
+	probes := draft.Consider(seen)
+	for _, scan := range probes.Scans {
+		scan.NotMade = c.Objects.Ref == ""
+	}
+	offer(probes, objects.Objects)
+	p := draft.Finish()
+	draft.Conclude(p, planner.Review{})
+	return s.finish(&planned{Plan: p, in: in}, nil)
+}
+
+// offer passes objects from files to the probes that would have read them from a cluster.
+func offer(probes *planner.Probes, objects []model.Object) {
+	for _, o := range objects {
+		obj := manifest.CopyMetadata(o.Body)
+		obj.SetNamespace(o.ID.Namespace)
+		for _, scan := range probes.Scans {
+			scan.Offer(obj)
+		}
+		for _, advice := range probes.Advisories {
+			if model.Is(o.ID, advice.Kind) {
+				advice.Findings = append(advice.Findings, advice.Inspect(obj)...)
+			}
+		}
+	}
+}

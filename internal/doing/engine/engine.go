@@ -1,0 +1,178 @@
+// Package engine drives each command along one line: read the release, render,
+// observe, draft, probe, finish, run.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/observe"
+	"github.com/refit-k8s/refit/internal/doing/storage"
+	"github.com/refit-k8s/refit/internal/showing/redact"
+)
+
+// The errors that callers tell apart.
+var (
+	ErrBlocked   = errors.New("blocked: nothing was changed")
+	ErrNoRelease = errors.New("release not found")
+)
+
+// Request is what every command is given.
+type Request struct {
+	Release     model.ReleaseID
+	Config      *rest.Config
+	Driver      string
+	Concurrency int
+	Timeout     time.Duration
+	DryRun      bool
+	NoUndo      bool
+	BackupFile  string
+	Progress    func(model.Event)
+	// Confirm, unless it is nil, may refuse a plan that writes.
+	Confirm func(*model.Result) bool
+	planner.Options
+}
+
+// session is one command's connection and memory.
+type session struct {
+	Request
+	client  *cluster.Client
+	store   storage.Store
+	secrets redact.Secrets
+}
+
+func connect(ctx context.Context, req Request) (*session, error) {
+	// A short --timeout is meant for waits, and a long one is no reason to sit on a dead connection.
+	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
+	s := &session{Request: req}
+	var err error
+	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest); err != nil {
+		return nil, err
+	}
+	s.store, err = storage.Open(s.client, req.Driver)
+	return s, err
+}
+
+func validate(id model.ReleaseID) error {
+	if err := chartutil.ValidateReleaseName(id.Name); err != nil {
+		return fmt.Errorf("%q is no release name: use at most 53 lower-case letters, digits, dashes and dots", id.Name)
+	}
+	if len(validation.IsDNS1123Label(id.Namespace)) > 0 {
+		return fmt.Errorf("%q is no namespace name: use at most 63 lower-case letters, digits and dashes", id.Namespace)
+	}
+	return nil
+}
+
+func notFound(id model.ReleaseID) error {
+	return fmt.Errorf("%w: %s in namespace %s", ErrNoRelease, id.Name, id.Namespace)
+}
+
+func (s *session) progress(event model.Event) {
+	if s.Progress != nil {
+		event.Message = s.secrets.Text(event.Message)
+		s.Progress(event)
+	}
+}
+
+func (s *session) observer() observe.Observer {
+	return observe.Observer{Client: s.client, Store: s.store}
+}
+
+// input starts a plan's input from the session.
+func (s *session) input(mode planner.Mode, history *model.History, source *model.Rendered) planner.Input {
+	s.secrets.Learn(source.Bodies()...)
+	return planner.Input{
+		Mode: mode, History: history, Source: source, Catalog: s.client.Catalog, Storage: s.store.Kind,
+		Now: s.client.Now(), Secrets: &s.secrets, Options: s.Options,
+	}
+}
+
+// plan takes a draft through its questions.
+func (s *session) plan(ctx context.Context, in planner.Input, more ...func(*planner.Probes)) (*planned, error) {
+	for _, h := range []*model.History{in.History, in.From} {
+		if h != nil {
+			if err := release.ReadObjects(h.Current, in.Catalog, in.Source.Objects); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.learnStored(in.History, in.From)
+	observer := s.observer()
+	draft := planner.New(in)
+	probes := draft.Consider(observer.Read(ctx, draft.Reads()))
+	observer.Probe(ctx, probes)
+	for _, answer := range more {
+		answer(probes)
+	}
+	p := draft.Finish()
+	draft.Conclude(p, observer.Review(ctx, draft.Rights(p)))
+	return &planned{Plan: p, in: in}, context.Cause(ctx)
+}
+
+// learnStored notes the Secrets of the revisions whose objects may exist, hooks
+// included: a pod or a message can still hold an old value.
+func (s *session) learnStored(histories ...*model.History) {
+	learn := func(objects []model.Object) {
+		for _, o := range objects {
+			s.secrets.Learn(o.Body)
+		}
+	}
+	read := func(text string) {
+		objects, _ := manifest.Parser{}.Stored(text) // whoever needs the objects reports the damage
+		learn(objects)
+	}
+	for _, h := range histories {
+		if h == nil {
+			continue
+		}
+		for _, record := range h.Current {
+			if learn(record.Objects); record.Objects == nil {
+				read(record.Manifest)
+			}
+			for _, hook := range record.Hooks {
+				if hook.Kind != model.CRD.Kind {
+					read(hook.Manifest)
+				}
+			}
+		}
+	}
+}
+
+// finish makes a command's outcome safe to print.
+func (s *session) finish(p *planned, err error) (*model.Result, error) {
+	err = s.secrets.Error(err)
+	if p == nil {
+		return nil, err
+	}
+	result := p.Result
+	for i := range result.Findings {
+		f := &result.Findings[i]
+		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)
+	}
+	for _, changes := range [][]model.Change{result.Changes, result.Undone} {
+		for i := range changes {
+			changes[i].Detail = s.secrets.Text(changes[i].Detail) // a Diff is made without the values
+		}
+	}
+	if result.Notes = s.secrets.Text(result.Notes); result.Status != model.Done {
+		result.Notes = ""
+	}
+	switch {
+	case err != nil:
+		result.Error = err.Error()
+	case result.Status == model.Blocked:
+		err = ErrBlocked
+	}
+	return &result, err
+}

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/backup"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/gate"
+	"github.com/refit-k8s/refit/internal/doing/progress"
+	"github.com/refit-k8s/refit/internal/doing/run"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// planned is a plan, what it was made from, and what running it has archived.
+type planned struct {
+	*model.Plan
+	in      planner.Input
+	backups *backup.Series
+}
+
+// planning makes a command's plan from the cluster as it is now.
+type planning func(context.Context) (*planned, error)
+
+// execute plans a command and, unless that settles it, carries it out.
+func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result, error) {
+	s.progress(model.Event{Message: "planning", Waiting: true})
+	p, err := makePlan(ctx)
+	if err != nil {
+		return s.finish(nil, err)
+	}
+	if s.DryRun || !s.approved(p) {
+		return s.finish(p, nil)
+	}
+	if !p.Writes {
+		return s.finish(p, s.run(ctx, ctx, p))
+	}
+	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
+		return s.finish(p, s.failed(p, err))
+	}
+
+	// held outlasts an interrupt, so that the run can be undone or committed.
+	held, lose := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer lose(nil)
+	unlock, stale, err := s.lock(ctx, p, lose)
+	defer unlock()
+	if err == nil && stale {
+		if err = s.client.Discover(ctx); err == nil {
+			p, err = makePlan(ctx)
+		}
+	}
+	if err != nil {
+		return s.finish(nil, err)
+	}
+	if stale && !s.approved(p) {
+		return s.finish(p, nil)
+	}
+	return s.finish(p, s.run(ctx, held, p))
+}
+
+// approved reports whether a plan may run, and blocks one that the user refuses.
+func (s *session) approved(p *planned) bool {
+	if p.Status == model.Blocked || !p.Writes || s.Confirm == nil {
+		return p.Status != model.Blocked
+	}
+	if shown, _ := s.finish(p, nil); s.Confirm(shown) {
+		return true
+	}
+	p.Status = model.Blocked
+	p.Findings = slices.Insert(p.Findings, 0, check.Unconfirmed.Block(model.ObjectID{},
+		"The plan was not confirmed.", "see it with --dry-run, then pass --yes."))
+	return false
+}
+
+// lock takes the Leases of the plan's releases, and reports whether another run
+// may have changed what the plan was made from.
+func (s *session) lock(ctx context.Context, p *planned, lost context.CancelCauseFunc) (unlock func(), stale bool, err error) {
+	var leases []*cluster.Lease
+	unlock = func() {
+		for _, lease := range leases {
+			lease.Unlock(ctx)
+		}
+	}
+	histories := slices.DeleteFunc([]*model.History{p.in.History, p.in.From}, func(h *model.History) bool { return h == nil || h.Release.Name == "" })
+	slices.SortFunc(histories, func(a, b *model.History) int { return strings.Compare(a.Release.String(), b.Release.String()) })
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	for _, h := range histories {
+		if !p.NoLease {
+			waiting := func(holder string) {
+				s.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", h.Release, holder), Waiting: true})
+			}
+			lease, err := s.client.Patient(func(error) {}).Lock(ctx, h.Release, waiting, lost)
+			if err != nil {
+				return unlock, false, err
+			}
+			leases, stale = append(leases, lease), stale || lease.Waited
+		}
+		heads, err := s.store.Heads(ctx, h.Release)
+		if err != nil {
+			return unlock, false, err
+		}
+		stale = stale || !slices.Equal(heads, h.Heads)
+	}
+	return unlock, stale, nil
+}
+
+// runner returns one for a plan. Those of a run and its undo share their backups.
+func (s *session) runner(p *planned) *run.Runner {
+	if p.backups == nil {
+		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Header: backup.Header{
+			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace,
+		}}
+	}
+	return &run.Runner{Store: s.store, Gate: &gate.Gate{
+		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
+		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
+	}}
+}
+
+// listBackups says in the result what was archived.
+func (p *planned) listBackups() {
+	p.Archives = p.backups.Archives()
+	for _, archive := range p.Archives {
+		p.Backups = append(p.Backups, archive.Path)
+	}
+}
+
+// run carries out a plan. ctx ends with an interrupt, and held when the Lease is lost.
+func (s *session) run(ctx, held context.Context, p *planned) error {
+	either, stop := context.WithCancelCause(held)
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(fmt.Errorf("%w: %w", errInterrupted, context.Cause(ctx))) })()
+
+	r := s.runner(p)
+	defer p.listBackups()
+	err := r.Run(either, p.Stages)
+	switch {
+	case err != nil && r.Opened && held.Err() == nil:
+		return s.abandon(held, p, err)
+	case err != nil:
+		return s.failed(p, err)
+	case p.Record != nil:
+		err = r.Run(held, p.Commit) // past the commit point, finishing is the quickest way to a whole release
+	default:
+		err = r.Run(either, p.Commit)
+	}
+	if err != nil {
+		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
+	}
+	if p.Status == model.Planned {
+		p.Status = model.Done
+	}
+	return nil
+}
+
+func (s *session) failed(p *planned, err error) error {
+	if err != nil {
+		p.Status = model.Failed
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/release/common"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+)
+
+// abandon ends a run that failed before its commit point. The record stays
+// pending until the undo is over, so a run that is killed meanwhile is resumed.
+func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
+	p.Status = model.Failed
+	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
+	closing := []model.Stage{{Steps: []model.Step{model.SaveRecord{
+		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
+	}}}}
+	if s.NoUndo {
+		return errors.Join(cause, s.runner(p).Run(ctx, closing))
+	}
+	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + reason})
+	undo, err := s.planUndo(ctx, p)
+	if err == nil {
+		undo.backups = p.backups
+		r := s.runner(undo)
+		r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
+		err = errors.Join(r.Salvage(ctx, undo.Stages), obstacles(undo.Findings))
+	}
+	if err != nil {
+		return errors.Join(cause, fmt.Errorf("the undo did not finish: %w", err), s.runner(p).Run(ctx, closing))
+	}
+	if err := s.runner(undo).Run(ctx, append(closing, undo.Commit...)); err != nil {
+		return errors.Join(cause, fmt.Errorf("the undo could not be recorded: %w", err))
+	}
+	p.Status, p.Undone = model.Undone, undo.Changes
+	return cause
+}
+
+// planUndo plans the way back like any other change, so that it too replaces
+// workloads safely, backs up what it deletes and spares what holds data.
+func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
+	if err := s.client.Discover(ctx); err != nil {
+		return nil, err
+	}
+	history, err := s.store.History(ctx, s.Release)
+	if err != nil {
+		return nil, err
+	}
+	if history.Interrupted().Revision() != p.Record.Version {
+		return nil, errors.New("somebody else has changed the release's records")
+	}
+	if err := release.ReadObjects(history.Current, s.client.Catalog, p.Record.Objects); err != nil {
+		return nil, err
+	}
+	previous := &model.Rendered{Chart: p.Record.Chart}
+	if deployed := history.Deployed(); deployed != nil {
+		if previous, err = release.Rendered(deployed, s.client.Catalog); err != nil {
+			return nil, err
+		}
+	}
+	in := s.input(planner.Undo, history, planner.Restoring(previous, history.Latest(), p.in.From.Base(), p.Adopted))
+	in.Target, in.Moved, in.Half = history.Deployed(), p.in.From.Base(), planner.SkipCRDs
+	return s.plan(ctx, in)
+}
+
+// obstacles are the blockers for which an undo left an object out. It tries the others.
+func obstacles(findings []model.Finding) error {
+	leftOut := []string{check.ImmutableField.Name, check.OwnedElsewhere.Name, check.Unowned.Name, check.APIVersion.Name, check.Unreadable.Name, check.Forbidden.Name}
+	var errs []error
+	for _, f := range findings {
+		if f.Severity == model.Blocker && slices.Contains(leftOut, f.Check) {
+			errs = append(errs, fmt.Errorf("%s: %s", strings.TrimSpace(f.Check+" "+f.Object.String()), f.Message))
+		}
+	}
+	return errors.Join(errs...)
+}

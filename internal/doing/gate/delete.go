@@ -1,0 +1,197 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+// Approval says whether an object, as it is now, is still the one to delete.
+type Approval func(live *unstructured.Unstructured) (bool, error)
+
+// Target is an object to delete.
+type Target struct {
+	ID      model.ObjectID
+	Approve Approval
+	// Listed, in place of Approve, is a pod, ReplicaSet or revision that a workload
+	// made. It is deleted whatever has become of it since.
+	Listed *unstructured.Unstructured
+}
+
+// Delete deletes objects with their dependents. It returns those that are on their way out.
+func (g *Gate) Delete(ctx context.Context, targets ...Target) ([]*unstructured.Unstructured, error) {
+	return g.delete(ctx, metav1.DeletePropagationBackground, targets)
+}
+
+// Orphan is Delete, but leaves the dependents.
+func (g *Gate) Orphan(ctx context.Context, targets ...Target) ([]*unstructured.Unstructured, error) {
+	return g.delete(ctx, metav1.DeletePropagationOrphan, targets)
+}
+
+func (g *Gate) delete(ctx context.Context, policy metav1.DeletionPropagation, targets []Target) ([]*unstructured.Unstructured, error) {
+	leaving := make([]*unstructured.Unstructured, len(targets))
+	refusals := forEach(ctx, g, targets, func(i int, t Target) (err error) {
+		leaving[i], err = g.approved(ctx, t)
+		return model.About(t.ID, err)
+	})
+	var owners []*unstructured.Unstructured
+	var deletions []*deletion
+	for i, live := range leaving {
+		if t := targets[i]; live != nil && live.GetDeletionTimestamp() == nil {
+			owners = append(owners, live)
+			deletions = append(deletions, newDeletion(t.ID, live.GroupVersionKind().Version, live, t.Approve))
+		}
+	}
+	var err error
+	if policy != metav1.DeletePropagationOrphan && len(owners) > 0 {
+		err = g.protect(ctx, owners, deletions)
+	}
+	if err == nil {
+		err = g.remove(ctx, g.lister(), policy, deletions)
+	}
+	return slices.DeleteFunc(leaving, func(live *unstructured.Unstructured) bool {
+		return live == nil || slices.ContainsFunc(deletions, func(d *deletion) bool { return d.uid == live.GetUID() && d.withdrawn })
+	}), errors.Join(refusals, err)
+}
+
+// approved returns a target as it is now, or nil if there is nothing to delete.
+func (g *Gate) approved(ctx context.Context, t Target) (*unstructured.Unstructured, error) {
+	switch {
+	case model.HoldsData(t.ID):
+		return nil, errors.New("refit does not delete what holds data")
+	case t.Listed != nil:
+		return t.Listed, nil
+	}
+	live, err := g.Patient(t.ID).Get(ctx, t.ID, "")
+	if err != nil || live == nil || live.GetDeletionTimestamp() != nil {
+		return live, err
+	}
+	if ok, err := t.Approve(live); !ok || err != nil {
+		return nil, err
+	}
+	return live, nil
+}
+
+// deletion is what is kept of an object until it is deleted. A purge has one for each of its objects.
+type deletion struct {
+	wanted
+	uid             types.UID
+	resourceVersion string
+	approve         Approval
+	done, withdrawn bool
+}
+
+func newDeletion(id model.ObjectID, version string, live metav1.Object, approve Approval) *deletion {
+	return &deletion{
+		wanted: wanted{id, version, model.StateOf(id.GroupKind(), live)},
+		uid:    live.GetUID(), resourceVersion: live.GetResourceVersion(), approve: approve,
+	}
+}
+
+func (d *deletion) needsBackup() bool { return model.NeedsBackup(d.id) || model.Is(d.id, model.CRD) }
+
+func toBackUp(deletions []*deletion) (objects []wanted) {
+	for _, d := range deletions {
+		if d.needsBackup() {
+			objects = append(objects, d.wanted)
+		}
+	}
+	return objects
+}
+
+// remove deletes objects whose dependents have been seen to. Those that have
+// changed since they were archived get another round.
+func (g *Gate) remove(ctx context.Context, c *cluster.Client, policy metav1.DeletionPropagation, deletions []*deletion) error {
+	defer timeout.Suspend(ctx)() // each object has the timeout to itself
+	left := slices.Clone(deletions)
+	for round := 1; len(left) > 0; round++ {
+		if round > mostChanges {
+			return fmt.Errorf("%s changes faster than it can be backed up; stop what writes to it, and run this again", left[0].id)
+		}
+		if _, err := g.save(ctx, c, "", toBackUp(left)); err != nil {
+			return err
+		}
+		err := forEach(ctx, g, left, func(_ int, d *deletion) error {
+			return model.About(d.id, timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.removeOne(ctx, c, policy, d) }))
+		})
+		if err != nil {
+			return err
+		}
+		left = slices.DeleteFunc(left, func(d *deletion) bool { return d.done })
+	}
+	return nil
+}
+
+// mostChanges bounds the archives that one busy object causes.
+const mostChanges = 20
+
+// removeOne is the only place where an object is deleted. It deletes the very
+// state that is archived and approved, and returns early if that has passed.
+func (g *Gate) removeOne(ctx context.Context, c *cluster.Client, policy metav1.DeletionPropagation, d *deletion) error {
+	c = g.Patient(d.id).With(c.Catalog)
+	defer g.Progress.Waiting(d.id.String(), "")
+	for looked := false; ; looked = true {
+		if !d.needsBackup() || g.Backups.Has(d.state) {
+			on := metav1.Preconditions{UID: &d.uid}
+			if d.approve != nil {
+				on.ResourceVersion = &d.resourceVersion
+			}
+			if err := c.Write().Delete(ctx, d.id, d.version, on, policy); !apierrors.IsConflict(err) || d.approve == nil {
+				d.done = true
+				return apierr.Unless(err, apierrors.IsConflict) // then another of that name has taken its place
+			}
+		} else if looked {
+			return nil
+		}
+		live, err := c.Get(ctx, d.id, d.version)
+		if d.done = err != nil || live == nil || live.GetUID() != d.uid || live.GetDeletionTimestamp() != nil; d.done {
+			return err
+		}
+		if ok, err := d.approve(live); !ok || err != nil {
+			d.done, d.withdrawn = true, true
+			return err
+		}
+		*d = *newDeletion(d.id, d.version, live, d.approve)
+	}
+}
+
+// AwaitGone waits until objects that are being deleted are gone.
+func (g *Gate) AwaitGone(ctx context.Context, objects ...*unstructured.Unstructured) error {
+	errs := make([]error, len(objects))
+	var group sync.WaitGroup
+	for i, obj := range objects {
+		group.Go(func() { errs[i] = model.About(model.IDOf(obj), g.awaitGone(ctx, obj)) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}
+
+func (g *Gate) awaitGone(ctx context.Context, obj *unstructured.Unstructured) error {
+	id := model.IDOf(obj)
+	defer g.Progress.Waiting(id.String(), "")
+	state := "being deleted"
+	err := g.Patient(id).Follow(ctx, obj, func(obj *unstructured.Unstructured, gone bool) (bool, error) {
+		if finalizers := obj.GetFinalizers(); len(finalizers) > 0 {
+			state = "being deleted, held by the finalizer " + strings.Join(finalizers, ", ")
+		}
+		g.Progress.Waiting(id.String(), state)
+		return gone, nil
+	})
+	if err != nil {
+		return fmt.Errorf("it is still %s: %w", state, err)
+	}
+	return nil
+}

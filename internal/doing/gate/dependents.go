@@ -1,0 +1,113 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/statefulset"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+// protect archives objects that are about to be deleted, with the Secrets and
+// custom resources that they own, and detaches what holds data from them.
+func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured, deletions []*deletion) error {
+	roots := cluster.Roots{}
+	for _, owner := range owners {
+		roots[owner.GetUID()] = model.IDOf(owner)
+		if statefulset.Deletes(owner, statefulset.WhenDeleted) { // its controller may be making a PVC just now
+			if err := g.retain(ctx, model.IDOf(owner)); err != nil {
+				return err
+			}
+		}
+	}
+	// What a hook's Job or role owns is meant to go with it, and hooks are too many to search the cluster for each.
+	hooks := !slices.ContainsFunc(owners, func(owner *unstructured.Unstructured) bool {
+		return !manifest.IsHook(owner) || model.Custom(model.IDOf(owner))
+	})
+	objects := toBackUp(deletions)
+	return inRounds(func() (bool, error) {
+		if !hooks && !g.Backups.Off {
+			precious, err := g.search(ctx, func() ([]model.Dependent, error) { return g.lister().BackupDependents(ctx, roots, g.Groups) }, apierr.Denied, apierr.Unlistable)
+			if err != nil {
+				return false, err
+			}
+			objects = append(objects, wantedOf(precious)...)
+		}
+		wrote, err := g.save(ctx, g.lister(), "", objects)
+		if objects = nil; err != nil {
+			return false, err
+		}
+		detached, err := g.detachHolders(ctx, g.lister(), roots, func(err error) bool {
+			return apierr.Denied(err) && !slices.ContainsFunc(owners, statefulset.MayOwnClaims)
+		})
+		return wrote || detached, err
+	})
+}
+
+func wantedOf(dependents []model.Dependent) (objects []wanted) {
+	for _, d := range dependents {
+		objects = append(objects, wanted{d.ID, d.Version, d.State})
+	}
+	return objects
+}
+
+// search fails on an error that is neither excused nor allowed.
+func (g *Gate) search(ctx context.Context, find func() ([]model.Dependent, error), excused ...func(error) bool) ([]model.Dependent, error) {
+	defer timeout.Suspend(ctx)()
+	found, err := find()
+	if err = apierr.Unless(err, excused...); err != nil && !g.Allow.Has(check.Unreadable, model.ObjectID{}) {
+		return nil, fmt.Errorf("what would be garbage-collected is unknown (to go on all the same, pass --allow unreadable): %w", err)
+	}
+	return found, context.Cause(ctx)
+}
+
+// detachHolders frees PVCs, volumes, namespaces and CRDs from owners that are
+// about to go, and reports whether there were any. They cannot be backed up, so
+// this is the last look before a deletion.
+func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, excused ...func(error) bool) (bool, error) {
+	holders, err := g.search(ctx, func() ([]model.Dependent, error) { return c.DataDependents(ctx, roots) }, excused...)
+	defer timeout.Suspend(ctx)()
+	return len(holders) > 0, errors.Join(err, forEach(ctx, g, holders, func(_ int, holder model.Dependent) error {
+		return timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.detach(ctx, holder) })
+	}))
+}
+
+func (g *Gate) detach(ctx context.Context, holder model.Dependent) error {
+	if holder.Owner.Kind == model.StatefulSet.Kind && holder.Owner.APIVersion == "apps/v1" {
+		if err := g.retain(ctx, model.NewID(model.StatefulSet, holder.ID.Namespace, holder.Owner.Name)); err != nil {
+			return err
+		}
+	}
+	_, err := g.As(fields.Manager).Edit(ctx, holder.ID, func(obj *unstructured.Unstructured) error {
+		obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == holder.Owner.UID }))
+		return nil
+	})
+	return model.About(holder.ID, err)
+}
+
+// retain stops a StatefulSet's controller from giving its PVCs owner references.
+func (g *Gate) retain(ctx context.Context, id model.ObjectID) error {
+	set, err := g.As(fields.Manager).Edit(ctx, id, func(set *unstructured.Unstructured) error {
+		if statefulset.Deletes(set, statefulset.WhenDeleted) {
+			statefulset.SetPolicy(set, statefulset.WhenDeleted, "Retain")
+		}
+		return nil
+	})
+	if err == nil && set != nil {
+		err = g.Patient(id).Follow(ctx, set, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+			return gone || model.ObservedGeneration(now) >= set.GetGeneration(), nil
+		})
+	}
+	return model.About(id, err)
+}

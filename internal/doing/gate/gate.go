@@ -1,0 +1,86 @@
+// Package gate makes all of a run's writes, so that none can destroy anything
+// unasked. A plan is a forecast, and the gate does not rely on it. Just before
+// an object is deleted or rewritten, a schema narrowed or a StatefulSet scaled
+// down, it looks at the cluster again and sees to it that:
+//
+//   - the object, and what the garbage collector would take with it, is in a
+//     finished backup if it needs one;
+//   - what holds data is detached from it;
+//   - it is still the release's.
+//
+// It works in rounds: list, archive what is new, and list again.
+package gate
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/backup"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/progress"
+)
+
+// Gate serves one plan.
+type Gate struct {
+	// Client knows the kinds that the cluster served when it was observed, and
+	// Catalog has them as they are once the plan's CRDs are served.
+	Client  *cluster.Client
+	Catalog *model.Catalog
+	// Groups are the API groups of the release's CRDs.
+	Groups []string
+	// Unchecked names the CRDs that the user lets change though their objects could not be checked.
+	Unchecked []string
+	Allow     check.Allowances
+	Backups   *backup.Series
+	// Timeout bounds each wait.
+	Timeout  time.Duration
+	Progress *progress.Board
+
+	retaining sync.Map // a StatefulSet's model.ObjectID to the write that was asked for
+}
+
+// Patient returns a client that retries until its context ends, and says on whose behalf it waits.
+func (g *Gate) Patient(id model.ObjectID) *cluster.Client {
+	return g.lister().Patient(func(err error) { g.Progress.Retrying(id.String(), err) })
+}
+
+// lister is for listings, which are not patient since nothing else would bound them.
+func (g *Gate) lister() *cluster.Client { return g.Client.With(g.Catalog) }
+
+// mostRounds ends the looking where the cluster never holds still.
+const mostRounds = 8
+
+// inRounds looks until a look finds nothing to do, so that the last listing comes just before the write.
+func inRounds(look func() (acted bool, err error)) error {
+	for range mostRounds {
+		if acted, err := look(); err != nil || !acted {
+			return err
+		}
+	}
+	return nil
+}
+
+// forEach works on the items concurrently, and goes on after an error.
+func forEach[T any](ctx context.Context, g *Gate, items []T, work func(i int, item T) error) error {
+	var group errgroup.Group
+	group.SetLimit(g.Client.Concurrency())
+	errs := make([]error, len(items))
+	for i, item := range items {
+		if ctx.Err() != nil {
+			errs[i] = context.Cause(ctx)
+			break
+		}
+		group.Go(func() error {
+			errs[i] = work(i, item)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	return errors.Join(errs...)
+}

@@ -1,0 +1,224 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+// migration rewrites the objects of one CRD.
+type migration struct {
+	*Gate
+	id model.ObjectID
+	// live and definition are the CRD as the migration last read or left it.
+	live       *unstructured.Unstructured
+	definition *crd.Definition
+	kind       schema.GroupVersionKind // in a version that is served
+	c          *cluster.Client
+	kept       []string // the API versions that managedFields may name
+	// column proves a write. It is set when objects must leave a version, so that each needs one.
+	column string
+
+	seed maphash.Seed
+	mu   sync.Mutex
+	done map[uint64]bool // the resourceVersions that the writes left
+}
+
+// Migrate rewrites a CRD's objects, and returns the CRD as it leaves it.
+func (g *Gate) Migrate(ctx context.Context, step model.Migrate) (*unstructured.Unstructured, error) {
+	m := &migration{Gate: g, id: model.NewID(model.CRD, "", step.CRD), seed: maphash.MakeSeed(), done: map[uint64]bool{}}
+	defer g.Progress.Waiting(step.CRD, "")
+	err := timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return m.prepare(ctx, step) })
+	// It is judged only if there is something to rewrite, and then first.
+	inspect := sync.OnceValue(func() error {
+		return m.inspect(ctx, m.live, m.definition, m.definition, crd.MigrationRisks(m.definition))
+	})
+	if err == nil {
+		err = m.pass(ctx, inspect)
+	}
+	if err == nil && m.column != "" {
+		// A write that began before the storage version changed may have landed
+		// since. This pass touches only what differs from what the first one left.
+		err = m.pass(ctx, inspect)
+	}
+	if err == nil {
+		err = timeout.Run(ctx, g.Timeout, m.finish)
+	} else {
+		m.giveUp(ctx)
+	}
+	return m.live, model.About(m.id, err)
+}
+
+func (m *migration) prepare(ctx context.Context, step model.Migrate) error {
+	err := m.read(ctx)
+	if err == nil && step.Removed != "" {
+		err = m.reinstate(ctx, step.Removed)
+	}
+	if err != nil {
+		return err
+	}
+	for _, v := range m.definition.Spec.Versions {
+		if !slices.Contains(step.Dropped, v.Name) && !slices.Contains(crd.Reinstated(m.definition), v.Name) {
+			m.kept = append(m.kept, step.Kind.Group+"/"+v.Name)
+		}
+	}
+	storage := cmp.Or(step.To, crd.StorageVersion(m.definition))
+	leaves := func(version string) bool {
+		return version != storage && (step.To != "" || step.Dropped == nil || slices.Contains(step.Dropped, version))
+	}
+	if !slices.ContainsFunc(crd.Stored(m.definition), leaves) {
+		return nil
+	}
+	if err := m.mark(ctx, storage); err != nil {
+		return err
+	}
+	if step.Removed == "" || m.Backups.Off {
+		return nil
+	}
+	// The plan could not read the objects, so it has backed none up.
+	_, err = m.archive(ctx, m.c, "", func(a *archive) error { return cmp.Or(a.file.Add(m.live), a.addAll(m.kind)) })
+	return err
+}
+
+func (m *migration) read(ctx context.Context) error {
+	return m.note(m.Patient(m.id).Get(ctx, m.id, ""))
+}
+
+// note takes the outcome of reading or writing the CRD.
+func (m *migration) note(live *unstructured.Unstructured, err error) error {
+	if err != nil || live == nil {
+		return cmp.Or(err, errors.New("it was deleted"))
+	}
+	definition, err := crd.Parse(live)
+	if err != nil {
+		return err
+	}
+	m.live, m.definition, m.kind, m.c = live, definition, model.Readable(live), m.clientFor(live)
+	return nil
+}
+
+func (m *migration) patient() *cluster.Client { return m.Patient(m.id).With(m.c.Catalog) }
+
+func (m *migration) hash(obj metav1.Object) uint64 {
+	return maphash.String(m.seed, string(obj.GetUID())+obj.GetResourceVersion())
+}
+
+// pass rewrites the objects that need it. Those that are new to the backup wait for a round at the end.
+func (m *migration) pass(ctx context.Context, inspect func() error) error {
+	reencodes := len(crd.Stored(m.definition)) > 1
+	if m.kind.Version == "" && m.column != "" {
+		return errors.New("it serves no version, so its objects cannot be rewritten")
+	}
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(m.c.Concurrency())
+	var later []*metav1.PartialObjectMetadata
+	var objects []wanted
+	err := m.c.EachHead(inner, cluster.Query{Kind: m.kind.GroupKind(), Version: m.kind.Version}, func(head *metav1.PartialObjectMetadata) error {
+		m.mu.Lock()
+		done := m.done[m.hash(head)]
+		m.mu.Unlock()
+		if _, stray := fields.Reversion(head.ManagedFields, m.kept, ""); done || m.column == "" && !stray {
+			return nil
+		}
+		if err := inspect(); err != nil {
+			return err
+		}
+		if state := model.StateOf(m.kind.GroupKind(), head); reencodes && !m.Backups.Has(state) {
+			later, objects = append(later, head), append(objects, wanted{model.NewID(m.kind.GroupKind(), head.Namespace, head.Name), m.kind.Version, state})
+		} else {
+			group.Go(func() error { return m.rewrite(inner, head) })
+		}
+		return nil
+	})
+	if err = cmp.Or(group.Wait(), err); err == nil {
+		_, err = m.save(ctx, m.c, "", objects)
+	}
+	if err != nil {
+		return err
+	}
+	return forEach(ctx, m.Gate, later, func(_ int, head *metav1.PartialObjectMetadata) error { return m.rewrite(ctx, head) })
+}
+
+// rewrite stores one object anew, again until the reply proves that it is. An
+// empty patch overwrites nobody's change; one that mends managedFields is made
+// only against the state that it has read.
+func (m *migration) rewrite(ctx context.Context, head metav1.Object) error {
+	id, c := model.NewID(m.kind.GroupKind(), head.GetNamespace(), head.GetName()), m.patient()
+	once := func(ctx context.Context) (bool, error) {
+		var patch metav1.ObjectMeta
+		if entries, stray := fields.Reversion(head.GetManagedFields(), m.kept, m.kind.Group+"/"+crd.StorageVersion(m.definition)); stray {
+			patch.ResourceVersion, patch.ManagedFields = head.GetResourceVersion(), entries
+		}
+		row, err := c.Write().Touch(ctx, id, m.kind.Version, patch)
+		switch {
+		case apierrors.IsConflict(err):
+			fresh, err := c.Get(ctx, id, m.kind.Version)
+			head = fresh
+			return fresh == nil, err
+		case err != nil:
+			return true, apierr.Unless(err, apierr.Absent)
+		case m.column != "" && !slices.Contains(row.Columns, m.column):
+			return false, m.stillMarked(ctx)
+		}
+		m.count(row.Object)
+		return true, nil
+	}
+	return model.About(id, timeout.Run(ctx, m.Timeout, func(ctx context.Context) error {
+		return cluster.Poll(ctx, func() (bool, error) { return once(ctx) })
+	}))
+}
+
+func (m *migration) count(result metav1.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done[m.hash(result)] = true
+	if n := len(m.done); n == 1 || n%100 == 0 {
+		m.Progress.Waiting(m.id.Name, model.Count(n, m.kind.Kind)+" rewritten")
+	}
+}
+
+// finish takes the migration's marks off the CRD and then, last, drops the old
+// versions from storedVersions. So whatever a kill leaves calls for another migration.
+func (m *migration) finish(ctx context.Context) error {
+	if m.column == "" {
+		return m.unmark(ctx, false)
+	}
+	stored, storage := crd.Stored(m.definition), crd.StorageVersion(m.definition)
+	if err := m.unmark(ctx, true); err != nil {
+		return err
+	}
+	return cluster.Poll(ctx, func() (bool, error) {
+		if crd.StorageVersion(m.definition) != storage || slices.ContainsFunc(crd.Stored(m.definition), func(v string) bool { return !slices.Contains(stored, v) }) {
+			return false, errMeddled
+		}
+		patch := map[string]any{
+			"metadata": map[string]any{"resourceVersion": m.live.GetResourceVersion()},
+			"status":   map[string]any{"storedVersions": []string{storage}},
+		}
+		err := m.note(m.Patient(m.id).Write().Patch(ctx, m.id, "", patch, "status"))
+		if apierrors.IsConflict(err) {
+			return false, m.read(ctx)
+		}
+		if err == nil {
+			m.Progress.Say(fmt.Sprintf("Migrated %s to %s", m.id.Name, storage))
+		}
+		return true, err
+	})
+}

@@ -1,0 +1,135 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+// The handler that serves a kind is rebuilt some time after its CRD changes, and
+// neither discovery nor the CRD's status shows when. But one handler both encodes
+// an object and prints it. So a migration adds a printer column with a new name,
+// and a reply that has the column comes from a handler with the new storage version.
+
+var errMeddled = errors.New("somebody changed it during the migration; run this again")
+
+func (m *migration) edit(ctx context.Context, change func(*unstructured.Unstructured) error) error {
+	return m.note(m.As(fields.Migrator).Edit(ctx, m.id, change))
+}
+
+// mark sets the storage version and adds the column, and waits until the server shows it.
+func (m *migration) mark(ctx context.Context, storage string) error {
+	m.column = crd.ProofColumn + rand.Text()[:8]
+	err := m.edit(ctx, func(obj *unstructured.Unstructured) error {
+		crd.SetStorage(obj, storage)
+		crd.SetProofColumn(obj, m.column)
+		return nil
+	})
+	if err != nil || m.kind.Version == "" {
+		return err
+	}
+	m.Progress.Waiting(m.id.Name, "the server does not store "+storage+" yet")
+	return m.awaitColumn(ctx)
+}
+
+func (m *migration) awaitColumn(ctx context.Context) error {
+	return cluster.Poll(ctx, func() (bool, error) {
+		columns, err := m.patient().Columns(ctx, m.kind)
+		if slices.Contains(columns, m.column) {
+			return true, nil
+		}
+		// The old handler may not serve the version, or lack one that is reinstated.
+		if err != nil && !apierrors.IsNotFound(err) && apierr.RemovedVersion(err) == "" {
+			return false, err
+		}
+		return false, m.stillMarked(ctx)
+	})
+}
+
+// stillMarked fails if the column is not going to appear.
+func (m *migration) stillMarked(ctx context.Context) error {
+	live, err := m.Patient(m.id).Get(ctx, m.id, "")
+	if err == nil && (live == nil || !m.untouched(live)) {
+		return errMeddled
+	}
+	return err
+}
+
+func (m *migration) untouched(live *unstructured.Unstructured) bool {
+	now, err := crd.Parse(live)
+	return err == nil && live.GetUID() == m.live.GetUID() && crd.SameSpec(now, m.definition)
+}
+
+// reinstate puts back each version that objects are stored in and that the CRD
+// has lost. A failed listing names one at a time.
+func (m *migration) reinstate(ctx context.Context, version string) error {
+	return cluster.Poll(ctx, func() (bool, error) {
+		if !slices.Contains(crd.Reinstated(m.definition), version) {
+			m.Progress.Say("Putting version " + version + " back into " + m.id.Name)
+			if err := m.edit(ctx, func(obj *unstructured.Unstructured) error { return crd.Reinstate(obj, version) }); err != nil {
+				return false, err
+			}
+		}
+		defer timeout.Suspend(ctx)()
+		err := m.c.EachHead(ctx, cluster.Query{Kind: m.kind.GroupKind(), Version: version}, func(*metav1.PartialObjectMetadata) error { return nil })
+		if other := apierr.RemovedVersion(err); other != "" {
+			version = other
+			return false, nil
+		}
+		return err == nil, apierr.Unless(err, apierrors.IsNotFound) // not served yet
+	})
+}
+
+// unmark removes the column and, if the objects have all been rewritten, the reinstated versions.
+func (m *migration) unmark(ctx context.Context, rewritten bool) error {
+	if !rewritten && m.column == "" && !crd.Migrating(m.definition) {
+		return nil
+	}
+	err := m.edit(ctx, func(obj *unstructured.Unstructured) error {
+		if rewritten && !m.untouched(obj) {
+			return errMeddled
+		}
+		if crd.SetProofColumn(obj, ""); rewritten {
+			crd.RemoveReinstated(obj)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return cluster.Poll(ctx, func() (bool, error) {
+		entries, changed := fields.ReturnVersions(m.live.GetManagedFields())
+		if !changed {
+			return true, nil
+		}
+		if err := m.note(m.As(fields.Migrator).SetManagers(ctx, m.live, entries)); !apierrors.IsConflict(err) {
+			return true, err
+		}
+		return false, m.read(ctx)
+	})
+}
+
+// giveUp tidies up after a failure. What it cannot remove, the next migration does.
+func (m *migration) giveUp(ctx context.Context) {
+	if m.definition == nil || errors.Is(context.Cause(ctx), cluster.ErrLeaseLost) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if err := m.unmark(ctx, false); err != nil {
+		m.Progress.Say(model.About(m.id, err).Error())
+	}
+}

@@ -1,0 +1,275 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+// Purge deletes CRDs and their objects.
+type Purge struct {
+	*Gate
+	model.Purge
+	// Approve is asked about each object and each CRD. It may only fail, not decline.
+	Approve func(id model.ObjectID, live metav1.Object) error
+}
+
+// inventory is one listing of the objects of one CRD.
+type inventory struct {
+	crd     *unstructured.Unstructured
+	objects []*deletion // those that are terminating are done
+	// finalizers are those of the objects that are terminating.
+	finalizers []string
+}
+
+func (p Purge) approval(id model.ObjectID) Approval {
+	return func(live *unstructured.Unstructured) (bool, error) { return true, p.Approve(id, live) }
+}
+
+func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (inventory, error) {
+	inv, kind := inventory{crd: crd}, model.Readable(crd)
+	err := p.clientFor(crd).EachHead(ctx, cluster.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) error {
+		id := model.NewID(kind.GroupKind(), head.Namespace, head.Name)
+		d := newDeletion(id, kind.Version, head, p.approval(id))
+		if inv.objects, d.done = append(inv.objects, d), head.DeletionTimestamp != nil; d.done {
+			inv.finalizers = slices.Compact(slices.Sorted(slices.Values(append(inv.finalizers, head.Finalizers...))))
+			return nil
+		}
+		return model.About(id, p.Approve(id, head))
+	})
+	if err != nil {
+		if live, failure := p.lister().Get(ctx, model.IDOf(crd), ""); failure == nil && live == nil {
+			return inventory{crd: crd}, nil
+		}
+	}
+	return inv, err
+}
+
+// listAll lists the objects of all the CRDs that are left, since those of one can own those of another.
+func (p Purge) listAll(ctx context.Context) ([]inventory, error) {
+	all := make([]inventory, len(p.CRDs))
+	err := forEach(ctx, p.Gate, p.CRDs, func(i int, planned *unstructured.Unstructured) error {
+		id := model.IDOf(planned)
+		live, err := p.lister().Get(ctx, id, "")
+		if err == nil && live != nil {
+			if err = p.Approve(id, live); err == nil {
+				all[i], err = p.list(ctx, live)
+			}
+		}
+		return model.About(id, err)
+	})
+	return slices.DeleteFunc(all, func(inv inventory) bool { return inv.crd == nil }), err
+}
+
+func (p Purge) clientOf(all []inventory) (*cluster.Client, []*unstructured.Unstructured) {
+	var crds []*unstructured.Unstructured
+	for _, inv := range all {
+		crds = append(crds, inv.crd)
+	}
+	return p.clientFor(crds...), crds
+}
+
+// protect archives what was listed and all that it owns, and detaches what holds data.
+func (p Purge) protect(ctx context.Context, all []inventory) error {
+	c, crds := p.clientOf(all)
+	roots := cluster.Roots{}
+	var objects []wanted
+	for _, inv := range all {
+		for _, d := range append(slices.Clip(inv.objects), p.deletionOf(inv.crd)) {
+			if roots[d.uid] = d.id; !p.Backups.Has(d.state) {
+				objects = append(objects, d.wanted)
+			}
+		}
+	}
+	return inRounds(func() (wrote bool, err error) {
+		if !p.Backups.Off {
+			owned, err := p.search(ctx, func() ([]model.Dependent, error) { return c.Dependents(ctx, roots, c.Catalog.StoredKinds(crds...)) })
+			if err == nil {
+				owned = slices.DeleteFunc(owned, func(d model.Dependent) bool { return model.HoldsData(d.ID) || d.Remade() })
+				wrote, err = p.save(ctx, c, p.Home, append(objects, wantedOf(owned)...))
+			}
+			if objects = nil; err != nil {
+				return false, err
+			}
+		}
+		detached, err := p.detachHolders(ctx, c, roots)
+		return wrote || detached, err
+	})
+}
+
+func (p Purge) deletionOf(crd *unstructured.Unstructured) *deletion {
+	return newDeletion(model.IDOf(crd), "", crd, p.approval(model.IDOf(crd)))
+}
+
+// grace is how long a controller gets to finish before finalizers are stripped.
+const grace = 5 * time.Second
+
+// DeleteObjects deletes the objects of the named CRDs, and waits until they are gone.
+// The timeout starts again whenever some have gone. Objects that keep arriving
+// are left to go with their CRD.
+func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
+	const subject = "the CRDs' objects"
+	defer p.Progress.Waiting(subject, "")
+	fewest, since, sweeps := -1, time.Now(), 0
+	return cluster.Poll(ctx, func() (bool, error) {
+		started := time.Now()
+		all, err := p.listAll(ctx)
+		due := sortOut(all, names, sweeps < mostRounds)
+		left := len(due.fresh) + len(due.terminating)
+		if err != nil || left == 0 {
+			return true, err
+		}
+		if fewest < 0 || left < fewest || len(due.fresh) > 0 {
+			fewest, since = left, time.Now()
+		}
+		p.Progress.Waiting(subject, due.String())
+		if time.Since(since) > p.Timeout {
+			return false, fmt.Errorf("%s after %s. The operator is still installed; once it runs, run this again, or pass --allow finalizers", due, p.Timeout)
+		}
+		if err := p.protect(ctx, all); err != nil {
+			return false, err
+		}
+		c, _ := p.clientOf(all)
+		if len(due.fresh) > 0 {
+			// Objects get new dependents all the while, so a long sweep stops to look again.
+			finished, err := p.sweep(ctx, c, due.fresh, max(time.Second, 4*time.Since(started)))
+			if finished {
+				sweeps++
+			}
+			return false, err
+		}
+		if time.Since(since) > min(grace, p.Timeout/2) {
+			return false, p.strip(ctx, c, due.terminating)
+		}
+		return false, nil
+	})
+}
+
+// backlog is what a listing leaves to delete and to wait for.
+type backlog struct {
+	fresh, terminating []*deletion
+	counts, finalizers []string
+}
+
+func sortOut(all []inventory, names []string, withFresh bool) (b backlog) {
+	for _, inv := range all {
+		before := len(b.fresh) + len(b.terminating)
+		for _, d := range inv.objects {
+			switch {
+			case !slices.Contains(names, inv.crd.GetName()):
+			case d.done:
+				b.terminating = append(b.terminating, d)
+			case withFresh:
+				b.fresh = append(b.fresh, d)
+			}
+		}
+		if n := len(b.fresh) + len(b.terminating) - before; n > 0 {
+			b.counts, b.finalizers = append(b.counts, model.Count(n, model.KindOf(inv.crd).Kind)), append(b.finalizers, inv.finalizers...)
+		}
+	}
+	return b
+}
+
+func (b backlog) String() string {
+	if len(b.finalizers) == 0 {
+		return model.Few(b.counts) + " left"
+	}
+	return model.Few(b.counts) + " left, held by the finalizer " + strings.Join(slices.Compact(slices.Sorted(slices.Values(b.finalizers))), ", ")
+}
+
+// sweep deletes for about as long as it is given, and reports whether it got through.
+func (p Purge) sweep(ctx context.Context, c *cluster.Client, objects []*deletion, lasting time.Duration) (bool, error) {
+	started := time.Now()
+	for some := range slices.Chunk(objects, 16*c.Concurrency()) {
+		if time.Since(started) > lasting {
+			return false, nil
+		}
+		if err := p.remove(ctx, c, metav1.DeletePropagationBackground, some); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// strip lets objects go that have just been protected, where that is allowed.
+func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion) error {
+	return forEach(ctx, p.Gate, objects, func(_ int, d *deletion) error {
+		if !p.Allow.Has(check.Finalizers, model.NewID(model.CRD, "", c.Catalog.Kinds[d.id.GroupKind()].Resource+"."+d.id.Group)) {
+			return nil
+		}
+		return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error {
+			patch := map[string]any{"metadata": map[string]any{"finalizers": nil, "uid": d.uid}}
+			_, err := p.Patient(d.id).With(c.Catalog).Write().Patch(ctx, d.id, d.version, patch)
+			return model.About(d.id, apierr.Unless(err, apierr.Absent))
+		})
+	})
+}
+
+// DeleteCRDs deletes each CRD straight after a listing that shows no object that
+// has not been protected. One that arrives between those two requests goes
+// unseen: the API server has no way to delete a CRD only if it is unchanged.
+func (p Purge) DeleteCRDs(ctx context.Context) error {
+	var deleted []*unstructured.Unstructured
+	var held []string // the CRDs that went with objects left
+	for round, busy := 1, true; busy; round++ {
+		all, err := p.listAll(ctx)
+		if err == nil {
+			err = p.protect(ctx, all)
+		}
+		gone := make([]bool, len(all))
+		if err == nil {
+			err = forEach(ctx, p.Gate, all, func(i int, inv inventory) (err error) {
+				gone[i], err = p.deleteCRD(ctx, inv, round > mostRounds)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+		busy = slices.Contains(gone, false)
+		for i, inv := range all {
+			if gone[i] {
+				if deleted = append(deleted, inv.crd); len(inv.objects) > 0 {
+					held = append(held, inv.crd.GetName())
+				}
+			}
+		}
+	}
+	if len(held) > 0 {
+		if err := p.DeleteObjects(ctx, held); err != nil {
+			return err
+		}
+	}
+	return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error { return p.AwaitGone(ctx, deleted...) })
+}
+
+// deleteCRD reports whether the CRD is on its way out. Unless it must, it leaves one that has new objects.
+func (p Purge) deleteCRD(ctx context.Context, protected inventory, must bool) (bool, error) {
+	switch {
+	case protected.crd.GetDeletionTimestamp() != nil:
+		return true, nil
+	case must:
+		p.Progress.Say("Objects of " + protected.crd.GetName() + " keep arriving. Any that came since the last backup go without one.")
+	default:
+		known := map[model.State]bool{}
+		for _, d := range protected.objects {
+			known[d.state] = true
+		}
+		now, err := p.list(ctx, protected.crd)
+		if err != nil || slices.ContainsFunc(now.objects, func(d *deletion) bool { return !known[d.state] }) {
+			return false, err
+		}
+	}
+	return true, p.remove(ctx, p.lister(), metav1.DeletePropagationBackground, []*deletion{p.deletionOf(protected.crd)})
+}

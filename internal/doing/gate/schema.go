@@ -1,0 +1,144 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+)
+
+// narrow sees to the objects that writing next in place of a live CRD would hurt.
+func (g *Gate) narrow(ctx context.Context, live, next *unstructured.Unstructured) error {
+	if reflect.DeepEqual(live.Object["spec"], next.Object["spec"]) {
+		return nil
+	}
+	before, err := crd.Parse(live)
+	if err != nil {
+		return err
+	}
+	after, err := crd.Parse(next)
+	if err != nil {
+		return err
+	}
+	return g.inspect(ctx, live, before, after, crd.Risks(before, after))
+}
+
+// inspect judges a CRD's objects as they are now. Each that is hurt needs its
+// --allow, and is archived in the version that shows what it loses.
+func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, before, after *crd.Definition, risks []crd.Risk) error {
+	if len(risks) == 0 {
+		return nil
+	}
+	id, c := model.IDOf(live), g.clientFor(live)
+	return inRounds(func() (bool, error) {
+		var refusal error
+		wrote, err := g.archive(ctx, c, "", func(a *archive) error {
+			var added atomic.Bool
+			hurt := func(obj *unstructured.Unstructured) error {
+				if !a.file.Claim(model.IDOf(obj)) || g.Backups.HasExactly(obj) {
+					return nil
+				}
+				added.Store(true)
+				return a.file.Add(obj)
+			}
+			for _, risk := range risks {
+				if err := g.judge(a.ctx, c, before, after, risk, hurt); errors.As(err, new(harm)) || errors.As(err, new(unreadable)) {
+					refusal = err
+					return err
+				} else if err != nil {
+					return err
+				}
+			}
+			if added.Load() && !g.Backups.HasExactly(live) {
+				return a.file.Add(live)
+			}
+			return nil
+		})
+		if errors.As(refusal, new(unreadable)) && g.Backups.Off && g.Allow.Has(check.Unreadable, id) {
+			return false, nil
+		}
+		return wrote, cmp.Or(refusal, err)
+	})
+}
+
+// harm is the error for an object that would be hurt unasked.
+type harm struct {
+	what string
+	check.Check
+}
+
+func (h harm) Error() string {
+	return fmt.Sprintf("%s. The plan could not see that; plan again to find all such objects, or pass --allow %s", h.what, h.Name)
+}
+
+// unreadable is the error for objects of which nothing is known.
+type unreadable struct{ cause error }
+
+func (u unreadable) Error() string {
+	return fmt.Sprintf("its objects can be neither checked nor backed up (to go on without either, pass --allow unreadable --no-backup): %v", u.cause)
+}
+
+// judge calls hurt, concurrently, for each object that suffers a harm that is allowed.
+func (g *Gate) judge(ctx context.Context, c *cluster.Client, before, after *crd.Definition, risk crd.Risk, hurt func(*unstructured.Unstructured) error) error {
+	if risk.From == "" {
+		return unreadable{errors.New("it serves no version")}
+	}
+	judge, err := crd.NewChecker(before, after, risk.From, risk.To, c.Catalog.Minor())
+	if err != nil {
+		return unreadable{err}
+	}
+	id := model.NewID(model.CRD, "", before.Name)
+	judges, ctx := errgroup.WithContext(ctx)
+	judges.SetLimit(runtime.GOMAXPROCS(0))
+	err = c.Each(ctx, cluster.Query{Kind: crd.Kind(before), Version: risk.From}, func(obj *unstructured.Unstructured) error {
+		judges.Go(func() error {
+			if judge.Passes(obj.Object) {
+				return nil
+			}
+			harms := harmsOf(model.IDOf(obj), judge.Object(obj.Object), risk)
+			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
+				return harms[i]
+			} else if len(harms) > 0 {
+				return hurt(obj)
+			}
+			return nil
+		})
+		return nil
+	})
+	if failure := judges.Wait(); failure != nil || err == nil {
+		return failure
+	}
+	return unreadable{err}
+}
+
+func harmsOf(id model.ObjectID, verdict crd.Effect, risk crd.Risk) (harms []harm) {
+	if lost := slices.DeleteFunc(verdict.Pruned, crd.UnderStatus); len(lost) > 0 {
+		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse})
+	}
+	if len(verdict.Invalid) > 0 && !risk.LossOnly {
+		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, verdict.Invalid[0]), check.ObjectInvalid})
+	}
+	return harms
+}
+
+// clientFor returns a lister that knows the kinds of some live CRDs. Discovery
+// may lag, and a kind that it lacks would seem to have no objects.
+func (g *Gate) clientFor(crds ...*unstructured.Unstructured) *cluster.Client {
+	var objects []model.Object
+	for _, live := range crds {
+		objects = append(objects, model.Object{ID: model.IDOf(live), Body: live})
+	}
+	return g.Client.With(g.Catalog.With(objects))
+}

@@ -1,0 +1,125 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+)
+
+// Writer creates and changes objects as one field manager. Each write is made
+// against the state that it is given, and conflicts if that is stale.
+type Writer struct {
+	g       *Gate
+	manager string
+}
+
+// As returns the writer for a field manager.
+func (g *Gate) As(manager string) Writer { return Writer{g, manager} }
+
+// write is one request that puts next in the place of live, which may be nil.
+type write struct {
+	Writer
+	live, next *unstructured.Unstructured
+	applied    bool // on the server
+}
+
+// Create creates obj.
+func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return write{Writer: w, next: obj}.admit(ctx)
+}
+
+// Apply applies obj on the server. Its resourceVersion must be live's, if there is one.
+func (w Writer) Apply(ctx context.Context, live, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return write{Writer: w, live: live, next: obj, applied: true}.admit(ctx)
+}
+
+// Change patches live into next.
+func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return write{Writer: w, live: live, next: next}.admit(ctx)
+}
+
+// admit is the way of every write that can change an object's spec.
+func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, err error) {
+	id := model.IDOf(w.next)
+	switch {
+	case model.Is(id, model.StatefulSet):
+		return w.scale(ctx)
+	case model.Is(id, model.CRD) && w.live != nil:
+		if err := w.g.narrow(ctx, w.live, w.next); err != nil {
+			return nil, err
+		}
+	}
+	result, err = w.send(ctx, w.g.Patient(id).Write())
+	// A hook as the run wrote it holds only what the source says.
+	if err == nil && manifest.IsHook(w.next) && (w.live == nil || w.g.Backups.HasExactly(w.live)) {
+		w.g.Backups.Excuse(result)
+	}
+	return result, err
+}
+
+func (w write) send(ctx context.Context, to cluster.Writer) (*unstructured.Unstructured, error) {
+	switch to = to.As(w.manager); {
+	case w.applied:
+		return to.Apply(ctx, w.next)
+	case w.live == nil:
+		return to.Create(ctx, w.next)
+	}
+	return to.Change(ctx, w.live, w.next)
+}
+
+// Edit changes a few fields of an object as it is now, and returns it, or nil if it is gone.
+func (w Writer) Edit(ctx context.Context, id model.ObjectID, change func(*unstructured.Unstructured) error) (live *unstructured.Unstructured, err error) {
+	err = cluster.Poll(ctx, func() (bool, error) {
+		if live, err = w.g.Patient(id).Get(ctx, id, ""); err != nil || live == nil {
+			return true, err
+		}
+		next := live.DeepCopy()
+		if err := change(next); err != nil || fields.Same(live, next) {
+			return true, err
+		}
+		if live, err = w.Change(ctx, live, next); apierrors.IsConflict(err) || apierr.Absent(err) {
+			return false, nil
+		}
+		return true, err
+	})
+	return live, err
+}
+
+// Patch is Edit with a merge patch.
+func (w Writer) Patch(ctx context.Context, id model.ObjectID, patch map[string]any) error {
+	_, err := w.Edit(ctx, id, func(obj *unstructured.Unstructured) error {
+		before, _ := obj.MarshalJSON() // both are made of JSON's types
+		change, _ := json.Marshal(patch)
+		after, err := jsonpatch.MergePatch(before, change)
+		if err != nil {
+			return err
+		}
+		return obj.UnmarshalJSON(after)
+	})
+	return err
+}
+
+// SetManagers replaces live's managedFields.
+func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	return w.g.Patient(model.IDOf(live)).Write().As(w.manager).SetManagers(ctx, live, entries)
+}
+
+// SetStatus writes a custom resource's status, whether or not that is a subresource.
+func (w Writer) SetStatus(ctx context.Context, id model.ObjectID, version string, status any) error {
+	to, patch := w.g.Patient(id).Write().As(w.manager), map[string]any{"status": status}
+	_, err := to.Patch(ctx, id, version, patch, "status")
+	if apierrors.IsNotFound(err) {
+		_, err = to.Patch(ctx, id, version, patch)
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/gate"
+)
+
+var errChangedHands = errors.New("it is no longer the release's to delete")
+
+// prune deletes objects, but for those that have changed hands since the plan.
+func (r *Runner) prune(ctx context.Context, step model.Delete) error {
+	var targets []gate.Target
+	for _, d := range step.Objects {
+		targets = append(targets, gate.Target{ID: d.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
+			ours := live.GetUID() == d.UID && release.Holds(d.Owner, live) && !manifest.Keeps(live)
+			if !ours {
+				r.Progress.Say(fmt.Sprintf("Leaving %s: %v", d.ID, errChangedHands))
+			}
+			return ours, nil
+		}})
+	}
+	leaving, err := r.Delete(ctx, targets...)
+	if err != nil || !step.Wait {
+		return err
+	}
+	return r.AwaitGone(ctx, leaving...)
+}
+
+// clear deletes an object to make room for its successor, and waits until it is gone.
+func (r *Runner) clear(ctx context.Context, step model.Write) error {
+	remove := r.Delete
+	if model.RollsPods(step.ID) && !manifest.IsHook(step.Object) {
+		remove = r.Orphan
+	}
+	seen := step.Live
+	leaving, err := remove(ctx, gate.Target{ID: step.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
+		step.Live = live
+		return true, stillOurs(step, seen)
+	}})
+	if err != nil {
+		return err
+	}
+	return r.AwaitGone(ctx, leaving...)
+}
+
+// deleteMade deletes pods, ReplicaSets or revisions that a workload made.
+func (r *Runner) deleteMade(ctx context.Context, objects []*unstructured.Unstructured) error {
+	var targets []gate.Target
+	for _, obj := range objects {
+		targets = append(targets, gate.Target{ID: model.IDOf(obj), Listed: obj})
+	}
+	_, err := r.Delete(ctx, targets...)
+	return err
+}
+
+// purge stops at a CRD that has changed hands, and at an object of another living release.
+func (r *Runner) purge(ctx context.Context, step model.Purge) gate.Purge {
+	var ended sync.Map // of releases
+	return gate.Purge{Gate: r.Gate, Purge: step, Approve: func(id model.ObjectID, live metav1.Object) error {
+		owner := release.Marked(live)
+		for _, crd := range step.CRDs {
+			if id != model.IDOf(crd) {
+				continue
+			}
+			if live.GetUID() != crd.GetUID() || owner != release.Marked(crd) || release.OtherOwner(live) != release.OtherOwner(crd) {
+				return errChangedHands
+			}
+			return nil
+		}
+		if owner.Name == "" || owner == step.Release {
+			return nil
+		}
+		if _, gone := ended.Load(owner); gone {
+			return nil
+		}
+		if _, history, err := r.Store.Find(ctx, owner); err != nil || history.Living() {
+			return errors.Join(fmt.Errorf("it has come since the plan was made, and belongs to release %s", owner), err)
+		}
+		ended.Store(owner, true)
+		return nil
+	}}
+}

@@ -1,0 +1,105 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// ranHook is a hook and the object that it made.
+type ranHook struct {
+	model.HookRun
+	object *unstructured.Unstructured
+}
+
+// runHooks runs one event's hooks in turn. As in Helm, those that succeeded are
+// deleted only at the end, since later ones may need them.
+func (r *Runner) runHooks(ctx context.Context, step model.RunHooks) error {
+	var succeeded []ranHook
+	var failure error
+	for _, hook := range step.Hooks {
+		ran := ranHook{HookRun: hook}
+		hook.Spec.LastRun = helm.HookExecution{StartedAt: time.Now(), Phase: helm.HookPhaseSucceeded}
+		failure = r.timed(ctx, func(ctx context.Context) (err error) {
+			if ran.object, err = r.apply(ctx, hook.Write); err != nil {
+				return model.About(hook.ID, err)
+			}
+			return r.awaitHook(ctx, ran.object)
+		})
+		hook.Spec.LastRun.CompletedAt = time.Now()
+		if failure != nil {
+			hook.Spec.LastRun.Phase = helm.HookPhaseFailed
+			failure = errors.Join(fmt.Errorf("%s hook %w", step.Event, failure), r.deleteHook(ctx, ran, helm.HookFailed))
+			break
+		}
+		r.showLogs(ctx, ran)
+		succeeded = append(succeeded, ran)
+	}
+	for _, ran := range slices.Backward(succeeded) {
+		failure = errors.Join(failure, r.deleteHook(ctx, ran, helm.HookSucceeded))
+	}
+	return failure
+}
+
+// awaitHook waits for a Job or a Pod to end. Any other hook is done once written.
+func (r *Runner) awaitHook(ctx context.Context, obj *unstructured.Unstructured) error {
+	id := model.IDOf(obj)
+	if !model.Is(id, model.Job, model.Pod) {
+		return nil
+	}
+	r.Progress.Waiting("hook "+id.String(), "running")
+	defer r.Progress.Waiting("hook "+id.String(), "")
+	err := r.Patient(id).Follow(ctx, obj, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+		for _, condition := range model.Maps(now.Object, "status", "conditions") {
+			if condition["type"] == "Failed" && condition["status"] == "True" {
+				return false, fmt.Errorf("it failed: %s", model.Text(condition, "message"))
+			}
+			gone = gone || condition["type"] == "Complete" && condition["status"] == "True"
+		}
+		phase := model.Text(now.Object, "status", "phase")
+		if phase == "Failed" {
+			return false, errors.New("it failed")
+		}
+		return gone || phase == "Succeeded", nil // some hooks end by deleting themselves
+	})
+	if err != nil {
+		return r.diagnosed(ctx, obj, model.About(id, err))
+	}
+	return nil
+}
+
+// showLogs honours helm.sh/hook-output-log-policy. A failed hook's log is shown in any case.
+func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
+	if !slices.Contains(hook.Spec.OutputLogPolicies, helm.HookOutputOnSucceeded) || !model.Is(hook.ID, model.Job, model.Pod) {
+		return
+	}
+	pods, err := r.Client.Pods(ctx, hook.object)
+	if err != nil {
+		r.Progress.Say(fmt.Sprintf("%s: its log could not be read: %v", hook.ID, err))
+	}
+	for _, pod := range pods {
+		for _, container := range pod.Spec.Containers {
+			for _, line := range r.Client.LastLines(ctx, &pod, container.Name) {
+				r.Progress.Say(pod.Name + " " + line)
+			}
+		}
+	}
+}
+
+func (r *Runner) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDeletePolicy) error {
+	if hook.object == nil || !slices.Contains(hook.Spec.DeletePolicies, policy) || model.HoldsData(hook.ID) || ctx.Err() != nil {
+		return nil
+	}
+	id := model.IDOf(hook.object)
+	defer r.written.Store(id, (*unstructured.Unstructured)(nil))
+	return model.About(id, r.timed(ctx, func(ctx context.Context) error {
+		return r.clear(ctx, model.Write{ID: id, Object: hook.Object, Live: hook.object})
+	}))
+}

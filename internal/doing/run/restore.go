@@ -1,0 +1,107 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/restore"
+	"github.com/refit-k8s/refit/internal/doing/backup"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+)
+
+// restorer is the field manager of restored objects, which are not Helm's.
+const restorer = "refit-restore"
+
+func (r *Runner) restore(ctx context.Context, step model.Restore) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.Client.Concurrency())
+	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
+		id := model.IDOf(saved)
+		if overwrite, wanted := step.Objects[id]; wanted {
+			group.Go(func() error {
+				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
+			})
+		}
+		return context.Cause(ctx)
+	})
+	return cmp.Or(group.Wait(), err)
+}
+
+// putBack creates an object or completes one that is there: its owner
+// references, its status if it has none and, if overwrite says so, its content.
+func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, overwrite bool) error {
+	id, version := model.IDOf(saved), saved.GroupVersionKind().Version
+	c := r.Patient(id)
+	w := r.As(restorer)
+	owners, err := r.liveOwners(ctx, saved)
+	if err != nil {
+		return err
+	}
+	obj := restore.Fresh(saved)
+	obj.SetOwnerReferences(owners)
+	if model.Custom(id) && saved.Object["status"] != nil {
+		obj.Object["status"] = saved.Object["status"] // which counts where status is an ordinary field
+	}
+	var live *unstructured.Unstructured
+	err = cluster.Poll(ctx, func() (bool, error) {
+		if live, err = c.Get(ctx, id, version); err == nil && live == nil {
+			live, err = w.Create(ctx, obj)
+			overwrite = true // so that the status is the saved one
+		} else if err == nil {
+			live, err = w.Change(ctx, live, completed(live, obj, overwrite))
+		}
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			return false, nil
+		}
+		return true, err
+	})
+	if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
+		err = w.SetStatus(ctx, id, version, status)
+	}
+	return err
+}
+
+// completed returns live with saved's owners, and with its content if overwrite says so.
+func completed(live, saved *unstructured.Unstructured, overwrite bool) *unstructured.Unstructured {
+	next := live.DeepCopy()
+	if overwrite {
+		next = saved.DeepCopy()
+		next.SetFinalizers(live.GetFinalizers())
+	}
+	owners := slices.DeleteFunc(live.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return slices.ContainsFunc(saved.GetOwnerReferences(), func(s metav1.OwnerReference) bool { return s.Kind == ref.Kind && s.Name == ref.Name })
+	})
+	next.SetOwnerReferences(append(owners, saved.GetOwnerReferences()...))
+	return next
+}
+
+// liveOwners points an object's owner references at the objects that now have
+// those names. One to an absent owner is left out, or the object would be collected.
+func (r *Runner) liveOwners(ctx context.Context, saved *unstructured.Unstructured) ([]metav1.OwnerReference, error) {
+	var refs []metav1.OwnerReference
+	for _, ref := range saved.GetOwnerReferences() {
+		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
+		id := r.Catalog.Place(model.NewID(kind.GroupKind(), "", ref.Name), saved.GetNamespace())
+		if !r.Catalog.Serves(kind) {
+			kind.Version = ""
+		}
+		owner, err := r.Patient(id).Get(ctx, id, kind.Version)
+		if err != nil {
+			return nil, model.About(id, err)
+		}
+		if owner != nil && owner.GetDeletionTimestamp() == nil {
+			ref.UID, ref.APIVersion = owner.GetUID(), owner.GetAPIVersion()
+			refs = append(refs, ref)
+		}
+	}
+	return refs, nil
+}

@@ -1,0 +1,175 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Target is what a source is rendered for.
+type Target struct {
+	Release  model.ReleaseID
+	Revision int
+	Install  bool
+	Catalog  *model.Catalog
+	// Lookup gives templates a way to read a cluster that serves the catalog.
+	// It is nil when there is no cluster.
+	Lookup func(*model.Catalog) engine.ClientProvider
+	// SkipCRDs says that the CRDs of crds/ will not be installed.
+	SkipCRDs bool
+
+	Previous *model.Record // whose values may be reused
+	Reuse    Reuse
+}
+
+// Render returns what the source asks for.
+func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) {
+	if s.chart == nil {
+		out := &model.Rendered{Chart: &chart.Chart{Metadata: s.Metadata()}}
+		docs, err := s.post.run(ctx, s.docs)
+		if err == nil {
+			err = assemble(out, docs, t, true)
+		}
+		if err == nil && len(out.Objects)+len(out.Hooks) == 0 {
+			err = errors.New("the source holds no Kubernetes objects, Chart.yaml or kustomization")
+		}
+		return out, err
+	}
+	values, defaults, err := s.reuse(t.Reuse, t.Previous)
+	if err != nil {
+		return nil, err
+	}
+	out, err := s.renderChart(ctx, t, values, defaults, s.post)
+	if err != nil {
+		return nil, fmt.Errorf("rendering chart %s: %w", s.chart.Name(), err)
+	}
+	if len(crdsOf(out)) == 0 {
+		out.Switches = s.findSwitches(ctx, t, out, defaults)
+	}
+	return out, nil
+}
+
+func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map[string]any, post postRenderer) (*model.Rendered, error) {
+	ch, err := s.freshChart()
+	if err != nil {
+		return nil, err
+	}
+	if defaults != nil {
+		ch.Values = clone(defaults)
+	}
+	if err := chartutil.ProcessDependencies(ch, values); err != nil {
+		return nil, err
+	}
+	out := &model.Rendered{Chart: ch, Values: values}
+	if out.Objects, err = staticCRDs(ch); err != nil {
+		return nil, err
+	}
+	// Helm installs crds/ before it renders, so templates see those kinds.
+	catalog := t.Catalog
+	if !t.SkipCRDs {
+		catalog = catalog.With(out.Objects)
+	}
+	files, err := renderTemplates(ctx, ch, values, t, catalog)
+	if err != nil {
+		return nil, err
+	}
+	out.Notes = files[path.Join(ch.Name(), "templates", "NOTES.txt")]
+	out.Findings = unavailableAPIs(ch, catalog)
+	var docs []manifest.Doc
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if !strings.HasSuffix(name, "NOTES.txt") && !strings.HasPrefix(path.Base(name), "_") {
+			docs = append(docs, manifest.Split(name, files[name])...)
+		}
+	}
+	if docs, err = post.run(ctx, docs); err != nil {
+		return nil, err
+	}
+	return out, assemble(out, docs, t, false)
+}
+
+func (s *Source) freshChart() (*chart.Chart, error) {
+	if !s.spent {
+		s.spent = true
+		return s.chart, nil
+	}
+	files := make([]*archive.BufferedFile, len(s.chart.Raw))
+	for i, f := range s.chart.Raw {
+		files[i] = &archive.BufferedFile{Name: f.Name, ModTime: f.ModTime, Data: f.Data}
+	}
+	return loader.LoadFiles(files)
+}
+
+func staticCRDs(ch *chart.Chart) ([]model.Object, error) {
+	var docs []manifest.Doc
+	for _, file := range ch.CRDObjects() {
+		text, err := decode(file.Filename, file.File.Data)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, manifest.Split(file.Filename, string(text))...)
+	}
+	parsed, err := manifest.Parser{}.Parse(docs)
+	objects := slices.Concat(parsed...)
+	for i := range objects {
+		objects[i].OutsideManifest = true
+	}
+	return objects, err
+}
+
+func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any, t Target, catalog *model.Catalog) (map[string]string, error) {
+	server := catalog.Server
+	if want := ch.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, server.GitVersion) {
+		return nil, fmt.Errorf("it requires Kubernetes %s, and the cluster is %s", want, server.GitVersion)
+	}
+	capabilities := &common.Capabilities{
+		KubeVersion: common.KubeVersion{Version: server.GitVersion, Major: server.Major, Minor: server.Minor},
+		APIVersions: catalog.APIVersions,
+		HelmVersion: common.DefaultCapabilities.HelmVersion,
+	}
+	release := common.ReleaseOptions{
+		Name: t.Release.Name, Namespace: t.Release.Namespace, Revision: t.Revision, IsInstall: t.Install, IsUpgrade: !t.Install,
+	}
+	top, err := util.ToRenderValues(ch, values, release, capabilities)
+	if err != nil {
+		return nil, err
+	}
+	if t.Lookup == nil {
+		return engine.Engine{}.RenderWithContext(ctx, ch, top)
+	}
+	return engine.RenderWithClientProvider(ch, top, t.Lookup(catalog))
+}
+
+// unavailableAPIs finds templates that ask for a kind of an API that did not
+// answer. They would be told that the kind is not there.
+func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
+	var findings []model.Finding
+	for gv, err := range catalog.Unavailable {
+		for _, file := range ch.Templates {
+			if text := string(file.Data); strings.Contains(text, ".APIVersions") && strings.Contains(text, `"`+gv.String()+"/") {
+				findings = append(findings, check.Unreadable.Block(model.ObjectID{},
+					fmt.Sprintf("%s asks which kinds %s has, and that API is unavailable: %v.", file.Name, gv, err),
+					"repair the API, or pass --allow unreadable to render as if it had none."))
+			}
+		}
+	}
+	for _, sub := range ch.Dependencies() {
+		findings = append(findings, unavailableAPIs(sub, catalog)...)
+	}
+	return findings
+}

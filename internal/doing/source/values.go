@@ -1,0 +1,145 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/getter"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+)
+
+// readValues reads the values files as it would manifests, and lays the other
+// flags over them. Helm's MergeValues cannot start from values that are parsed already.
+func readValues(spec Spec) (map[string]any, error) {
+	if spec.Ref == "-" && slices.Contains(spec.Flags.ValueFiles, "-") {
+		return nil, errors.New("standard input can hold the source or values, not both")
+	}
+	files := &valuesFiles{spec: spec}
+	merged, err := files.merge()
+	if err == nil {
+		merged, err = files.set(merged)
+	}
+	if err == nil {
+		merged = loader.MergeMaps(merged, spec.Values)
+		err = manifest.CheckNesting(merged)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading values: %w", err)
+	}
+	return merged, nil
+}
+
+type valuesFiles struct {
+	spec  Spec
+	limit budget
+}
+
+// merge reads the files of -f. It parses none until all are known to be within the limits.
+func (v *valuesFiles) merge() (map[string]any, error) {
+	var files []manifest.Doc
+	for _, ref := range v.spec.Flags.ValueFiles {
+		name, data, err := v.read(ref)
+		if err != nil {
+			return nil, err
+		}
+		text, err := v.limit.text(name, data)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, manifest.Doc{Path: name, Text: text})
+	}
+	merged := map[string]any{}
+	for _, file := range files {
+		if err := manifest.Values(merged, file.Path, file.Text); err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+// set applies the --set flags in Helm's order.
+func (v *valuesFiles) set(values map[string]any) (map[string]any, error) {
+	flags := v.spec.Flags
+	for _, text := range flags.JSONValues {
+		err := v.limit.nodes.Add("--set-json", text)
+		if err != nil {
+			return nil, err
+		}
+		if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "{") {
+			var object map[string]any
+			err = json.Unmarshal([]byte(trimmed), &object)
+			values = loader.MergeMaps(values, object)
+		} else {
+			err = strvals.ParseJSON(text, values)
+		}
+		if err != nil { // it would repeat the value, which may be a secret
+			return nil, errors.New("a --set-json is neither KEY=JSON nor a JSON object")
+		}
+	}
+	for _, flag := range []struct {
+		name  string
+		texts []string
+		parse func(string, map[string]any) error
+	}{
+		{"--set", flags.Values, strvals.ParseInto},
+		{"--set-string", flags.StringValues, strvals.ParseIntoString},
+		{"--set-file", flags.FileValues, v.setFile},
+		{"--set-literal", flags.LiteralValues, strvals.ParseLiteralInto},
+	} {
+		for _, text := range flag.texts {
+			if err := flag.parse(text, values); err != nil {
+				return nil, withoutValue(flag.name, err)
+			}
+		}
+	}
+	return values, nil
+}
+
+// setFile makes a file a value, byte for byte.
+func (v *valuesFiles) setFile(text string, values map[string]any) error {
+	return strvals.ParseIntoFile(text, values, func(ref []rune) (any, error) {
+		_, data, err := v.read(string(ref))
+		return string(data), err
+	})
+}
+
+// read returns a file, and a name for it that is safe to print.
+func (v *valuesFiles) read(ref string) (name string, data []byte, err error) {
+	if ref == "-" {
+		data, err = v.limit.read("standard input", v.spec.stdin())
+		return "stdin", data, err
+	}
+	if u, err := url.Parse(ref); err == nil && isWeb(u) {
+		data, err = v.limit.download(u, action.ChartPathOptions{}) // as in Helm, the chart's credentials are not for it
+		return u.Redacted(), data, err
+	} else if err == nil && u.Scheme != "" {
+		if plugin, err := getter.All(v.spec.Settings).ByScheme(u.Scheme); err == nil {
+			buffer, err := plugin.Get(ref, getter.WithURL(ref))
+			if err == nil {
+				data, err = v.limit.read(u.Redacted(), buffer)
+			}
+			return u.Redacted(), data, err
+		}
+	}
+	data, err = v.limit.readFile(ref)
+	return ref, data, err
+}
+
+var badPair = regexp.MustCompile(`(?s)^key .* has no value`)
+
+// withoutValue rewords Helm's message that repeats a flag's value, which may be a secret.
+func withoutValue(flag string, err error) error {
+	if badPair.MatchString(err.Error()) {
+		return fmt.Errorf("a %s has a key with no value: write KEY=VALUE, and a backslash before a comma in a value", flag)
+	}
+	return fmt.Errorf("failed parsing %s data: %w", flag, err)
+}

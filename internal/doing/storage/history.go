@@ -1,0 +1,148 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	helmrelease "helm.sh/helm/v4/pkg/release"
+	"helm.sh/helm/v4/pkg/release/common"
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	helmstorage "helm.sh/helm/v4/pkg/storage"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+)
+
+// Heads lists a release's revisions, oldest first. It reads labels only:
+// Helm's own listing decodes every revision, and passes over damaged ones in silence.
+func (s Store) Heads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
+	var heads []model.Head
+	var err error
+	if s.Kind.Empty() {
+		heads, err = s.sqlHeads(ctx, id)
+	} else {
+		heads, err = s.labelHeads(ctx, id)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the records of release %s: %w", id, err)
+	}
+	slices.SortFunc(heads, func(a, b model.Head) int { return cmp.Compare(a.Revision, b.Revision) })
+	return heads, nil
+}
+
+func (s Store) labelHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
+	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": id.Name})
+	if err != nil {
+		return nil, nil //nolint:nilerr // no record can carry such a name
+	}
+	objects, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Namespace: id.Namespace, Labels: selector.String()})
+	var heads []model.Head
+	for _, o := range objects {
+		if revision, err := strconv.Atoi(o.Labels["version"]); err == nil {
+			heads = append(heads, model.Head{Revision: revision, Status: common.Status(o.Labels["status"]), Stamp: o.ResourceVersion})
+		}
+	}
+	return heads, err
+}
+
+func (s Store) sqlHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
+	var all []helmrelease.Releaser
+	err := s.use(ctx, id.Namespace, func(st *helmstorage.Storage) (err error) {
+		all, err = st.History(id.Name)
+		return err
+	})
+	var heads []model.Head
+	for _, r := range all {
+		if r, ok := r.(*helm.Release); ok {
+			heads = append(heads, model.Head{Revision: r.Version, Status: r.Info.Status, Stamp: r.Info.LastDeployed.String()})
+		}
+	}
+	return heads, unlessGone(err)
+}
+
+// History reads the records of a release whose objects may exist.
+func (s Store) History(ctx context.Context, id model.ReleaseID) (*model.History, error) {
+	heads, err := s.Heads(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	h := &model.History{Release: id, Heads: heads}
+	for _, head := range slices.Backward(heads) {
+		ended := head.Status == common.StatusUninstalled
+		if ended && len(h.Current) > 0 {
+			break
+		}
+		record, err := s.Get(ctx, id, head.Revision)
+		if err != nil {
+			return nil, err
+		}
+		h.Current = slices.Insert(h.Current, 0, record)
+		if ended || head.Status == common.StatusDeployed || head.Status == common.StatusSuperseded {
+			break
+		}
+	}
+	return h, nil
+}
+
+// Find returns the store that holds a release and its history there, looking in
+// Secrets and ConfigMaps as well as in s. A release that is nowhere has no Heads.
+func (s Store) Find(ctx context.Context, id model.ReleaseID) (Store, *model.History, error) {
+	var failure error
+	for i, kind := range []schema.GroupKind{s.Kind, model.Secret, model.ConfigMap} {
+		if i > 0 && kind == s.Kind {
+			continue
+		}
+		other := Store{kind, s.client}
+		h, err := other.History(ctx, id)
+		if err == nil && h.Living() {
+			return other, h, nil
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return s, &model.History{Release: id}, failure
+}
+
+// Releases lists those that have records in a namespace, or in all for "", in
+// Secrets or in ConfigMaps.
+func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseID, error) {
+	var ids []model.ReleaseID
+	for _, kind := range []schema.GroupKind{model.Secret, model.ConfigMap} {
+		heads, err := s.client.Heads(ctx, cluster.Query{Kind: kind, Namespace: namespace, Labels: "owner=helm,name"})
+		if err != nil {
+			return ids, err
+		}
+		for _, head := range heads {
+			if id := (model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}); !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, nil
+}
+
+// EachDeployed visits the deployed record of every release in the cluster.
+func (s Store) EachDeployed(ctx context.Context, visit func(*model.Record) error) error {
+	if s.Kind.Empty() {
+		return errors.New("SQL storage is not searched")
+	}
+	heads, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Labels: "owner=helm,status=deployed"})
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, head := range heads {
+		revision, _ := strconv.Atoi(head.Labels["version"]) // Get reports the revision 0 of a damaged label
+		record, err := s.Get(ctx, model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}, revision)
+		if err == nil {
+			err = visit(record)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,108 @@
+// Package cli is refit's command line, over the Go API.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/report"
+)
+
+// The exit codes.
+const (
+	exitDone    = 0
+	exitError   = 1
+	exitPending = 2
+	exitBlocked = 3
+)
+
+// errPending asks for exitPending.
+var errPending = errors.New("changes are pending")
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	// Helm's and Kubernetes' libraries log what refit reports itself, and some
+	// of their lines quote values.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	klog.SetLogger(logr.Discard())
+
+	// Go ends a crash with exit code 2, which that flag gives another meaning.
+	if slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--detailed-exitcode") }) {
+		debug.SetTraceback("crash")
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// Once the first signal has come, a second ends the process at once.
+	context.AfterFunc(ctx, stop)
+	root := newRoot()
+	return execute(ctx, root, asPlugin(root, os.Args[0], os.Args[1:]), os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return execute(ctx, newRoot(), args, stdin, stdout, stderr)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errPending):
+		return exitPending
+	case errors.Is(err, refit.ErrBlocked):
+		return exitBlocked
+	default:
+		fmt.Fprintln(stderr, "Error: "+report.Plain(strings.TrimSpace(err.Error())))
+		return exitError
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "refit",
+		Short: "Install, upgrade, move and remove Kubernetes operators safely",
+		Long: `refit installs, upgrades, moves and removes Kubernetes operators without CRD
+conflicts, half-applied releases or lost objects. It checks the whole change
+before the first write, and leaves an ordinary Helm release.
+
+Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
+3 blocked with nothing written.`,
+		Version:       readBuild().Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(clusterCommands()...)
+	root.AddCommand(newExport(), newExplain(), newVersion())
+	return root
+}
+
+// takes checks the number of arguments, and shows the usage line if it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s (got %s)", cmd.UseLine(), model.Count(len(args), "argument"))
+		}
+		return nil
+	}
+}

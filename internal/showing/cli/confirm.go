@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/showing/report"
+)
+
+// confirmFlag adds --yes, and returns how to get the Confirm option once the flags are parsed.
+func (c *command) confirmFlag() func() func(*refit.Result) bool {
+	yes := c.Flags().BoolP("yes", "y", false, "do not ask")
+	return func() func(*refit.Result) bool {
+		if *yes {
+			return nil
+		}
+		return c.ask
+	}
+}
+
+// ask shows a plan and asks whether to go on. Without a terminal the answer is no.
+func (c *command) ask(plan *refit.Result) bool {
+	if !isTerminal(c.InOrStdin()) || !isTerminal(c.ErrOrStderr()) {
+		return false
+	}
+	c.progress.Close()
+	defer c.startProgress()
+	if report.Write(c.ErrOrStderr(), plan, "text", colours(c.ErrOrStderr())) != nil {
+		return false
+	}
+	fmt.Fprint(c.ErrOrStderr(), "\nType yes to go on: ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(c.InOrStdin()).ReadString('\n') // no answer is a no
+		answer <- line
+	}()
+	select {
+	case line := <-answer:
+		return strings.TrimSpace(line) == "yes"
+	case <-c.Context().Done():
+		return false
+	}
+}

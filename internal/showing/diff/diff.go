@@ -1,0 +1,86 @@
+// Package diff shows how an object changes. It never shows a Secret's values.
+package diff
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/redact"
+)
+
+// Objects returns a unified diff from before to after, either of which may be
+// nil. For a CRD's spec it returns a field path a line instead.
+func Objects(before, after *unstructured.Unstructured, secrets *redact.Secrets) string {
+	from, to := shown(before), shown(after)
+	subject := after
+	if subject == nil {
+		subject = before
+	}
+	var paths string
+	if model.Is(model.IDOf(subject), model.CRD) {
+		paths = secrets.Text(specChanges(before, after))
+		delete(from, "spec")
+		delete(to, "spec")
+	}
+	from, to = secrets.Change(from, to)
+	unified := udiff.Unified("", "", text(from), text(to))
+	if start := strings.Index(unified, "@@"); start >= 0 {
+		unified = unified[start:] // the file names say nothing
+	}
+	return unified + paths
+}
+
+func shown(obj *unstructured.Unstructured) map[string]any {
+	if obj == nil {
+		return nil
+	}
+	content := fields.Content(manifest.CopyMetadata(obj))
+	unstructured.RemoveNestedField(content, "metadata", "annotations", manifest.LastApplied)
+	return content
+}
+
+func text(content map[string]any) string {
+	if content == nil {
+		return ""
+	}
+	return manifest.Marshal(content) + "\n"
+}
+
+func specChanges(before, after *unstructured.Unstructured) string {
+	if after == nil {
+		return ""
+	}
+	var b strings.Builder
+	if before == nil {
+		for _, version := range model.KindOf(after).Versions {
+			b.WriteString("+ " + version + ": added\n")
+		}
+		return b.String()
+	}
+	old, err := crd.Parse(before)
+	next, nextErr := crd.Parse(after)
+	if err != nil || nextErr != nil {
+		return "" // the plan reports a CRD that does not parse
+	}
+	for _, change := range crd.Compare(old, next) {
+		sign := "~ "
+		if change.Removes {
+			sign = "- "
+		} else if change.Detail == "added" {
+			sign = "+ "
+		}
+		b.WriteString(sign + Describe(change) + "\n")
+	}
+	return b.String()
+}
+
+// Describe reads "v1 spec.colour: removed".
+func Describe(change crd.Change) string {
+	return strings.TrimPrefix(strings.TrimSpace(change.Version+" "+change.Path)+": "+change.Detail, ": ")
+}

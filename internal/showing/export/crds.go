@@ -1,0 +1,153 @@
+package export
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// CRDs returns a source's CRDs as a file each, with a kustomization.
+func CRDs(ctx context.Context, req Request) (*Result, error) {
+	in, crds, err := onlyCRDs(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	guardFromFlux(crds)
+	in.noteOversized(crds)
+	return &Result{Title: "crds", Files: filesOf(crds).kustomized(), Remarks: in.Remarks}, nil
+}
+
+// Stream joins the result of CRDs into one YAML stream.
+func (r *Result) Stream() []byte {
+	var out []byte
+	for _, name := range r.Files.names() {
+		if name != kustomizationFile {
+			out = append(append(out, "---\n"...), r.Files[name]...)
+		}
+	}
+	return out
+}
+
+// onlyCRDs serves the exports that take nothing else from a source.
+func onlyCRDs(ctx context.Context, req Request) (*input, []*unstructured.Unstructured, error) {
+	in, err := openForCRDs(ctx, req)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := in.renderWithCRDs(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	crds, err := in.exportable(r)
+	if err == nil && in.source.IsChart() {
+		in.noteWebhooks(crds)
+	}
+	return in, crds, err
+}
+
+// exportable returns copies of the CRDs, cleaned, fitted and sorted by name.
+func (in *input) exportable(r rendering) ([]*unstructured.Unstructured, error) {
+	again := map[model.ObjectID]*unstructured.Unstructured{}
+	for _, o := range slices.Concat(crdsOf(r.Rendered), crdsOf(r.again)) {
+		again[o.ID] = o.Body
+	}
+	var crds []*unstructured.Unstructured
+	for _, o := range crdsOf(r.Rendered) {
+		body, err := in.clean(o.Body, again[o.ID])
+		if err == nil {
+			body, err = in.fit(body)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", o.Path, err)
+		}
+		// Helm reads this on the live CRD, so a release that stops rendering it leaves it.
+		manifest.Annotate(body, manifest.Policy, "keep")
+		crds = append(crds, body)
+	}
+	return crds, nil
+}
+
+func (in *input) fit(body *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	fitted, lost, notes, err := crd.Backport(body, in.minor)
+	if err != nil {
+		return nil, err
+	}
+	name := body.GetName()
+	if from, to := body.GroupVersionKind().Version, fitted.GroupVersionKind().Version; from != to {
+		in.note("%s: %s.", name, strings.Join(append([]string{"converted from " + from + " to " + to}, notes...), "; "))
+	}
+	for _, loss := range lost {
+		where := ""
+		if len(loss.Paths) > 0 {
+			where = " at " + model.Few(loss.Paths)
+		}
+		in.warn("%s: left out %s%s, which works from Kubernetes %s: %s.", name, loss.Field, where, loss.Since, loss.Effect)
+	}
+	// The server omits this default, and Argo CD takes that for a difference.
+	if spec, _ := fitted.Object["spec"].(map[string]any); fitted.GroupVersionKind().Version == "v1" && spec["preserveUnknownFields"] == false {
+		delete(spec, "preserveUnknownFields")
+	}
+	return fitted, nil
+}
+
+func (in *input) noteWebhooks(crds []*unstructured.Unstructured) {
+	var services []string
+	for _, body := range crds {
+		if config := clientConfig(body); config["service"] != nil {
+			services = append(services, model.Text(config, "service", "namespace")+"/"+model.Text(config, "service", "name"))
+		}
+	}
+	if slices.Sort(services); len(services) > 0 {
+		in.note("Conversion calls the Service %s. If the operator runs elsewhere, pass its --release and --namespace.",
+			model.Few(slices.Compact(services)))
+	}
+}
+
+// noteOversized finds the CRDs whose copy does not fit into kubectl's last-applied annotation.
+func (in *input) noteOversized(crds []*unstructured.Unstructured) {
+	var names []string
+	for _, body := range crds {
+		data, err := body.MarshalJSON()
+		must(err)
+		annotations := body.GetAnnotations()
+		annotations[manifest.LastApplied] = string(data)
+		if apivalidation.ValidateAnnotationsSize(annotations) != nil {
+			names = append(names, body.GetName())
+		}
+	}
+	way := "`kubectl apply --server-side`"
+	if in.minor != 0 && in.minor < serverSideSince {
+		way = "`kubectl create` and `kubectl replace`"
+	}
+	if len(names) > 0 {
+		in.note("Use %s: a plain `kubectl apply` cannot hold %s in its annotation.", way, model.Few(names))
+	}
+}
+
+const serverSideSince = 16
+
+func filesOf(crds []*unstructured.Unstructured) Files {
+	files := Files{}
+	for _, body := range crds {
+		files[fileName(body.GetName())] = encode(body.Object)
+	}
+	return files
+}
+
+// fileName shortens a name that a file system could not hold with its ending.
+func fileName(name string) string {
+	const longest = 200
+	if len(name) > longest {
+		name = fmt.Sprintf("%s-%.4x", name[:longest], sha256.Sum256([]byte(name)))
+	}
+	return name + ".yaml"
+}

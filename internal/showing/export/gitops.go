@@ -1,0 +1,204 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/redact"
+)
+
+// The folders of an export for Flux or Argo CD.
+const (
+	crdsDir      = "crds"
+	releaseDir   = "release"
+	chartDir     = "chart"
+	resourcesDir = "resources"
+)
+
+const resourcesReadme = `Put your own custom resources into this folder. They are applied once the operator is ready.
+` + "`refit export`" + ` leaves your files here alone.
+`
+
+// Place says where an export for Flux or Argo CD lives.
+type Place struct {
+	// Path leads from the Git repository's root to the export, with slashes.
+	Path string
+	// Name starts the names of the engine's objects. It defaults to the release's.
+	Name string
+	// Namespace holds the engine's objects.
+	Namespace string
+}
+
+func (p Place) dir(name string) string { return path.Join(p.Path, name) }
+
+func (p Place) metadata(suffix string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: p.Name + suffix, Namespace: p.Namespace}
+}
+
+// object is a Flux or Argo CD object.
+type object[Spec any] struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Metadata   metav1.ObjectMeta `json:"metadata"`
+	Spec       Spec              `json:"spec"`
+}
+
+// delivery is a source cut into what an engine applies in turn.
+type delivery struct {
+	*input
+	Place
+	crds []*unstructured.Unstructured
+
+	// chart holds the files of a chart that goes into the export. If it is nil
+	// and remote is too, the source has nothing but CRDs.
+	chart  Files
+	remote *remote
+	// values turn the chart's CRDs off, all but the stuck ones.
+	values map[string]any
+	stuck  []model.Object
+}
+
+func deliver(ctx context.Context, req Request, place Place) (*delivery, error) {
+	place.Name = cmp.Or(place.Name, strings.ReplaceAll(req.Release.Name, ".", "-"))
+	if err := checkDelivery(req, place); err != nil {
+		return nil, err
+	}
+	in, err := open(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	r, err := in.renderWithCRDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &delivery{input: in, Place: place}
+	if d.crds, err = in.exportable(r); err != nil {
+		return nil, err
+	}
+	if !in.source.IsChart() {
+		d.wrap(r.Rendered)
+		return d, nil
+	}
+	if d.values, d.stuck, err = in.switchOff(ctx, r); err != nil {
+		return nil, err
+	}
+	d.warnOfSecrets(r.Rendered)
+	d.warnOfStrays(r.Rendered)
+	if d.remote, err = locate(req.Source, in.source.Metadata()); d.remote == nil {
+		d.chart = copyOf(r.Chart)
+	}
+	return d, err
+}
+
+func checkDelivery(req Request, place Place) error {
+	switch {
+	case req.Release.Name == "":
+		return errors.New("the release needs a name")
+	case req.Source.PostRenderer != "":
+		return errors.New("Flux and Argo CD cannot run a --post-renderer; export its output as manifests instead") //nolint:staticcheck // a proper noun
+	case checkRelease(req.Release) != nil:
+		return checkRelease(req.Release)
+	}
+	return cmp.Or(checkName(place.Name), checkLabel("the engine's namespace", place.Namespace))
+}
+
+func checkName(name string) error {
+	const longest = 63 - len("-"+resourcesDir) // the engines use their objects' names as label values
+	if len(name) > longest {
+		return fmt.Errorf("--name: use at most %d characters", longest)
+	}
+	return checkLabel("--name", name)
+}
+
+func (d *delivery) hasRelease() bool { return d.chart != nil || d.remote != nil }
+
+// files returns what both engines' exports hold.
+func (d *delivery) files() Files {
+	files := Files{path.Join(resourcesDir, "README.md"): []byte(resourcesReadme)}
+	if len(d.crds) > 0 {
+		files.put(crdsDir, filesOf(d.crds).kustomized())
+	}
+	files.put(chartDir, d.chart)
+	return files
+}
+
+// copyOf leaves out the files that would hide a part of the chart from Git or Flux.
+func copyOf(ch *chart.Chart) Files {
+	files := Files{}
+	for _, f := range ch.Raw {
+		if !slices.ContainsFunc(strings.Split(f.Name, "/"), func(part string) bool {
+			return slices.Contains([]string{".git", ".gitignore", ".sourceignore", inventoryFile}, strings.ToLower(part))
+		}) {
+			files[f.Name] = f.Data
+		}
+	}
+	return files
+}
+
+// wrap makes a chart of all but the CRDs of plain manifests, so that their
+// hooks run and the release is a Helm release, as under refit apply.
+func (d *delivery) wrap(r *model.Rendered) {
+	plain := Files{}
+	var secrets []string
+	for _, o := range slices.DeleteFunc(contents(r), isCRD) {
+		name := fileName(safeName(o.ID.Kind + "-" + cmp.Or(o.ID.Name, o.Body.GetGenerateName())))
+		plain[name] = append(plain[name], documents(o.Body.Object)...)
+		if model.Is(o.ID, model.Secret) && (o.Body.Object["data"] != nil || o.Body.Object["stringData"] != nil) {
+			secrets = append(secrets, o.ID.Name)
+		}
+	}
+	if len(secrets) > 0 {
+		d.warn("The export holds the values of the Secret %s. Take them out of the source before you commit it.", model.Few(secrets))
+	}
+	if len(plain) > 0 {
+		d.chart = Files{"Chart.yaml": wrapperMetadata(d.Name)}
+		d.chart.put("templates", asTemplates(plain))
+	}
+}
+
+func wrapperMetadata(name string) []byte {
+	return encode(chart.Metadata{APIVersion: chart.APIVersionV2, Name: name, Version: firstVersion})
+}
+
+func safeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '.' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(name))
+}
+
+// warnOfSecrets names the user's values that the chart puts into a Secret.
+func (d *delivery) warnOfSecrets(r *model.Rendered) {
+	var secrets redact.Secrets
+	secrets.Learn(r.Bodies()...)
+	var paths []string
+	leaves(d.values, nil, func(path valuePath, value any) {
+		if text := fmt.Sprint(value); secrets.Text(text) != text {
+			paths = append(paths, path.String())
+		}
+	})
+	if len(paths) > 0 {
+		d.warn("The chart puts %s into a Secret, and the export holds it in plain text. "+
+			"Have the chart read an existing Secret before you commit it.", model.Few(paths))
+	}
+}
+
+// warnOfStrays names what the engine will skip along with the CRDs of crds/.
+func (d *delivery) warnOfStrays(r *model.Rendered) {
+	strays := slices.DeleteFunc(slices.Clone(r.Objects), func(o model.Object) bool { return !o.OutsideManifest || isCRD(o) })
+	if len(strays) > 0 {
+		d.warn("The chart's crds/ also holds %s, which the export leaves out. Add what you need to %s/.", model.FewIDs(model.IDs(strays)), resourcesDir)
+	}
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Progress shows a command's events until it is closed.
+type Progress interface {
+	Show(model.Event)
+	Close()
+}
+
+// NewProgress returns a live display for a terminal, or else plain lines.
+func NewProgress(w io.Writer, terminal bool) Progress {
+	if !terminal {
+		return &lines{w: w}
+	}
+	l := &live{display: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh(), mpb.WithRefreshRate(100*time.Millisecond))}
+	l.status.Store("")
+	l.bar = l.display.New(0, mpb.NopStyle(), mpb.PrependDecorators(
+		decor.Spinner(nil, decor.WC{W: 2, C: decor.DindentRight}),
+		decor.Elapsed(decor.ET_STYLE_GO, decor.WC{C: decor.DindentRight | decor.DextraSpace}),
+		decor.Any(func(decor.Statistics) string { return l.status.Load().(string) }),
+	))
+	return l
+}
+
+// live keeps a spinner with what is awaited below the lines of what has happened.
+type live struct {
+	display *mpb.Progress
+	bar     *mpb.Bar
+	status  atomic.Value
+}
+
+func (l *live) Show(event model.Event) {
+	if event.Waiting {
+		l.status.Store(oneLine(event.Message))
+		return
+	}
+	l.status.Store("")
+	fmt.Fprintln(l.display, oneLine(event.Message))
+}
+
+func (l *live) Close() {
+	l.bar.Abort(true)
+	l.display.Wait()
+}
+
+// lines prints each event on a line. Of waits it prints at most one a second,
+// and none that is over sooner.
+type lines struct {
+	w     io.Writer
+	mu    sync.Mutex
+	timer *time.Timer
+	// awaited is what the timer will print, and printed what it last did.
+	awaited, printed string
+}
+
+func (l *lines) Show(event model.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !event.Waiting {
+		l.awaited = ""
+		fmt.Fprintln(l.w, oneLine(event.Message))
+		return
+	}
+	l.awaited = oneLine(event.Message)
+	if l.timer == nil {
+		l.timer = time.AfterFunc(time.Second, l.flush)
+	}
+}
+
+func (l *lines) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.awaited != "" && l.awaited != l.printed {
+		fmt.Fprintln(l.w, "  "+l.awaited)
+	}
+	l.printed, l.timer = l.awaited, nil
+}
+
+func (l *lines) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.awaited = ""
+}

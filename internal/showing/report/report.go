@@ -1,0 +1,177 @@
+// Package report prints results and progress.
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Formats are the values of --output.
+var Formats = []string{"text", "json", "markdown"}
+
+// Write prints a result in one of the Formats. Only text is coloured.
+func Write(w io.Writer, r *model.Result, format string, colour bool) error {
+	var out string
+	switch format {
+	case "json":
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	case "markdown":
+		out = markdown(r)
+	default:
+		out = text(r, palette(colour))
+	}
+	_, err := io.WriteString(w, out)
+	return err
+}
+
+// Plain makes text from charts and clusters safe for a terminal: control
+// characters other than line breaks and tabs are spelt out.
+func Plain(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// oneLine is Plain for text that must not start a line of its own.
+func oneLine(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
+
+var pastTense = map[string]string{
+	"install": "Installed", "upgrade": "Upgraded", "move": "Moved", "rollback": "Rolled back", "uninstall": "Uninstalled", "migrate": "Migrated",
+	"prepare": "Prepared", "backup": "Backed up", "restore": "Restored",
+}
+
+// headline is the one line that says how a command ended.
+func headline(r *model.Result) string {
+	subject := map[string]string{"migrate": "stored objects", "restore": "the backup", "repair": "CRDs and releases"}[r.Action]
+	if r.Release != "" {
+		subject = "release " + r.Namespace + "/" + r.Release
+	}
+	revision := ""
+	if r.Release != "" && r.Action != "uninstall" && r.Action != "prepare" {
+		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " 0.0.0"))
+	}
+	switch {
+	case r.Action == "doctor" && r.Status == model.Blocked:
+		return "Something needs action."
+	case r.Action == "doctor":
+		return "Nothing needs action."
+	case r.Action == "check" && r.Status == model.Blocked:
+		return "Blocked: this change must not be applied as it is."
+	case r.Action == "check":
+		return "Checked: nothing blocks this change."
+	case r.Status == model.Blocked:
+		return "Blocked: nothing was changed."
+	case r.Status == model.Unchanged && r.Release == "":
+		return "No changes: there is nothing to " + r.Action + "."
+	case r.Status == model.Unchanged && r.Action == "uninstall":
+		return "No changes: " + subject + " does not exist."
+	case r.Status == model.Unchanged && r.Action == "prepare":
+		return "No changes: " + subject + " is ready for Helm."
+	case r.Status == model.Unchanged:
+		return "No changes: " + subject + " is up to date" + revision + "."
+	case r.Status == model.Planned:
+		return "Plan: " + strings.Replace(r.Action, "rollback", "roll back", 1) + " " + subject + revision + "."
+	case r.Status == model.Undone:
+		return "Failed: the " + r.Action + " of " + subject + " was undone."
+	case r.Status == model.Failed:
+		return "Failed: the " + r.Action + " of " + subject + " did not finish."
+	}
+	return pastTense[r.Action] + " " + subject + revision + "."
+}
+
+// action is how one kind of change reads.
+type action struct{ name, done, sign string }
+
+var actions = []action{
+	{"create", "created", "+"}, {"update", "updated", "~"}, {"adopt", "adopted", "~"}, {"replace", "replaced", "±"},
+	{"migrate", "migrated", "»"}, {"delete", "deleted", "-"}, {"hook", "run", "!"},
+}
+
+// tally reads "2 to create, 1 hook to run, 14 unchanged."
+func tally(r *model.Result) string {
+	var parts []string
+	for _, a := range actions {
+		n := 0
+		for _, c := range r.Changes {
+			if c.Action == a.name {
+				n++
+			}
+		}
+		count, pending := model.Number(n), a.name
+		if a.name == "hook" {
+			count, pending = model.Count(n, "hook"), "run"
+		}
+		if n > 0 && (r.Status == model.Done || r.Action == "doctor") {
+			parts = append(parts, count+" "+a.done)
+		} else if n > 0 {
+			parts = append(parts, count+" to "+pending)
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	if r.Unchanged > 0 {
+		parts = append(parts, model.Number(r.Unchanged)+" unchanged")
+	}
+	return strings.Join(parts, ", ") + "."
+}
+
+// contents reads "It holds 1,480 Widgets, 1 Secret."
+func contents(archive model.Archive) string {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(archive.Objects)) {
+		name, _, _ := strings.Cut(kind, ".")
+		counts = append(counts, model.Count(archive.Objects[kind], name))
+	}
+	return "It holds " + cmp.Or(strings.Join(counts, ", "), "nothing") + "."
+}
+
+// listsChanges reports whether the planned changes are what happened, or what would.
+func listsChanges(r *model.Result) bool {
+	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" ||
+		r.Status == model.Blocked && r.Findings[0].Check == check.Unconfirmed.Name ||
+		r.Status == model.Blocked && slices.ContainsFunc(r.Changes, func(c model.Change) bool { return c.Diff != "" })
+}
+
+const undoLimits = "CRDs stay as the run left them, and hooks that ran are not reversed."
+
+func subject(f model.Finding) string {
+	if f.Object == (model.ObjectID{}) {
+		return ""
+	}
+	return f.Object.String()
+}
+
+// grouped folds findings that say the same of several objects into one.
+func grouped(findings []model.Finding) [][]model.Finding {
+	var groups [][]model.Finding
+	for _, f := range findings {
+		i := slices.IndexFunc(groups, func(g []model.Finding) bool {
+			return g[0].Check == f.Check && g[0].Severity == f.Severity && g[0].Message == f.Message && g[0].Fix == f.Fix
+		})
+		if i < 0 {
+			groups = append(groups, []model.Finding{f})
+		} else if !slices.ContainsFunc(groups[i], func(other model.Finding) bool { return other.Object == f.Object }) {
+			groups[i] = append(groups[i], f)
+		}
+	}
+	return groups
+}
