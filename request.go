@@ -40,9 +40,9 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	req := engine.Request{
 		Config: o.RESTConfig, Driver: cmp.Or(o.Driver, os.Getenv("HELM_DRIVER")),
 		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
-		DryRun: o.DryRun, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
+		DryRun: o.DryRun, Diff: o.Diff, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
 		Options: planner.Options{
-			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Diff: o.Diff, Allow: allow,
+			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Allow: allow,
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
 		},
 	}
@@ -63,9 +63,9 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	case o.OnlyCRDs && o.SkipCRDs:
 		err = errors.New("--only-crds and --skip-crds exclude each other")
 	case o.OnlyCRDs:
-		req.Half = planner.OnlyCRDs
+		req.Scope = planner.OnlyCRDs
 	case o.SkipCRDs:
-		req.Half = planner.SkipCRDs
+		req.Scope = planner.SkipCRDs
 	}
 	switch { // in Helm's order of precedence
 	case o.ResetValues:

@@ -95,6 +95,7 @@ func program(name string) command {
 
 // proxied runs refit through the proxy, and returns its exit code.
 func proxied(ts *testscript.TestScript, args []string) int {
+	ts.Check(worldOf(ts).audit())
 	worldOf(ts).proxy.forget()
 	defer ts.Setenv("KUBECONFIG", ts.Getenv("KUBECONFIG"))
 	ts.Setenv("KUBECONFIG", ts.Getenv("PROXIED"))

@@ -37,7 +37,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(refitDir) }()
-	if out, err := exec.Command("go", "build", "-o", filepath.Join(refitDir, "refit"), "../cmd/refit").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", filepath.Join(refitDir, "refit"), "./testdata/traced").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building refit: %w\n%s", err, out)
 	}
 	return m.Run(), nil

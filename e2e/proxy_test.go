@@ -34,6 +34,8 @@ type proxy struct {
 	*httptest.Server
 	mu       sync.Mutex
 	requests []string
+	// unaudited are the writes that have not been compared with the plans yet.
+	unaudited []string
 	// intercept may answer a request itself, before or after calling pass.
 	intercept func(line string, w http.ResponseWriter, pass func(http.ResponseWriter)) (answered bool)
 	// edit may change a request on its way.
@@ -69,6 +71,9 @@ func newProxy(config *rest.Config) (*proxy, error) {
 		line := describe(r)
 		p.mu.Lock()
 		p.requests = append(p.requests, line)
+		if strings.HasPrefix(line, "write ") {
+			p.unaudited = append(p.unaudited, line)
+		}
 		intercept := p.intercept
 		p.mu.Unlock()
 		if pass := func(w http.ResponseWriter) { upstream.ServeHTTP(w, r) }; intercept == nil || !intercept(line, w, pass) {
@@ -207,7 +212,7 @@ func killAt(ts *testscript.TestScript, _ bool, args []string) {
 func background(ts *testscript.TestScript, args []string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(refitDir, "refit"), args...)
 	cmd.Dir = ts.MkAbs(".")
-	cmd.Env = []string{"KUBECONFIG=" + ts.Getenv("PROXIED"), "HOME=" + ts.Getenv("HOME"), "XDG_STATE_HOME=" + ts.Getenv("XDG_STATE_HOME")}
+	cmd.Env = []string{"KUBECONFIG=" + ts.Getenv("PROXIED"), "HOME=" + ts.Getenv("HOME"), "PLANS=" + ts.Getenv("PLANS"), "XDG_STATE_HOME=" + ts.Getenv("XDG_STATE_HOME")}
 	return cmd
 }
 

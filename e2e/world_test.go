@@ -26,6 +26,8 @@ type world struct {
 	cluster *sandbox.Sandbox
 	client  kubernetes.Interface
 	ns      string
+	// plans is the folder in which each refit leaves what it has planned.
+	plans string
 	// proxy stands between refit and the cluster. Other programs go direct.
 	proxy          *proxy
 	webhook        *webhook
@@ -69,7 +71,12 @@ func setUp(env *testscript.Env, cluster *sandbox.Sandbox) (err error) {
 		return err
 	}
 	env.Defer(w.proxy.Close)
-	env.Values[worldKey{}] = w
+	env.Values[worldKey{}], w.plans = w, filepath.Join(env.WorkDir, ".plans")
+	env.Defer(func() {
+		if err := w.audit(); err != nil {
+			env.T().Fatal(err)
+		}
+	})
 
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.ns}}
 	if _, err := w.client.CoreV1().Namespaces().Create(context.Background(), namespace, metav1.CreateOptions{}); err != nil {
@@ -87,7 +94,7 @@ func (w *world) setEnvironment(env *testscript.Env) error {
 		"PATH": refitDir + string(os.PathListSeparator) + toolsDir + string(os.PathListSeparator) + env.Getenv("PATH"),
 		"HOME": home, "XDG_STATE_HOME": filepath.Join(env.WorkDir, "state"),
 		"KUBECONFIG": filepath.Join(home, "direct"), "PROXIED": filepath.Join(home, "proxied"),
-		"NS": w.ns, "WIDGETS": "widgets." + w.ns + ".test", "CORPUS": os.Getenv("REFIT_CORPUS"),
+		"PLANS": w.plans, "NS": w.ns, "WIDGETS": "widgets." + w.ns + ".test", "CORPUS": os.Getenv("REFIT_CORPUS"),
 		"HOOK_URL": w.webhook.URL, "HOOK_CA": w.webhook.caBundle(),
 	} {
 		env.Setenv(name, value)

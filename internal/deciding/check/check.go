@@ -16,6 +16,9 @@ type Check struct {
 	Doc     string `json:"doc"`
 	// Override says what --allow does. A check without one cannot be allowed.
 	Override string `json:"override,omitempty"`
+
+	field    string
+	affected []model.ObjectID
 }
 
 // Named returns the check of that name.
@@ -27,11 +30,23 @@ func Named(name string) (Check, error) {
 	return All[i], nil
 }
 
+// At returns the check for findings about a field.
+func (c Check) At(field string) Check {
+	c.field = field
+	return c
+}
+
+// Of returns the check for findings that affect some objects.
+func (c Check) Of(affected []model.ObjectID) Check {
+	c.affected = affected
+	return c
+}
+
 // Block returns a finding that stops the run. fix has {option} for each of the options.
 func (c Check) Block(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
 	remedy := model.Remedy{Text: fix, Options: options}
 	return model.Finding{
-		Check: c.Name, Severity: model.Blocker, Object: object, Message: message,
+		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message,
 		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }),
 	}
 }
@@ -45,7 +60,7 @@ func (c Check) Warn(object model.ObjectID, message, fix string, options ...model
 
 // Note returns a finding that only informs.
 func (c Check) Note(object model.ObjectID, message string) model.Finding {
-	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Message: message}
+	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Field: c.field, Affected: c.affected, Message: message}
 }
 
 // The switches that a fix can name.

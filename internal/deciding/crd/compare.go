@@ -168,3 +168,8 @@ func verb(had, has bool) string {
 	}
 	return "changed"
 }
+
+// String reads "v1 spec.colour: removed".
+func (c Change) String() string {
+	return strings.TrimPrefix(strings.TrimSpace(c.Version+" "+c.Path)+": "+c.Detail, ": ")
+}

@@ -6,156 +6,125 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
-// Survey is what was read of a cluster.
-type Survey struct {
-	Catalog                    *model.Catalog
-	Now                        time.Time
-	CRDs, Webhooks, Namespaces []*unstructured.Unstructured
-	// Releases has an empty history for one that is gone, and none for one that could not be read.
-	Releases map[model.ReleaseID]*model.History
-	Tallies  map[*unstructured.Unstructured]*Tally
-	Services map[model.ObjectID]Backend
-	Unseen   map[string]error
-}
-
-// Miss notes that something could not be read, unless err is nil.
-func (s *Survey) Miss(what string, err error) {
-	if err != nil {
-		s.Unseen[what] = err
-	}
-}
-
-// Backend is what stands behind a Service that a webhook calls.
-type Backend struct {
-	Exists, Ready bool
-	Err           error
-}
-
-// Tally sums up the objects of one CRD.
-type Tally struct {
-	Err error
-
-	defined       []string
-	count, strays int
-	stuck         []*metav1.PartialObjectMetadata
-}
-
-// NewTally starts the tally of a CRD's objects.
-func NewTally(crd *unstructured.Unstructured) *Tally {
-	t := &Tally{}
-	for _, v := range model.Maps(crd.Object, "spec", "versions") {
-		t.defined = append(t.defined, model.Text(v, "name"))
-	}
-	return t
-}
-
-// Add counts one object.
-func (t *Tally) Add(head *metav1.PartialObjectMetadata) {
-	t.count++
-	if slices.ContainsFunc(head.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return !slices.Contains(t.defined, path.Base(e.APIVersion)) }) {
-		t.strays++
-	}
-	if head.DeletionTimestamp != nil && len(head.Finalizers) > 0 {
-		t.stuck = append(t.stuck, head)
-	}
-}
-
-// Diagnosis is what a survey shows.
-type Diagnosis struct {
-	Operators []model.Operator
-	Findings  []model.Finding
-	// Repairs and Changes mend what can be mended without loss, but for the
-	// CRDs in Migrate, whose migration needs a plan of its own.
-	Repairs model.Stages
-	Changes []model.Change
-	Migrate []string
-}
-
+// examination is a survey, and what is found in it.
 type examination struct {
-	*Survey
-	Diagnosis
-	allow check.Allowances
+	survey
+	*review.Report
+	// marks, manifests and records are the repairs, in that order.
+	marks, manifests, records []plan.Step
+	// stale are the CRDs that need a migration.
+	stale []*unstructured.Unstructured
 }
 
 const fixCommand = "refit doctor --fix"
 
-// Diagnose reads a survey.
-func Diagnose(s *Survey, allow check.Allowances) Diagnosis {
-	e := &examination{Survey: s, allow: allow}
+func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *examination {
+	e := &examination{Report: &review.Report{Allow: allow}}
+	e.survey = takeSurvey(cluster, namespace, e.miss)
 	for _, h := range e.living() {
 		e.examineRelease(h)
 	}
-	for _, crd := range s.CRDs {
+	for _, crd := range e.crds {
 		e.examineOwners(crd)
 		e.examineStorage(crd)
 		e.examineDeletions(crd)
 	}
-	for _, caller := range slices.Concat(s.CRDs, s.Webhooks) {
+	for _, caller := range slices.Concat(e.crds, e.webhooks) {
 		e.examineWebhooks(caller)
 	}
-	for _, namespace := range s.Namespaces {
+	for _, namespace := range e.namespaces {
 		e.examineNamespace(namespace)
 	}
 	e.examineAPIs()
-	for _, what := range slices.Sorted(maps.Keys(s.Unseen)) {
-		e.add(check.Unchecked.Warn(model.ObjectID{}, fmt.Sprintf("%s could not be read: %v.", what, s.Unseen[what]), ""))
-	}
-	e.listOperators()
-	return e.Diagnosis
+	return e
 }
 
-func (e *examination) add(finding model.Finding) { e.Findings = append(e.Findings, finding) }
+// Diagnose reports on the whole cluster. Where records cannot be listed everywhere, it reads those of namespace.
+func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances) *plan.Plan {
+	e := examine(cluster, namespace, allow)
+	return e.Forecast(&plan.Plan{Result: model.Result{Action: "doctor", Operators: e.operators()}, Catalog: cluster.Catalog}, cluster)
+}
 
-func (e *examination) living() []*model.History {
-	all := slices.DeleteFunc(slices.Collect(maps.Values(e.Releases)), func(h *model.History) bool { return !h.Living() })
-	slices.SortFunc(all, func(a, b *model.History) int { return strings.Compare(a.Release.String(), b.Release.String()) })
-	return all
+// Repair plans to mend what can be mended without loss.
+func Repair(in planner.Input, namespace string) *plan.Plan {
+	e, report := examine(in.Cluster, namespace, in.Allow), &review.Report{Allow: in.Allow}
+	migrate := func(crds ...*unstructured.Unstructured) *plan.Plan {
+		in.History, in.Source = &model.History{}, &model.Rendered{}
+		for _, crd := range crds {
+			in.Source.Objects = append(in.Source.Objects, model.Object{ID: model.IDOf(crd), Body: crd})
+		}
+		return planner.Migrate(in)
+	}
+	// Anything more than a note is for a person to weigh, and so is what went unchecked.
+	migration := migrate(slices.DeleteFunc(e.stale, func(crd *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(migrate(crd).Findings, func(f model.Finding) bool { return f.Severity != model.Note || f.Check == check.Unchecked.Name })
+	})...)
+	report.Add(migration.Findings...)
+	return report.Conclude(&plan.Plan{Result: model.Result{Action: "repair"}, Catalog: in.Catalog, Commit: slices.Concat(
+		migration.Commit, plan.Do("Marking CRDs", e.marks...), plan.Do("Mending release records", e.manifests...), oneByOne(e.records),
+	)}, in.Cluster)
+}
+
+// oneByOne is for steps that may change the same record.
+func oneByOne(steps []plan.Step) (stages plan.Stages) {
+	for _, step := range steps {
+		stages = append(stages, plan.Do("", step)...)
+	}
+	return stages
+}
+
+// miss notes that something could not be read, unless err is nil.
+func (e *examination) miss(what string, err error) {
+	if err != nil {
+		e.Add(check.Unchecked.Warn(model.ObjectID{}, fmt.Sprintf("%s could not be read: %v.", what, err), ""))
+	}
 }
 
 // objects reads "3 Widgets", or says that their number is unknown.
 func (e *examination) objects(crd *unstructured.Unstructured) string {
 	kind := model.KindOf(crd).Kind
-	if tally := e.Tallies[crd]; tally.Err == nil {
+	if tally := e.tallies[crd]; tally.Err() == nil {
 		return model.Count(tally.count, kind)
 	}
 	return "an unknown number of " + model.Plural(kind)
 }
 
-// listOperators groups the CRDs by owner or, where they have none, by API group.
-func (e *examination) listOperators() {
+// operators groups the CRDs by owner or, where they have none, by API group.
+func (e *examination) operators() (all []model.Operator) {
 	byOwner := map[string]*model.Operator{}
-	for _, crd := range e.CRDs {
+	for _, crd := range e.crds {
 		kind, owner := model.KindOf(crd), e.ownerOf(crd)
 		key := cmp.Or(owner.Release, "~"+owner.Owner+kind.Group)
 		if byOwner[key] == nil {
 			byOwner[key] = &owner
 		}
 		definition := model.Definition{Name: crd.GetName(), Versions: kind.Versions}
-		if tally := e.Tallies[crd]; tally.Err == nil {
+		if tally := e.tallies[crd]; tally.Err() == nil {
 			definition.Objects = &tally.count
 		}
 		byOwner[key].CRDs = append(byOwner[key].CRDs, definition)
 	}
 	for _, key := range slices.Sorted(maps.Keys(byOwner)) {
-		e.Operators = append(e.Operators, *byOwner[key])
+		all = append(all, *byOwner[key])
 	}
+	return all
 }
 
 func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
-	if h := e.Releases[release.Marked(crd)]; h.Living() {
+	if h := e.releases[release.Marked(crd)].Value; h.Living() {
 		chart := h.Latest().Chart.Metadata
 		return model.Operator{Release: h.Release.String(), Chart: chart.Name, ChartVersion: chart.Version}
 	}

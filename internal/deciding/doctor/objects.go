@@ -15,12 +15,12 @@ import (
 )
 
 func (e *examination) examineStorage(crd *unstructured.Unstructured) {
-	id, tally := model.IDOf(crd), e.Tallies[crd]
+	id, tally := model.IDOf(crd), e.tallies[crd]
 	var faults []string
-	if removed := apierr.RemovedVersion(tally.Err); removed != "" {
+	if removed := apierr.RemovedVersion(tally.Err()); removed != "" {
 		faults = append(faults, check.Unlistable(removed))
 	} else {
-		e.Miss("The objects of "+id.Name, tally.Err)
+		e.miss("The objects of "+id.Name, tally.Err())
 	}
 	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
 	if definition, err := crds.Parse(crd); err == nil && crds.Migrating(definition) {
@@ -33,16 +33,16 @@ func (e *examination) examineStorage(crd *unstructured.Unstructured) {
 		faults = append(faults, "The managedFields of "+model.Count(tally.strays, "object")+" name a removed version, which breaks server-side apply.")
 	}
 	if len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
-		e.add(check.StaleStorage.Block(id, strings.Join(faults, " "), "refit migrate "+id.Name))
-		e.Migrate = append(e.Migrate, id.Name)
+		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), "refit migrate "+id.Name))
+		e.stale = append(e.stale, crd)
 	}
 }
 
 func (e *examination) examineWebhooks(caller *unstructured.Unstructured) {
 	id := model.IDOf(caller)
 	for _, service := range model.WebhookServices(caller) {
-		backend := e.Services[service]
-		if e.Miss(service.String(), backend.Err); backend.Err != nil || backend.Ready {
+		backend := e.services[service].Value
+		if e.services[service].Err() != nil || backend.Ready {
 			continue
 		}
 		state, fix := "has no endpoints", check.DeleteCommand(id)
@@ -52,7 +52,7 @@ func (e *examination) examineWebhooks(caller *unstructured.Unstructured) {
 		if model.Is(id, model.CRD) {
 			fix = check.StopConverting(id.Name)
 		}
-		e.add(check.WebhookDown.Block(id, fmt.Sprintf("Its webhook calls %s, which %s.", service, state),
+		e.Add(check.WebhookDown.Block(id, fmt.Sprintf("Its webhook calls %s, which %s.", service, state),
 			"bring the operator back or, if it is gone for good: "+fix))
 	}
 }
@@ -63,13 +63,13 @@ func (e *examination) since(obj metav1.Object) string {
 
 func (e *examination) examineDeletions(crd *unstructured.Unstructured) {
 	kind := model.KindOf(crd)
-	for _, head := range e.Tallies[crd].stuck {
+	for _, head := range e.tallies[crd].stuck {
 		id := model.NewID(kind.GroupKind, head.Namespace, head.Name)
-		e.add(check.Terminating.Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),
+		e.Add(check.Terminating.Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),
 			"bring its controller back or, to skip that cleanup: "+check.StripFinalizers(crd.GetName(), id)))
 	}
 	if crd.GetDeletionTimestamp() != nil {
-		e.add(check.Terminating.Block(model.IDOf(crd),
+		e.Add(check.Terminating.Block(model.IDOf(crd),
 			fmt.Sprintf("%s, held by the finalizer %s, with %s left.", e.since(crd), strings.Join(crd.GetFinalizers(), ", "), e.objects(crd)),
 			"save the objects that you need, then free them as their own findings say."))
 	}
@@ -84,7 +84,7 @@ func (e *examination) examineNamespace(namespace *unstructured.Unstructured) {
 		}
 	}
 	if namespace.GetDeletionTimestamp() != nil && len(reasons) > 0 {
-		e.add(check.Terminating.Block(model.IDOf(namespace), e.since(namespace)+": "+strings.Join(reasons, "; ")+".",
+		e.Add(check.Terminating.Block(model.IDOf(namespace), e.since(namespace)+": "+strings.Join(reasons, "; ")+".",
 			"free the objects that it still holds, and repair any API that is down."))
 	}
 }
@@ -93,7 +93,7 @@ func (e *examination) examineNamespace(namespace *unstructured.Unstructured) {
 func (e *examination) examineAPIs() {
 	for gv, err := range e.Catalog.Unavailable {
 		id := model.APIServiceOf(gv)
-		e.add(check.APIUnavailable.Warn(id, fmt.Sprintf("It does not answer, which also holds up the deletion of namespaces: %v.", err),
+		e.Add(check.APIUnavailable.Warn(id, fmt.Sprintf("It does not answer, which also holds up the deletion of namespaces: %v.", err),
 			"bring its server back or, if that is gone for good: "+check.DeleteCommand(id)))
 	}
 }

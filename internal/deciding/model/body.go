@@ -67,3 +67,8 @@ func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
 	}
 	return services
 }
+
+// NewNamespace returns a bare Namespace.
+func NewNamespace(name string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": Namespace.Kind, "metadata": map[string]any{"name": name}}}
+}

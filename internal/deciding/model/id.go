@@ -127,3 +127,6 @@ type ReleaseID struct {
 }
 
 func (r ReleaseID) String() string { return r.Namespace + "/" + r.Name }
+
+// CompareReleases orders releases by namespace and name.
+func CompareReleases(a, b ReleaseID) int { return strings.Compare(a.String(), b.String()) }

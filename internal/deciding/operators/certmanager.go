@@ -100,9 +100,7 @@ func unsetRotation(certificate *unstructured.Unstructured) []model.Finding {
 	if !isCA || model.Text(certificate.Object, "spec", "privateKey", "rotationPolicy") != "" {
 		return nil
 	}
-	finding := check.KeyRotation.Warn(model.IDOf(certificate),
+	return []model.Finding{check.KeyRotation.At("spec.privateKey.rotationPolicy").Warn(model.IDOf(certificate),
 		"From cert-manager 1.18 this CA gets a new private key at each renewal, since it sets no rotationPolicy.",
-		"set spec.privateKey.rotationPolicy to Never to keep the key, or to Always to accept this.")
-	finding.Field = "spec.privateKey.rotationPolicy"
-	return []model.Finding{finding}
+		"set spec.privateKey.rotationPolicy to Never to keep the key, or to Always to accept this.")}
 }

@@ -3,17 +3,21 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
-var servicePath = []string{"spec", "conversion", "webhook", "clientConfig", "service"}
+var (
+	servicePath = []string{"spec", "conversion", "webhook", "clientConfig", "service"}
+	bundlePath  = []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
+)
 
 // conversionService returns the Service that converts a CRD's objects, or the zero ObjectID.
 func conversionService(definition *unstructured.Unstructured) model.ObjectID {
@@ -23,63 +27,69 @@ func conversionService(definition *unstructured.Unstructured) model.ObjectID {
 	return cmp.Or(model.WebhookServices(definition)...)
 }
 
-// considerConversions keeps conversion webhooks pointed at a Service that
+// repointOwn keeps the source's conversion webhooks pointed at a Service that
 // exists, when a release moves and afterwards. Files in crds/ cannot follow the
 // release's namespace, since they are not templates.
-func (d *Draft) considerConversions() {
-	for _, it := range d.items {
-		wanted := conversionService(it.step.Object)
-		if it.idle || wanted.Name == "" || d.find(wanted) != nil {
-			continue
+func repointOwn(e env, objs objects) objects {
+	return objs.each(func(o *object) {
+		wanted := conversionService(o.write.Object)
+		if o.leftAlone() || wanted.Name == "" || objs.find(wanted) != nil {
+			return
 		}
-		next := d.successorOf(wanted)
-		if live := conversionService(it.step.Live); next.Name == "" && d.find(live) != nil {
+		next := movedService(e, objs, wanted)
+		if live := conversionService(o.write.Live); next.Name == "" && objs.find(live) != nil {
 			next = live
 		}
 		if next.Name != "" {
-			it.step.Object = it.step.Object.DeepCopy()
-			_ = unstructured.SetNestedField(it.step.Object.Object, next.Namespace, append(servicePath, "namespace")...) // the path was just read
-			_ = unstructured.SetNestedField(it.step.Object.Object, next.Name, append(servicePath, "name")...)
-			d.add(repointed(it.ID, wanted, next))
+			o.write.Object = o.write.Object.DeepCopy()
+			repoint(e, o.ID, o.write.Object.Object, wanted, next)
 		}
+	})
+}
+
+// repointOthers does so in a move for the CRDs that the source does not write.
+func repointOthers(e env, objs objects, pruning pruning) (steps []plan.Step) {
+	if !e.moving() {
+		return nil
 	}
-	if err := d.seen.Converted.Err; err != nil {
-		d.skip("CRDs could not be listed, so none outside the source was checked for a conversion webhook in the old release")
-	}
-	for _, live := range d.seen.Converted.Objects {
+	all := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(live *unstructured.Unstructured) {
 		id, old := model.IDOf(live), conversionService(live)
-		if it := d.find(id); it != nil && !it.idle {
-			continue
+		if own := objs.find(id); old.Name == "" || own != nil && !own.leftAlone() {
+			return
 		}
-		if next := d.successorOf(old); next.Name != "" {
-			patch := map[string]any{}
-			_ = unstructured.SetNestedMap(patch, map[string]any{"namespace": next.Namespace, "name": next.Name}, servicePath...) // patch is empty
-			d.repoints = append(d.repoints, model.Patch{ID: id, Patch: patch})
-			d.add(repointed(id, old, next))
-		} else if d.isDoomed(old) {
-			d.add(check.ConversionDown.Block(id, fmt.Sprintf("Its conversion webhook is %s, which the move deletes and the source does not replace.", old),
+		if next := movedService(e, objs, old); next.Name != "" {
+			step := plan.Patch{ID: id, Patch: map[string]any{}, Action: plan.Updates, Detail: "its conversion webhook moves"}
+			repoint(e, id, step.Patch, old, next)
+			steps = append(steps, step)
+		} else if pruning.deletes(old) {
+			e.Add(check.ConversionDown.Block(id, fmt.Sprintf("Its conversion webhook is %s, which the move deletes and the source does not replace.", old),
 				"point the CRD at another Service first."))
 		}
+	}}
+	if e.Ask(all); all.Err() != nil {
+		e.Skip("CRDs could not be listed, so none outside the source was checked for a conversion webhook in the old release")
 	}
+	return steps
 }
 
-func repointed(id, old, next model.ObjectID) model.Finding {
-	return check.Repointed.Note(id, fmt.Sprintf("Its conversion webhook is pointed at %s in place of %s.", next, model.Path(old)))
+func repoint(e env, id model.ObjectID, body map[string]any, old, next model.ObjectID) {
+	_ = unstructured.SetNestedField(body, next.Namespace, append(servicePath, "namespace")...) // the path holds only maps
+	_ = unstructured.SetNestedField(body, next.Name, append(servicePath, "name")...)
+	e.Add(check.Repointed.Note(id, fmt.Sprintf("Its conversion webhook is pointed at %s in place of %s.", next, model.Path(old))))
 }
 
-// successorOf returns the Service that takes the place of one that a move deletes.
-func (d *Draft) successorOf(service model.ObjectID) model.ObjectID {
-	old, listed := d.in.From.Base().Find(service)
-	if !listed || d.find(service) != nil {
+// movedService returns the Service that takes the place of one that a move deletes.
+func movedService(e env, objs objects, service model.ObjectID) model.ObjectID {
+	old, listed := e.From.Base().Find(service)
+	if !listed || objs.find(service) != nil {
 		return model.ObjectID{}
 	}
-	renamed := strings.Replace(service.Name, d.in.From.Release.Name, d.release.Name, 1)
-	for _, fits := range []func(*item) bool{
-		func(it *item) bool { return it.ID.Name == service.Name || it.ID.Name == renamed },
-		func(it *item) bool { return it.Path == old.Path },
+	renamed := strings.Replace(service.Name, e.From.Release.Name, e.release.Name, 1)
+	for _, fits := range []func(object) bool{
+		func(o object) bool { return o.ID.Name == service.Name || o.ID.Name == renamed },
+		func(o object) bool { return o.Path == old.Path },
 	} {
-		matches := slices.DeleteFunc(slices.Clone(d.items), func(it *item) bool { return !model.Is(it.ID, model.Service) || !fits(it) })
-		if len(matches) == 1 {
+		if matches := objs.manifest().where(func(o object) bool { return model.Is(o.ID, model.Service) && fits(o) }); len(matches) == 1 {
 			return matches[0].ID
 		}
 	}
@@ -92,9 +102,8 @@ func withConversionOf(want, live *unstructured.Unstructured) *unstructured.Unstr
 	out := want.DeepCopy()
 	service, _, _ := unstructured.NestedMap(live.Object, servicePath...)
 	_ = unstructured.SetNestedMap(out.Object, service, servicePath...) // both have a webhook
-	bundle := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
-	if model.Text(out.Object, bundle...) != "" {
-		_ = unstructured.SetNestedField(out.Object, model.Text(live.Object, bundle...), bundle...)
+	if model.Text(out.Object, bundlePath...) != "" {
+		_ = unstructured.SetNestedField(out.Object, model.Text(live.Object, bundlePath...), bundlePath...)
 	}
 	for key, value := range live.GetAnnotations() {
 		if strings.Contains(key, "inject-ca") {

@@ -1,10 +1,12 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -12,14 +14,17 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
-// crdChange is what happens to one CRD.
+// crdChange is what happens to one CRD. It is zero for any other object.
 type crdChange struct {
 	live, next *crd.Definition // live is nil for a new CRD
-	changes    []crd.Change
-	// stays says that the live CRD is left as it is; ahead, that it differs.
-	stays, ahead bool
+	// differs says that the specs do. Not every difference is among the changes.
+	differs bool
+	changes []crd.Change
+	// newer says that the live CRD stays as it is, and differs.
+	newer bool
 
 	// dropped are the live versions that next lacks, and unserved those that it stops serving.
 	dropped, unserved []string
@@ -27,123 +32,129 @@ type crdChange struct {
 	target            string // the version that objects are migrated to
 	gap               bool   // nothing is known to convert to target
 	removed           string // a version that objects are stored in and the live CRD lacks
-	scans             []*Scan
-	backUp            bool
+
+	harm harm
+	// unchecked says that it may be written though its objects could not be read.
+	backUp, unchecked bool
 }
 
-func (c *crdChange) kind() schema.GroupKind { return crd.Kind(c.next) }
+func (c crdChange) kind() schema.GroupKind { return crd.Kind(c.next) }
 
-func (c *crdChange) settled(step model.Write, takeover fields.Takeover) bool {
-	bundle := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
-	wanted := model.Text(step.Object.Object, bundle...)
-	return c.live != nil && crd.SameSpec(c.live, c.next) && (wanted == "" || wanted == model.Text(step.Live.Object, bundle...)) &&
-		reflect.DeepEqual(takeover.Overlay(step).Object["metadata"], step.Live.Object["metadata"])
+func (c crdChange) settled(write model.Write, takeover fields.Takeover) bool {
+	wanted := model.Text(write.Object.Object, bundlePath...)
+	return c.live != nil && crd.SameSpec(c.live, c.next) && (wanted == "" || wanted == model.Text(write.Live.Object, bundlePath...)) &&
+		reflect.DeepEqual(takeover.Overlay(write).Object["metadata"], write.Live.Object["metadata"])
 }
 
-func (d *Draft) considerCRDs() {
-	var written []model.Object
-	for _, it := range d.items {
-		if it.change == nil || it.idle {
-			continue
-		}
-		if it.step.Live != nil {
-			d.considerChange(it)
-		}
-		if !it.idle {
-			d.checkNames(it, written)
-		}
-		if !it.change.stays {
-			written = append(written, it.Object)
-		}
-	}
-	// The kinds of a CRD that is blocked count too, so that one cause gives one finding.
-	for _, it := range d.items {
-		if model.Is(it.ID, model.CRD) && it.idle && !it.unlisted {
-			written = append(written, it.Object)
-		}
-	}
-	d.catalog = d.in.Catalog.With(written)
+// unparsed leaves out an object of which something that is needed cannot be understood.
+func (o *object) unparsed(e env, err error) {
+	e.Unreadable(o.ID, err)
+	o.decide(blocked, check.Unreadable.Name)
 }
 
-func (d *Draft) considerChange(it *item) {
-	c := it.change
-	var err error
-	if c.live, err = crd.Parse(it.step.Live); err == nil && conversionService(it.step.Object) != conversionService(it.Body) {
-		c.next, err = crd.Parse(it.step.Object)
-	}
-	if err != nil {
-		it.idle = true
-		d.unreadable(it.ID, err)
-		return
-	}
-	if reason, older := crd.Downgrade(c.live, c.next); older {
-		if base := d.base(); base != nil && slices.Contains(base.Extra.NewerCRDs, it.ID.Name) && !d.in.Allow.Has(check.Downgrade, it.ID) {
-			d.stay(it)
+// compareCRDs finds how each CRD differs from the live one, and its way there.
+func compareCRDs(e env, objs objects) objects {
+	others := slices.Collect(maps.Values(e.Catalog.Kinds))
+	return objs.each(func(o *object) {
+		if !o.isCRD() || o.leftAlone() {
 			return
 		}
-		d.add(check.Downgrade.Block(it.ID, "The source's copy is a downgrade: "+reason+".",
-			"pass --skip-crds to leave the CRDs as they are, or --allow downgrade."))
-	}
-	if crd.SameSpec(c.live, c.next) {
-		return
-	}
-	c.changes = crd.Compare(c.live, c.next)
-	if old, next := c.live.Spec, c.next.Spec; old.Scope != next.Scope || old.Names.Kind != next.Names.Kind {
-		it.idle = true
-		finding := check.CRDIdentity.Block(it.ID,
-			fmt.Sprintf("It would change from kind %s, scope %s, to kind %s, scope %s. Both fields are immutable.", old.Names.Kind, old.Scope, next.Names.Kind, next.Scope),
-			"keep both as they are, or define the new kind in a CRD of another name.")
-		finding.Field = "spec.scope"
-		if old.Scope == next.Scope {
-			finding.Field = "spec.names.kind"
+		if o.write.Live != nil {
+			compareCRD(e, o)
 		}
-		d.add(finding)
-		return
-	}
-	d.chooseRoute(it)
-	d.askScans(it)
+		if !o.leftAlone() {
+			checkNames(e, *o, others)
+		}
+		if o.recorded() {
+			others = append(others, model.KindOf(o.Body))
+		}
+	})
 }
 
-// stay leaves a CRD as it is while the rest of the release goes back.
-func (d *Draft) stay(it *item) {
-	it.idle, it.unlisted = true, true
-	c := it.change
-	if c == nil {
+// withCRDs returns the catalog as the run leaves it. The kinds of a CRD that is
+// blocked count too, so that one cause gives one finding.
+func withCRDs(e env, objs objects) *model.Catalog {
+	var written []model.Object
+	for _, o := range objs.where(object.recorded) {
+		written = append(written, o.Object)
+	}
+	return e.Catalog.With(written)
+}
+
+func compareCRD(e env, o *object) {
+	c := &o.change
+	live, err := crd.Parse(o.write.Live)
+	next := c.next
+	if err == nil && conversionService(o.write.Object) != conversionService(o.Body) {
+		next, err = crd.Parse(o.write.Object)
+	}
+	if err != nil {
+		o.unparsed(e, err)
 		return
 	}
-	c.stays = true
-	if it.step.Live == nil {
-		d.skip("CRDs stay as they are, and could not be compared with the older revision's", it.ID)
+	c.live, c.next = live, next
+	if reason, older := crd.Downgrade(live, next); older {
+		if base := e.base(); base != nil && slices.Contains(base.Extra.NewerCRDs, o.ID.Name) && !e.Allow.Has(check.Downgrade, o.ID) {
+			stayLive(e, o)
+			return
+		}
+		e.Add(check.Downgrade.Block(o.ID, "The source's copy is a downgrade: "+reason+".",
+			"{option} to leave the CRDs as they are, or {option}.", check.SkipCRDs, check.Downgrade.Allow()))
+	}
+	if crd.SameSpec(live, next) {
 		return
 	}
-	if live, err := crd.Parse(it.step.Live); err == nil && crd.SameSpec(live, c.next) && it.step.Live.GetLabels()[versionLabel] == it.Body.GetLabels()[versionLabel] {
+	c.changes, c.differs = crd.Compare(live, next), true
+	if old, next := live.Spec, next.Spec; old.Scope != next.Scope || old.Names.Kind != next.Names.Kind {
+		field := "spec.scope"
+		if old.Scope == next.Scope {
+			field = "spec.names.kind"
+		}
+		o.block(e, check.CRDIdentity.At(field).Block(o.ID,
+			fmt.Sprintf("It would change from kind %s, scope %s, to kind %s, scope %s. Both fields are immutable.", old.Names.Kind, old.Scope, next.Names.Kind, next.Scope),
+			"keep both as they are, or define the new kind in a CRD of another name."))
 		return
 	}
-	c.ahead = true
+	chooseRoute(e, o)
+}
+
+// keepLiveCRDs leaves the CRDs as they are while the rest of the release goes back.
+func keepLiveCRDs(e env, objs objects) objects {
+	return objs.each(func(o *object) {
+		if o.isCRD() && (o.write.Live != nil || o.unread != nil) {
+			stayLive(e, o)
+		}
+	})
+}
+
+func stayLive(e env, o *object) {
+	const versionLabel = "app.kubernetes.io/version"
+	if o.decide(staysLive, "CRDs do not go back"); o.write.Live == nil {
+		e.Skip("CRDs stay as they are, and could not be compared with the older revision's", o.ID)
+		return
+	}
+	if live, err := crd.Parse(o.write.Live); err == nil && crd.SameSpec(live, o.change.next) && o.write.Live.GetLabels()[versionLabel] == o.Body.GetLabels()[versionLabel] {
+		return
+	}
+	o.change.newer = true
 	message := "The CRD stays as it is, with all its objects; only the rest of the release goes back."
-	if missing := lacks(it); len(missing) > 0 {
-		d.add(check.CRDStays.Warn(it.ID, message+" It lacks what the older workloads may need: "+model.Few(missing)+".", ""))
+	if missing := lacks(*o); len(missing) > 0 {
+		e.Add(check.CRDStays.Warn(o.ID, message+" It lacks what the older workloads may need: "+model.Few(missing)+".", ""))
 	} else {
-		d.add(check.CRDStays.Note(it.ID, message))
+		e.Add(check.CRDStays.Note(o.ID, message))
 	}
 }
-
-const versionLabel = "app.kubernetes.io/version"
 
 // checkNames looks for the CRD's names among the other kinds of its group, in
 // the cluster and earlier in the source.
-func (d *Draft) checkNames(it *item, earlier []model.Object) {
-	names := it.change.next.Spec.Names
-	if live := it.change.live; live != nil && reflect.DeepEqual(live.Spec.Names, names) {
+func checkNames(e env, o object, others []model.Kind) {
+	names := o.change.next.Spec.Names
+	if live := o.change.live; live != nil && reflect.DeepEqual(live.Spec.Names, names) {
 		return
 	}
 	aliases := append([]string{names.Plural, names.Singular}, names.ShortNames...)
-	others := slices.Collect(maps.Values(d.in.Catalog.Kinds))
-	for _, o := range earlier {
-		others = append(others, model.KindOf(o.Body))
-	}
 	for _, other := range others {
-		if other.Group != it.change.kind().Group || other.Resource == names.Plural {
+		if other.Group != o.change.kind().Group || other.Resource == names.Plural {
 			continue
 		}
 		taken := slices.DeleteFunc(append(slices.Clone(other.Aliases), other.Resource), func(name string) bool { return !slices.Contains(aliases, name) })
@@ -151,51 +162,46 @@ func (d *Draft) checkNames(it *item, earlier []model.Object) {
 			taken = []string{other.Kind}
 		}
 		if len(taken) > 0 {
-			d.add(check.NameClash.Block(it.ID, fmt.Sprintf("The name %s is already used by %s.%s.", taken[0], other.Resource, other.Group),
-				"rename it in one of the two CRDs."))
+			e.Add(check.NameClash.Block(o.ID, fmt.Sprintf("The name %s is already used by %s.%s.", taken[0], other.Resource, other.Group), "rename it in one of the two CRDs."))
 			return
 		}
 	}
 }
 
-// crdStages write the CRDs and wait until they are served.
-func (d *Draft) crdStages() model.Stages {
-	var early, apply, served []model.Step
-	for _, it := range d.items {
-		if it.change == nil || it.idle {
-			continue
+// migrateStep moves a CRD's objects out of the dropped versions. On its own route it also moves them to the target.
+func migrateStep(o object, routed bool) plan.Migrate {
+	c := o.change
+	step := plan.Migrate{CRD: o.ID.Name, Kind: c.kind(), Dropped: c.dropped}
+	if routed {
+		step.To, step.Detail = c.target, fmt.Sprintf("objects are rewritten as %s, then %s goes", c.target, cmp.Or(strings.Join(c.dropped, ", "), "the webhook"))
+	}
+	return step
+}
+
+// crdStages write the CRDs and wait until they are served. After a stopped run they wait for all.
+func crdStages(objs objects, resumed bool) plan.Stages {
+	var early, apply, served []plan.Step
+	for _, o := range objs.where(func(o object) bool { return o.isCRD() && !o.leftAlone() }) {
+		if o.writes() && o.change.route == earlyRoute {
+			early = append(early, migrateStep(o, true))
 		}
-		if c := it.change; it.writes() && c.route == earlyRoute {
-			early = append(early, model.Migrate{CRD: it.ID.Name, Kind: c.kind(), To: c.target, Dropped: c.dropped})
+		if sends(o) {
+			apply = append(apply, o.step())
 		}
-		if d.sends(it) {
-			apply = append(apply, it.first())
-		}
-		if it.writes() || d.unfinished() && !d.in.Prepare {
-			served = append(served, model.AwaitServed{CRD: it.step.Object})
+		if o.writes() || resumed {
+			served = append(served, plan.AwaitServed{CRD: o.write.Object})
 		}
 	}
-	var s model.Stages
-	s.Add("Migrating stored objects", early...)
-	s.Add("Applying CRDs", apply...)
-	s.Add("Waiting for CRDs to be served", served...)
-	return s
+	return slices.Concat(plan.Do("Migrating stored objects", early...), plan.Do("Applying CRDs", apply...), plan.Do("Waiting for CRDs to be served", served...))
 }
 
 // finalCRDStages drop the old versions, once nothing can be undone.
-func (d *Draft) finalCRDStages() model.Stages {
-	var migrate []model.Step
-	for _, it := range d.items {
-		if c := it.change; c != nil && it.writes() && len(c.dropped) > 0 {
-			step := model.Migrate{CRD: it.ID.Name, Kind: c.kind(), Dropped: c.dropped}
-			if c.route == lateRoute || c.route == finalRoute {
-				step.To = c.target
-			}
-			migrate = append(migrate, step)
+func finalCRDStages(outline outline) plan.Stages {
+	var migrate []plan.Step
+	for _, o := range outline.objects {
+		if c := o.change; o.writes() && len(c.dropped) > 0 {
+			migrate = append(migrate, migrateStep(o, c.route == lateRoute || c.route == finalRoute))
 		}
 	}
-	var s model.Stages
-	s.Add("Migrating stored objects", migrate...)
-	s.Add("Finishing CRDs", append(d.finalSteps(model.CRD), d.repoints...)...)
-	return s
+	return append(plan.Do("Migrating stored objects", migrate...), plan.Do("Finishing CRDs", append(finalSteps(outline.objects, model.CRD), outline.repoints...)...)...)
 }

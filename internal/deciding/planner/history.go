@@ -2,104 +2,97 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
-// openStages closes what a killed Helm left, and writes the pending record.
-func (d *Draft) openStages(r *model.Record) model.Stages {
-	var s model.Stages
-	history := d.in.History
-	if latest := history.Latest(); latest != nil && latest.Info.Status.IsPending() && history.Interrupted() == nil {
-		s.Add("", closePending(latest))
+// recordLabels are the words that Helm gives a revision on its way.
+type recordLabels struct {
+	status            common.Status
+	pending, deployed string
+}
+
+func deployLabels(in Input) recordLabels {
+	if in.History.Fresh() {
+		return recordLabels{common.StatusPendingInstall, "Initial install underway", "Install complete"}
 	}
-	step := model.SaveRecord{Record: r, Status: common.StatusPendingUpgrade, Description: "Preparing upgrade", New: history.Interrupted() == nil}
-	if d.in.Mode == Rollback {
-		step.Status, step.Description = common.StatusPendingRollback, "Preparing rollback"
-	} else if history.Fresh() {
-		step.Status, step.Description = common.StatusPendingInstall, "Initial install underway"
+	return recordLabels{common.StatusPendingUpgrade, "Preparing upgrade", "Upgrade complete"}
+}
+
+func rollbackLabels(target *model.Record) recordLabels {
+	return recordLabels{common.StatusPendingRollback, "Preparing rollback", fmt.Sprintf("Rollback to %d", target.Version)}
+}
+
+// openStages close what a killed Helm left, and write the pending record.
+func openStages(e env, r *model.Record, labels recordLabels) (s plan.Stages) {
+	resumed := e.History.Interrupted() != nil
+	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() && !resumed {
+		s = plan.Do("", plan.ClosePending(latest))
 	}
-	s.Add("", step)
-	return s
+	return append(s, plan.Do("", plan.SaveRecord{Record: r, Status: labels.status, Description: labels.pending, New: !resumed})...)
 }
 
 // deployStep writes the deployed record, without the notes of a run in progress.
-func (d *Draft) deployStep(pending *model.Record) model.SaveRecord {
+func deployStep(o outline, pending *model.Record, description string) plan.SaveRecord {
 	r := *pending
 	r.Extra.Existed, r.Extra.Copied, r.Extra.Taken, r.Extra.Converting = nil, nil, nil, nil
-	if d.in.Mode == Undo {
-		r.Extra.Converting = d.in.History.Latest().Extra.Converting
-	}
 	r.Extra.Leftover = slices.DeleteFunc(slices.Clone(r.Extra.Leftover), func(id model.ObjectID) bool {
-		return slices.ContainsFunc(d.removals, func(gone *removal) bool { return gone.id == id && d.seen.Objects[id].Err == nil })
+		return o.live[id].Err() == nil && slices.ContainsFunc(o.pruning.removals, func(gone removal) bool { return gone.id == id })
 	})
-	step := model.SaveRecord{Record: &r, Status: common.StatusDeployed, Description: "Upgrade complete", New: d.in.Mode == Undo}
-	if d.in.Target != nil {
-		step.Description = fmt.Sprintf("Rollback to %d", d.in.Target.Version)
-	} else if d.in.History.Fresh() {
-		step.Description = "Install complete"
-	}
-	return step
+	return plan.SaveRecord{Record: &r, Status: common.StatusDeployed, Description: description}
 }
 
 // tidyStages follow the deployed record. The revision that it succeeds is
 // touched last: while that still says deployed, the next run knows to tidy up.
-func (d *Draft) tidyStages(deployed int) model.Stages {
-	older := slices.DeleteFunc(slices.Clone(d.in.History.Heads), func(h model.Head) bool { return h.Revision >= deployed })
-	succeeded := func(h model.Head) bool { return h.Status == common.StatusDeployed }
-	var first, last []model.Step
-	if deployed > d.in.History.Deployed().Revision() || slices.ContainsFunc(older, succeeded) {
-		for i, head := range older {
-			var step model.Step = model.DropRecord{Release: d.release, Revision: head.Revision}
-			if excess := d.in.HistoryMax > 0 && len(older)-i >= d.in.HistoryMax; !excess && !succeeded(head) {
-				continue
-			} else if !excess {
-				step = model.CloseRecord{Release: d.release, Revision: head.Revision, Status: common.StatusSuperseded}
-			}
-			if succeeded(head) {
-				last = append(last, step)
-			} else {
-				first = append(first, step)
-			}
+func tidyStages(e env, deployed int) plan.Stages {
+	older := slices.DeleteFunc(slices.Clone(e.History.Heads), func(h model.Head) bool { return h.Revision >= deployed })
+	if deployed <= e.History.Deployed().Revision() && !slices.ContainsFunc(older, func(h model.Head) bool { return h.Status == common.StatusDeployed }) {
+		older = nil
+	}
+	var first, last []plan.Step
+	for i, head := range older {
+		revision := plan.Revision{Release: e.release, Number: head.Revision}
+		switch excess := e.HistoryMax > 0 && len(older)-i >= e.HistoryMax; {
+		case head.Status == common.StatusDeployed && excess:
+			last = append(last, plan.DropRecord{Revision: revision})
+		case head.Status == common.StatusDeployed:
+			last = append(last, plan.CloseRecord{Revision: revision, Status: common.StatusSuperseded})
+		case excess:
+			first = append(first, plan.DropRecord{Revision: revision})
 		}
 	}
-	var s model.Stages
-	s.Add("", first...)
-	s.Add("", last...)
-	if d.in.From != nil && d.in.Mode != Undo {
-		s = append(s, dropAll(d.in.From)...)
-	}
-	return s
+	return slices.Concat(plan.Do("", first...), plan.Do("", last...), dropAll(e.From))
 }
 
 // dropAll deletes a release's records, the newest last: while that is there,
 // the release can be found again.
-func dropAll(h *model.History) model.Stages {
-	var steps []model.Step
+func dropAll(h *model.History) plan.Stages {
+	if h == nil || len(h.Heads) == 0 {
+		return nil
+	}
+	var steps []plan.Step
 	for _, head := range h.Heads {
-		steps = append(steps, model.DropRecord{Release: h.Release, Revision: head.Revision})
+		steps = append(steps, plan.DropRecord{Revision: plan.Revision{Release: h.Release, Number: head.Revision}})
 	}
-	var s model.Stages
-	if n := len(steps); n > 0 {
-		s.Add("", steps[:n-1]...)
-		s.Add("Deleting the records of release "+h.Release.String(), steps[n-1])
-	}
-	return s
+	last := len(steps) - 1
+	return append(plan.Do("", steps[:last]...), plan.Do("Deleting the records of release "+h.Release.String(), steps[last])...)
 }
 
-func disownSteps(r *model.Record) []model.Step {
-	var steps []model.Step
+func disownStage(r *model.Record) plan.Stages {
 	taken := map[model.ReleaseID][]model.ObjectID{}
 	for _, t := range r.Extra.Taken {
 		if r.Lists(t.Object) {
 			taken[t.From] = append(taken[t.From], t.Object)
 		}
 	}
-	for from, ids := range taken {
-		steps = append(steps, model.Disown{Release: from, IDs: ids})
+	var steps []plan.Step
+	for _, from := range slices.SortedFunc(maps.Keys(taken), model.CompareReleases) {
+		steps = append(steps, plan.Disown{Revision: plan.Revision{Release: from}, IDs: taken[from]})
 	}
-	return steps
+	return plan.Do("Updating former owners' records", steps...)
 }

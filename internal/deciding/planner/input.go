@@ -1,49 +1,35 @@
 package planner
 
 import (
-	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
-// Mode is the kind of plan.
-type Mode int
+// Scope selects a part of the source.
+type Scope int
 
-// The kinds of plan.
+// What is left out is neither applied nor pruned.
 const (
-	Apply     Mode = iota
-	Rollback       // to Input.Target
-	Undo           // of History's pending revision
-	Uninstall      // Source supplies the delete hooks alone
-	Check          // CRDs against a cluster or an older source, with no release
-	Backup         // of all that hangs on the release's CRDs
-	Migrate        // the live CRDs in Source, with no release
-)
-
-// Half selects a part of the source.
-type Half int
-
-// The half that is left out is neither applied nor pruned.
-const (
-	Whole Half = iota
+	Whole Scope = iota
 	OnlyCRDs
 	SkipCRDs
 )
 
 // Options are the user's choices.
 type Options struct {
-	Half            Half
-	Prepare         bool // of an Apply, do only what Helm cannot
+	Scope           Scope
 	Purge           bool // in an Uninstall, delete the CRDs too
 	NoHooks         bool
 	Wait            bool
 	CreateNamespace bool
 	NoBackup        bool
-	Diff            bool
 	HistoryMax      int // 0 keeps all
 	Allow           check.Allowances
 	Labels          map[string]string // added to the record's
@@ -51,16 +37,90 @@ type Options struct {
 
 // Input is what a plan starts from.
 type Input struct {
-	Mode    Mode
-	History *model.History
-	From    *model.History // the release that moves into this one, or nil
-	Source  *model.Rendered
-	Target  *model.Record // the revision that a rollback or an undo restores
-	Moved   *model.Record // for an undo: the release that was being moved, or nil
-	Catalog *model.Catalog
-	Storage schema.GroupKind // the kind that holds records, if any does
-	Offline bool             // what is observed is an older source, not a cluster
-	Now     time.Time
-	Secrets *redact.Secrets
+	facts.Cluster
 	Options
+	History *model.History
+	From    *model.History // the living release that moves into this one, or nil
+	Source  *model.Rendered
+}
+
+func (in Input) moving() bool { return in.From.Living() }
+
+// base is the record that the release starts from: its own or, in a move that
+// has not yet succeeded, the old release's.
+func (in Input) base() *model.Record {
+	return cmp.Or(in.History.Deployed(), in.From.Base(), in.History.Base())
+}
+
+// unfinished reports whether the newest revision did not end as deployed.
+func (in Input) unfinished() bool {
+	return in.History.Living() && in.History.Latest() != in.History.Deployed()
+}
+
+// amongCRDs reports whether --only-crds takes an object.
+func amongCRDs(o model.Object) bool { return o.OutsideManifest || model.Is(o.ID, model.CRD) }
+
+func (in Input) outOfScope(o model.Object) bool {
+	return in.Scope != Whole && amongCRDs(o) != (in.Scope == OnlyCRDs)
+}
+
+// groups are the API groups of the CRDs that the release has or had.
+func (in Input) groups() (groups []string) {
+	ids := model.IDs(in.Source.Objects)
+	for _, r := range in.History.Current {
+		ids = append(ids, r.CRDs()...)
+	}
+	for _, id := range ids {
+		if _, group, _ := strings.Cut(id.Name, "."); model.Is(id, model.CRD) && !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// env is what every pass gets: the input, which none changes, and the report, which each only adds to.
+type env struct {
+	*Input
+	*review.Report
+	release model.ReleaseID
+}
+
+func begin(in Input) env {
+	e := env{&in, &review.Report{Allow: in.Allow}, in.History.Release}
+	e.Add(in.Source.Findings...)
+	return e
+}
+
+// command concludes the plan that some passes make. On a server that is too old, their dry runs would only add noise.
+func command(in Input, action string, passes func(env) *plan.Plan) *plan.Plan {
+	e, p := begin(in), &plan.Plan{}
+	if !tooOld(e) {
+		p = passes(e)
+	}
+	return e.Conclude(describe(e, action, p), in.Cluster)
+}
+
+// describe fills in what a plan takes from its input.
+func describe(e env, action string, p *plan.Plan) *plan.Plan {
+	p.Action, p.Release, p.Namespace = action, e.release.Name, e.release.Namespace
+	p.Revision, p.Catalog, p.Groups = cmp.Or(p.Record, e.History.Latest()).Revision(), cmp.Or(p.Catalog, e.Catalog), e.groups()
+	if chart := e.Source.Chart; chart != nil {
+		p.Chart, p.ChartVersion, p.AppVersion = chart.Metadata.Name, chart.Metadata.Version, chart.Metadata.AppVersion
+	}
+	for _, o := range e.Source.Objects {
+		if model.Is(o.ID, model.CRD) {
+			p.CRDs = append(p.CRDs, o.ID.Name)
+		}
+	}
+	return p
+}
+
+func applyAction(in Input) string {
+	switch {
+	case in.moving():
+		return "move"
+	case in.History.Fresh() && (in.Scope != OnlyCRDs || in.History.Deployed() == nil):
+		return "install"
+	}
+	return "upgrade"
 }

@@ -3,61 +3,76 @@ package planner
 import (
 	"slices"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
-// considerMigrations asks whether the objects of live CRDs can be rewritten without harm.
-func (d *Draft) considerMigrations() {
-	for _, it := range d.items {
-		it.step = model.Write{ID: it.ID, Object: it.Body}
-		live, err := crd.Parse(it.Body)
-		if err != nil {
-			it.idle = true
-			d.unreadable(it.ID, err)
-			continue
-		}
-		c := &crdChange{live: live, next: live, target: crd.StorageVersion(live)}
-		it.change = c
-		home := model.Readable(it.Body).Version
-		if home == "" {
-			it.idle = true
-			d.add(check.Rejected.Block(it.ID, "It serves no version, so its objects cannot be rewritten.", "serve its storage version."))
-			continue
-		}
-		stale := slices.DeleteFunc(crd.Stored(live), func(v string) bool { return v == c.target })
-		if len(stale) > 0 {
-			c.route, it.action = finalRoute, update
-		} else if crd.Migrating(live) {
-			it.action = update
-		}
-		all := d.scan(it, live, home, home)
-		all.rewrite, all.defined = len(stale) > 0, versionNames(live)
-		for _, v := range stale {
-			if !hooked(live) && crd.Serves(live, v) {
-				d.scan(it, live, v, c.target).lossOnly = true
-			} else if !hooked(live) {
-				d.skip("A stored version is not served, so values that only it has could not be looked for", it.ID)
+// staleCRDs reads the live CRDs of a migration.
+func staleCRDs(e env) objects {
+	return manifestOf(e).each(func(o *object) {
+		o.write, o.fate = model.Write{ID: o.ID, Object: o.Body, Live: o.Body}, fate{is: unchanged}
+		live, err := crd.Parse(o.Body)
+		switch {
+		case err != nil:
+			o.unparsed(e, err)
+		case model.Readable(o.Body).Version == "":
+			o.block(e, check.Rejected.Block(o.ID, "It serves no version, so its objects cannot be rewritten.", "serve its storage version."))
+		default:
+			if o.change = (crdChange{live: live, next: live, target: crd.StorageVersion(live)}); len(o.change.stale()) > 0 {
+				o.change.route = finalRoute
+			}
+			if o.change.route != noRoute || crd.Migrating(live) {
+				o.decide(update, "")
 			}
 		}
-	}
+	})
 }
 
-func (d *Draft) orderMigrations(p *model.Plan) {
-	var steps []model.Step
-	for _, it := range d.items {
-		if !it.idle && it.change.scans[0].strays > 0 {
-			it.action = update
+// stale are the stored versions but for the target.
+func (c crdChange) stale() []string {
+	return slices.DeleteFunc(crd.Stored(c.live), func(v string) bool { return v == c.target })
+}
+
+// scanStored finds out whether the objects of live CRDs can be rewritten without harm.
+func scanStored(e env, objs objects) objects {
+	return runScans(e, objs, func(o object) []*scan {
+		c, home := o.change, model.Readable(o.Body).Version
+		scans := []*scan{{under: c.live, from: home, to: home, rewrite: c.route != noRoute, defined: versionNames(c.live)}}
+		for _, v := range c.stale() {
+			if !hooked(c.live) && crd.Serves(c.live, v) {
+				scans = append(scans, &scan{under: c.live, from: v, to: c.target, lossOnly: true})
+			} else if !hooked(c.live) {
+				e.Skip("A stored version is not served, so values that only it has could not be looked for", o.ID)
+			}
 		}
-		if it.writes() {
-			steps = append(steps, model.Migrate{CRD: it.ID.Name, Kind: it.change.kind(), Removed: it.change.removed})
+		return scans
+	})
+}
+
+// findRemovedVersions finds the versions that a CRD has lost, and that its objects still use.
+func findRemovedVersions(e env, objs objects) objects {
+	return objs.each(func(o *object) {
+		c := &o.change
+		if c.removed = apierr.RemovedVersion(c.harm.err); c.removed != "" {
+			c.harm.err = nil
+			e.Add(check.StaleStorage.Warn(o.ID, check.Unlistable(c.removed)+" That version is put back until they are backed up and rewritten. "+
+				"They cannot be checked before; if one would lose a value, the migration stops with the version in place.", ""))
 		}
+		if c.removed != "" || c.harm.strays > 0 {
+			o.decide(update, "")
+		}
+	})
+}
+
+func migration(e env, objs objects) *plan.Plan {
+	var steps []plan.Step
+	for _, o := range objs.where(object.writes) {
+		steps = append(steps, plan.Migrate{CRD: o.ID.Name, Kind: o.change.kind(), Removed: o.change.removed, Detail: "objects are rewritten as " + o.change.target})
 	}
-	var s model.Stages
-	if step, needed := d.backupStep(); needed {
-		s.Add("Backing up", step)
-	}
-	s.Add("Migrating stored objects", steps...)
-	p.Commit, p.Writes = s, len(steps) > 0
+	p := planOf(e, outline{objects: objs})
+	p.Commit = append(backupStage(e, plan.Backup{}, objs, nil), plan.Do("Migrating stored objects", steps...)...)
+	return p
 }

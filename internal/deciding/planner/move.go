@@ -1,39 +1,33 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
 	"github.com/refit-k8s/refit/internal/deciding/release"
-	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
-// considerMove keeps the old release working until the new one is ready.
-func (d *Draft) considerMove() {
-	if !d.moving() {
-		return
-	}
-	for _, it := range d.items {
-		it.late = it.late || model.Intercepts(it.ID)
-		if model.Is(it.ID, model.RoleBinding, model.ClusterRoleBinding) && it.step.Live != nil {
-			it.interim = withSubjectsOf(it.step.Object, it.step.Live)
+// overlap keeps the old release of a move working until the new one is ready.
+func overlap(e env, objs objects) objects {
+	return objs.each(func(o *object) {
+		if !e.moving() || o.hook != nil {
+			return
 		}
-	}
-	d.checkClaims()
-	from := d.in.From.Release
-	if from.Namespace != d.release.Namespace {
-		d.probes.Secrets = &SecretList{Namespace: from.Namespace}
-	}
-	for _, r := range operators.Relocations(from, d.release, d.in.From.Latest().Objects, d.in.Source.Objects) {
-		d.probes.Relocations = append(d.probes.Relocations, &Relocation{Relocation: r})
-	}
+		o.late = model.Intercepts(o.ID)
+		if model.Is(o.ID, model.RoleBinding, model.ClusterRoleBinding) && o.write.Live != nil {
+			o.interim = withSubjectsOf(o.write.Object, o.write.Live)
+		}
+	})
 }
 
 // withSubjectsOf returns a binding with live's subjects too, or nil if it has them all.
@@ -56,117 +50,78 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 	return out
 }
 
-// claimsOf returns the claims that a workload's first pod mounts.
-func claimsOf(o model.Object) []model.ObjectID {
-	claims := statefulset.Claims(o.ID, o.Body, statefulset.Ordinals(o.Body).Start)
-	for _, path := range [][]string{{"spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
-		for _, volume := range model.Maps(o.Body.Object, append(path, "volumes")...) {
-			if name := model.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {
-				claims = append(claims, model.NewID(model.PVC, o.ID.Namespace, name))
-			}
-		}
-	}
-	return claims
-}
-
-// newClaims are the claims that a moved release's workloads mount, if the old
-// release's mounted any.
-func (d *Draft) newClaims() []model.ObjectID {
-	if !d.moving() || !slices.ContainsFunc(d.in.From.Latest().Objects, func(o model.Object) bool { return len(claimsOf(o)) > 0 }) {
+// copySecrets returns the Secrets that must follow an operator to its new namespace, and names those that stay.
+func copySecrets(e env, o outline) (copies []*unstructured.Unstructured) {
+	if !e.moving() {
 		return nil
 	}
-	var claims []model.ObjectID
-	for _, it := range d.items {
-		claims = append(claims, claimsOf(it.Object)...)
-	}
-	return claims
-}
-
-func (d *Draft) checkClaims() {
-	for _, it := range d.items {
-		empty := slices.DeleteFunc(claimsOf(it.Object), func(id model.ObjectID) bool {
-			seen, asked := d.seen.Objects[id]
-			if asked && seen.Err != nil {
-				d.unreadable(id, seen.Err)
+	var followed []string
+	for _, r := range operators.Relocations(e.From.Release, e.release, e.From.Latest().Objects, e.Source.Objects) {
+		names, err := namedSecrets(e, r.Readers)
+		for _, name := range names {
+			from, to := model.NewID(model.Secret, r.From, name), model.NewID(model.Secret, r.To, name)
+			live := e.Ask.Get(from, to)
+			if err = cmp.Or(err, live[from].Err(), live[to].Err()); err == nil && live[from].Value != nil {
+				if followed = append(followed, name); o.objects.find(to) == nil { // or the source brings its own
+					copies = append(copies, copyOf(e, live[from].Value, live[to].Value, r.To)...)
+				}
 			}
-			return !slices.Contains(d.newClaims(), id) || seen.Object != nil || seen.Err != nil || prefilled(d.find(id))
-		})
-		if len(empty) > 0 {
-			d.add(check.EmptyClaims.Block(it.ID,
-				fmt.Sprintf("It would start on new, empty claims (%s), while the data stays in those of release %s.", model.FewPaths(empty), d.in.From.Release),
-				"create those claims with the data first, or pass --allow empty-claims."))
+		}
+		if err != nil {
+			e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Which Secrets must follow the operator from %s to %s is unknown: %v.", r.From, r.To, err),
+				"copy them yourself and {option}.", check.Unreadable.Allow()))
 		}
 	}
+	if e.From.Release.Namespace != e.release.Namespace {
+		checkSecretsLeft(e, o, followed)
+	}
+	return copies
 }
 
-// prefilled reports whether the source's claim names where its data comes from.
-func prefilled(claim *item) bool {
-	if claim == nil {
-		return false
+// namedSecrets returns those that an operator's objects in no namespace name. The others read Secrets beside themselves.
+func namedSecrets(e env, readers []operators.Reader) (names []string, err error) {
+	for _, reader := range readers {
+		if !e.Catalog.Kinds[reader.Kind].Namespaced {
+			each := &facts.Each{Query: facts.Query{Kind: reader.Kind}, Visit: func(obj *unstructured.Unstructured) { names = append(names, reader.Secrets(obj)...) }}
+			e.Ask(each)
+			err = cmp.Or(err, each.Err())
+		}
 	}
-	spec, _ := claim.Body.Object["spec"].(map[string]any)
-	return model.Text(spec, "volumeName") != "" || spec["dataSource"] != nil || spec["dataSourceRef"] != nil
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
-func (d *Draft) judgeMove() {
-	var follow []string
-	for _, r := range d.probes.Relocations {
-		if r.Err != nil {
-			d.add(check.Unreadable.Block(whole,
-				fmt.Sprintf("Which Secrets must follow the operator from %s to %s is unknown: %v.", r.From, r.To, r.Err),
-				"copy them yourself and pass --allow unreadable."))
-		}
-		for _, pair := range r.Pairs {
-			follow = append(follow, pair.Old.GetName())
-			d.follow(pair, r.To)
-		}
-	}
-	list := d.probes.Secrets
-	if list == nil {
-		return
-	}
-	if list.Err != nil {
-		d.skip("The Secrets of namespace " + list.Namespace + " could not be listed, so those that stay behind are unknown")
-	}
-	var left []model.ObjectID
-	for _, name := range list.Names {
-		id := model.NewID(model.Secret, list.Namespace, name)
-		if !d.isDoomed(id) && d.find(id) == nil && !slices.Contains(follow, name) {
-			left = append(left, id)
-		}
-	}
-	if len(left) > 0 {
-		finding := check.SecretsLeft.Warn(whole, fmt.Sprintf("Secrets that stay behind in namespace %s: %s.", list.Namespace, model.FewPaths(left)),
-			"copy any that the operator reads from its own namespace.")
-		finding.Affected = left
-		d.add(finding)
-	}
-}
-
-// follow copies a Secret to the operator's new namespace.
-func (d *Draft) follow(pair SecretPair, namespace string) {
-	d.in.Secrets.Learn(pair.Old, pair.New)
-	id := model.NewID(model.Secret, namespace, pair.Old.GetName())
-	switch {
-	case d.find(id) != nil: // the source brings its own
-	case pair.New == nil:
-		secret := manifest.CopyMetadata(pair.Old)
+// copyOf returns a Secret as it is created in another namespace, unless it has a namesake there.
+func copyOf(e env, old, namesake *unstructured.Unstructured, namespace string) []*unstructured.Unstructured {
+	if namesake == nil {
+		secret := manifest.CopyMetadata(old)
 		manifest.StripServerFields(secret)
 		secret.SetNamespace(namespace)
 		secret.SetOwnerReferences(nil)
 		secret.SetFinalizers(nil)
-		d.copies = append(d.copies, release.Unmark(secret))
-	case !reflect.DeepEqual(pair.Old.Object["data"], pair.New.Object["data"]):
-		d.add(check.SecretDiffers.Block(id,
-			fmt.Sprintf("The operator will read it in place of %s, whose contents differ.", model.Path(model.IDOf(pair.Old))),
-			"delete it so that refit copies the old one, or pass --allow secret-differs="+ref(id)+"."))
+		return []*unstructured.Unstructured{release.Unmark(secret)}
 	}
+	if id := model.IDOf(namesake); !reflect.DeepEqual(old.Object["data"], namesake.Object["data"]) {
+		e.Add(check.SecretDiffers.Block(id, fmt.Sprintf("The operator will read it in place of %s, whose contents differ.", model.Path(model.IDOf(old))),
+			"delete it so that refit copies the old one, or {option}.", check.SecretDiffers.AllowFor(id)))
+	}
+	return nil
 }
 
-func (d *Draft) copySteps() []model.Step {
-	var steps []model.Step
-	for _, secret := range d.copies {
-		steps = append(steps, model.Write{ID: model.IDOf(secret), Object: secret})
+func checkSecretsLeft(e env, o outline, followed []string) {
+	namespace := e.From.Release.Namespace
+	var left []model.ObjectID
+	all := &facts.Heads{Query: facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token"}}
+	all.Visit = func(head *metav1.PartialObjectMetadata) {
+		if id := model.NewID(model.Secret, namespace, head.Name); !o.pruning.deletes(id) && o.objects.find(id) == nil && !slices.Contains(followed, id.Name) {
+			left = append(left, id)
+		}
 	}
-	return steps
+	if e.Ask(all); all.Err() != nil {
+		e.Skip("The Secrets of namespace " + namespace + " could not be listed, so those that stay behind are unknown")
+	}
+	if len(left) > 0 {
+		e.Add(check.SecretsLeft.Of(left).Warn(whole, fmt.Sprintf("Secrets that stay behind in namespace %s: %s.", namespace, model.FewPaths(left)),
+			"copy any that the operator reads from its own namespace."))
+	}
 }

@@ -5,121 +5,143 @@ import (
 	"slices"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// order lays out an apply, a rollback or an undo.
-func (d *Draft) order(p *model.Plan) {
-	if !d.revises() {
-		var wait model.Stages
-		wait.Add("", d.awaitStep(false)...)
-		p.Stages, p.Commit = wait, d.tidyStages(d.in.History.Deployed().Version)
-		p.Writes = len(p.Commit) > 0
-		return
-	}
-	p.Writes, p.Record = true, d.record()
-	d.noteKeeping()
-	if d.missing(d.release.Namespace) {
-		p.Setup = d.setupStages()
-	}
-	var s model.Stages
-	if step, needed := d.backupStep(); needed {
-		s.Add("Backing up", step)
-	}
-	if d.in.Mode == Undo {
-		d.orderUndo(p, s)
-		return
-	}
-	s = append(s, d.openStages(p.Record)...)
-	s = append(s, d.crdStages()...)
-	s.Add("Copying Secrets", d.copySteps()...)
-	pre, post := d.events()
-	s.Add("Running "+string(pre)+" hooks", d.hookStep(pre)...)
-	s = append(s, d.objectStages()...)
-	s.Add("Running "+string(post)+" hooks", d.hookStep(post)...)
-	p.Stages = s
-
-	commit := d.finalCRDStages()
-	commit = append(commit, d.pruneStages(false)...)
-	commit.Add("Dropping the old release's subjects", d.finalSteps(model.RoleBinding, model.ClusterRoleBinding)...)
-	commit.Add("Updating former owners' records", disownSteps(p.Record)...)
-	commit.Add("", d.deployStep(p.Record))
-	p.Commit = slices.Concat(commit, d.tidyStages(p.Record.Version))
-}
-
-func (d *Draft) setupStages() model.Stages {
-	return model.Stages{{Title: "Creating namespace " + d.release.Namespace, Steps: []model.Step{d.namespaceStep()}}}
-}
-
-// objectStages writes all but the CRDs, and waits for the workloads.
-func (d *Draft) objectStages() model.Stages {
-	var s model.Stages
-	var custom, late, retire, converted []model.Step
-	for _, it := range d.items {
-		if it.succession != nil {
-			retire = append(retire, model.Retire{Workload: it.step.Object})
+// planOf starts the plan for an outline.
+func planOf(e env, o outline) *plan.Plan {
+	p := &plan.Plan{Catalog: o.catalog, Locks: locks(e)}
+	for _, obj := range o.objects.manifest() {
+		if obj.fate.is == unchanged {
+			p.Unchanged++
 		}
-		if it.writes() && it.change != nil && it.change.route == lateRoute {
-			converted = append(converted, model.AwaitConversion{Kind: it.change.kind().WithVersion(it.change.target)})
+		if obj.change.unchecked {
+			p.Unchecked = append(p.Unchecked, obj.ID.Name)
+		}
+		if live := obj.write.Live; obj.writes() && live != nil && release.Marked(live) != e.release {
+			p.Adopted = append(p.Adopted, live)
+		}
+	}
+	return p
+}
+
+// locks come in one order, so that two moves cannot wait for each other.
+func locks(e env) (all []plan.Lock) {
+	for _, h := range []*model.History{e.History, e.From} {
+		if h != nil && h.Release.Name != "" {
+			all = append(all, plan.Lock{Release: h.Release, Heads: h.Heads})
+		}
+	}
+	slices.SortFunc(all, func(a, b plan.Lock) int { return model.CompareReleases(a.Release, b.Release) })
+	return all
+}
+
+// revise lays out an apply or a rollback. One that changes nothing only waits, and tidies what a stopped run left.
+func revise(e env, o outline, record *model.Record, events events, labels recordLabels, unstick bool) *plan.Plan {
+	p := planOf(e, o)
+	if !changes(e, o, record) {
+		p.Stages = plan.Do("", awaitReady(e, o.objects, false, func(o object) bool { return !ready(o.write.Live) })...)
+		p.Commit = tidyStages(e, e.History.Deployed().Version)
+		return p
+	}
+	noteLeftTemplates(e, o.objects)
+	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
+	var copies []plan.Step
+	for _, secret := range o.copies {
+		copies = append(copies, plan.Create(secret, "copied from the old namespace"))
+	}
+	p.Stages = slices.Concat(
+		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
+		openStages(e, p.Record, labels),
+		crdStages(o.objects, e.unfinished()),
+		plan.Do("Copying Secrets", copies...),
+		hookStage(o.objects, events.pre),
+		objectStages(o.objects, awaitReady(e, o.objects, unstick, nil)),
+		hookStage(o.objects, events.post),
+	)
+	p.Commit = slices.Concat(
+		finalCRDStages(o),
+		pruneStages(o.pruning.deletions, false),
+		plan.Do("Dropping the old release's subjects", finalSteps(o.objects, model.RoleBinding, model.ClusterRoleBinding)...),
+		disownStage(p.Record),
+		plan.Do("", deployStep(o, p.Record, labels.deployed)),
+		tidyStages(e, p.Record.Version),
+	)
+	return p
+}
+
+// objectStages write all but the CRDs, and wait for the workloads.
+func objectStages(objs objects, wait []plan.Step) (s plan.Stages) {
+	var custom, late, orphans, converted []plan.Step
+	kind := ""
+	apply := func(o object, step plan.Step) {
+		if o.ID.Kind != kind {
+			kind, s = o.ID.Kind, append(s, plan.Stage{Title: "Applying " + model.Plural(o.ID.Kind)})
+		}
+		s[len(s)-1].Steps = append(s[len(s)-1].Steps, step)
+	}
+	for _, o := range objs.manifest() {
+		if o.replacement != nil {
+			orphans = append(orphans, plan.DeleteOrphans{Workload: o.ID})
+		}
+		if o.writes() && o.change.route == lateRoute {
+			converted = append(converted, plan.AwaitConversion{Kind: o.change.kind().WithVersion(o.change.target)})
 		}
 		switch {
-		case model.Is(it.ID, model.CRD) || !d.sends(it):
-		case it.succeeds():
-			s.Put("Applying "+model.Plural(it.ID.Kind), it.succeedStep())
-		case it.late:
-			late = append(late, it.first())
-		case model.Custom(it.ID):
-			custom = append(custom, it.first())
+		case model.Is(o.ID, model.CRD) || !sends(o):
+		case o.replacement != nil && (o.write.Replace || o.write.Live == nil): // or else a stopped run has created it
+			apply(o, replaceStep(o, objs))
+		case o.late:
+			late = append(late, o.step())
+		case model.Custom(o.ID):
+			custom = append(custom, o.step())
 		default:
-			s.Put("Applying "+model.Plural(it.ID.Kind), it.first())
+			apply(o, o.step())
 		}
 	}
-	wait, title := d.awaitStep(true), "Waiting for workloads"
+	title := "Waiting for workloads"
 	if len(custom) > 0 && len(wait) > 0 {
 		title = "Applying custom resources and waiting for workloads"
 	} else if len(custom) > 0 {
 		title = "Applying custom resources"
 	}
-	s.Add(title, append(wait, custom...)...)
-	s.Add("Switching to the new pods", late...)
-	s.Add("Removing the replaced pods", retire...)
-	s.Add("Trying the new conversion webhook", converted...)
-	return s
+	if s = append(s, plan.Do(title, append(wait, custom...)...)...); len(wait) > 0 {
+		s[len(s)-1].Barrier = true // what follows deletes what those workloads replace
+	}
+	return slices.Concat(s, plan.Do("Switching to the new pods", late...), plan.Do("Removing the replaced pods", orphans...), plan.Do("Trying the new conversion webhook", converted...))
 }
 
-// sends reports whether an item needs a step. One that is unchanged does if
+// sends reports whether an object needs a step. One that is unchanged does if
 // its field managers would make Helm 4's next upgrade conflict.
-func (d *Draft) sends(it *item) bool {
-	return it.writes() || !it.idle && !it.step.Merge && it.dryRun != nil && it.dryRun.Err == nil && fields.TakeOver(it.step).Needed
+func sends(o object) bool {
+	return o.writes() || !o.leftAlone() && !o.write.Merge && o.dryRun != nil && o.dryRun.Err() == nil && fields.TakeOver(o.write).Needed
 }
 
-// waits reports whether the run waits for all workloads. It must when
-// something is switched over to them.
-func (d *Draft) waits() bool {
-	return d.in.Wait || d.moving() || slices.ContainsFunc(d.items, func(it *item) bool {
-		return it.succession != nil || it.writes() && it.change != nil && it.change.route == lateRoute
-	})
+// waits reports whether the run waits for all workloads. It must when something is switched over to them.
+func waits(e env, objs objects) bool {
+	return e.Wait || e.moving() || slices.ContainsFunc(objs, func(o object) bool { return o.replacement != nil || o.writes() && o.change.route == lateRoute })
 }
 
-func (d *Draft) awaitStep(writing bool) []model.Step {
-	step := model.AwaitReady{Unstick: writing && (d.unfinished() || d.in.Mode == Rollback)}
-	for _, it := range d.items {
-		runs := model.RollsPods(it.ID) || model.Is(it.ID, model.ReplicaSet, model.Pod) || it.ID.Kind == "ReplicationController"
-		untouched := d.in.Mode == Undo && !it.writes() && it.succession == nil
-		if runs && !it.idle && !untouched && (writing || !ready(it.step.Live)) {
-			step.IDs = append(step.IDs, it.ID)
+// awaitReady waits for the workloads, or for only some.
+func awaitReady(e env, objs objects, unstick bool, only func(object) bool) []plan.Step {
+	step := plan.AwaitReady{Unstick: unstick}
+	for _, o := range objs.manifest() {
+		runs := model.RollsPods(o.ID) || model.Is(o.ID, model.ReplicaSet, model.Pod) || o.ID.Kind == "ReplicationController"
+		if runs && !o.leftAlone() && (only == nil || only(o)) {
+			step.IDs = append(step.IDs, o.ID)
 		}
 	}
-	if len(step.IDs) == 0 || !d.waits() {
+	if len(step.IDs) == 0 || !waits(e, objs) {
 		return nil
 	}
-	return []model.Step{step}
+	return []plan.Step{step}
 }
 
 func ready(live *unstructured.Unstructured) bool {
@@ -127,52 +149,30 @@ func ready(live *unstructured.Unstructured) bool {
 	return err == nil && result.Status == status.CurrentStatus
 }
 
-// hookStep orders an event's hooks as Helm does: by weight, then name, then kind.
-func (d *Draft) hookStep(event helm.HookEvent) []model.Step {
-	step := model.RunHooks{Event: event}
-	for _, it := range d.hooks {
-		if slices.Contains(it.hook.Events, event) && !it.idle {
-			step.Hooks = append(step.Hooks, model.HookRun{Write: it.step, Spec: it.hook})
+// hookStage orders an event's hooks as Helm does: by weight, then name, then kind.
+func hookStage(objs objects, event helm.HookEvent) plan.Stages {
+	step := plan.RunHooks{Event: event}
+	for _, o := range objs {
+		if o.hook != nil && slices.Contains(o.hook.Events, event) && !o.leftAlone() {
+			step.Hooks = append(step.Hooks, plan.Hook{Apply: plan.Apply{Write: o.write}, Spec: o.hook})
 		}
 	}
-	slices.SortStableFunc(step.Hooks, func(a, b model.HookRun) int {
+	slices.SortStableFunc(step.Hooks, func(a, b plan.Hook) int {
 		return cmp.Or(cmp.Compare(a.Spec.Weight, b.Spec.Weight), cmp.Compare(a.Spec.Name, b.Spec.Name))
 	})
 	if len(step.Hooks) == 0 {
 		return nil
 	}
-	return []model.Step{step}
+	return plan.Do("Running "+string(event)+" hooks", step)
 }
 
 // finalSteps replace the interim objects of some kinds.
-func (d *Draft) finalSteps(kinds ...schema.GroupKind) []model.Step {
-	var steps []model.Step
-	for _, it := range d.items {
-		if it.writes() && it.interim != nil && model.Is(it.ID, kinds...) {
-			step := it.step
-			step.Replace = false
-			steps = append(steps, step)
+func finalSteps(objs objects, kinds ...schema.GroupKind) (steps []plan.Step) {
+	for _, o := range objs {
+		if o.writes() && o.interim != nil && model.Is(o.ID, kinds...) {
+			o.write.Replace = false
+			steps = append(steps, plan.Apply{Write: o.write})
 		}
 	}
 	return steps
-}
-
-func (d *Draft) orderUninstall(p *model.Plan) {
-	var s model.Stages
-	latest := d.in.History.Latest()
-	if step, needed := d.backupStep(); needed {
-		s.Add("Backing up", step)
-	}
-	objects, crds := d.purgeStages()
-	pre, post := d.events()
-	s = append(s, objects...)
-	if latest.Info.Status != common.StatusUninstalling { // else they have run, and what they need may be gone
-		s.Add("Running "+string(pre)+" hooks", d.hookStep(pre)...)
-	}
-	if d.in.History.Living() {
-		s.Add("", model.CloseRecord{Release: d.release, Revision: latest.Version, Status: common.StatusUninstalling, Description: "Deletion in progress"})
-	}
-	s = slices.Concat(s, crds, d.strayStages(), d.pruneStages(d.in.Wait))
-	s.Add("Running "+string(post)+" hooks", d.hookStep(post)...)
-	p.Writes, p.Commit = true, slices.Concat(s, dropAll(d.in.History))
 }

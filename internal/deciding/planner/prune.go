@@ -1,19 +1,19 @@
 package planner
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
@@ -26,234 +26,186 @@ type removal struct {
 	lasting bool
 	// kept says that the stored manifest asks to keep it.
 	kept bool
-	// live is set when the object is to be deleted.
-	live *unstructured.Unstructured
 }
 
-// findRemovals lists what the records hold and the source does not.
-func (d *Draft) findRemovals() {
-	if d.in.Mode == Backup {
-		return
+func removalFrom(r *model.Record, o model.Object) removal {
+	return removal{id: o.ID, owner: r.ID(), lasting: o.OutsideManifest || model.HoldsData(o.ID), kept: o.Body != nil && manifest.Keeps(o.Body)}
+}
+
+// pruning is what becomes of the removals.
+type pruning struct {
+	removals  []removal
+	deletions []plan.Deletion
+}
+
+func (p pruning) deletes(id model.ObjectID) bool {
+	return slices.ContainsFunc(p.deletions, func(d plan.Deletion) bool { return model.IDOf(d.Live) == id })
+}
+
+func idsOf(deletions []plan.Deletion) (ids []model.ObjectID) {
+	for _, d := range deletions {
+		ids = append(ids, model.IDOf(d.Live))
 	}
-	wanted := map[model.ObjectID]bool{}
-	if d.in.Mode != Uninstall {
-		for _, o := range d.in.Source.Objects {
-			wanted[o.ID] = true
-		}
-		for _, h := range d.in.Source.Hooks {
-			// One that has turned into a hook is the hook's to delete, if that runs.
-			wanted[h.ID] = wanted[h.ID] || model.HoldsData(h.ID) || slices.ContainsFunc(d.hooks, func(it *item) bool { return it.ID == h.ID })
-		}
-	}
-	add := func(r *model.Record, o model.Object) {
-		stays := !d.takes(crdHalf(o)) && r.ID() == d.release || d.in.Mode == Rollback && crdHalf(o)
-		if !wanted[o.ID] && !stays && o.ID.Name != "" {
-			wanted[o.ID] = true
-			d.removals = append(d.removals, &removal{
-				id: o.ID, owner: r.ID(), lasting: o.OutsideManifest || model.HoldsData(o.ID), kept: o.Body != nil && manifest.Keeps(o.Body),
-			})
-		}
-	}
-	if d.in.Mode == Undo {
-		d.findCreated(add)
-		return
-	}
-	for _, h := range []*model.History{d.in.History, d.in.From} {
-		if !h.Living() {
-			continue
-		}
-		for _, r := range slices.Backward(h.Current) {
-			for _, o := range holdings(r) {
-				add(r, o)
-			}
-		}
-	}
+	return ids
 }
 
 // holdings are all the objects that a record accounts for. Only those of its
 // manifest have bodies.
 func holdings(r *model.Record) []model.Object {
-	objects := slices.Clone(r.Objects)
+	all := slices.Clone(r.Objects)
 	for _, id := range r.Extra.OutsideManifest {
-		objects = append(objects, model.Object{ID: id, OutsideManifest: true})
+		all = append(all, model.Object{ID: id, OutsideManifest: true})
 	}
 	for _, id := range r.Extra.Leftover {
-		objects = append(objects, model.Object{ID: id})
+		all = append(all, model.Object{ID: id})
 	}
-	return objects
+	return all
 }
 
-func (d *Draft) considerRemovals() {
-	var lasting []model.ObjectID
-	for _, r := range d.removals {
-		seen := d.seen.Objects[r.id]
-		switch live := seen.Object; {
+// held lists what the records hold, but for what stays says of the release's own.
+func held(e env, stays func(model.Object) bool) (all []removal) {
+	known := map[model.ObjectID]bool{}
+	for _, h := range []*model.History{e.History, e.From} {
+		if !h.Living() {
+			continue
+		}
+		for _, r := range slices.Backward(h.Current) {
+			for _, o := range holdings(r) {
+				if !known[o.ID] && o.ID.Name != "" && (stays == nil || h == e.From || !stays(o)) {
+					known[o.ID], all = true, append(all, removalFrom(r, o))
+				}
+			}
+		}
+	}
+	return all
+}
+
+// dropped lists what the records hold and the source does not.
+func dropped(e env, objs objects, stays func(model.Object) bool) []removal {
+	return unwanted(e, objs, held(e, stays))
+}
+
+func unwanted(e env, objs objects, removals []removal) []removal {
+	wanted := map[model.ObjectID]bool{}
+	for _, h := range e.Source.Hooks {
+		wanted[h.ID] = model.HoldsData(h.ID)
+	}
+	for _, o := range objs { // one that has turned into a hook is the hook's to delete, if that runs
+		wanted[o.ID] = true
+	}
+	for _, o := range e.Source.Objects {
+		wanted[o.ID] = true
+	}
+	return slices.DeleteFunc(removals, func(r removal) bool { return wanted[r.id] })
+}
+
+// prune decides which removals are deleted, and finds what would go with them. It leaves some kinds to a purge.
+func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupKind) pruning {
+	p := pruning{removals: slices.DeleteFunc(slices.Clone(removals), func(r removal) bool { return model.Is(r.id, purged...) })}
+	for _, r := range p.removals {
+		switch obj := live[r.id].Value; {
+		case r.lasting && model.Is(r.id, model.CRD):
+			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, with all its objects."))
 		case r.lasting:
-			lasting = append(lasting, r.id)
-		case seen.Err != nil:
-			d.unreadable(r.id, seen.Err)
-		case live == nil:
-		case !release.Holds(r.owner, live):
-			d.add(check.Kept.Note(r.id, "It stays, since it no longer belongs to release "+r.owner.String()+"."))
-		case r.kept || manifest.Keeps(live):
-			d.add(check.Kept.Note(r.id, "It leaves the release and stays, since it is marked "+manifest.Policy+": keep."))
+			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, with all that it holds."))
+		case obj == nil:
+			e.Unreadable(r.id, live[r.id].Err())
+		case !release.Holds(r.owner, obj):
+			e.Add(check.Kept.Note(r.id, "It stays, since it no longer belongs to release "+r.owner.String()+"."))
+		case r.kept || manifest.Keeps(obj):
+			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, since it is marked "+manifest.Policy+": keep."))
 		default:
-			r.live = live
-			d.probes.Deletes = append(d.probes.Deletes, &DryDelete{ID: r.id})
+			p.deletions = append(p.deletions, plan.Deletion{Live: obj})
 		}
 	}
-	for _, id := range lasting {
-		message := "It leaves the release and stays, with all that it holds."
-		if model.Is(id, model.CRD) {
-			message = "It leaves the release and stays, with all its objects."
-		}
-		d.add(check.Kept.Note(id, message))
+	if len(p.deletions) > 0 {
+		p.deletions = tryDeletions(e, p.deletions, purged)
 	}
-	if doomed := d.doomedUIDs(); len(doomed) > 0 {
-		d.probes.Dependents = &Dependents{Doomed: doomed, Groups: d.groups()}
-	}
+	return p
 }
 
-// groups are the API groups of the CRDs that the release has or had.
-func (d *Draft) groups() []string {
-	ids := model.IDs(d.in.Source.Objects)
-	for _, r := range d.in.History.Current {
-		ids = append(ids, r.CRDs()...)
+// tryDeletions dry-runs the deletions, and returns them with their dependents.
+func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) []plan.Deletion {
+	roots := map[types.UID]model.ObjectID{}
+	var tries []*facts.DryDelete
+	for _, d := range deletions {
+		roots[d.Live.GetUID()], tries = model.IDOf(d.Live), append(tries, &facts.DryDelete{ID: model.IDOf(d.Live)})
 	}
-	var groups []string
-	for _, id := range ids {
-		if _, group, _ := strings.Cut(id.Name, "."); model.Is(id, model.CRD) && !slices.Contains(groups, group) {
-			groups = append(groups, group)
+	data, saved := &facts.Dependents{Roots: roots, Of: facts.HoldData}, &facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: e.groups()}
+	e.Ask(append(facts.Many(tries), data, saved)...)
+	for _, try := range tries {
+		if try.Err() != nil {
+			refused(e, nil, try.ID, "delete", try.Err())
 		}
 	}
-	return groups
-}
-
-func (d *Draft) doomed() []*removal {
-	return slices.DeleteFunc(slices.Clone(d.removals), func(r *removal) bool { return r.live == nil })
-}
-
-func (d *Draft) doomedUIDs() map[types.UID]model.ObjectID {
-	uids := map[types.UID]model.ObjectID{}
-	for _, r := range d.doomed() {
-		uids[r.live.GetUID()] = r.id
+	checkDependents(e, data, saved, slices.ContainsFunc(deletions, func(d plan.Deletion) bool { return statefulset.MayOwnClaims(d.Live) }))
+	byRoot := map[model.ObjectID][]model.Dependent{}
+	for _, found := range append(data.Value, slices.DeleteFunc(saved.Value, func(d model.Dependent) bool { return model.Is(d.ID, purged...) })...) {
+		byRoot[found.Root] = append(byRoot[found.Root], found)
 	}
-	return uids
+	deletions = slices.Clone(deletions)
+	for i, d := range deletions {
+		deletions[i].Dependents = byRoot[model.IDOf(d.Live)]
+	}
+	return deletions
 }
 
-func (d *Draft) judgeRemovals() {
-	for _, probe := range d.probes.Deletes {
-		if probe.Err != nil {
-			d.refused(probe.ID, "delete", probe.Err)
+func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
+	for _, found := range data.Value {
+		e.Add(check.Kept.Note(found.ID, fmt.Sprintf("It would be garbage-collected with %s. Its owner reference is removed first, so it stays.", found.Root)))
+	}
+	if err := apierr.Unless(data.Err(), func(err error) bool { return apierr.Denied(err) && !likely }); err != nil {
+		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a PVC, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", err),
+			"get the RBAC permission to list them, or {option}.", check.Unreadable.Allow()))
+	} else if data.Err() != nil {
+		e.Skip("You may not list PVCs, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
+	}
+	if err := apierr.Unless(saved.Err(), apierr.Denied, apierr.Unlistable); err != nil && !e.NoBackup {
+		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a Secret or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
+			"run this again once the API answers, or {option}.", check.Unreadable.Allow()))
+	} else if saved.Err() != nil {
+		e.Skip("Not all Secrets and custom resources could be listed, so one that a deleted object owns may go without a backup")
+	}
+}
+
+// split parts the deletions of some kinds from the rest.
+func split(deletions []plan.Deletion, matches func(model.ObjectID) bool) (some, rest []plan.Deletion) {
+	for _, d := range deletions {
+		if matches(model.IDOf(d.Live)) {
+			some = append(some, d)
+		} else {
+			rest = append(rest, d)
 		}
 	}
-	dependents := d.probes.Dependents
-	if dependents == nil {
-		return
-	}
-	for _, found := range dependents.Found {
-		d.add(check.Kept.Note(found.ID,
-			fmt.Sprintf("It would be garbage-collected with %s. Its owner reference is removed first, so it stays.", found.Root)))
-	}
-	for _, found := range d.collected() {
-		d.besides = append(d.besides, model.Change{Action: "delete", Object: found.ID, Detail: "garbage-collected with " + found.Root.String()})
-	}
-	likely := slices.ContainsFunc(d.doomed(), func(r *removal) bool { return statefulset.MayOwnClaims(r.live) })
-	holders := apierr.Unless(dependents.Err, func(err error) bool { return apierr.Denied(err) && !likely })
-	if holders != nil {
-		d.add(check.Unreadable.Block(whole,
-			fmt.Sprintf("Whether a PVC, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", holders),
-			"get the right to list them, or pass --allow unreadable."))
-	} else if dependents.Err != nil {
-		d.skip("You may not list PVCs, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
-	}
-	if err := apierr.Unless(dependents.PreciousErr, apierr.Denied, apierr.Unlistable); err != nil && !d.in.NoBackup {
-		d.add(check.Unreadable.Block(whole,
-			fmt.Sprintf("Whether a Secret or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
-			"run this again once the API answers, or pass --allow unreadable."))
-	} else if dependents.PreciousErr != nil {
-		d.skip("Not all Secrets and custom resources could be listed, so one that a deleted object owns may go without a backup")
-	}
+	return some, rest
 }
 
-// collected are the Secrets and custom resources that the garbage collector takes with the pruned objects.
-func (d *Draft) collected() []model.Dependent {
-	if d.probes.Dependents == nil {
+func deleteStage(title string, deletions []plan.Deletion) plan.Stages {
+	if len(deletions) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.probes.Dependents.Precious), func(found model.Dependent) bool { return d.purges(found.ID) })
+	return plan.Do(title, plan.Delete{Objects: deletions})
 }
 
-const removingWebhooks = "Removing webhooks"
-
-// pruneStages deletes custom resources first, while their controller still
+// pruneStages delete custom resources first, while their controller still
 // runs, and then the rest in Helm's order.
-func (d *Draft) pruneStages(wait bool) []model.Stage {
-	doomed := d.doomed()
-	if len(doomed) == 0 {
-		return nil
+func pruneStages(deletions []plan.Deletion, wait bool) plan.Stages {
+	await := func(title string, deletions []plan.Deletion) plan.Stages {
+		if !wait || len(deletions) == 0 {
+			return nil
+		}
+		return plan.Do(title, plan.AwaitGone{IDs: idsOf(deletions)})
 	}
-	slices.SortStableFunc(doomed, func(a, b *removal) int {
-		return manifest.CompareKinds(releaseutil.UninstallOrder, a.id.Kind, b.id.Kind)
+	custom, rest := split(deletions, model.Custom)
+	slices.SortStableFunc(rest, func(a, b plan.Deletion) int {
+		return manifest.CompareKinds(releaseutil.UninstallOrder, a.Live.GetKind(), b.Live.GetKind())
 	})
-	var intercepts, custom, rest []*unstructured.Unstructured
-	for _, r := range doomed {
-		switch {
-		case d.in.Mode == Undo && model.Intercepts(r.id):
-			intercepts = append(intercepts, r.live)
-		case model.Custom(r.id):
-			custom = append(custom, r.live)
-		default:
-			rest = append(rest, r.live)
-		}
+	s := slices.Concat(deleteStage("Deleting custom resources", custom), await("", custom))
+	for left := rest; len(left) > 0; {
+		var some []plan.Deletion
+		kind := left[0].Live.GetKind()
+		some, left = split(left, func(id model.ObjectID) bool { return id.Kind == kind })
+		s = append(s, deleteStage("Deleting "+model.Plural(kind), some)...)
 	}
-	var s model.Stages
-	s.Add(removingWebhooks, deleteStep(false, intercepts...)...)
-	s.Add("Deleting custom resources", deleteStep(wait, custom...)...)
-	for i := 0; i < len(rest); {
-		kind, start := rest[i].GetKind(), i
-		for i < len(rest) && rest[i].GetKind() == kind {
-			i++
-		}
-		s.Add("Deleting "+model.Plural(kind), deleteStep(false, rest[start:i]...)...)
-	}
-	if wait {
-		s.Add("Waiting for deletions", deleteStep(true, rest...)...)
-	}
-	return s
-}
-
-// deleteStep deletes objects while they keep the marks that they have.
-func deleteStep(wait bool, objects ...*unstructured.Unstructured) []model.Step {
-	if len(objects) == 0 {
-		return nil
-	}
-	step := model.Delete{Wait: wait}
-	for _, live := range objects {
-		step.Objects = append(step.Objects, model.Deletion{ID: model.IDOf(live), UID: live.GetUID(), Owner: release.Marked(live)})
-	}
-	return []model.Step{step}
-}
-
-func (d *Draft) backupStep() (step model.Backup, needed bool) {
-	for _, r := range d.doomed() {
-		if model.NeedsBackup(r.id) {
-			step.Objects = append(step.Objects, r.id)
-		}
-	}
-	for _, found := range d.collected() {
-		step.Objects = append(step.Objects, found.ID)
-	}
-	for _, it := range d.all() {
-		deleted := it.step.Replace || it.hook != nil && len(it.hook.DeletePolicies) > 0
-		if !it.idle && it.step.Live != nil && deleted && model.NeedsBackup(it.ID) && !slices.Contains(step.Objects, it.ID) {
-			step.Objects = append(step.Objects, it.ID)
-		}
-		if it.writes() && it.change != nil && it.change.backUp {
-			step.Objects = append(step.Objects, it.ID)
-			step.Kinds = append(step.Kinds, model.Readable(cmp.Or(it.step.Live, it.Body))) // a migration's CRD is the live one
-		}
-	}
-	d.saveEstate(&step)
-	return step, !d.in.NoBackup && len(step.Objects) > 0
+	return append(s, await("Waiting for deletions", rest)...)
 }

@@ -1,28 +1,35 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// ownCRDs returns the CRDs that a backup or a purge is about: those of the
-// records, and those of a crds/ folder that plain Helm installed.
-func (d *Draft) ownCRDs() []model.ObjectID {
-	if !d.in.Purge && d.in.Mode != Backup {
-		return nil
-	}
-	var ids []model.ObjectID
-	for _, r := range d.in.History.Current {
+// inventory is all that hangs on a release's CRDs.
+type inventory struct {
+	plan.Purge
+	// finalizers and others are by CRD. others are the objects that other releases have marked.
+	finalizers map[string][]string
+	others     map[string]map[model.ReleaseID][]model.ObjectID
+}
+
+// ownCRDs returns those of the records, and those of a crds/ folder that plain Helm installed.
+func ownCRDs(h *model.History) (ids []model.ObjectID) {
+	for _, r := range h.Current {
 		ids = append(ids, r.CRDs()...)
 		for _, file := range r.Chart.CRDObjects() {
 			objects, _ := manifest.Parser{}.Stored(string(file.File.Data)) // Helm installed nothing from a file that does not parse
@@ -34,167 +41,145 @@ func (d *Draft) ownCRDs() []model.ObjectID {
 	return slices.Compact(ids)
 }
 
-// considerEstate asks for all that hangs on the release's CRDs.
-func (d *Draft) considerEstate() {
-	if !d.in.Purge && d.in.Mode != Backup {
-		return
+// takeInventory reads the release's CRDs, their objects, and what those own.
+func takeInventory(e env) inventory {
+	all := inventory{
+		Purge:      plan.Purge{Release: e.release, Home: operators.Home(e.release, e.History.Latest().Objects), Counts: map[schema.GroupKind]int{}},
+		finalizers: map[string][]string{}, others: map[string]map[model.ReleaseID][]model.ObjectID{},
 	}
-	estate := &Estate{Release: d.release}
-	for _, id := range d.ownCRDs() {
-		seen := d.seen.Objects[id]
-		if seen.Err != nil {
-			d.unreadable(id, seen.Err)
-		}
-		if seen.Object == nil {
+	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds}
+	ids := ownCRDs(e.History)
+	live := e.Ask.Get(ids...)
+	var errs []error
+	for _, id := range ids {
+		definition := live[id].Value
+		if e.Unreadable(id, live[id].Err()); definition == nil {
 			continue
 		}
-		marked, owner := release.Marked(seen.Object), release.OtherOwner(seen.Object)
-		if other := d.seen.Owners[marked]; other.Err != nil || other.History.Lists(id) {
+		kind, others := model.Readable(definition), map[model.ReleaseID][]model.ObjectID{}
+		if all.CRDs, all.others[id.Name] = append(all.CRDs, definition), others; kind.Version == "" {
+			e.Add(check.Unreadable.Block(id, "It serves no version, so its objects cannot be backed up.", "serve one, or {option}.", check.Unreadable.Allow()))
+		}
+		objects := &facts.Heads{Query: facts.Query{Kind: kind.GroupKind(), Version: kind.Version}, Visit: func(head *metav1.PartialObjectMetadata) {
+			owned.Roots[head.UID] = model.NewID(kind.GroupKind(), head.Namespace, head.Name)
+			all.Counts[kind.GroupKind()]++
+			all.finalizers[id.Name] = slices.Compact(slices.Sorted(slices.Values(append(all.finalizers[id.Name], head.Finalizers...))))
+			if owner := release.Marked(head); owner.Name != "" && owner != e.release {
+				others[owner] = append(others[owner], owned.Roots[head.UID])
+			}
+		}}
+		e.Ask(objects)
+		errs = append(errs, objects.Err())
+	}
+	if owned.Kinds = e.Catalog.StoredKinds(all.CRDs...); len(owned.Roots) > 0 { // an operator may give its objects anything to own
+		e.Ask(owned)
+		all.Dependents, errs = owned.Value, append(errs, owned.Err())
+	}
+	if err := errors.Join(errs...); err != nil {
+		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Not all objects could be read, so the backup would be incomplete: %v.", err),
+			"run this again once they can be read, or {option}.", check.Unreadable.Allow()))
+	}
+	return all
+}
+
+// kinds are those that the pruning leaves to a purge.
+func (all inventory) kinds(purging bool) (kinds []schema.GroupKind) {
+	for _, definition := range all.CRDs {
+		kinds = append(kinds, model.KindOf(definition).GroupKind)
+	}
+	if purging {
+		kinds = append(kinds, model.CRD)
+	}
+	return kinds
+}
+
+// backup has the CRDs, their objects and what those own or name.
+func (all inventory) backup() plan.Backup {
+	step := plan.Backup{Home: all.Home}
+	for _, definition := range all.CRDs {
+		step.Objects = append(step.Objects, model.IDOf(definition))
+		if kind := model.Readable(definition); kind.Version != "" {
+			step.Kinds = append(step.Kinds, kind)
+		}
+	}
+	for _, owned := range all.Dependents {
+		if !owned.Remade() && !model.HoldsData(owned.ID) {
+			step.Objects = append(step.Objects, owned.ID)
+		}
+	}
+	return step
+}
+
+// unavailableAPIs returns a blocker for each aggregated API that is down. They
+// hold none of the CRDs' objects, but may hold objects that those own.
+func unavailableAPIs(e env, all inventory) (blockers []model.Finding) {
+	for gv, err := range e.Catalog.Unavailable {
+		if id := model.APIServiceOf(gv); len(all.Counts) > 0 && !model.HoldsNoObjects(gv.Group) {
+			blockers = append(blockers, check.Unreadable.Block(id,
+				fmt.Sprintf("It is unavailable, so any object of its API that the CRDs' objects own is left out of the backup: %v.", err),
+				"repair it or, if it stores nothing of theirs, {option}.", check.Option("allow", check.Unreadable.Name+"="+id.Name)))
+		}
+	}
+	return blockers
+}
+
+// checkPurge looks for others who depend on the CRDs, and for finalizers that nobody would finish.
+func checkPurge(e env, all inventory, running bool) {
+	e.Add(unavailableAPIs(e, all)...)
+	var marked []model.ReleaseID
+	for _, definition := range all.CRDs {
+		marked = slices.AppendSeq(append(marked, release.Marked(definition)), maps.Keys(all.others[definition.GetName()]))
+	}
+	owners := e.Ask.Releases(slices.DeleteFunc(marked, func(id model.ReleaseID) bool { return id == e.release })...)
+	for _, definition := range all.CRDs {
+		id, owner := model.IDOf(definition), release.OtherOwner(definition)
+		if marked := release.Marked(definition); marked != e.release && (owners[marked].Err() != nil || owners[marked].Value.Lists(id)) {
 			owner = "release " + marked.String()
 		}
-		if d.in.Purge && owner != "" {
-			d.add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
+		if owner != "" {
+			e.Add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
 		}
-		if model.Readable(seen.Object).Version == "" {
-			d.add(check.Unreadable.Block(id, "It serves no version, so its objects cannot be backed up.", "serve one, or pass --allow unreadable."))
+		others := all.others[id.Name]
+		for _, other := range slices.SortedFunc(maps.Keys(others), model.CompareReleases) {
+			if owners[other].Err() != nil || owners[other].Value.Living() {
+				e.Add(check.PurgeShared.Of(others[other]).Block(id, fmt.Sprintf("Release %s has objects of it: %s.", other, model.FewPaths(others[other])),
+					"remove them from that release first, or uninstall without --purge."))
+			}
 		}
-		estate.CRDs = append(estate.CRDs, seen.Object)
-	}
-	d.probes.Estate = estate
-	if d.in.Purge {
-		d.removals = slices.DeleteFunc(d.removals, func(r *removal) bool { return model.Is(r.id, model.CRD) || d.purges(r.id) })
-	}
-}
-
-// purges reports whether an object is of a kind that the run purges.
-func (d *Draft) purges(id model.ObjectID) bool {
-	return d.in.Purge && slices.ContainsFunc(d.probes.Estate.CRDs, func(crd *unstructured.Unstructured) bool { return model.Is(id, model.KindOf(crd).GroupKind) })
-}
-
-// checkSilentAPIs weighs the aggregated APIs that are down. They hold none of
-// the CRDs' objects, but may hold objects that those own.
-func (d *Draft) checkSilentAPIs(estate *Estate) {
-	objects := 0
-	for _, stock := range estate.Stock {
-		objects += stock.Count
-	}
-	for gv, err := range d.in.Catalog.Unavailable {
-		message := fmt.Sprintf("It is unavailable, so any object of its API that the CRDs' objects own is left out of the backup: %v.", err)
-		switch id := model.APIServiceOf(gv); {
-		case objects == 0 || model.HoldsNoObjects(gv.Group):
-		case d.in.Purge:
-			d.add(check.Unreadable.Block(id, message, "repair it or, if it stores nothing of theirs, pass --allow unreadable="+id.Name+"."))
-		default:
-			d.add(check.Unchecked.Warn(id, message, ""))
+		if finalizers := all.finalizers[id.Name]; len(finalizers) > 0 && !running {
+			e.Add(check.Finalizers.Block(id, fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(finalizers)),
+				"bring the operator up, or {option} to strip them.", check.Finalizers.Allow()))
 		}
 	}
-}
-
-func (d *Draft) judgeEstate() {
-	estate := d.probes.Estate
-	if estate == nil {
-		return
-	}
-	d.checkSilentAPIs(estate)
-	if estate.Err != nil {
-		d.add(check.Unreadable.Block(whole, fmt.Sprintf("Not all objects could be read, so the backup would be incomplete: %v.", estate.Err),
-			"run this again once they can be read, or pass --allow unreadable."))
-	}
-	if !d.in.Purge {
-		return
-	}
-	for _, crd := range estate.CRDs {
-		id, stock := model.IDOf(crd), estate.Stock[model.KindOf(crd).GroupKind]
-		for _, other := range slices.SortedFunc(maps.Keys(stock.Others), func(a, b model.ReleaseID) int { return strings.Compare(a.String(), b.String()) }) {
-			finding := check.PurgeShared.Block(id, fmt.Sprintf("Release %s has objects of it: %s.", other, model.FewPaths(stock.Others[other])),
-				"remove them from that release first, or uninstall without --purge.")
-			finding.Affected = stock.Others[other]
-			d.add(finding)
-		}
-		if len(stock.Finalizers) > 0 && !d.running() {
-			d.add(check.Finalizers.Block(id,
-				fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(stock.Finalizers)),
-				"bring the operator up, or pass --allow finalizers to strip them."))
+	for _, owned := range all.Dependents {
+		if model.HoldsData(owned.ID) {
+			e.Add(check.Kept.Note(owned.ID, "It would be garbage-collected with a purged object. Its owner reference is removed first, so it stays."))
 		}
 	}
 }
 
 // running reports whether any workload of the release has a Ready pod.
-func (d *Draft) running() bool {
-	return slices.ContainsFunc(d.removals, func(r *removal) bool {
-		live := d.seen.Objects[r.id].Object
-		return live != nil && model.RollsPods(r.id) && ready(live) && model.Replicas(live) > 0
+func running(removals []removal, live facts.Objects) bool {
+	return slices.ContainsFunc(removals, func(r removal) bool {
+		obj := live[r.id].Value
+		return obj != nil && model.RollsPods(r.id) && ready(obj) && model.Replicas(obj) > 0
 	})
-}
-
-// saveEstate adds the CRDs, their objects and what those own or name to a backup.
-func (d *Draft) saveEstate(step *model.Backup) {
-	estate := d.probes.Estate
-	if estate == nil {
-		return
-	}
-	for _, crd := range estate.CRDs {
-		step.Objects = append(step.Objects, model.IDOf(crd))
-		if kind := model.Readable(crd); kind.Version != "" {
-			step.Kinds = append(step.Kinds, kind)
-		}
-	}
-	for _, owned := range estate.Owned {
-		if !owned.Remade() && !model.HoldsData(owned.ID) {
-			step.Objects = append(step.Objects, owned.ID)
-		}
-	}
-	step.Home = d.home()
-	slices.SortFunc(step.Objects, model.CompareIDs)
-	step.Objects = slices.Compact(step.Objects)
 }
 
 // purgeStages delete the objects of the release's CRDs, and then the CRDs. What
 // others refer to goes last, since finishing those may need it.
-func (d *Draft) purgeStages() (objects, crds model.Stages) {
-	if !d.in.Purge {
-		return nil, nil
-	}
-	purge := model.Purge{Release: d.release, CRDs: d.probes.Estate.CRDs, Home: d.home()}
-	var first, last []string
-	for _, crd := range purge.CRDs {
-		if operators.ReferredTo(model.KindOf(crd).GroupKind) {
-			last = append(last, crd.GetName())
-		} else {
-			first = append(first, crd.GetName())
+func purgeStages(e env, purge plan.Purge) (objects, crds plan.Stages) {
+	names := map[bool][]string{}
+	for _, definition := range purge.CRDs {
+		last := operators.ReferredTo(model.KindOf(definition).GroupKind)
+		if names[last] = append(names[last], definition.GetName()); e.Allow.Has(check.Finalizers, model.IDOf(definition)) {
+			purge.Strips = append(purge.Strips, definition.GetName())
 		}
 	}
-	if len(first) > 0 {
-		objects.Add("Deleting the CRDs' objects", model.PurgeObjects{Purge: purge, Names: first})
-	}
-	if len(last) > 0 {
-		objects.Add("Deleting the objects that those referred to", model.PurgeObjects{Purge: purge, Names: last})
-	}
-	if len(purge.CRDs) > 0 {
-		crds.Add("Deleting CRDs", model.PurgeCRDs{Purge: purge})
+	for i, title := range []string{"Deleting the CRDs' objects", "Deleting the objects that those referred to"} {
+		if len(names[i > 0]) > 0 {
+			objects, crds = append(objects, plan.Do(title, plan.PurgeObjects{Purge: purge, Names: names[i > 0]})...), plan.Do("Deleting CRDs", plan.PurgeCRDs{Purge: purge})
+		}
 	}
 	return objects, crds
-}
-
-func (d *Draft) home() string { return operators.Home(d.release, d.in.History.Latest().Objects) }
-
-// estateChanges say what a purge deletes, second-level deletions included.
-func (d *Draft) estateChanges() []model.Change {
-	estate := d.probes.Estate
-	if !d.in.Purge {
-		return nil
-	}
-	var changes []model.Change
-	for _, crd := range estate.CRDs {
-		kind := model.KindOf(crd)
-		changes = append(changes, model.Change{Action: "delete", Object: model.IDOf(crd), Detail: "with " + model.Count(estate.Stock[kind.GroupKind].Count, kind.Kind)})
-	}
-	for _, owned := range estate.Owned {
-		if model.HoldsData(owned.ID) {
-			d.add(check.Kept.Note(owned.ID, "It would be garbage-collected with a purged object. Its owner reference is removed first, so it stays."))
-		} else {
-			changes = append(changes, model.Change{Action: "delete", Object: owned.ID, Detail: "garbage-collected with " + owned.Root.String()})
-		}
-	}
-	return changes
 }

@@ -17,11 +17,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// revises reports whether the run writes a revision.
-func (d *Draft) revises() bool {
-	deployed := d.in.History.Deployed()
-	return deployed == nil || d.unfinished() || len(d.doomed()) > 0 || len(d.copies)+len(d.repoints) > 0 ||
-		slices.ContainsFunc(d.items, (*item).writes) || !sameRecord(deployed, d.compose(deployed.Extra.Oversized))
+// changes reports whether the run writes a revision.
+func changes(e env, o outline, next *model.Record) bool {
+	deployed := e.History.Deployed()
+	if deployed != nil && deployed.Extra.Oversized {
+		next = slim(next)
+	}
+	return deployed == nil || e.unfinished() || len(o.pruning.deletions)+len(o.copies)+len(o.repoints) > 0 ||
+		slices.ContainsFunc(o.objects.manifest(), object.writes) || !sameRecord(deployed, next)
 }
 
 // sameRecord compares by meaning, since Helm's versions lay text out differently.
@@ -58,97 +61,99 @@ func sameHook(a, b *helm.Hook) bool {
 	return oldErr == nil && nextErr == nil && sameObjects(old, next)
 }
 
-// record returns the revision to write, made to fit.
-func (d *Draft) record() *model.Record {
-	r := d.compose(false)
-	r.Manifest = manifest.Join(r.Objects)
-	if d.in.Storage.Empty() || release.Fits(r) {
+// withManifest returns a record with its Manifest, and reports whether it can be stored.
+func withManifest(e env, r *model.Record) (_ *model.Record, fits bool) {
+	out, stored := *r, *r.Release
+	out.Release, stored.Manifest = &stored, manifest.Join(r.Objects)
+	return &out, e.Storage.Empty() || release.Fits(&out)
+}
+
+// fitRecord returns the revision to write, made to fit.
+func fitRecord(e env, r *model.Record) *model.Record {
+	if r, fits := withManifest(e, r); fits {
 		return r
 	}
-	r = d.compose(true)
-	r.Manifest = manifest.Join(r.Objects)
-	if release.Fits(r) {
-		d.add(check.RecordSize.Warn(whole,
-			"The release record would pass 1 MiB, so CRD bodies and the chart's files are left out of it. "+
-				"Plain Helm will not show, roll back or delete these CRDs, and its own upgrade would be too large to store.", ""))
+	r, fits := withManifest(e, slim(r))
+	if fits {
+		e.Add(check.RecordSize.Warn(whole, "The release record would pass 1 MiB, so CRD bodies and the chart's files are left out of it. "+
+			"Plain Helm will not show, roll back or delete these CRDs, and its own upgrade would be too large to store.", ""))
 	} else {
-		d.add(check.RecordSize.Block(whole, "The release record would pass 1 MiB even without its CRDs and the chart's files.",
-			"split the source into two releases."))
+		e.Add(check.RecordSize.Block(whole, "The release record would pass 1 MiB even without its CRDs and the chart's files.", "split the source into two releases."))
 	}
 	return r
 }
 
-// compose builds the next record, but for its Manifest.
-func (d *Draft) compose(oversized bool) *model.Record {
-	source, history, base := d.in.Source, d.in.History, d.in.History.Base()
+// slim returns a record without its CRDs' bodies and the chart's files.
+func slim(r *model.Record) *model.Record {
+	out, stored, chart := *r, *r.Release, *r.Chart
+	out.Release, stored.Chart, chart.Templates, chart.Files = &stored, &chart, nil, nil
+	out.Objects = slices.DeleteFunc(slices.Clone(r.Objects), amongCRDs)
+	out.Extra.Oversized, out.Extra.OutsideManifest = true, slices.Compact(slices.SortedFunc(slices.Values(append(r.CRDs(), r.Extra.OutsideManifest...)), model.CompareIDs))
+	return &out
+}
+
+// compose builds the next record, but for its Manifest. It carries over the objects that the run does not deal with.
+func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
+	source, base := e.Source, e.History.Base()
 	r := &model.Record{
 		Release: &helm.Release{
-			Name: d.release.Name, Namespace: d.release.Namespace, Version: history.Next(),
+			Name: e.release.Name, Namespace: e.release.Namespace, Version: e.History.Next(),
 			Chart: source.Chart, Config: source.Values, ApplyMethod: string(helm.ApplyMethodServerSideApply),
-			Info: &helm.Info{FirstDeployed: d.in.Now, LastDeployed: d.in.Now, Notes: source.Notes},
+			Info: &helm.Info{FirstDeployed: e.Now, LastDeployed: e.Now, Notes: source.Notes},
 		},
-		Extra: model.Extra{Format: release.Format, Install: history.Fresh(), Oversized: oversized},
+		Extra: model.Extra{Format: release.Format, Revision: e.History.Next(), Install: e.History.Fresh()},
 	}
-	if d.clientSide {
+	if slices.ContainsFunc(o.objects, func(o object) bool { return o.clientSide }) {
 		r.ApplyMethod = string(helm.ApplyMethodClientSideApply)
 	}
-	if previous := d.base(); previous != nil {
+	if previous := e.base(); previous != nil {
 		r.Labels, r.Info.FirstDeployed = previous.Labels, previous.Info.FirstDeployed
 	}
-	if d.in.Mode != Undo {
-		r.Labels = labels.Merge(r.Labels, d.in.Labels)
-	}
+	r.Labels = labels.Merge(r.Labels, e.Labels)
 	for _, h := range source.Hooks {
 		r.Hooks = append(r.Hooks, h.Spec)
 	}
-	if d.in.Half == OnlyCRDs {
+	if e.Scope == OnlyCRDs {
 		r.Hooks, r.Info.Notes, r.Extra.OnlyCRDs = nil, "", base == nil || base.Extra.OnlyCRDs
 		if base != nil {
 			r.Hooks, r.Info.Notes = base.Hooks, base.Info.Notes
 		}
 	}
-	if target := d.in.Target; target != nil {
-		r.Extra.Restores, r.Extra.Install, r.Extra.OnlyCRDs = target.Version, target.WasInstall(), target.Extra.OnlyCRDs
-	}
-	if d.in.Mode == Undo {
-		r.Version, r.Extra.Undo = history.Latest().Version+1, true
-	}
-	if oversized {
-		slim := *r.Chart
-		slim.Templates, slim.Files = nil, nil
-		r.Chart = &slim
-	}
-	r.Extra.Revision = r.Version
-	d.list(r)
-	d.noteProgress(r)
+	list(e, r, o.objects.manifest(), carried)
+	noteProgress(e, r, o)
 	return r
 }
 
+// restoring returns a record as that of a rollback to target.
+func restoring(r, target *model.Record) *model.Record {
+	out := *r
+	out.Extra.Restores, out.Extra.Install, out.Extra.OnlyCRDs = target.Version, target.WasInstall(), target.Extra.OnlyCRDs
+	return &out
+}
+
 // list fills in the objects that the record claims.
-func (d *Draft) list(r *model.Record) {
-	var objects []model.Object
-	for _, it := range d.items {
-		if !it.unlisted && !it.Foreign {
-			objects = append(objects, it.Object)
+func list(e env, r *model.Record, objs objects, carried func(model.Object) bool) {
+	var all []model.Object
+	for _, o := range objs {
+		if o.recorded() && !o.Foreign {
+			all = append(all, o.Object)
 		}
-		if it.change != nil && it.change.ahead {
-			r.Extra.NewerCRDs = append(r.Extra.NewerCRDs, it.ID.Name)
+		if o.change.newer {
+			r.Extra.NewerCRDs = append(r.Extra.NewerCRDs, o.ID.Name)
 		}
 	}
-	if base := d.in.History.Base(); base != nil {
-		for _, o := range holdings(base) {
-			it := d.find(o.ID)
-			untouched := !d.takes(crdHalf(o)) || d.in.Mode == Rollback && crdHalf(o) && it == nil
-			if (untouched || it != nil && it.change != nil && it.change.stays) && base.Lists(o.ID) {
-				objects = append(objects, o)
+	if base := e.History.Base(); base != nil {
+		for _, old := range holdings(base) {
+			if o := objs.find(old.ID); (o == nil && carried(old) || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
+				all = append(all, old)
 			}
 		}
-		if !d.takes(true) {
+		if e.Scope == SkipCRDs {
 			r.Extra.NewerCRDs = base.Extra.NewerCRDs
 		}
 	}
-	for _, o := range objects {
-		if o.OutsideManifest || r.Extra.Oversized && model.Is(o.ID, model.CRD) {
+	for _, o := range all {
+		if o.OutsideManifest {
 			r.Extra.OutsideManifest = append(r.Extra.OutsideManifest, o.ID)
 		} else {
 			r.Objects = append(r.Objects, manifest.Protect(o))
@@ -159,36 +164,32 @@ func (d *Draft) list(r *model.Record) {
 }
 
 // noteProgress stores what a run that resumes or undoes this one can no longer see.
-func (d *Draft) noteProgress(r *model.Record) {
-	extra := &r.Extra
-	interrupted := d.in.History.Interrupted()
+func noteProgress(e env, r *model.Record, outline outline) {
+	extra, interrupted := &r.Extra, e.History.Interrupted()
 	if interrupted != nil {
-		extra.Existed = slices.Clone(interrupted.Extra.Existed)
-		extra.Copied = slices.Clone(interrupted.Extra.Copied)
-		extra.Taken = slices.Clone(interrupted.Extra.Taken)
+		extra.Existed, extra.Copied, extra.Taken = slices.Clone(interrupted.Extra.Existed), slices.Clone(interrupted.Extra.Copied), slices.Clone(interrupted.Extra.Taken)
 	}
-	for _, it := range d.items {
-		begun := interrupted.Lists(it.ID) || interrupted != nil && slices.Contains(interrupted.Extra.Leftover, it.ID)
-		seen := d.seen.Objects[it.ID]
-		if (seen.Object != nil || seen.Err != nil) && (!begun || it.action == adopt) && !d.in.History.Deployed().Lists(it.ID) {
-			extra.Existed = append(extra.Existed, it.ID)
+	for _, o := range outline.objects.manifest() {
+		begun := interrupted.Lists(o.ID) || interrupted != nil && slices.Contains(interrupted.Extra.Leftover, o.ID)
+		if (o.write.Live != nil || o.unread != nil) && (!begun || o.fate.is == adopt) && !e.History.Deployed().Lists(o.ID) {
+			extra.Existed = append(extra.Existed, o.ID)
 		}
-		if it.change != nil && it.change.route == lateRoute {
-			extra.Converting = append(extra.Converting, it.ID.Name)
+		if o.change.route == lateRoute {
+			extra.Converting = append(extra.Converting, o.ID.Name)
 		}
-		if it.writes() && it.former.Name != "" {
-			extra.Taken = append(extra.Taken, model.Taken{From: it.former, Object: it.ID})
+		if o.writes() && o.former.Name != "" {
+			extra.Taken = append(extra.Taken, model.Taken{From: o.former, Object: o.ID})
 		}
 	}
-	for _, secret := range d.copies {
+	for _, secret := range outline.copies {
 		extra.Copied = append(extra.Copied, model.IDOf(secret))
 	}
-	if !d.in.History.Living() {
+	if !e.History.Living() {
 		return
 	}
-	for _, old := range d.in.History.Current {
+	for _, old := range e.History.Current {
 		for _, o := range holdings(old) {
-			settled := old == d.in.History.Deployed() && old.Lists(o.ID)
+			settled := old == e.History.Deployed() && old.Lists(o.ID)
 			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !slices.Contains(extra.Leftover, o.ID) {
 				extra.Leftover = append(extra.Leftover, o.ID)
 			}
@@ -196,21 +197,27 @@ func (d *Draft) noteProgress(r *model.Record) {
 	}
 }
 
-// noteKeeping says where the run protects more than the source asks, or changes how.
-func (d *Draft) noteKeeping() {
-	var added []model.ObjectID
-	for _, it := range d.items {
-		if it.KeepAdded && !it.OutsideManifest && !it.idle {
-			added = append(added, it.ID)
-		}
-		if _, listed := d.base().Find(it.ID); listed && it.OutsideManifest && !it.idle {
-			d.add(check.Kept.Note(it.ID, "It moves out of the templates, and stays with all its objects."))
+// keepAdded lists the objects of the manifest that refit, not the source, asks Helm to keep.
+func keepAdded(objs objects) (ids []model.ObjectID) {
+	for _, o := range objs.manifest() {
+		if o.KeepAdded && !o.OutsideManifest {
+			ids = append(ids, o.ID)
 		}
 	}
-	if len(added) > 0 && d.in.Mode == Apply {
-		finding := check.KeepAdded.Note(whole, fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only `refit uninstall --purge` deletes CRDs.",
-			model.FewPaths(added)))
-		finding.Affected = added
-		d.add(finding)
+	return ids
+}
+
+func noteKeepAdded(e env, objs objects) {
+	if added := keepAdded(objs.where(not(object.leftAlone))); len(added) > 0 {
+		e.Add(check.KeepAdded.Of(added).Note(whole,
+			fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only `refit uninstall --purge` deletes CRDs.", model.FewPaths(added))))
+	}
+}
+
+func noteLeftTemplates(e env, objs objects) {
+	for _, o := range objs {
+		if o.OutsideManifest && o.write.Previous != nil && !o.leftAlone() {
+			e.Add(check.Kept.Note(o.ID, "It moves out of the templates, and stays with all its objects."))
+		}
 	}
 }

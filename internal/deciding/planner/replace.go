@@ -48,38 +48,34 @@ func immutable(id model.ObjectID, err error) (fixed, all []string) {
 	return slices.Compact(fixed), slices.Compact(all)
 }
 
-// judgeInvalid reads a refused update. If the same object could be created,
+// readInvalid reads a refused update. If the same object could be created,
 // the fault lies in the change and not in the object.
-func (d *Draft) judgeInvalid(it *item) {
-	run := it.dryRun
-	fixed, all := immutable(it.ID, run.Err)
+func readInvalid(e env, objs objects, o *object) {
+	err, createErr := o.dryRun.Err(), o.dryRun.Value.CreateErr
+	fixed, all := immutable(o.ID, err)
 	switch {
-	case run.CreateErr != nil && len(fixed) == 0:
-		d.refused(it.ID, "patch", run.Err)
+	case createErr != nil && len(fixed) == 0:
+		refused(e, objs, o.ID, "patch", err)
 	case len(fixed) == 0:
-		d.cannotChange(it, all[0], fmt.Sprintf("The change is refused, and refit never deletes a %s to make one: %v", it.ID.Kind, run.Err))
-	case !d.sameClaims(it):
-	default:
-		if run.CreateErr != nil {
-			d.refused(it.ID, "create", run.CreateErr)
+		o.cannotChange(e, all[0], fmt.Sprintf("The change is refused, and refit never deletes a %s to make one: %v", o.ID.Kind, err))
+	case samePVCs(e, o):
+		if createErr != nil {
+			refused(e, objs, o.ID, "create", createErr)
 		}
-		d.replace(it, strings.Join(changedFields(it, fixed), ", "))
+		replaceFor(e, o, strings.Join(changedFields(*o, fixed), ", "))
 	}
 }
 
-func (d *Draft) cannotChange(it *item, field, message string) {
-	it.idle = true
-	finding := check.ImmutableField.Block(it.ID, message, "keep the field as it is, or give the object a new name and move its contents yourself.")
-	finding.Field = field
-	d.add(finding)
+func (o *object) cannotChange(e env, field, message string) {
+	o.block(e, check.ImmutableField.At(field).Block(o.ID, message, "keep the field as it is, or give the object a new name and move its contents yourself."))
 }
 
 // changedFields says more than the server, which names only a StatefulSet's spec.
-func changedFields(it *item, fixed []string) []string {
+func changedFields(o object, fixed []string) []string {
 	if !slices.Equal(fixed, []string{"spec"}) {
 		return fixed
 	}
-	changed := differing(replaceable[model.StatefulSet], it.step.Live, it.step.Object, func(live, want any) bool { return fields.Within(want, live) })
+	changed := differing(replaceable[model.StatefulSet], o.write.Live, o.write.Object, func(live, want any) bool { return fields.Within(want, live) })
 	if len(changed) == 0 {
 		return fixed
 	}
@@ -98,7 +94,7 @@ func differing(paths []string, before, after *unstructured.Unstructured, alike f
 	})
 }
 
-func claimNames(workload *unstructured.Unstructured) []string {
+func templateNames(workload *unstructured.Unstructured) []string {
 	var names []string
 	for _, template := range model.Maps(workload.Object, "spec", "volumeClaimTemplates") {
 		names = append(names, model.Text(template, "metadata", "name"))
@@ -107,55 +103,53 @@ func claimNames(workload *unstructured.Unstructured) []string {
 	return names
 }
 
-// sameClaims checks that a StatefulSet's successor would find its claims.
-func (d *Draft) sameClaims(it *item) bool {
-	old, next := claimNames(it.step.Live), claimNames(it.step.Object)
+// samePVCs checks that a StatefulSet's replacement would find its PVCs.
+func samePVCs(e env, o *object) bool {
+	old, next := templateNames(o.write.Live), templateNames(o.write.Object)
 	if !slices.Equal(old, next) {
-		d.cannotChange(it, "spec.volumeClaimTemplates", fmt.Sprintf(
-			"Its claim templates are renamed from [%s] to [%s], so its pods would lose their claims or come back with new, empty ones.",
+		o.cannotChange(e, "spec.volumeClaimTemplates", fmt.Sprintf(
+			"Its volumeClaimTemplates are renamed from [%s] to [%s], so its pods would lose their PVCs or come back with new, empty ones.",
 			strings.Join(old, " "), strings.Join(next, " ")))
 	}
 	return slices.Equal(old, next)
 }
 
-func (d *Draft) replace(it *item, field string) {
-	it.step.Replace = true
-	if it.hook != nil {
+func replaceFor(e env, o *object, field string) {
+	o.write.Replace = true
+	if o.hook != nil {
 		return
 	}
-	it.action, it.detail = replace, field+" cannot change"
+	o.decide(replace, field+" cannot change")
 	message := field + " cannot change, so the object is deleted and created again."
-	if recreates(it.step.Object) {
+	if recreates(o.write.Object) {
 		message = field + " cannot change, so the object is replaced. Under Recreate, old pods end before new ones start."
-	} else if model.RollsPods(it.ID) {
+	} else if model.RollsPods(o.ID) {
 		message = field + " cannot change, so the object is replaced while its pods keep running."
 	}
 	if strings.Contains(field, "volumeClaimTemplates") {
-		message += " Claims that exist stay as they are."
+		message += " PVCs that exist stay as they are."
 	}
-	finding := check.ImmutableField.Note(it.ID, message)
-	finding.Field = field
-	d.add(finding)
-	if model.Is(it.ID, model.Service) {
-		d.checkAddress(it)
+	e.Add(check.ImmutableField.At(field).Note(o.ID, message))
+	if model.Is(o.ID, model.Service) {
+		checkAddress(e, *o)
 	}
 }
 
 // replaceAsPlanned deals with a replacement that needed no refusal to show it.
-func (d *Draft) replaceAsPlanned(it *item) {
+func replaceAsPlanned(e env, o *object) {
 	switch {
-	case it.hook != nil:
-	case it.step.Live.GetDeletionTimestamp() != nil:
-		it.action, it.detail = replace, "it is being deleted"
+	case o.hook != nil:
+	case o.write.Live.GetDeletionTimestamp() != nil:
+		o.decide(replace, "it is being deleted")
 	default:
-		d.replace(it, "spec.clusterIP")
+		replaceFor(e, o, "spec.clusterIP")
 	}
 }
 
 // losesHeadless finds a change that the server accepts and ignores.
-func losesHeadless(it *item) bool {
-	want := it.step.Object.Object
-	return model.Is(it.ID, model.Service) && model.Text(it.step.Live.Object, "spec", "clusterIP") == "None" &&
+func losesHeadless(o object) bool {
+	want := o.write.Object.Object
+	return model.Is(o.ID, model.Service) && model.Text(o.write.Live.Object, "spec", "clusterIP") == "None" &&
 		model.Text(want, "spec", "clusterIP") == "" && model.Text(want, "spec", "type") != "ExternalName" &&
 		!slices.Contains(stringList(want, "spec", "clusterIPs"), "None")
 }
@@ -165,23 +159,25 @@ func stringList(obj map[string]any, path ...string) []string {
 	return list
 }
 
-func (d *Draft) checkAddress(it *item) {
-	live := it.step.Live.Object
+func checkAddress(e env, o object) {
+	live := o.write.Live.Object
 	address := model.Text(live, "spec", "clusterIP")
 	lost := "its cluster IP " + address
 	if model.Text(live, "spec", "type") == "LoadBalancer" {
 		lost = "its load balancer"
-	} else if address == "" || address == "None" || address == model.Text(it.step.Object.Object, "spec", "clusterIP") {
+	} else if address == "" || address == "None" || address == model.Text(o.write.Object.Object, "spec", "clusterIP") {
 		return
 	}
-	d.add(check.ServiceAddress.Block(it.ID, "It must be replaced, and would lose "+lost+".",
-		"keep the field as it is, or pass --allow service-address="+ref(it.ID)+"."))
+	e.Add(check.ServiceAddress.Block(o.ID, "It must be replaced, and would lose "+lost+".",
+		"keep the field as it is, or {option}.", check.ServiceAddress.AllowFor(o.ID)))
 }
 
-// recreated reports whether a hook's existing object is deleted before the hook runs.
-func recreated(it *item) bool {
-	policies := it.hook.DeletePolicies
+// deletedFirst reports whether an object of that name must go first: one that is being deleted, or a hook's.
+func deletedFirst(o object) bool {
+	if o.write.Live != nil && o.write.Live.GetDeletionTimestamp() != nil {
+		return true
+	}
 	// A Job or Pod that is only updated would not run again.
-	return !model.HoldsData(it.ID) && it.ID.Name != "" &&
-		(len(policies) == 0 || slices.Contains(policies, helm.HookBeforeHookCreation) || model.Is(it.ID, model.Job, model.Pod))
+	return o.hook != nil && !model.HoldsData(o.ID) && o.ID.Name != "" &&
+		(len(o.hook.DeletePolicies) == 0 || slices.Contains(o.hook.DeletePolicies, helm.HookBeforeHookCreation) || model.Is(o.ID, model.Job, model.Pod))
 }

@@ -33,16 +33,16 @@ func versionNames(d *crd.Definition) []string {
 }
 
 // retires reports whether the change takes a conversion webhook away.
-func (c *crdChange) retires() bool { return hooked(c.live) && !hooked(c.next) }
+func (c crdChange) retires() bool { return hooked(c.live) && !hooked(c.next) }
 
 // needsOldWebhook reports whether objects must be converted to the target while there still is a webhook.
-func (c *crdChange) needsOldWebhook(target string) bool {
+func (c crdChange) needsOldWebhook(target string) bool {
 	return c.retires() && slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return !crd.Alike(c.live, v, target) })
 }
 
 // chooseRoute decides how a CRD gets from its live versions to its new ones.
-func (d *Draft) chooseRoute(it *item) {
-	c := it.change
+func chooseRoute(e env, o *object) {
+	c := &o.change
 	var common []string
 	for _, v := range versionNames(c.live) {
 		if slices.Contains(versionNames(c.next), v) {
@@ -57,8 +57,8 @@ func (d *Draft) chooseRoute(it *item) {
 	c.target = crd.StorageVersion(c.next)
 	// A stopped or undone run has left the new versions in the live CRD, but its webhook
 	// may not be running yet.
-	latest := d.in.History.Latest()
-	resumed := latest != nil && slices.Contains(latest.Extra.Converting, it.ID.Name) && hooked(c.next)
+	latest := e.History.Latest()
+	resumed := latest != nil && slices.Contains(latest.Extra.Converting, o.ID.Name) && hooked(c.next)
 	shared := c.target // the version that both CRDs have, and that objects can go to first
 	if len(common) > 0 && !slices.Contains(common, shared) {
 		if shared = crd.StorageVersion(c.live); !slices.Contains(common, shared) {
@@ -80,17 +80,16 @@ func (d *Draft) chooseRoute(it *item) {
 	default:
 		c.route, c.gap = finalRoute, true
 	}
-	d.bridge(it)
+	bridge(e, o)
 }
 
 // bridge sets the CRD that stands until the commit point: one that the old
 // controller can still use if the run is undone.
-func (d *Draft) bridge(it *item) {
-	c, want := it.change, it.step.Object
+func bridge(e env, o *object) {
+	c, want := o.change, o.write.Object
 	interim, err := crd.Bridge(c.live, want)
 	if err != nil {
-		it.idle = true
-		d.unreadable(it.ID, err)
+		o.unparsed(e, err)
 		return
 	}
 	storage := crd.StorageVersion(c.next)
@@ -101,11 +100,11 @@ func (d *Draft) bridge(it *item) {
 		// Until the new webhook runs, nothing is known to write the new version.
 		interim = withStorage(interim, crd.StorageVersion(c.live))
 	}
-	if old, next := conversionService(it.step.Live), conversionService(want); d.moving() && old.Name != "" && next.Name != "" && old != next && c.route != lateRoute {
-		interim = withConversionOf(interim, it.step.Live)
+	if old, next := conversionService(o.write.Live), conversionService(want); e.moving() && old.Name != "" && next.Name != "" && old != next && c.route != lateRoute {
+		interim = withConversionOf(interim, o.write.Live)
 	}
 	if interim != want {
-		it.interim = interim
+		o.interim = interim
 	}
 }
 

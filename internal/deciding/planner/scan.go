@@ -3,190 +3,171 @@ package planner
 import (
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// Scan asks for every object of a kind to be passed to Add.
-type Scan struct {
-	Kind schema.GroupVersionKind
-	// Err is why the objects could not all be read.
-	Err error
-	// NotMade says that there were no objects to read, as in an offline check.
-	NotMade bool
-	// Hooked says that a webhook converts the objects. Without one, the CRD's
-	// versions differ only in name.
-	Hooked bool
-
-	judge *crd.Checker // nil if the scan only counts
+// scan is one reading of a CRD's objects, in version from.
+type scan struct {
+	facts.Scan
+	// under is the CRD that checks them as version to, or nil if the scan only counts.
+	under    *crd.Definition
+	from, to string
 	// lossOnly ignores validity: the version may not be the one an object is stored in.
 	lossOnly bool
 	// rewrite counts the objects that the server would refuse to migrate.
 	rewrite bool
-	// versions are those whose users are wanted.
-	versions []string
 	// defined, if set, has the versions that managedFields may name.
 	defined []string
 
-	mu       sync.Mutex
-	total    int
-	strays   int // managedFields entries in other versions than those defined
-	pruned   map[string][]model.ObjectID
-	invalid  map[crd.Problem][]model.ObjectID
-	refused  map[crd.Problem][]model.ObjectID
-	managers map[string][]string // by version
+	checker *crd.Checker
+	total   int
 }
 
-// Add judges one object. It is safe for concurrent use, and keeps only identities.
-func (s *Scan) Add(obj *unstructured.Unstructured) {
-	var verdict crd.Effect
-	if s.judge != nil && (s.rewrite || !s.judge.Passes(obj.Object)) {
-		verdict = s.judge.Object(obj.Object)
-	}
-	id := model.IDOf(obj)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.total++
-	for _, field := range verdict.Pruned {
-		s.pruned[field] = append(s.pruned[field], id)
-	}
-	for _, problem := range verdict.Invalid {
-		if !s.lossOnly {
-			s.invalid[problem] = append(s.invalid[problem], id)
-		}
-	}
-	for _, problem := range verdict.Refused {
-		if s.rewrite {
-			s.refused[problem] = append(s.refused[problem], id)
-		}
-	}
-	for _, entry := range model.Maps(obj.Object, "metadata", "managedFields") {
-		manager, version := model.Text(entry, "manager"), path.Base(model.Text(entry, "apiVersion"))
-		if slices.Contains(s.versions, version) && !slices.Contains(s.managers[version], manager) {
-			s.managers[version] = append(s.managers[version], manager)
-		}
-		if s.defined != nil && !slices.Contains(s.defined, version) {
-			s.strays++
-		}
-	}
+// harm is what the scans of one CRD found, together.
+type harm struct {
+	scanned bool
+	// err is that of the first scan that failed, and counted says that it only counted.
+	err            error
+	counted, known bool
+	total          int
+	strays         int // managedFields entries in other versions than those defined
+	pruned         map[string][]model.ObjectID
+	invalid        map[crd.Problem][]model.ObjectID
+	refused        map[crd.Problem][]model.ObjectID
+	managers       map[string][]string // by version
 }
 
-// Offer judges an object from a file, if the scan would have read it from a cluster.
-func (s *Scan) Offer(obj *unstructured.Unstructured) {
-	if gvk := obj.GroupVersionKind(); gvk == s.Kind {
-		s.Add(obj)
-	} else if gvk.GroupKind() == s.Kind.GroupKind() && !s.Hooked {
-		obj = manifest.CopyMetadata(obj)
-		obj.SetGroupVersionKind(s.Kind)
-		s.Add(obj)
-	}
+// scanObjects reads the objects that a CRD's change could hurt.
+func scanObjects(e env, objs objects) objects {
+	return runScans(e, objs, func(o object) []*scan {
+		c := o.change
+		if !c.differs {
+			return nil
+		}
+		home := model.Readable(o.write.Live).Version
+		if home != "" {
+			if c.route == lateRoute {
+				e.Skip("Only the new conversion webhook knows what the objects become, so they were not checked against the new version", o.ID)
+			}
+			return scansOf(c, home)
+		}
+		if c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0 {
+			e.Add(check.Unreadable.Block(o.ID, "It serves no version, so its objects can be neither checked nor backed up.",
+				"serve one, or {option} and {option}.", check.Unreadable.Allow(), check.NoBackup))
+		}
+		return nil
+	})
 }
 
-// askScans names the reads that a CRD's change needs: none, if it can hurt no object.
-func (d *Draft) askScans(it *item) {
-	c := it.change
-	storage, home := crd.StorageVersion(c.next), model.Readable(it.step.Live).Version
-	if home == "" && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0) {
-		d.add(check.Unreadable.Block(it.ID, "It serves no version, so its objects can be neither checked nor backed up.",
-			"serve one, or pass --allow unreadable --no-backup."))
-	}
-	if home == "" {
-		return
-	}
+// scansOf names the reads that a change needs: none, if it can hurt no object. Objects read best in version home.
+func scansOf(c crdChange, home string) (scans []*scan) {
+	storage := crd.StorageVersion(c.next)
 	hurts := func(version string) bool {
 		return slices.ContainsFunc(c.changes, func(change crd.Change) bool {
 			return change.CanHurt && (change.Version == version || change.Version == "")
 		})
 	}
 	// Without a webhook, an object changes version by changing only its name for it.
-	relabelled := !hooked(c.next)
-	if relabelled && c.route == earlyRoute && crd.Serves(c.live, c.target) {
+	relabelled, early := !hooked(c.next), c.route == earlyRoute && crd.Serves(c.live, c.target)
+	if relabelled && early {
 		home = c.target // where the old webhook leaves it
 	}
 	if relabelled && (home != storage || hurts(storage) || c.route == finalRoute) {
-		d.scan(it, c.next, home, storage).rewrite = c.route == finalRoute
+		scans = append(scans, &scan{under: c.next, from: home, to: storage, rewrite: c.route == finalRoute})
 	}
 	for _, v := range versionNames(c.live) {
 		switch {
 		case !crd.Serves(c.live, v):
 		case relabelled && c.route == finalRoute && v != home && slices.Contains(c.dropped, v) && slices.Contains(crd.Stored(c.live), v):
-			d.scan(it, c.next, v, storage).lossOnly = true
+			scans = append(scans, &scan{under: c.next, from: v, to: storage, lossOnly: true})
 		case hurts(v) && slices.Contains(versionNames(c.next), v) && (!relabelled || v != home || v != storage):
-			d.scan(it, c.next, v, v)
+			scans = append(scans, &scan{under: c.next, from: v, to: v})
 		}
 	}
-	if c.route == earlyRoute && crd.Serves(c.live, c.target) {
-		from := c.target // read through the webhook, which also shows that it is up
-		if !hooked(c.live) {
-			from = home
+	if early && hooked(c.live) { // read through the webhook, which also shows that it is up
+		scans = append(scans, &scan{under: c.live, from: c.target, to: c.target, rewrite: true})
+	} else if early {
+		scans = append(scans, &scan{under: c.live, from: home, to: c.target, rewrite: true})
+	}
+	if len(scans) == 0 && len(c.dropped)+len(c.unserved) > 0 {
+		scans = append(scans, &scan{from: home})
+	}
+	return scans
+}
+
+// runScans makes the scans that choose names for each CRD, all at once.
+func runScans(e env, objs objects, choose func(object) []*scan) objects {
+	scans := map[model.ObjectID][]*scan{}
+	harms := map[model.ObjectID]*harm{}
+	var questions []facts.Question
+	var mu sync.Mutex
+	for _, o := range objs.where(func(o object) bool { return o.isCRD() && !o.leftAlone() }) {
+		h := &harm{pruned: map[string][]model.ObjectID{}, invalid: map[crd.Problem][]model.ObjectID{}, refused: map[crd.Problem][]model.ObjectID{}, managers: map[string][]string{}}
+		scans[o.ID], harms[o.ID] = choose(o), h
+		for _, s := range scans[o.ID] {
+			s.Query, s.Converted = facts.Query{Kind: o.change.kind(), Version: s.from}, hooked(o.change.live)
+			s.Visit = func(obj *unstructured.Unstructured) { s.add(obj, h, &mu) }
+			var err error
+			if s.under != nil {
+				s.checker, err = crd.NewChecker(o.change.live, s.under, s.from, s.to, e.Catalog.Minor())
+			}
+			if err != nil {
+				s.Fail(err)
+			} else {
+				questions = append(questions, &s.Scan)
+			}
 		}
-		d.scan(it, c.live, from, c.target).rewrite = true
 	}
-	if c.route == lateRoute {
-		d.skip("Only the new conversion webhook knows what the objects become, so they were not checked against the new version", it.ID)
+	e.Ask(questions...)
+	return objs.each(func(o *object) {
+		if h := harms[o.ID]; h != nil {
+			for _, s := range scans[o.ID] {
+				if h.scanned, h.total = true, max(h.total, s.total); h.err == nil {
+					h.err, h.counted = s.Err(), s.under == nil
+				}
+			}
+			h.known = h.err == nil
+			o.change.harm = *h
+		}
+	})
+}
+
+// add checks one object, and keeps only its identity.
+func (s *scan) add(obj *unstructured.Unstructured, h *harm, mu *sync.Mutex) {
+	var effect crd.Effect
+	if s.checker != nil && (s.rewrite || !s.checker.Passes(obj.Object)) {
+		effect = s.checker.Object(obj.Object)
 	}
-	if len(c.scans) == 0 && len(c.dropped)+len(c.unserved) > 0 {
-		d.scan(it, nil, home, home)
+	id := model.IDOf(obj)
+	mu.Lock()
+	defer mu.Unlock()
+	s.total++
+	if note(h.pruned, effect.Pruned, id); !s.lossOnly {
+		note(h.invalid, effect.Invalid, id)
 	}
-	if len(c.unserved) > 0 {
-		c.scans[0].versions = c.unserved
-		d.askRecords(c)
+	if s.rewrite {
+		note(h.refused, effect.Refused, id)
+	}
+	for _, entry := range model.Maps(obj.Object, "metadata", "managedFields") {
+		manager, version := model.Text(entry, "manager"), path.Base(model.Text(entry, "apiVersion"))
+		if !slices.Contains(h.managers[version], manager) {
+			h.managers[version] = append(h.managers[version], manager)
+		}
+		if s.defined != nil && !slices.Contains(s.defined, version) {
+			h.strays++
+		}
 	}
 }
 
-func (d *Draft) scan(it *item, under *crd.Definition, from, to string) *Scan {
-	s := &Scan{
-		Kind: it.change.kind().WithVersion(from), Hooked: hooked(it.change.live), managers: map[string][]string{},
-		pruned: map[string][]model.ObjectID{}, invalid: map[crd.Problem][]model.ObjectID{}, refused: map[crd.Problem][]model.ObjectID{},
-	}
-	it.change.scans = append(it.change.scans, s)
-	if under != nil {
-		if s.judge, s.Err = crd.NewChecker(it.change.live, under, from, to, d.in.Catalog.Minor()); s.Err != nil {
-			return s
-		}
-	}
-	d.probes.Scans = append(d.probes.Scans, s)
-	return s
-}
-
-// recordKey names a kind in one version, as RecordSearch does.
-func recordKey(kind schema.GroupVersionKind) string {
-	return kind.GroupVersion().String() + " " + kind.Kind
-}
-
-func (d *Draft) askRecords(c *crdChange) {
-	if d.probes.Records == nil {
-		d.probes.Records = &RecordSearch{users: map[string][]model.ReleaseID{}}
-	}
-	for _, version := range c.unserved {
-		d.probes.Records.users[recordKey(c.kind().WithVersion(version))] = nil
-	}
-}
-
-// Concerns reports whether a stored manifest is worth parsing for Add.
-func (s *RecordSearch) Concerns(manifest string) bool {
-	for key := range s.users {
-		if apiVersion, _, _ := strings.Cut(key, " "); strings.Contains(manifest, apiVersion) {
-			return true
-		}
-	}
-	return false
-}
-
-// Add notes the versions that one release's manifest names.
-func (s *RecordSearch) Add(r *model.Record) {
-	for _, o := range r.Objects {
-		key := recordKey(o.Body.GroupVersionKind())
-		if users, wanted := s.users[key]; wanted && !slices.Contains(users, r.ID()) {
-			s.users[key] = append(users, r.ID())
-		}
+func note[K comparable](found map[K][]model.ObjectID, keys []K, id model.ObjectID) {
+	for _, key := range keys {
+		found[key] = append(found[key], id)
 	}
 }

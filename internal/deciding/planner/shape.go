@@ -3,38 +3,13 @@ package planner
 import (
 	"encoding/base64"
 	"encoding/pem"
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
-
-// shape returns an item as it is sent to the server.
-func (d *Draft) shape(it *item, live *unstructured.Unstructured) *unstructured.Unstructured {
-	obj, repeated := normalise(it.ID, it.Body)
-	if len(repeated) > 0 {
-		d.clientSide = true
-		d.add(check.Duplicate.Warn(it.ID,
-			fmt.Sprintf("The env list has duplicate names: %s. The last of each wins.", strings.Join(repeated, ", ")), ""))
-	}
-	switch {
-	case d.in.Mode == Check && live != nil && release.Marked(live).Name != "":
-		obj = release.Mark(obj, release.Marked(live)) // so that the marks are no difference
-	case d.in.Mode != Check && it.hook == nil && !it.Foreign:
-		obj = release.Mark(obj, d.release)
-	}
-	if live != nil && it.hook == nil {
-		obj = fields.YieldPlaceholders(obj, live)
-	}
-	return obj
-}
 
 // normalise returns a copy of body in the form that applies cleanly on the
 // server, and the env names that it repeated.
@@ -47,10 +22,9 @@ func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstruc
 	switch {
 	case model.Custom(id):
 	case model.Is(id, model.CRD):
-		path := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
-		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, path...); found && placeholder(bundle) {
+		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, bundlePath...); found && placeholder(bundle) {
 			obj = obj.DeepCopy()
-			unstructured.RemoveNestedField(obj.Object, path...)
+			unstructured.RemoveNestedField(obj.Object, bundlePath...)
 		}
 	default:
 		obj = obj.DeepCopy()

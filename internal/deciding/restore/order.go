@@ -1,16 +1,18 @@
 package restore
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
 // entry is what is kept of one saved object.
@@ -19,90 +21,66 @@ type entry struct {
 	action             string // create, update, or "" for one that is there
 	uid, liveUID       types.UID
 	owners, liveOwners []metav1.OwnerReference
+	hasStatus          bool
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
 
-// Namespaces returns those that objects are created in.
-func (d *Draft) Namespaces() []string {
-	names := map[string]bool{}
-	for _, e := range d.entries {
-		if e.action == "create" && e.id.Namespace != "" {
-			names[e.id.Namespace] = true
+// missingNamespaces are those that objects are created in, and that do not exist.
+func missingNamespaces(ask facts.Ask, entries []entry) (steps []plan.Step, err error) {
+	names := map[model.ObjectID]string{}
+	for _, e := range entries {
+		if e.action == plan.Creates && e.id.Namespace != "" {
+			names[model.NewID(model.Namespace, "", e.id.Namespace)] = ""
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	live := ask.Read(names)
+	for _, id := range slices.SortedFunc(maps.Keys(names), model.CompareIDs) {
+		if err := live[id].Err(); err != nil && !apierr.Denied(err) { // one that the user may not see is not theirs to create
+			return nil, fmt.Errorf("reading namespace %s: %w", id.Name, err)
+		} else if live.Absent(id) {
+			steps = append(steps, plan.Create(model.NewNamespace(id.Name), ""))
+		}
+	}
+	return steps, nil
 }
 
-// Finish returns the plan, given the namespaces that do not exist.
-func (d *Draft) Finish(missing []string) *model.Plan {
-	d.reportHarm()
-	p := &model.Plan{Catalog: d.catalog, Result: model.Result{Action: "restore", Changes: []model.Change{}, Unchanged: d.unchanged}}
-	var first, served []model.Step
-	for _, name := range missing {
-		namespace := &unstructured.Unstructured{}
-		namespace.SetGroupVersionKind(model.Namespace.WithVersion("v1"))
-		namespace.SetName(name)
-		first = append(first, model.Write{ID: model.IDOf(namespace), Object: namespace})
-	}
-	for _, o := range d.crds {
-		first, served = append(first, model.Write{ID: o.ID, Object: o.Body}), append(served, model.AwaitServed{CRD: o.Body})
-	}
-	for _, step := range first {
-		p.Changes = append(p.Changes, model.Change{Action: "create", Object: step.(model.Write).ID})
-	}
-	p.Commit.Add("Creating namespaces and CRDs", first...)
-	p.Commit.Add("Waiting for CRDs to be served", served...)
-	d.orderObjects(p)
-
-	if p.Writes = len(p.Commit) > 0; p.Writes {
-		d.findings = append(d.findings, check.Unchecked.Note(model.ObjectID{}, "Admission rules and quotas were not tried beforehand."))
-	}
-	p.Findings = d.findings
-	return p
-}
-
-// orderObjects creates what is referred to before what refers to it, so that a
+// objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
-func (d *Draft) orderObjects(p *model.Plan) {
-	slices.SortFunc(d.entries, func(a, b entry) int { return model.CompareIDs(a.id, b.id) })
+func objectStages(files []string, entries []entry) (stages plan.Stages, unchanged int) {
+	slices.SortFunc(entries, func(a, b entry) int { return model.CompareIDs(a.id, b.id) })
 	byUID := map[types.UID]entry{}
-	for _, e := range d.entries {
+	for _, e := range entries {
 		byUID[e.uid] = e
 	}
-	waves := map[int]map[model.ObjectID]bool{}
-	relink := map[model.ObjectID]bool{}
-	for _, e := range d.entries {
-		n := wave(e, byUID, 0)
-		for _, ref := range e.owners {
+	waves := map[int][]plan.Restored{}
+	var relinks []plan.Restored
+	for _, e := range entries {
+		n, o := wave(e, byUID, 0), plan.Restored{ID: e.id, Action: e.action, Overwrite: e.action == plan.Updates, HasStatus: e.hasStatus}
+		relink := slices.ContainsFunc(e.owners, func(ref metav1.OwnerReference) bool {
 			owner, saved := byUID[ref.UID]
 			linked := slices.ContainsFunc(e.liveOwners, func(live metav1.OwnerReference) bool { return live.UID == owner.liveUID })
-			if saved && !linked && (e.action == "" || wave(owner, byUID, 0) >= n) {
-				relink[e.id] = false
-			}
-		}
-		_, relinked := relink[e.id]
-		switch {
-		case e.action != "":
-			p.Changes = append(p.Changes, model.Change{Action: e.action, Object: e.id})
-		case e.lacksStatus || relinked:
-			p.Changes = append(p.Changes, model.Change{Action: "update", Object: e.id, Detail: "status or owner references"})
-		default:
-			p.Unchanged++
+			return saved && !linked && (e.action == "" || wave(owner, byUID, 0) >= n)
+		})
+		if e.action == "" {
+			o.Action, o.Detail = plan.Updates, "status or owner references"
 		}
 		if e.action != "" || e.lacksStatus {
-			if waves[n] == nil {
-				waves[n] = map[model.ObjectID]bool{}
-			}
-			waves[n][e.id] = e.action == "update"
+			waves[n], o = append(waves[n], o), plan.Restored{ID: e.id, HasStatus: e.hasStatus}
+		} else if !relink {
+			unchanged++
+		}
+		if relink {
+			relinks = append(relinks, o)
 		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(waves)) {
-		p.Commit.Add("Restoring "+model.Count(len(waves[n]), "object"), model.Restore{Files: d.files, Objects: waves[n]})
+		stages = append(stages, plan.Do("Restoring "+model.Count(len(waves[n]), "object"), plan.Restore{Files: files, Objects: waves[n]})...)
 	}
-	if len(relink) > 0 {
-		p.Commit.Add("Mending owner references", model.Restore{Files: d.files, Objects: relink})
+	if len(relinks) > 0 {
+		stages = append(stages, plan.Do("Mending owner references", plan.Restore{Files: files, Objects: relinks})...)
 	}
+	return stages, unchanged
 }
 
 // wave says when an object is created: Secrets and ConfigMaps, then what an

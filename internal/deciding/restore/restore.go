@@ -4,78 +4,134 @@ package restore
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/doing/backup"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
-// Draft is a restore in the making. Define each CRD, then Add each other object.
-type Draft struct {
-	files   []string
-	catalog *model.Catalog
-	kinds   map[schema.GroupKind]*definition
-	// crds are those that the cluster lacks.
-	crds []model.Object
+// Archive is some backups, read as one.
+type Archive struct {
+	Files []string // the newest first
+	Each  func(visit func(*unstructured.Unstructured) error) error
+	// Entry is an object's path in a file.
+	Entry func(model.ObjectID) string
 
-	mu        sync.Mutex
-	entries   []entry
-	findings  []model.Finding
-	unchanged int
+	crds map[schema.GroupKind]*unstructured.Unstructured // nil for a custom kind whose CRD was not saved
 }
 
-// definition is a live CRD that differs from the archive's, or has no counterpart there.
-type definition struct {
-	id     model.ObjectID
-	live   *crd.Definition
-	judges map[string]*crd.Checker
-	hurt   map[string][]model.ObjectID // by what would happen to them
+// Index reads an archive once, which shows that it is whole.
+func Index(a Archive) (Archive, error) {
+	a.crds = map[schema.GroupKind]*unstructured.Unstructured{}
+	return a, a.Each(func(obj *unstructured.Unstructured) error {
+		if id := model.IDOf(obj); model.Is(id, model.CRD) {
+			a.crds[model.KindOf(obj).GroupKind] = obj
+		} else if _, known := a.crds[id.GroupKind()]; !known && model.Custom(id) {
+			a.crds[id.GroupKind()] = nil
+		}
+		return nil
+	})
 }
 
-// New starts the plan for some archives.
-func New(files []string, catalog *model.Catalog) *Draft {
-	return &Draft{files: files, catalog: catalog, kinds: map[schema.GroupKind]*definition{}}
+// Plan plans the restoring of an indexed archive. seen is shown its objects.
+func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen func(...*unstructured.Unstructured)) (*plan.Plan, error) {
+	report := &review.Report{Allow: allow}
+	crds, err := compareCRDs(cluster, report, archive)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan.Plan{Result: model.Result{Action: "restore"}, Catalog: cluster.Catalog.With(crds.missing)}
+	var entries []entry
+	err = pairUp(cluster, archive, func(saved, live *unstructured.Unstructured) {
+		seen(saved)
+		entries = append(entries, compare(report, p.Catalog, crds.changed[model.IDOf(saved).GroupKind()], saved, live))
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, def := range crds.changed {
+		def.report(report, archive)
+	}
+	first, err := missingNamespaces(cluster.Ask, entries)
+	if err != nil {
+		return nil, err
+	}
+	var served []plan.Step
+	for _, o := range crds.missing {
+		first, served = append(first, plan.Create(o.Body, "")), append(served, plan.AwaitServed{CRD: o.Body})
+	}
+	objects, unchanged := objectStages(archive.Files, entries)
+	p.Unchanged, p.Commit = crds.present+unchanged, slices.Concat(plan.Do("Creating namespaces and CRDs", first...), plan.Do("Waiting for CRDs to be served", served...), objects)
+	if len(p.Commit) > 0 {
+		report.Skip("Admission rules and quotas were not tried beforehand")
+	}
+	return report.Conclude(p, cluster), nil
 }
 
-// Define takes one kind's CRD as the archive and the cluster have it. Either may be nil.
-func (d *Draft) Define(saved, live *unstructured.Unstructured) error {
-	if live == nil {
-		d.crds = append(d.crds, model.Object{ID: model.IDOf(saved), Body: Fresh(saved)})
-		d.catalog = d.catalog.With(d.crds)
+// pairUp visits each saved object but the CRDs with its live counterpart, or nil.
+func pairUp(cluster facts.Cluster, archive Archive, visit func(saved, live *unstructured.Unstructured)) error {
+	const atOnce = 128
+	var batch []*unstructured.Unstructured
+	flush := func() error {
+		versions := map[model.ObjectID]string{}
+		for _, saved := range batch {
+			if versions[model.IDOf(saved)] = ""; cluster.Catalog.Serves(saved.GroupVersionKind()) {
+				versions[model.IDOf(saved)] = saved.GroupVersionKind().Version
+			}
+		}
+		for live := cluster.Ask.Read(versions); len(batch) > 0; batch = batch[1:] {
+			id := model.IDOf(batch[0])
+			if err := live[id].Err(); err != nil {
+				return fmt.Errorf("reading %s: %w", id, err)
+			}
+			visit(batch[0], live[id].Value)
+		}
 		return nil
 	}
-	id := model.IDOf(live)
-	if live.GetDeletionTimestamp() != nil {
-		d.findings = append(d.findings, check.Terminating.Block(id, "It is being deleted, and would take restored objects with it.", "let the deletion finish."))
-	}
-	current, err := crd.Parse(live)
+	err := archive.Each(func(saved *unstructured.Unstructured) error {
+		if !model.Is(model.IDOf(saved), model.CRD) {
+			batch = append(batch, saved)
+		}
+		if len(batch) < atOnce {
+			return nil
+		}
+		return flush()
+	})
 	if err != nil {
 		return err
 	}
-	if saved != nil {
-		d.unchanged++
-		if old, err := crd.Parse(saved); err == nil && crd.SameSpec(old, current) {
-			return nil
-		}
+	return flush()
+}
+
+// compare decides what becomes of a saved object. def is nil unless its CRD has changed.
+func compare(report *review.Report, catalog *model.Catalog, def *definition, saved, live *unstructured.Unstructured) entry {
+	id := model.IDOf(saved)
+	e := entry{id: id, uid: saved.GetUID(), owners: saved.GetOwnerReferences(), action: plan.Creates, hasStatus: model.Custom(id) && saved.Object["status"] != nil}
+	if live != nil {
+		e.action, e.liveUID, e.liveOwners, e.lacksStatus = "", live.GetUID(), live.GetOwnerReferences(), e.hasStatus && live.Object["status"] == nil
 	}
-	def := &definition{id: id, live: current, judges: map[string]*crd.Checker{}, hurt: map[string][]model.ObjectID{}}
-	for _, version := range model.KindOf(live).Versions {
-		if def.judges[version], err = crd.NewChecker(nil, current, version, version, d.catalog.Minor()); err != nil {
-			return err
-		}
+	switch {
+	case live != nil && live.GetDeletionTimestamp() != nil:
+		report.Add(check.Terminating.Block(id, "It is being deleted.", "let the deletion finish."))
+	case live != nil && differs(Fresh(saved), Fresh(live), def == nil && (model.Custom(id) || model.Is(id, model.Secret, model.ConfigMap))):
+		e.action = plan.Updates
+		report.Add(check.Differs.Block(id, "It exists, and differs from the backup's copy.", "{option} to overwrite it.", check.Differs.Allow()))
+	case live == nil && len(catalog.Kinds[id.GroupKind()].Versions) == 0:
+		report.Add(check.APIVersion.Block(id, "Neither the cluster nor the backup has its CRD.", "install the CRD first."))
 	}
-	d.kinds[model.KindOf(live).GroupKind] = def
-	return nil
+	if def != nil && e.action != "" {
+		def.check(saved)
+	}
+	return e
 }
 
 // Fresh returns a saved object as it can be created again: without status, and
@@ -92,37 +148,6 @@ func Fresh(saved *unstructured.Unstructured) *unstructured.Unstructured {
 	return obj
 }
 
-// Add takes a saved object and its live counterpart, or nil. It is safe for concurrent use.
-func (d *Draft) Add(saved, live *unstructured.Unstructured) {
-	id := model.IDOf(saved)
-	def := d.kinds[id.GroupKind()]
-	harms := def.harms(saved)
-	e := entry{id: id, uid: saved.GetUID(), owners: saved.GetOwnerReferences(), action: "create"}
-	if live != nil {
-		e.action, e.liveUID, e.liveOwners = "", live.GetUID(), live.GetOwnerReferences()
-		e.lacksStatus = model.Custom(id) && saved.Object["status"] != nil && live.Object["status"] == nil
-	}
-	changed := live != nil && differs(Fresh(saved), Fresh(live), def == nil && (model.Custom(id) || model.Is(id, model.Secret, model.ConfigMap)))
-
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case live != nil && live.GetDeletionTimestamp() != nil:
-		d.findings = append(d.findings, check.Terminating.Block(id, "It is being deleted.", "let the deletion finish."))
-	case changed:
-		e.action = "update"
-		d.findings = append(d.findings, check.Differs.Block(id, "It exists, and differs from the backup's copy.", "pass --allow differs to overwrite it."))
-	case live == nil && len(d.catalog.Kinds[id.GroupKind()].Versions) == 0:
-		d.findings = append(d.findings, check.APIVersion.Block(id, "Neither the cluster nor the backup has its CRD.", "install the CRD first."))
-	}
-	for _, harm := range harms {
-		if e.action != "" {
-			def.hurt[harm] = append(def.hurt[harm], id)
-		}
-	}
-	d.entries = append(d.entries, e)
-}
-
 // differs reports whether live lacks something of saved or, if exact, has more
 // than it. A newer CRD or server may add defaults.
 func differs(saved, live *unstructured.Unstructured, exact bool) bool {
@@ -132,37 +157,4 @@ func differs(saved, live *unstructured.Unstructured, exact bool) bool {
 	delete(saved.Object, "metadata")
 	delete(live.Object, "metadata")
 	return !fields.Within(saved.Object, live.Object) || exact && !fields.Within(live.Object, saved.Object)
-}
-
-// harms says what the live CRD would do to a saved object.
-func (def *definition) harms(saved *unstructured.Unstructured) []string {
-	if def == nil {
-		return nil
-	}
-	judge := def.judges[saved.GroupVersionKind().Version]
-	if judge == nil {
-		return []string{"does not serve " + saved.GetAPIVersion()}
-	}
-	var harms []string
-	verdict := judge.Object(Fresh(saved).Object)
-	for _, path := range verdict.Pruned {
-		harms = append(harms, "would drop "+path)
-	}
-	for _, problem := range verdict.Invalid {
-		harms = append(harms, "would reject "+problem.Path+" ("+problem.Message+")")
-	}
-	return harms
-}
-
-func (d *Draft) reportHarm() {
-	for _, def := range d.kinds {
-		for _, harm := range slices.Sorted(maps.Keys(def.hurt)) {
-			ids := slices.SortedFunc(slices.Values(def.hurt[harm]), model.CompareIDs)
-			finding := check.CRDMismatch.Block(def.id,
-				fmt.Sprintf("The live CRD %s, for %s: %s.", harm, model.Count(len(ids), def.live.Spec.Names.Kind), model.FewPaths(ids)),
-				fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: tar -xOzf %s %s", def.id.Name, d.files[len(d.files)-1], backup.EntryName(def.id)))
-			finding.Affected = ids
-			d.findings = append(d.findings, finding)
-		}
-	}
 }

@@ -56,16 +56,13 @@ func (c *Client) Dependents(ctx context.Context, roots Roots, kinds []schema.Gro
 	if namespaces[""] || len(namespaces) > fewNamespaces {
 		namespaces = map[string]bool{"": true}
 	}
-	family, err := c.family(ctx, kinds, slices.Collect(maps.Keys(namespaces)), func(ref metav1.OwnerReference) bool {
-		_, isRoot := roots[ref.UID]
-		return !isRoot
-	})
+	family, err := c.readFamily(ctx, kinds, slices.Collect(maps.Keys(namespaces)), roots)
 	var found []model.Dependent
 	for uid := range roots {
 		family.found[uid] = true
 	}
 	for uid, id := range roots {
-		found = family.Descend(found, uid, id)
+		found = family.descend(found, uid, id)
 	}
 	slices.SortFunc(found, func(a, b model.Dependent) int { return model.CompareIDs(a.ID, b.ID) })
 	return found, err
@@ -74,8 +71,8 @@ func (c *Client) Dependents(ctx context.Context, roots Roots, kinds []schema.Gro
 // fewNamespaces is how many are searched one by one, which needs fewer permissions than searching all.
 const fewNamespaces = 8
 
-// Family says which objects own which.
-type Family struct {
+// family says which objects own which.
+type family struct {
 	children map[types.UID][]child
 	found    map[types.UID]bool
 }
@@ -85,14 +82,9 @@ type child struct {
 	uid types.UID
 }
 
-// Family reads who owns the objects of some kinds, across the cluster.
-func (c *Client) Family(ctx context.Context, kinds []schema.GroupKind) (Family, error) {
-	return c.family(ctx, kinds, []string{""}, func(metav1.OwnerReference) bool { return false })
-}
-
-// family lists the kinds, and then the kinds of the owners that follow asks for, and so on up.
-func (c *Client) family(ctx context.Context, kinds []schema.GroupKind, namespaces []string, follow func(metav1.OwnerReference) bool) (Family, error) {
-	f := Family{map[types.UID][]child{}, map[types.UID]bool{}}
+// readFamily lists the kinds, and then the kinds of their owners, and so on up to the roots.
+func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, namespaces []string, roots Roots) (family, error) {
+	f := family{map[types.UID][]child{}, map[types.UID]bool{}}
 	var mu sync.Mutex
 	var errs []error
 	var above []schema.GroupKind
@@ -109,7 +101,7 @@ func (c *Client) family(ctx context.Context, kinds []schema.GroupKind, namespace
 			}
 			f.children[ref.UID] = append(f.children[ref.UID], child{dependent, head.UID})
 			owner := model.NewID(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), "", ref.Name)
-			if follow(ref) && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
+			if _, isRoot := roots[ref.UID]; !isRoot && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
 				listed, above = append(listed, owner.GroupKind()), append(above, owner.GroupKind())
 			}
 		}
@@ -159,17 +151,17 @@ func (c *Client) eachStored(ctx context.Context, q Query, visit func(schema.Grou
 	return list()
 }
 
-// Descend appends all that would be garbage-collected with an owner, and was not
+// descend appends all that would be garbage-collected with an owner, and was not
 // found before. What holds data is appended for each owner, and its own
 // dependents are not, since it is detached.
-func (f Family) Descend(owned []model.Dependent, owner types.UID, root model.ObjectID) []model.Dependent {
+func (f family) descend(owned []model.Dependent, owner types.UID, root model.ObjectID) []model.Dependent {
 	for _, c := range f.children[owner] {
 		c.Root = root
 		if model.HoldsData(c.ID) {
 			owned = append(owned, c.Dependent)
 		} else if !f.found[c.uid] {
 			f.found[c.uid] = true
-			owned = f.Descend(append(owned, c.Dependent), c.uid, root)
+			owned = f.descend(append(owned, c.Dependent), c.uid, root)
 		}
 	}
 	return owned

@@ -17,6 +17,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 )
 
 // For each page etcd counts all the objects that remain, so a listing in pages
@@ -27,13 +28,7 @@ const (
 )
 
 // Query selects objects of one kind.
-type Query struct {
-	Kind      schema.GroupKind
-	Version   string // the preferred one if empty
-	Namespace string // all if empty
-	Labels    string
-	Fields    string
-}
+type Query = facts.Query
 
 // Each streams the objects that a query selects, reading ahead by a page. A
 // page stays as text, which is a tenth the size of its objects.

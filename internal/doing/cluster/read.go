@@ -36,9 +36,9 @@ func unlessNotServed(err error) error {
 	return err
 }
 
-// Can asks the server whether the user has a right.
-func (c *Client) Can(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
-	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
+// Can asks the server whether the user has an RBAC permission.
+func (c *Client) Can(ctx context.Context, permission authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &permission}}
 	answer, err := Call(ctx, c, func() (*authorizationv1.SelfSubjectAccessReview, error) {
 		return c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 	})

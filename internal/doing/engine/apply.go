@@ -40,7 +40,7 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	if err := validate(req.Release); err != nil {
 		return nil, err
 	}
-	if req.Prepare && (d.From != model.ReleaseID{} || req.Half == planner.OnlyCRDs) {
+	if req.Prepare && (d.From != model.ReleaseID{} || req.Scope == planner.OnlyCRDs) {
 		return nil, errors.New("prepare takes neither --from nor --only-crds; use `refit apply`")
 	}
 	if d.From != (model.ReleaseID{}) {
@@ -50,7 +50,7 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 		if d.From == req.Release {
 			return nil, errors.New("--from names the release itself")
 		}
-		if req.Half == planner.OnlyCRDs {
+		if req.Scope == planner.OnlyCRDs {
 			return nil, errors.New("--from moves a whole release, and cannot go with --only-crds; use --take-ownership to take only the CRDs")
 		}
 		if d.Reuse == source.ReuseIfNone {
@@ -87,20 +87,19 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	}
 	target := s.target(ctx, s.Release)
 	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
-	makePlan := func(rendered *model.Rendered) (*planned, error) {
-		in := s.input(planner.Apply, history, rendered)
-		in.From = from
-		return s.plan(ctx, in)
+	command := planner.Apply
+	if s.Prepare {
+		command = planner.Prepare
 	}
 
 	// A template can tell one revision from the next, so whether anything
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
-	if deployed := history.Deployed(); deployed != nil && deployed == history.Latest() && !s.Prepare && mayEqual(deployed, src) && (s.Half == planner.OnlyCRDs || !history.Fresh()) {
+	if deployed := history.Deployed(); deployed != nil && deployed == history.Latest() && !s.Prepare && mayEqual(deployed, src) && (s.Scope == planner.OnlyCRDs || !history.Fresh()) {
 		target.Revision, target.Install = deployed.Version, deployed.WasInstall()
 		// A chart may refuse to render as an install twice; the next render tells.
 		if rendered, err := src.Render(ctx, target); err == nil {
-			if first, err = makePlan(rendered); err != nil || first.Record == nil || !src.IsChart() {
+			if first, err = s.plan(ctx, history, from, rendered, command); err != nil || first.Record == nil || !src.IsChart() {
 				return first, err
 			}
 		}
@@ -114,12 +113,12 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	if first != nil && sameRender(first.in.Source, rendered) {
 		return first, nil
 	}
-	return makePlan(rendered)
+	return s.plan(ctx, history, from, rendered, command)
 }
 
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
 	return source.Target{
-		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Half == planner.SkipCRDs,
+		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope == planner.SkipCRDs,
 		Lookup: func(catalog *model.Catalog) helmengine.ClientProvider {
 			return cluster.Lookup{Context: ctx, Client: s.client, Catalog: catalog, Seen: s.secrets.Learn}
 		},

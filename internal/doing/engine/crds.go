@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
@@ -36,7 +37,7 @@ func (s *session) planMigration(ctx context.Context, names []string) (*planned, 
 		}
 		live.Objects = append(live.Objects, model.Object{ID: id, Body: obj})
 	}
-	return s.plan(ctx, s.input(planner.Migrate, &model.History{}, live))
+	return s.plan(ctx, &model.History{}, nil, live, planner.Migrate)
 }
 
 // Comparison is what Check needs beyond a Request.
@@ -44,7 +45,7 @@ type Comparison struct {
 	New source.Spec
 	// Old stands in for the cluster, unless its Ref is empty.
 	Old source.Spec
-	// Objects are judged beside the cluster's, unless its Ref is empty.
+	// Objects are checked beside the cluster's, unless its Ref is empty.
 	Objects     source.Spec
 	KubeVersion string
 }
@@ -70,7 +71,7 @@ func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error
 	if err != nil {
 		return nil, err
 	}
-	return s.finish(s.plan(ctx, s.input(planner.Check, &model.History{}, next), func(probes *planner.Probes) { offer(probes, objects.Objects) }))
+	return s.finish(s.plan(ctx, &model.History{}, nil, next, func(in planner.Input) *plan.Plan { return planner.Check(in, objects.Objects) }))
 }
 
 func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
@@ -97,39 +98,15 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 			next.Findings = append(next.Findings, check.Unchecked.Warn(o.ID, "No CRD of the old source serves its kind and version, so it may not have been checked.", ""))
 		}
 	}
-	seen, err := planner.AsObserved(old, catalog.Minor())
+	s := &session{Request: req}
+	s.secrets.Learn(slices.Concat(next.Bodies(), old.Bodies())...)
+	if c.Objects.Ref == "" {
+		objects = nil
+	}
+	in := planner.Input{Cluster: facts.Cluster{Catalog: target.Catalog, Now: time.Now()}, Options: req.Options, History: &model.History{}, Source: next}
+	p, err := planner.CheckOffline(in, old, objects)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Request: req}
-	s.secrets.Learn(slices.Concat(next.Bodies(), old.Bodies())...)
-	in := planner.Input{
-		Mode: planner.Check, History: &model.History{}, Source: next, Catalog: target.Catalog,
-		Offline: true, Now: time.Now(), Secrets: &s.secrets, Options: req.Options,
-	}
-	draft := planner.New(in)
-	probes := draft.Consider(seen)
-	for _, scan := range probes.Scans {
-		scan.NotMade = c.Objects.Ref == ""
-	}
-	offer(probes, objects.Objects)
-	p := draft.Finish()
-	draft.Conclude(p, planner.Review{})
-	return s.finish(&planned{Plan: p, in: in}, nil)
-}
-
-// offer passes objects from files to the probes that would have read them from a cluster.
-func offer(probes *planner.Probes, objects []model.Object) {
-	for _, o := range objects {
-		obj := manifest.CopyMetadata(o.Body)
-		obj.SetNamespace(o.ID.Namespace)
-		for _, scan := range probes.Scans {
-			scan.Offer(obj)
-		}
-		for _, advice := range probes.Advisories {
-			if model.Is(o.ID, advice.Kind) {
-				advice.Findings = append(advice.Findings, advice.Inspect(obj)...)
-			}
-		}
-	}
+	return s.finish(s.show(p, in), nil)
 }

@@ -1,5 +1,5 @@
 // Package engine drives each command along one line: read the release, render,
-// observe, draft, probe, finish, run.
+// plan, lock, run.
 package engine
 
 import (
@@ -12,13 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/observe"
 	"github.com/refit-k8s/refit/internal/doing/storage"
+	"github.com/refit-k8s/refit/internal/showing/diff"
 	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
@@ -36,6 +39,8 @@ type Request struct {
 	Concurrency int
 	Timeout     time.Duration
 	DryRun      bool
+	Diff        bool // fill in each change's
+	Prepare     bool // in an Apply, do only what Helm cannot
 	NoUndo      bool
 	BackupFile  string
 	Progress    func(model.Event)
@@ -85,39 +90,47 @@ func (s *session) progress(event model.Event) {
 	}
 }
 
-func (s *session) observer() observe.Observer {
-	return observe.Observer{Client: s.client, Store: s.store}
+// Trace lets a test see every question and every plan.
+var Trace = struct {
+	Asking  func(facts.Question)
+	Planned func(*plan.Plan, planner.Input)
+}{func(facts.Question) {}, func(*plan.Plan, planner.Input) {}}
+
+// facts returns the cluster as a plan sees it.
+func (s *session) facts(ctx context.Context) facts.Cluster {
+	observer := observe.Observer{Client: s.client, Store: s.store}
+	return facts.Cluster{Catalog: s.client.Catalog, Storage: s.store.Kind, Now: s.client.Now(), Ask: func(questions ...facts.Question) {
+		for _, q := range questions {
+			Trace.Asking(q)
+		}
+		observer.Answer(ctx, questions)
+	}}
 }
 
-// input starts a plan's input from the session.
-func (s *session) input(mode planner.Mode, history *model.History, source *model.Rendered) planner.Input {
+// plan gives a command of the planner its input. from is nil unless a release moves.
+func (s *session) plan(ctx context.Context, history, from *model.History, source *model.Rendered, command func(planner.Input) *plan.Plan) (*planned, error) {
 	s.secrets.Learn(source.Bodies()...)
-	return planner.Input{
-		Mode: mode, History: history, Source: source, Catalog: s.client.Catalog, Storage: s.store.Kind,
-		Now: s.client.Now(), Secrets: &s.secrets, Options: s.Options,
-	}
-}
-
-// plan takes a draft through its questions.
-func (s *session) plan(ctx context.Context, in planner.Input, more ...func(*planner.Probes)) (*planned, error) {
-	for _, h := range []*model.History{in.History, in.From} {
+	for _, h := range []*model.History{history, from} {
 		if h != nil {
-			if err := release.ReadObjects(h.Current, in.Catalog, in.Source.Objects); err != nil {
+			if err := release.ReadObjects(h.Current, s.client.Catalog, source.Objects); err != nil {
 				return nil, err
 			}
 		}
 	}
-	s.learnStored(in.History, in.From)
-	observer := s.observer()
-	draft := planner.New(in)
-	probes := draft.Consider(observer.Read(ctx, draft.Reads()))
-	observer.Probe(ctx, probes)
-	for _, answer := range more {
-		answer(probes)
+	s.learnStored(history, from)
+	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, History: history, From: from, Source: source}
+	return s.show(command(in), in), context.Cause(ctx)
+}
+
+// show adds to a plan the diffs that were asked for.
+func (s *session) show(p *plan.Plan, in planner.Input) *planned {
+	Trace.Planned(p, in)
+	for i, change := range p.Listed() {
+		if s.Diff && (change.Before != nil || change.After != nil) {
+			p.Changes[i].Diff = diff.Objects(change.Before, change.After, &s.secrets)
+		}
 	}
-	p := draft.Finish()
-	draft.Conclude(p, observer.Review(ctx, draft.Rights(p)))
-	return &planned{Plan: p, in: in}, context.Cause(ctx)
+	return &planned{Plan: p, in: in}
 }
 
 // learnStored notes the Secrets of the revisions whose objects may exist, hooks
@@ -159,6 +172,7 @@ func (s *session) finish(p *planned, err error) (*model.Result, error) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)
+		f.Remedy.Text = s.secrets.Text(f.Remedy.Text)
 	}
 	for _, changes := range [][]model.Change{result.Changes, result.Undone} {
 		for i := range changes {

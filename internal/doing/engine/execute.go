@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -20,11 +20,12 @@ import (
 
 var errInterrupted = errors.New("interrupted")
 
-// planned is a plan, what it was made from, and what running it has archived.
+// planned is a plan, what it was made from, and what running it has done.
 type planned struct {
-	*model.Plan
+	*plan.Plan
 	in      planner.Input
 	backups *backup.Series
+	journal run.Journal
 }
 
 // planning makes a command's plan from the cluster as it is now.
@@ -40,7 +41,7 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 	if s.DryRun || !s.approved(p) {
 		return s.finish(p, nil)
 	}
-	if !p.Writes {
+	if !p.Writes() {
 		return s.finish(p, s.run(ctx, ctx, p))
 	}
 	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
@@ -68,7 +69,7 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 
 // approved reports whether a plan may run, and blocks one that the user refuses.
 func (s *session) approved(p *planned) bool {
-	if p.Status == model.Blocked || !p.Writes || s.Confirm == nil {
+	if p.Status == model.Blocked || !p.Writes() || s.Confirm == nil {
 		return p.Status != model.Blocked
 	}
 	if shown, _ := s.finish(p, nil); s.Confirm(shown) {
@@ -76,7 +77,7 @@ func (s *session) approved(p *planned) bool {
 	}
 	p.Status = model.Blocked
 	p.Findings = slices.Insert(p.Findings, 0, check.Unconfirmed.Block(model.ObjectID{},
-		"The plan was not confirmed.", "see it with --dry-run, then pass --yes."))
+		"The plan was not confirmed.", "see it with --dry-run, then {option}.", check.Yes))
 	return false
 }
 
@@ -89,26 +90,24 @@ func (s *session) lock(ctx context.Context, p *planned, lost context.CancelCause
 			lease.Unlock(ctx)
 		}
 	}
-	histories := slices.DeleteFunc([]*model.History{p.in.History, p.in.From}, func(h *model.History) bool { return h == nil || h.Release.Name == "" })
-	slices.SortFunc(histories, func(a, b *model.History) int { return strings.Compare(a.Release.String(), b.Release.String()) })
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	for _, h := range histories {
-		if !p.NoLease {
+	for _, lock := range p.Locks {
+		if !lock.NoLease {
 			waiting := func(holder string) {
-				s.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", h.Release, holder), Waiting: true})
+				s.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", lock.Release, holder), Waiting: true})
 			}
-			lease, err := s.client.Patient(func(error) {}).Lock(ctx, h.Release, waiting, lost)
+			lease, err := s.client.Patient(func(error) {}).Lock(ctx, lock.Release, waiting, lost)
 			if err != nil {
 				return unlock, false, err
 			}
 			leases, stale = append(leases, lease), stale || lease.Waited
 		}
-		heads, err := s.store.Heads(ctx, h.Release)
+		heads, err := s.store.Heads(ctx, lock.Release)
 		if err != nil {
 			return unlock, false, err
 		}
-		stale = stale || !slices.Equal(heads, h.Heads)
+		stale = stale || !slices.Equal(heads, lock.Heads)
 	}
 	return unlock, stale, nil
 }
@@ -120,7 +119,7 @@ func (s *session) runner(p *planned) *run.Runner {
 			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace,
 		}}
 	}
-	return &run.Runner{Store: s.store, Gate: &gate.Gate{
+	return &run.Runner{Store: s.store, Journal: &p.journal, Gate: &gate.Gate{
 		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
 		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}
@@ -144,7 +143,7 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	defer p.listBackups()
 	err := r.Run(either, p.Stages)
 	switch {
-	case err != nil && r.Opened && held.Err() == nil:
+	case err != nil && p.journal.Opened && held.Err() == nil:
 		return s.abandon(held, p, err)
 	case err != nil:
 		return s.failed(p, err)

@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
@@ -33,9 +34,7 @@ func Rollback(ctx context.Context, req Request, revision int) (*model.Result, er
 		if err != nil {
 			return nil, err
 		}
-		in := s.input(planner.Rollback, history, rendered)
-		in.Target = target
-		return s.plan(ctx, in)
+		return s.plan(ctx, history, nil, rendered, func(in planner.Input) *plan.Plan { return planner.Rollback(in, target) })
 	})
 }
 
@@ -70,7 +69,7 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 		if !history.Living() {
 			rendered.Hooks = nil
 		}
-		return s.plan(ctx, s.input(planner.Uninstall, history, rendered))
+		return s.plan(ctx, history, nil, rendered, planner.Uninstall)
 	})
 }
 

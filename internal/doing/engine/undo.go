@@ -11,6 +11,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
@@ -20,9 +21,9 @@ import (
 func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	p.Status = model.Failed
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
-	closing := []model.Stage{{Steps: []model.Step{model.SaveRecord{
+	closing := plan.Do("", plan.SaveRecord{
 		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
-	}}}}
+	})
 	if s.NoUndo {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
@@ -37,7 +38,7 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	if err != nil {
 		return errors.Join(cause, fmt.Errorf("the undo did not finish: %w", err), s.runner(p).Run(ctx, closing))
 	}
-	if err := s.runner(undo).Run(ctx, append(closing, undo.Commit...)); err != nil {
+	if err := s.runner(p).Run(ctx, append(closing, undo.Commit...)); err != nil {
 		return errors.Join(cause, fmt.Errorf("the undo could not be recorded: %w", err))
 	}
 	p.Status, p.Undone = model.Undone, undo.Changes
@@ -45,7 +46,7 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 }
 
 // planUndo plans the way back like any other change, so that it too replaces
-// workloads safely, backs up what it deletes and spares what holds data.
+// workloads safely, backs up what it deletes and keeps what holds data.
 func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	if err := s.client.Discover(ctx); err != nil {
 		return nil, err
@@ -66,9 +67,7 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 			return nil, err
 		}
 	}
-	in := s.input(planner.Undo, history, planner.Restoring(previous, history.Latest(), p.in.From.Base(), p.Adopted))
-	in.Target, in.Moved, in.Half = history.Deployed(), p.in.From.Base(), planner.SkipCRDs
-	return s.plan(ctx, in)
+	return s.plan(ctx, history, p.in.From, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, p.Adopted) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

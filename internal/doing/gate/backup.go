@@ -12,13 +12,14 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
 // Backup archives what a plan foresees, so that a backup that cannot be written stops a run at its start.
-func (g *Gate) Backup(ctx context.Context, step model.Backup) error {
+func (g *Gate) Backup(ctx context.Context, step plan.Backup) error {
 	_, err := g.archive(ctx, g.Client, step.Home, func(a *archive) error {
 		if err := a.file.Open(); err != nil {
 			return err
@@ -57,7 +58,7 @@ func (g *Gate) save(ctx context.Context, c *cluster.Client, home string, objects
 }
 
 // archive writes the objects that fill adds, and reports whether it added any.
-// home, unless it is empty, adds the Secrets that they name, as in model.Backup.
+// home, unless it is empty, adds the Secrets that they name, as in plan.Backup.
 func (g *Gate) archive(ctx context.Context, c *cluster.Client, home string, fill func(*archive) error) (wrote bool, err error) {
 	defer timeout.Suspend(ctx)()
 	a := &archive{c: c, home: home, file: g.Backups.Next()}

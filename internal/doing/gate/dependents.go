@@ -38,11 +38,11 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 	objects := toBackUp(deletions)
 	return inRounds(func() (bool, error) {
 		if !hooks && !g.Backups.Off {
-			precious, err := g.search(ctx, func() ([]model.Dependent, error) { return g.lister().BackupDependents(ctx, roots, g.Groups) }, apierr.Denied, apierr.Unlistable)
+			dependents, err := g.search(ctx, func() ([]model.Dependent, error) { return g.lister().BackupDependents(ctx, roots, g.Groups) }, apierr.Denied, apierr.Unlistable)
 			if err != nil {
 				return false, err
 			}
-			objects = append(objects, wantedOf(precious)...)
+			objects = append(objects, wantedOf(dependents)...)
 		}
 		wrote, err := g.save(ctx, g.lister(), "", objects)
 		if objects = nil; err != nil {

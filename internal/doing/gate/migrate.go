@@ -19,6 +19,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -42,11 +43,11 @@ type migration struct {
 }
 
 // Migrate rewrites a CRD's objects, and returns the CRD as it leaves it.
-func (g *Gate) Migrate(ctx context.Context, step model.Migrate) (*unstructured.Unstructured, error) {
+func (g *Gate) Migrate(ctx context.Context, step plan.Migrate) (*unstructured.Unstructured, error) {
 	m := &migration{Gate: g, id: model.NewID(model.CRD, "", step.CRD), seed: maphash.MakeSeed(), done: map[uint64]bool{}}
 	defer g.Progress.Waiting(step.CRD, "")
 	err := timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return m.prepare(ctx, step) })
-	// It is judged only if there is something to rewrite, and then first.
+	// It is checked only if there is something to rewrite, and then first.
 	inspect := sync.OnceValue(func() error {
 		return m.inspect(ctx, m.live, m.definition, m.definition, crd.MigrationRisks(m.definition))
 	})
@@ -66,7 +67,7 @@ func (g *Gate) Migrate(ctx context.Context, step model.Migrate) (*unstructured.U
 	return m.live, model.About(m.id, err)
 }
 
-func (m *migration) prepare(ctx context.Context, step model.Migrate) error {
+func (m *migration) prepare(ctx context.Context, step plan.Migrate) error {
 	err := m.read(ctx)
 	if err == nil && step.Removed != "" {
 		err = m.reinstate(ctx, step.Removed)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
-	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -20,7 +20,7 @@ import (
 // Purge deletes CRDs and their objects.
 type Purge struct {
 	*Gate
-	model.Purge
+	plan.Purge
 	// Approve is asked about each object and each CRD. It may only fail, not decline.
 	Approve func(id model.ObjectID, live metav1.Object) error
 }
@@ -205,7 +205,7 @@ func (p Purge) sweep(ctx context.Context, c *cluster.Client, objects []*deletion
 // strip lets objects go that have just been protected, where that is allowed.
 func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion) error {
 	return forEach(ctx, p.Gate, objects, func(_ int, d *deletion) error {
-		if !p.Allow.Has(check.Finalizers, model.NewID(model.CRD, "", c.Catalog.Kinds[d.id.GroupKind()].Resource+"."+d.id.Group)) {
+		if !slices.Contains(p.Strips, c.Catalog.Kinds[d.id.GroupKind()].Resource+"."+d.id.Group) {
 			return nil
 		}
 		return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error {

@@ -35,7 +35,7 @@ func (g *Gate) narrow(ctx context.Context, live, next *unstructured.Unstructured
 	return g.inspect(ctx, live, before, after, crd.Risks(before, after))
 }
 
-// inspect judges a CRD's objects as they are now. Each that is hurt needs its
+// inspect checks a CRD's objects as they are now. Each that is hurt needs its
 // --allow, and is archived in the version that shows what it loses.
 func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, before, after *crd.Definition, risks []crd.Risk) error {
 	if len(risks) == 0 {
@@ -54,7 +54,7 @@ func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, bef
 				return a.file.Add(obj)
 			}
 			for _, risk := range risks {
-				if err := g.judge(a.ctx, c, before, after, risk, hurt); errors.As(err, new(harm)) || errors.As(err, new(unreadable)) {
+				if err := g.checkObjects(a.ctx, c, before, after, risk, hurt); errors.As(err, new(harm)) || errors.As(err, new(unreadable)) {
 					refusal = err
 					return err
 				} else if err != nil {
@@ -90,24 +90,24 @@ func (u unreadable) Error() string {
 	return fmt.Sprintf("its objects can be neither checked nor backed up (to go on without either, pass --allow unreadable --no-backup): %v", u.cause)
 }
 
-// judge calls hurt, concurrently, for each object that suffers a harm that is allowed.
-func (g *Gate) judge(ctx context.Context, c *cluster.Client, before, after *crd.Definition, risk crd.Risk, hurt func(*unstructured.Unstructured) error) error {
+// checkObjects calls hurt, concurrently, for each object that suffers a harm that is allowed.
+func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, after *crd.Definition, risk crd.Risk, hurt func(*unstructured.Unstructured) error) error {
 	if risk.From == "" {
 		return unreadable{errors.New("it serves no version")}
 	}
-	judge, err := crd.NewChecker(before, after, risk.From, risk.To, c.Catalog.Minor())
+	checker, err := crd.NewChecker(before, after, risk.From, risk.To, c.Catalog.Minor())
 	if err != nil {
 		return unreadable{err}
 	}
 	id := model.NewID(model.CRD, "", before.Name)
-	judges, ctx := errgroup.WithContext(ctx)
-	judges.SetLimit(runtime.GOMAXPROCS(0))
+	checks, ctx := errgroup.WithContext(ctx)
+	checks.SetLimit(runtime.GOMAXPROCS(0))
 	err = c.Each(ctx, cluster.Query{Kind: crd.Kind(before), Version: risk.From}, func(obj *unstructured.Unstructured) error {
-		judges.Go(func() error {
-			if judge.Passes(obj.Object) {
+		checks.Go(func() error {
+			if checker.Passes(obj.Object) {
 				return nil
 			}
-			harms := harmsOf(model.IDOf(obj), judge.Object(obj.Object), risk)
+			harms := harmsOf(model.IDOf(obj), checker.Object(obj.Object), risk)
 			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
 				return harms[i]
 			} else if len(harms) > 0 {
@@ -117,18 +117,18 @@ func (g *Gate) judge(ctx context.Context, c *cluster.Client, before, after *crd.
 		})
 		return nil
 	})
-	if failure := judges.Wait(); failure != nil || err == nil {
+	if failure := checks.Wait(); failure != nil || err == nil {
 		return failure
 	}
 	return unreadable{err}
 }
 
-func harmsOf(id model.ObjectID, verdict crd.Effect, risk crd.Risk) (harms []harm) {
-	if lost := slices.DeleteFunc(verdict.Pruned, crd.UnderStatus); len(lost) > 0 {
+func harmsOf(id model.ObjectID, effect crd.Effect, risk crd.Risk) (harms []harm) {
+	if lost := slices.DeleteFunc(effect.Pruned, crd.UnderStatus); len(lost) > 0 {
 		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse})
 	}
-	if len(verdict.Invalid) > 0 && !risk.LossOnly {
-		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, verdict.Invalid[0]), check.ObjectInvalid})
+	if len(effect.Invalid) > 0 && !risk.LossOnly {
+		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, effect.Invalid[0]), check.ObjectInvalid})
 	}
 	return harms
 }

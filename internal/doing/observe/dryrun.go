@@ -12,60 +12,60 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
-func (o Observer) dryRun(ctx context.Context, run *planner.DryRun) {
-	ctx = cluster.Warnings(ctx, &run.Warnings)
-	step := run.Step
-	o.try(ctx, run, step)
-	if !model.Is(step.ID, model.CRD) {
-		return
+func (o Observer) dryRun(ctx context.Context, run *facts.DryRun) (err error) {
+	out, write := &run.Value, run.Write
+	ctx = cluster.Warnings(ctx, &out.Warnings)
+	if out.Result, err = o.try(ctx, run, write); !model.Is(write.ID, model.CRD) {
+		return err
 	}
-	if causes := apierr.Causes(run.Err); len(causes) > 0 {
-		if step.Object, run.Rules = crd.UnknownFunctions(step.Object, causes); len(run.Rules) > 0 {
-			run.Refusal = run.Err
-			o.try(ctx, run, step)
+	if causes := apierr.Causes(err); len(causes) > 0 {
+		if write.Object, out.Rules = crd.UnknownFunctions(write.Object, causes); len(out.Rules) > 0 {
+			out.Refusal = err
+			out.Result, err = o.try(ctx, run, write)
 		}
-	} else if run.Err == nil && run.Result != nil {
-		run.Dropped = crd.Dropped(step.Object, run.Result)
+	} else if err == nil && out.Result != nil {
+		out.Dropped = crd.Dropped(write.Object, out.Result)
 	}
-	if step.Live == nil {
-		run.Result = nil // it is large, and there is nothing to compare it with
+	if write.Live == nil {
+		out.Result = nil // it is large, and there is nothing to compare it with
 	}
+	return err
 }
 
-func (o Observer) try(ctx context.Context, run *planner.DryRun, step model.Write) {
-	dry := o.Client.DryRun()
+func (o Observer) try(ctx context.Context, run *facts.DryRun, step model.Write) (result *unstructured.Unstructured, err error) {
+	dry, out := o.Client.DryRun(), &run.Value
 	if step.ID.Name != "" {
 		// Even where its answer is of no further use, only this request finds
 		// what server-side apply cannot express.
-		if run.Result, run.Err = dry.Apply(ctx, step.Object); apierr.Untyped(run.Err) {
-			run.Untyped = run.Err
+		if result, err = dry.Apply(ctx, step.Object); apierr.Untyped(err) {
+			out.Untyped = err
 		}
 	}
 	switch {
 	case run.Elsewhere:
-		run.Result, run.Err = nil, o.validateElsewhere(ctx, step.Object)
+		return nil, o.validateElsewhere(ctx, step.Object)
 	case run.Anew && (step.Live != nil || step.ID.Name == ""):
-		run.Result, run.Err = nil, o.create(ctx, step)
+		return nil, o.create(ctx, step)
+	case step.Live == nil && out.Untyped != nil:
+		return dry.Create(ctx, step.Object)
 	case step.Live == nil:
-		if run.Untyped != nil {
-			run.Result, run.Err = dry.Create(ctx, step.Object)
-		}
-	default:
-		takeover := fields.TakeOver(step)
-		if run.Untyped != nil || takeover.Needed && dropsFields(step, takeover) && step.Live.GetAPIVersion() == step.Object.GetAPIVersion() {
-			run.Result, run.Err = dry.Change(ctx, step.Live, takeover.Overlay(step))
-		}
-		if len(apierr.Causes(run.Err)) > 0 && !model.Is(step.ID, model.CRD) {
-			run.CreateErr = o.create(ctx, step)
-		}
+		return result, err
 	}
+	takeover := fields.TakeOver(step)
+	if out.Untyped != nil || takeover.Needed && dropsFields(step, takeover) && step.Live.GetAPIVersion() == step.Object.GetAPIVersion() {
+		result, err = dry.Change(ctx, step.Live, takeover.Overlay(step))
+	}
+	if len(apierr.Causes(err)) > 0 && !model.Is(step.ID, model.CRD) {
+		out.CreateErr = o.create(ctx, step)
+	}
+	return result, err
 }
 
 // dropsFields reports whether the takeover may change what the apply does.

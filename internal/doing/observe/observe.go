@@ -1,20 +1,25 @@
-// Package observe answers a draft's questions about the cluster, concurrently,
-// with plain data. A failed read is an answer too: nothing here returns an error.
+// Package observe answers a plan's questions about the cluster, concurrently.
+// A failed read is an answer too.
 package observe
 
 import (
 	"cmp"
 	"context"
-	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/storage"
@@ -26,92 +31,153 @@ type Observer struct {
 	Store  storage.Store
 }
 
-// gather answers for every key at once.
-func gather[K comparable, V any](keys []K, answer func(K) V) map[K]V {
-	values := make([]V, len(keys))
+// Answer answers all the questions at once.
+func (o Observer) Answer(ctx context.Context, questions []facts.Question) {
 	var group sync.WaitGroup
-	for i, key := range keys {
-		group.Go(func() { values[i] = answer(key) })
+	for _, q := range questions {
+		group.Go(func() { o.answer(ctx, q) })
 	}
 	group.Wait()
-	answers := make(map[K]V, len(keys))
-	for i, key := range keys {
-		answers[key] = values[i]
-	}
-	return answers
 }
 
-// Read looks at the objects, and then at the releases that they are marked for.
-func (o Observer) Read(ctx context.Context, reads planner.Reads) planner.Observed {
-	var seen planner.Observed
-	seen.Objects = gather(slices.Collect(maps.Keys(reads.Objects)), func(id model.ObjectID) planner.Sighting {
-		obj, err := o.Client.Get(ctx, id, reads.Objects[id])
-		return planner.Sighting{Object: obj, Err: err}
-	})
-	seen.Orphans = gather(reads.Orphans, func(id model.ObjectID) planner.Listing {
-		orphans, err := o.Client.Orphans(ctx, id)
-		return planner.Listing{Objects: orphans, Err: err}
-	})
-	var others []model.ReleaseID
-	for _, id := range reads.Claimed {
-		if live := seen.Objects[id].Object; live != nil {
-			if owner := release.Marked(live); owner.Name != "" && !slices.Contains(reads.Known, owner) && !slices.Contains(others, owner) {
-				others = append(others, owner)
-			}
-		}
+func (o Observer) answer(ctx context.Context, question facts.Question) {
+	switch q := question.(type) {
+	case *facts.Object:
+		q.Answer(o.Client.Get(ctx, q.ID, q.Version))
+	case *facts.Each:
+		q.Fail(o.Client.Each(ctx, q.Query, infallible(q.Visit)))
+	case *facts.Heads:
+		q.Fail(o.Client.EachHead(ctx, q.Query, infallible(q.Visit)))
+	case *facts.Scan:
+		q.Fail(o.scan(ctx, q))
+	case *facts.Release:
+		q.Answer(o.history(ctx, q.ID))
+	case *facts.ReleaseList:
+		q.Answer(o.Store.Releases(ctx, q.Namespace))
+	case *facts.Users:
+		q.Answer(o.users(ctx, q.Kinds))
+	case *facts.Orphans:
+		q.Answer(o.Client.Orphans(ctx, q.Workload))
+	case *facts.Ordinals:
+		q.Answer(o.Client.Ordinals(ctx, q.StatefulSet))
+	case *facts.Dependents:
+		q.Answer(o.dependents(ctx, q))
+	case *facts.Endpoints:
+		q.Answer(o.backend(ctx, q.Service))
+	case *facts.DryRun:
+		q.Fail(o.dryRun(ctx, q))
+	case *facts.DryDelete:
+		q.Fail(o.Client.DryRun().Delete(ctx, q.ID, "", metav1.Preconditions{}, metav1.DeletePropagationBackground))
+	case *facts.Access:
+		q.Answer(o.missing(ctx, q.Needed))
 	}
-	seen.Owners = gather(others, func(id model.ReleaseID) planner.Owner {
-		_, history, err := o.Store.Find(ctx, id)
-		if err == nil {
-			err = release.ReadObjects(history.Current, o.Client.Catalog, nil)
-		}
-		return planner.Owner{History: history, Err: err}
-	})
-	if reads.Webhooks {
-		mutating, mutatingErr := o.Client.List(ctx, cluster.Query{Kind: model.MutatingWebhooks})
-		validating, err := o.Client.List(ctx, cluster.Query{Kind: model.ValidatingWebhooks})
-		seen.Webhooks = planner.Listing{Objects: append(mutating, validating...), Err: cmp.Or(mutatingErr, err)}
-	}
-	if reads.Converted {
-		seen.Converted.Err = o.Client.Each(ctx, cluster.Query{Kind: model.CRD}, func(crd *unstructured.Unstructured) error {
-			if model.Text(crd.Object, "spec", "conversion", "strategy") == "Webhook" {
-				seen.Converted.Objects = append(seen.Converted.Objects, crd)
-			}
-			return nil
-		})
-	}
-	return seen
 }
 
-// Review finds out which of the rights the user lacks.
-func (o Observer) Review(ctx context.Context, rights []planner.Right) planner.Review {
-	type answer struct {
-		allowed bool
-		err     error
+func infallible[T any](visit func(T)) func(T) error {
+	return func(obj T) error {
+		visit(obj)
+		return nil
 	}
-	ask := func(r planner.Right) answer {
-		if r.Resource == "namespaces" {
-			r.Namespace = r.Name // as the server sees a request for one
+}
+
+const rereadEvery = 100
+
+// scan visits one page's objects while the next page is on its way.
+func (o Observer) scan(ctx context.Context, q *facts.Scan) error {
+	var visits errgroup.Group
+	visits.SetLimit(runtime.GOMAXPROCS(0))
+	seen := 0
+	err := o.Client.Each(ctx, q.Query, func(obj *unstructured.Unstructured) error {
+		// The server may list from its cache, converted long ago. It reads a single
+		// object from storage, and so shows whether the webhook is up now.
+		if seen++; q.Converted && seen%rereadEvery == 1 {
+			if _, err := o.Client.Get(ctx, model.IDOf(obj), q.Version); apierr.ConversionDown(err) {
+				return err
+			}
 		}
-		resource, subresource, _ := strings.Cut(r.Resource, "/")
-		allowed, err := o.Client.Can(ctx, authorizationv1.ResourceAttributes{
-			Verb: r.Verb, Group: r.Group, Resource: resource, Subresource: subresource, Namespace: r.Namespace, Name: r.Name,
+		visits.Go(func() error { return infallible(q.Visit)(obj) })
+		return nil
+	})
+	return cmp.Or(visits.Wait(), err)
+}
+
+func (o Observer) history(ctx context.Context, id model.ReleaseID) (*model.History, error) {
+	_, history, err := o.Store.Find(ctx, id)
+	if err == nil {
+		err = release.ReadObjects(history.Current, o.Client.Catalog, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return history, nil
+}
+
+func (o Observer) users(ctx context.Context, kinds []schema.GroupVersionKind) (map[schema.GroupVersionKind][]model.ReleaseID, error) {
+	users := map[schema.GroupVersionKind][]model.ReleaseID{}
+	return users, o.Store.EachDeployed(ctx, func(r *model.Record) (err error) {
+		for _, kind := range kinds {
+			if strings.Contains(r.Manifest, kind.GroupVersion().String()) { // parsing is slow
+				err = release.ReadObjects([]*model.Record{r}, o.Client.Catalog, nil)
+			}
+			if slices.ContainsFunc(r.Objects, func(o model.Object) bool { return o.Body.GroupVersionKind() == kind }) && !slices.Contains(users[kind], r.ID()) {
+				users[kind] = append(users[kind], r.ID())
+			}
+		}
+		return err
+	})
+}
+
+func (o Observer) dependents(ctx context.Context, q *facts.Dependents) ([]model.Dependent, error) {
+	switch q.Of {
+	case facts.HoldData:
+		return o.Client.DataDependents(ctx, q.Roots)
+	case facts.NeedBackup:
+		return o.Client.BackupDependents(ctx, q.Roots, q.Groups)
+	}
+	return o.Client.Dependents(ctx, q.Roots, q.Kinds)
+}
+
+func (o Observer) backend(ctx context.Context, id model.ObjectID) (facts.Backend, error) {
+	service, err := o.Client.Get(ctx, id, "")
+	switch {
+	case err != nil || service == nil:
+		return facts.Backend{}, err
+	case model.Text(service.Object, "spec", "type") == "ExternalName":
+		return facts.Backend{Exists: true, Ready: true}, nil
+	case len(model.ServiceSelector(service)) > 0:
+		pods, err := o.Client.Pods(ctx, service)
+		return facts.Backend{Exists: true, Ready: slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return cluster.PodReady(&pod) })}, err
+	}
+	q := cluster.Query{Kind: schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}, Namespace: id.Namespace, Labels: "kubernetes.io/service-name=" + id.Name}
+	endpoints, err := o.Client.List(ctx, q)
+	return facts.Backend{Exists: true, Ready: slices.ContainsFunc(endpoints, func(slice *unstructured.Unstructured) bool {
+		return len(model.Maps(slice.Object, "endpoints")) > 0
+	})}, err
+}
+
+type permission = authorizationv1.ResourceAttributes
+
+// missing returns the RBAC permissions that the user lacks.
+func (o Observer) missing(ctx context.Context, needed []permission) (missing []permission, err error) {
+	if admin, err := o.Client.Can(ctx, permission{Verb: "*", Group: "*", Resource: "*"}); admin || err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	var mu sync.Mutex
+	for _, p := range needed {
+		group.Go(func() error {
+			asked := p
+			if p.Resource == "namespaces" {
+				asked.Namespace = p.Name // as the server sees a request for one
+			}
+			allowed, err := o.Client.Can(ctx, asked)
+			if mu.Lock(); !allowed && err == nil {
+				missing = append(missing, p)
+			}
+			mu.Unlock()
+			return err
 		})
-		return answer{allowed, err}
 	}
-	var review planner.Review
-	if len(rights) == 0 {
-		return review
-	}
-	if admin := ask(planner.Right{Verb: "*", Group: "*", Resource: "*"}); admin.allowed || admin.err != nil {
-		return planner.Review{Err: admin.err}
-	}
-	for right, a := range gather(rights, ask) {
-		if a.err != nil {
-			review.Err = a.err
-		} else if !a.allowed {
-			review.Missing = append(review.Missing, right)
-		}
-	}
-	return review
+	err = group.Wait()
+	return missing, err
 }

@@ -2,19 +2,16 @@ package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
-	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
@@ -29,14 +26,14 @@ const (
 
 // apply writes an object against the state that was last seen of it, and looks
 // again whenever that has changed.
-func (r *Runner) apply(ctx context.Context, step model.Write) (result *unstructured.Unstructured, err error) {
+func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructured.Unstructured, err error) {
 	c := r.Patient(step.ID)
 	defer r.Progress.Waiting(step.ID.String(), "")
 	if step.ID.Name == "" {
 		return r.writer().Create(ctx, step.Object)
 	}
-	seen := r.known(step)
-	step.Live = seen
+	step.Live = r.known(step)
+	seen := step
 	if step.Replace {
 		if err := r.clear(ctx, step); err != nil {
 			return nil, err
@@ -45,7 +42,7 @@ func (r *Runner) apply(ctx context.Context, step model.Write) (result *unstructu
 	}
 	started := time.Now()
 	err = cluster.Poll(ctx, func() (bool, error) {
-		result, err = write(ctx, r.writer(), step)
+		result, err = write(ctx, r.writer(), step.Write)
 		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && (apierr.Absent(err) || apierr.VersionOnCreate(err))
 		if !stale && (!lagging(step.ID, err) || time.Since(started) > settling) {
 			return true, err
@@ -53,7 +50,7 @@ func (r *Runner) apply(ctx context.Context, step model.Write) (result *unstructu
 		if step.Live, err = c.Get(ctx, step.ID, step.Object.GroupVersionKind().Version); err != nil {
 			return false, err
 		}
-		return false, stillOurs(step, seen)
+		return false, seen.Precondition(step.ID, step.Live)
 	})
 	if err == nil {
 		r.written.Store(step.ID, result)
@@ -100,44 +97,15 @@ func write(ctx context.Context, w gate.Writer, step model.Write) (*unstructured.
 	return result, err
 }
 
-func (r *Runner) takeOver(ctx context.Context, step model.Write) error {
-	c, seen := r.Patient(step.ID), step.Live
+func (r *Runner) takeOver(ctx context.Context, step plan.Apply) error {
+	c, seen := r.Patient(step.ID), step
 	return cluster.Poll(ctx, func() (done bool, err error) {
-		if _, err = r.writer().SetManagers(ctx, step.Live, fields.TakeOver(step).Entries); !apierrors.IsConflict(err) {
+		if _, err = r.writer().SetManagers(ctx, step.Live, fields.TakeOver(step.Write).Entries); !apierrors.IsConflict(err) {
 			return true, err
 		}
-		if step.Live, err = c.Get(ctx, step.ID, seen.GroupVersionKind().Version); err != nil || step.Live == nil {
+		if step.Live, err = c.Get(ctx, step.ID, seen.Live.GroupVersionKind().Version); err != nil || step.Live == nil {
 			return true, err
 		}
-		return false, stillOurs(step, seen)
+		return false, seen.Precondition(step.ID, step.Live)
 	})
-}
-
-// stillOurs checks that step.Live, read afresh, is the object that the plan
-// decided on, or one that this run has written.
-func stillOurs(step model.Write, seen *unstructured.Unstructured) error {
-	now := step.Live
-	if now == nil {
-		return nil
-	}
-	owner := release.Marked(now)
-	same := seen != nil && seen.GetUID() == now.GetUID()
-	switch {
-	case same && model.Is(step.ID, model.CRD) && !sameSpec(now, seen) && !sameSpec(now, step.Object):
-		return errors.New("somebody changed it after the plan was made; run this again")
-	case same && owner == release.Marked(seen):
-	case owner.Name != "" && owner == release.Marked(step.Object):
-	case owner.Name == "" && (manifest.IsHook(now) || model.Is(step.ID, model.Namespace) || fields.Within(step.Object.Object, now.Object)):
-	case owner.Name != "":
-		return fmt.Errorf("release %s took it after the plan was made", owner)
-	default:
-		return errors.New("somebody created it after the plan was made; run this again")
-	}
-	return nil
-}
-
-func sameSpec(a, b *unstructured.Unstructured) bool {
-	x, errX := crd.Parse(a)
-	y, errY := crd.Parse(b)
-	return errX == nil && errY == nil && crd.SameSpec(x, y)
 }

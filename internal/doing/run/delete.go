@@ -11,41 +11,36 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
-var errChangedHands = errors.New("it is no longer the release's to delete")
-
 // prune deletes objects, but for those that have changed hands since the plan.
-func (r *Runner) prune(ctx context.Context, step model.Delete) error {
+func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 	var targets []gate.Target
 	for _, d := range step.Objects {
-		targets = append(targets, gate.Target{ID: d.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
-			ours := live.GetUID() == d.UID && release.Holds(d.Owner, live) && !manifest.Keeps(live)
-			if !ours {
-				r.Progress.Say(fmt.Sprintf("Leaving %s: %v", d.ID, errChangedHands))
+		id := model.IDOf(d.Live)
+		targets = append(targets, gate.Target{ID: id, Approve: func(live *unstructured.Unstructured) (bool, error) {
+			refusal := step.Precondition(id, live)
+			if refusal != nil {
+				r.Progress.Say("Leaving " + refusal.Error())
 			}
-			return ours, nil
+			return refusal == nil, nil
 		}})
 	}
-	leaving, err := r.Delete(ctx, targets...)
-	if err != nil || !step.Wait {
-		return err
-	}
-	return r.AwaitGone(ctx, leaving...)
+	_, err := r.Delete(ctx, targets...)
+	return err
 }
 
 // clear deletes an object to make room for its successor, and waits until it is gone.
-func (r *Runner) clear(ctx context.Context, step model.Write) error {
+func (r *Runner) clear(ctx context.Context, step plan.Apply) error {
 	remove := r.Delete
 	if model.RollsPods(step.ID) && !manifest.IsHook(step.Object) {
 		remove = r.Orphan
 	}
-	seen := step.Live
 	leaving, err := remove(ctx, gate.Target{ID: step.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
-		step.Live = live
-		return true, stillOurs(step, seen)
+		return true, step.Precondition(step.ID, live)
 	}})
 	if err != nil {
 		return err
@@ -64,19 +59,13 @@ func (r *Runner) deleteMade(ctx context.Context, objects []*unstructured.Unstruc
 }
 
 // purge stops at a CRD that has changed hands, and at an object of another living release.
-func (r *Runner) purge(ctx context.Context, step model.Purge) gate.Purge {
+func (r *Runner) purge(ctx context.Context, step plan.Purge) gate.Purge {
 	var ended sync.Map // of releases
 	return gate.Purge{Gate: r.Gate, Purge: step, Approve: func(id model.ObjectID, live metav1.Object) error {
-		owner := release.Marked(live)
-		for _, crd := range step.CRDs {
-			if id != model.IDOf(crd) {
-				continue
-			}
-			if live.GetUID() != crd.GetUID() || owner != release.Marked(crd) || release.OtherOwner(live) != release.OtherOwner(crd) {
-				return errChangedHands
-			}
-			return nil
+		if crd, whole := live.(*unstructured.Unstructured); whole && model.Is(id, model.CRD) {
+			return step.Precondition(id, crd)
 		}
+		owner := release.Marked(live)
 		if owner.Name == "" || owner == step.Release {
 			return nil
 		}

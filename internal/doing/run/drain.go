@@ -13,11 +13,11 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
-// drain ends the pods that lack their successor's labels. The Deployment
+// drain ends the pods that lack the new workload's labels. The Deployment
 // controller looks for terminating pods by its own selector, so even under
 // Recreate it would start new ones while these still run.
-func (r *Runner) drain(ctx context.Context, successor *unstructured.Unstructured, sets []*unstructured.Unstructured) error {
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set *unstructured.Unstructured) bool { return carries(set, model.PodLabels(successor)) })
+func (r replacer) drain(ctx context.Context, workload *unstructured.Unstructured, sets []*unstructured.Unstructured) error {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set *unstructured.Unstructured) bool { return carries(set, model.PodLabels(workload)) })
 	for _, set := range sets {
 		err := r.edit(ctx, model.IDOf(set), func(set *unstructured.Unstructured) {
 			_ = unstructured.SetNestedField(set.Object, int64(0), "spec", "replicas") // its spec is a map
@@ -35,7 +35,7 @@ func (r *Runner) drain(ctx context.Context, successor *unstructured.Unstructured
 }
 
 // awaitEmpty waits until a ReplicaSet has no running pod and will start none.
-func (r *Runner) awaitEmpty(ctx context.Context, id model.ObjectID) error {
+func (r replacer) awaitEmpty(ctx context.Context, id model.ObjectID) error {
 	c := r.Patient(id)
 	defer r.Progress.Waiting(id.String(), "")
 	state := id.String() + " is not scaled down"

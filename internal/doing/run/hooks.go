@@ -11,31 +11,36 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
+
+// hooks carries out a plan.RunHooks.
+type hooks struct{ *Runner }
 
 // ranHook is a hook and the object that it made.
 type ranHook struct {
-	model.HookRun
+	plan.Hook
 	object *unstructured.Unstructured
 }
 
-// runHooks runs one event's hooks in turn. As in Helm, those that succeeded are
+// run runs one event's hooks in turn. As in Helm, those that succeeded are
 // deleted only at the end, since later ones may need them.
-func (r *Runner) runHooks(ctx context.Context, step model.RunHooks) error {
+func (r hooks) run(ctx context.Context, step plan.RunHooks) error {
 	var succeeded []ranHook
 	var failure error
 	for _, hook := range step.Hooks {
-		ran := ranHook{HookRun: hook}
-		hook.Spec.LastRun = helm.HookExecution{StartedAt: time.Now(), Phase: helm.HookPhaseSucceeded}
+		ran := ranHook{Hook: hook}
+		execution := helm.HookExecution{StartedAt: time.Now(), Phase: helm.HookPhaseSucceeded}
 		failure = r.timed(ctx, func(ctx context.Context) (err error) {
-			if ran.object, err = r.apply(ctx, hook.Write); err != nil {
+			if ran.object, err = r.apply(ctx, hook.Apply); err != nil {
 				return model.About(hook.ID, err)
 			}
 			return r.awaitHook(ctx, ran.object)
 		})
-		hook.Spec.LastRun.CompletedAt = time.Now()
-		if failure != nil {
-			hook.Spec.LastRun.Phase = helm.HookPhaseFailed
+		if execution.CompletedAt = time.Now(); failure != nil {
+			execution.Phase = helm.HookPhaseFailed
+		}
+		if r.Journal.executions.Store(hook.Spec, execution); failure != nil {
 			failure = errors.Join(fmt.Errorf("%s hook %w", step.Event, failure), r.deleteHook(ctx, ran, helm.HookFailed))
 			break
 		}
@@ -49,7 +54,7 @@ func (r *Runner) runHooks(ctx context.Context, step model.RunHooks) error {
 }
 
 // awaitHook waits for a Job or a Pod to end. Any other hook is done once written.
-func (r *Runner) awaitHook(ctx context.Context, obj *unstructured.Unstructured) error {
+func (r hooks) awaitHook(ctx context.Context, obj *unstructured.Unstructured) error {
 	id := model.IDOf(obj)
 	if !model.Is(id, model.Job, model.Pod) {
 		return nil
@@ -70,13 +75,13 @@ func (r *Runner) awaitHook(ctx context.Context, obj *unstructured.Unstructured) 
 		return gone || phase == "Succeeded", nil // some hooks end by deleting themselves
 	})
 	if err != nil {
-		return r.diagnosed(ctx, obj, model.About(id, err))
+		return waiter(r).diagnosed(ctx, obj, model.About(id, err))
 	}
 	return nil
 }
 
 // showLogs honours helm.sh/hook-output-log-policy. A failed hook's log is shown in any case.
-func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
+func (r hooks) showLogs(ctx context.Context, hook ranHook) {
 	if !slices.Contains(hook.Spec.OutputLogPolicies, helm.HookOutputOnSucceeded) || !model.Is(hook.ID, model.Job, model.Pod) {
 		return
 	}
@@ -93,13 +98,13 @@ func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
 	}
 }
 
-func (r *Runner) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDeletePolicy) error {
+func (r hooks) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDeletePolicy) error {
 	if hook.object == nil || !slices.Contains(hook.Spec.DeletePolicies, policy) || model.HoldsData(hook.ID) || ctx.Err() != nil {
 		return nil
 	}
 	id := model.IDOf(hook.object)
 	defer r.written.Store(id, (*unstructured.Unstructured)(nil))
 	return model.About(id, r.timed(ctx, func(ctx context.Context) error {
-		return r.clear(ctx, model.Write{ID: id, Object: hook.Object, Live: hook.object})
+		return r.clear(ctx, plan.Apply{Write: model.Write{ID: id, Object: hook.Object, Live: hook.object}})
 	}))
 }

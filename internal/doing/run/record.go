@@ -9,28 +9,48 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
+	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/storage"
 )
 
-func (r *Runner) saveRecord(ctx context.Context, step model.SaveRecord) error {
-	step.Record.SetStatus(step.Status, step.Description)
+// recorder carries out the steps that write Helm's records.
+type recorder struct{ *Runner }
+
+func (r recorder) store() storage.Store {
+	return r.Store.With(r.Client.Patient(func(err error) { r.Progress.Retrying("the release record", err) }))
+}
+
+// saveRecord writes a copy of the plan's record, with its status and what became of its hooks.
+func (r recorder) saveRecord(ctx context.Context, step plan.SaveRecord) error {
+	record, stored, info := *step.Record, *step.Record.Release, *step.Record.Info
+	record.Release, stored.Info, stored.Hooks = &stored, &info, nil
+	record.SetStatus(step.Status, step.Description)
+	for _, spec := range step.Record.Hooks {
+		hook := *spec
+		if execution, ran := r.Journal.executions.Load(spec); ran {
+			hook.LastRun = execution.(helm.HookExecution)
+		}
+		stored.Hooks = append(stored.Hooks, &hook)
+	}
 	save := r.store().Update
 	if step.New {
 		save = r.store().Create
 	}
-	if err := save(ctx, step.Record); err != nil {
+	if err := save(ctx, &record); err != nil {
 		return fmt.Errorf("writing revision %d of release %s: %w", step.Record.Version, step.Record.ID(), err)
 	}
-	r.Opened = true
+	r.Journal.Opened = true
 	return nil
 }
 
-func (r *Runner) closeRecord(ctx context.Context, step model.CloseRecord) error {
-	return r.editRecord(ctx, step.Release, step.Revision, func(record *model.Record) {
+func (r recorder) closeRecord(ctx context.Context, step plan.CloseRecord) error {
+	return r.editRecord(ctx, step.Release, step.Number, func(record *model.Record) {
 		record.SetStatus(step.Status, cmp.Or(step.Description, record.Info.Description))
 		if step.Status == common.StatusUninstalling {
 			record.Info.Deleted = time.Now()
@@ -39,7 +59,7 @@ func (r *Runner) closeRecord(ctx context.Context, step model.CloseRecord) error 
 }
 
 // editRecord changes a stored revision, in whichever storage holds its release.
-func (r *Runner) editRecord(ctx context.Context, id model.ReleaseID, revision int, change func(*model.Record)) error {
+func (r recorder) editRecord(ctx context.Context, id model.ReleaseID, revision int, change func(*model.Record)) error {
 	store := r.store()
 	record, err := store.Get(ctx, id, revision)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
@@ -55,7 +75,7 @@ func (r *Runner) editRecord(ctx context.Context, id model.ReleaseID, revision in
 }
 
 // disown edits every revision, since a rollback could bring any of them back.
-func (r *Runner) disown(ctx context.Context, step model.Disown) error {
+func (r recorder) disown(ctx context.Context, step plan.Disown) error {
 	store, history, err := r.store().Find(ctx, step.Release)
 	if err != nil {
 		return err

@@ -13,20 +13,28 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
-// restorer is the field manager of restored objects, which are not Helm's.
-const restorer = "refit-restore"
+// restoreManager is the field manager of restored objects, which are not Helm's.
+const restoreManager = "refit-restore"
 
-func (r *Runner) restore(ctx context.Context, step model.Restore) error {
+// restorer carries out a plan.Restore.
+type restorer struct{ *Runner }
+
+func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Client.Concurrency())
+	objects := map[model.ObjectID]bool{}
+	for _, o := range step.Objects {
+		objects[o.ID] = o.Overwrite
+	}
 	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
 		id := model.IDOf(saved)
-		if overwrite, wanted := step.Objects[id]; wanted {
+		if overwrite, wanted := objects[id]; wanted {
 			group.Go(func() error {
 				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
 			})
@@ -38,10 +46,10 @@ func (r *Runner) restore(ctx context.Context, step model.Restore) error {
 
 // putBack creates an object or completes one that is there: its owner
 // references, its status if it has none and, if overwrite says so, its content.
-func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, overwrite bool) error {
+func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured, overwrite bool) error {
 	id, version := model.IDOf(saved), saved.GroupVersionKind().Version
 	c := r.Patient(id)
-	w := r.As(restorer)
+	w := r.As(restoreManager)
 	owners, err := r.liveOwners(ctx, saved)
 	if err != nil {
 		return err
@@ -86,7 +94,7 @@ func completed(live, saved *unstructured.Unstructured, overwrite bool) *unstruct
 
 // liveOwners points an object's owner references at the objects that now have
 // those names. One to an absent owner is left out, or the object would be collected.
-func (r *Runner) liveOwners(ctx context.Context, saved *unstructured.Unstructured) ([]metav1.OwnerReference, error) {
+func (r restorer) liveOwners(ctx context.Context, saved *unstructured.Unstructured) ([]metav1.OwnerReference, error) {
 	var refs []metav1.OwnerReference
 	for _, ref := range saved.GetOwnerReferences() {
 		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 	"github.com/refit-k8s/refit/internal/doing/storage"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
@@ -22,17 +23,23 @@ type Runner struct {
 	*gate.Gate
 	Store storage.Store
 
-	// Opened says that the pending record was written.
-	Opened bool
+	Journal *Journal
 
 	written sync.Map // model.ObjectID to the object as this run last left it
+}
+
+// Journal is what a run and its undo have done that their plans do not say.
+type Journal struct {
+	// Opened says that the pending record was written.
+	Opened     bool
+	executions sync.Map // *helm.Hook to helm.HookExecution
 }
 
 // errSibling ends the steps of a stage in which another has failed.
 var errSibling = errors.New("another step failed")
 
 // Run carries out the stages in order, and stops at the first that fails.
-func (r *Runner) Run(ctx context.Context, stages []model.Stage) error {
+func (r *Runner) Run(ctx context.Context, stages plan.Stages) error {
 	for _, stage := range stages {
 		if err := r.stage(ctx, stage, true); err != nil {
 			return err
@@ -42,17 +49,15 @@ func (r *Runner) Run(ctx context.Context, stages []model.Stage) error {
 	return nil
 }
 
-// Salvage carries out as much of the stages as it can. It does not go on to
-// delete what workloads that are not ready were meant to replace.
-func (r *Runner) Salvage(ctx context.Context, stages []model.Stage) error {
+// Salvage carries out as much of the stages as it can.
+func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) error {
 	var errs []error
 	for _, stage := range stages {
 		err := r.stage(ctx, stage, false)
-		if _, backup := stage.Steps[0].(model.Backup); backup {
-			continue // the gate tries again, and leaves only what needs it
+		if !stage.Optional {
+			errs = append(errs, err)
 		}
-		errs = append(errs, err)
-		if _, waits := stage.Steps[0].(model.AwaitReady); waits && err != nil {
+		if stage.Barrier && err != nil {
 			return errors.Join(errs...)
 		}
 	}
@@ -60,7 +65,7 @@ func (r *Runner) Salvage(ctx context.Context, stages []model.Stage) error {
 	return errors.Join(errs...)
 }
 
-func (r *Runner) stage(outer context.Context, stage model.Stage, failFast bool) error {
+func (r *Runner) stage(outer context.Context, stage plan.Stage, failFast bool) error {
 	if outer.Err() != nil {
 		return context.Cause(outer)
 	}
@@ -90,61 +95,63 @@ func (r *Runner) stage(outer context.Context, stage model.Stage, failFast bool) 
 	return errors.Join(errs...)
 }
 
-func (r *Runner) step(ctx context.Context, step model.Step) error {
+func (r *Runner) step(ctx context.Context, step plan.Step) error {
 	switch step := step.(type) { // these take as long as their work does
-	case model.Backup:
+	case plan.Backup:
 		return r.Backup(ctx, step)
-	case model.RunHooks:
-		return r.runHooks(ctx, step)
-	case model.Migrate:
+	case plan.RunHooks:
+		return hooks{r}.run(ctx, step)
+	case plan.Migrate:
 		crd, err := r.Migrate(ctx, step)
 		if crd != nil {
 			r.written.Store(model.IDOf(crd), crd)
 		}
 		return err
-	case model.PurgeObjects:
+	case plan.PurgeObjects:
 		return r.purge(ctx, step.Purge).DeleteObjects(ctx, step.Names)
-	case model.PurgeCRDs:
+	case plan.PurgeCRDs:
 		return r.purge(ctx, step.Purge).DeleteCRDs(ctx)
-	case model.Restore:
-		return r.restore(ctx, step)
+	case plan.Restore:
+		return restorer{r}.restore(ctx, step)
 	}
 	return r.timed(ctx, func(ctx context.Context) error { return r.boundedStep(ctx, step) })
 }
 
-func (r *Runner) boundedStep(ctx context.Context, step model.Step) error {
+func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 	switch step := step.(type) {
-	case model.Write:
+	case plan.Apply:
 		_, err := r.apply(ctx, step)
 		return model.About(step.ID, err)
-	case model.Succeed:
-		return model.About(step.ID, r.succeed(ctx, step))
-	case model.TakeOver:
-		return model.About(step.ID, r.takeOver(ctx, step.Write))
-	case model.Retire:
-		return model.About(model.IDOf(step.Workload), r.retire(ctx, step))
-	case model.AwaitServed:
-		return model.About(model.IDOf(step.CRD), r.awaitServed(ctx, step))
-	case model.AwaitConversion:
-		return r.awaitConversion(ctx, step)
-	case model.AwaitReady:
-		return r.awaitReady(ctx, step)
-	case model.Delete:
-		return r.prune(ctx, step)
-	case model.Patch:
+	case plan.TakeOver:
+		return model.About(step.ID, r.takeOver(ctx, step.Apply))
+	case plan.Patch:
 		return model.About(step.ID, r.writer().Patch(ctx, step.ID, step.Patch))
-	case model.SaveRecord:
-		return r.saveRecord(ctx, step)
-	case model.CloseRecord:
-		return r.closeRecord(ctx, step)
-	case model.DropRecord:
-		return r.store().Delete(ctx, step.Release, step.Revision)
-	case model.AwaitStopped:
-		return model.About(model.IDOf(step.Workload), r.awaitStopped(ctx, step))
-	case model.Reword:
-		return r.editRecord(ctx, step.Release, step.Revision, func(record *model.Record) { record.Manifest = step.Manifest })
-	case model.Disown:
-		return r.disown(ctx, step)
+	case plan.Delete:
+		return r.prune(ctx, step)
+	case plan.ReplaceWorkload:
+		return model.About(step.ID, replacer{r}.replace(ctx, step))
+	case plan.DeleteOrphans:
+		return model.About(step.Workload, replacer{r}.deleteOrphans(ctx, step))
+	case plan.AwaitServed:
+		return model.About(model.IDOf(step.CRD), waiter{r}.awaitServed(ctx, step))
+	case plan.AwaitConversion:
+		return waiter{r}.awaitConversion(ctx, step)
+	case plan.AwaitReady:
+		return waiter{r}.awaitReady(ctx, step)
+	case plan.AwaitStopped:
+		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
+	case plan.AwaitGone:
+		return waiter{r}.awaitGone(ctx, step)
+	case plan.SaveRecord:
+		return recorder{r}.saveRecord(ctx, step)
+	case plan.CloseRecord:
+		return recorder{r}.closeRecord(ctx, step)
+	case plan.DropRecord:
+		return recorder{r}.store().Delete(ctx, step.Release, step.Number)
+	case plan.SetManifest:
+		return recorder{r}.editRecord(ctx, step.Release, step.Number, func(record *model.Record) { record.Manifest = step.Manifest })
+	case plan.Disown:
+		return recorder{r}.disown(ctx, step)
 	}
 	return fmt.Errorf("unknown step %T", step)
 }
@@ -164,12 +171,8 @@ func (r *Runner) edit(ctx context.Context, id model.ObjectID, change func(*unstr
 	return err
 }
 
-func (r *Runner) store() storage.Store {
-	return r.Store.With(r.Client.Patient(func(err error) { r.Progress.Retrying("the release record", err) }))
-}
-
 // known returns an object as this run last saw or left it.
-func (r *Runner) known(step model.Write) *unstructured.Unstructured {
+func (r *Runner) known(step plan.Apply) *unstructured.Unstructured {
 	if obj, written := r.written.Load(step.ID); written {
 		return obj.(*unstructured.Unstructured)
 	}

@@ -10,16 +10,21 @@ import (
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
-func (r *Runner) awaitReady(ctx context.Context, step model.AwaitReady) error {
+// waiter carries out the steps that wait.
+type waiter struct{ *Runner }
+
+func (r waiter) awaitReady(ctx context.Context, step plan.AwaitReady) error {
 	errs := make([]error, len(step.IDs))
 	var group sync.WaitGroup
 	for i, id := range step.IDs {
@@ -29,7 +34,7 @@ func (r *Runner) awaitReady(ctx context.Context, step model.AwaitReady) error {
 	return errors.Join(errs...)
 }
 
-func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick bool) error {
+func (r waiter) awaitWorkload(ctx context.Context, id model.ObjectID, unstick bool) error {
 	c := r.Patient(id)
 	defer r.Progress.Waiting(id.String(), "")
 	last, err := c.Get(ctx, id, "")
@@ -59,7 +64,7 @@ func (r *Runner) awaitWorkload(ctx context.Context, id model.ObjectID, unstick b
 }
 
 // diagnosed adds to err what the workload's pods, events and logs say.
-func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
+func (r waiter) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
 	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), timeout.Err) {
 		return err
 	}
@@ -73,7 +78,7 @@ func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructu
 
 // unstick deletes the pods of an abandoned revision that never became Ready.
 // The StatefulSet controller waits for those instead of replacing them.
-func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) error {
+func (r waiter) unstick(ctx context.Context, set *unstructured.Unstructured) error {
 	partition, _, _ := unstructured.NestedInt64(set.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
 	if model.ObservedGeneration(set) < set.GetGeneration() || partition > 0 || model.Text(set.Object, "spec", "updateStrategy", "type") == "OnDelete" {
 		return nil
@@ -101,8 +106,22 @@ func (r *Runner) unstick(ctx context.Context, set *unstructured.Unstructured) er
 	return r.deleteMade(ctx, stuck)
 }
 
+func (r waiter) awaitGone(ctx context.Context, step plan.AwaitGone) error {
+	var group errgroup.Group
+	for _, id := range step.IDs {
+		group.Go(func() error {
+			live, err := r.Patient(id).Get(ctx, id, "")
+			if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
+				return model.About(id, err)
+			}
+			return r.AwaitGone(ctx, live)
+		})
+	}
+	return group.Wait()
+}
+
 // awaitStopped waits until a deleted workload's pods are gone.
-func (r *Runner) awaitStopped(ctx context.Context, step model.AwaitStopped) error {
+func (r waiter) awaitStopped(ctx context.Context, step plan.AwaitStopped) error {
 	id := model.IDOf(step.Workload)
 	r.Progress.Waiting(id.String(), "its pods are stopping")
 	defer r.Progress.Waiting(id.String(), "")
@@ -114,7 +133,7 @@ func (r *Runner) awaitStopped(ctx context.Context, step model.AwaitStopped) erro
 
 // awaitServed waits until discovery shows a CRD's kind, which it does once the
 // CRD is established. The CRD itself is large, so it is read only to explain a long wait.
-func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error {
+func (r waiter) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
 	c := r.Patient(id)
 	defer r.Progress.Waiting(id.String(), "")
@@ -151,7 +170,7 @@ func (r *Runner) awaitServed(ctx context.Context, step model.AwaitServed) error 
 
 // awaitConversion reads every object in a new version. The patient client
 // waits out a webhook that is still starting.
-func (r *Runner) awaitConversion(ctx context.Context, step model.AwaitConversion) error {
+func (r waiter) awaitConversion(ctx context.Context, step plan.AwaitConversion) error {
 	id := model.NewID(step.Kind.GroupKind(), "", "")
 	q := cluster.Query{Kind: step.Kind.GroupKind(), Version: step.Kind.Version}
 	if err := r.Patient(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {

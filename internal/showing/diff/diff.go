@@ -75,12 +75,7 @@ func specChanges(before, after *unstructured.Unstructured) string {
 		} else if change.Detail == "added" {
 			sign = "+ "
 		}
-		b.WriteString(sign + Describe(change) + "\n")
+		b.WriteString(sign + change.String() + "\n")
 	}
 	return b.String()
-}
-
-// Describe reads "v1 spec.colour: removed".
-func Describe(change crd.Change) string {
-	return strings.TrimPrefix(strings.TrimSpace(change.Version+" "+change.Path)+": "+change.Detail, ": ")
 }

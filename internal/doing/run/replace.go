@@ -18,6 +18,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
@@ -28,10 +29,13 @@ const (
 	propagation = time.Second
 )
 
-// succeed deletes a workload without its pods, labels what it leaves so that
-// the successor adopts it, and creates the successor.
-func (r *Runner) succeed(ctx context.Context, step model.Succeed) error {
-	if err := r.clear(ctx, step.Write); err != nil {
+// replacer replaces workloads while their pods keep running.
+type replacer struct{ *Runner }
+
+// replace deletes a workload without its pods, labels what it leaves so that
+// the new workload adopts it, and creates the new workload.
+func (r replacer) replace(ctx context.Context, step plan.ReplaceWorkload) error {
+	if err := r.clear(ctx, step.Apply); err != nil {
 		return err
 	}
 	orphans, err := r.Patient(step.ID).Orphans(ctx, step.ID)
@@ -46,7 +50,7 @@ func (r *Runner) succeed(ctx context.Context, step model.Succeed) error {
 			return err
 		}
 	}
-	next := step.Write
+	next := step.Apply
 	next.Replace, next.Live = false, nil
 	if _, set, _ := unstructured.NestedFieldNoCopy(step.Object.Object, "spec", "replicas"); !set && !model.Is(step.ID, model.DaemonSet) {
 		if next.Live, err = r.createScaled(ctx, step.Object, replicasOf(step.Live, orphans)); err != nil {
@@ -59,7 +63,7 @@ func (r *Runner) succeed(ctx context.Context, step model.Succeed) error {
 
 // createScaled creates a workload whose source leaves the replica count to
 // others, at the size that its predecessor had.
-func (r *Runner) createScaled(ctx context.Context, workload *unstructured.Unstructured, replicas int64) (*unstructured.Unstructured, error) {
+func (r replacer) createScaled(ctx context.Context, workload *unstructured.Unstructured, replicas int64) (*unstructured.Unstructured, error) {
 	if replicas == 1 {
 		return nil, nil // the default
 	}
@@ -102,7 +106,7 @@ func noted(set *unstructured.Unstructured, name string) int64 {
 
 // handOver relabels the orphans for their new owner, and switches the Services
 // that must follow them.
-func (r *Runner) handOver(ctx context.Context, step model.Succeed, orphans []*unstructured.Unstructured) error {
+func (r replacer) handOver(ctx context.Context, step plan.ReplaceWorkload, orphans []*unstructured.Unstructured) error {
 	keys, wanted := selectorKeys(step.Object), model.PodLabels(step.Object)
 	for _, service := range step.Services {
 		keys = slices.AppendSeq(keys, maps.Keys(model.ServiceSelector(service.Object)))
@@ -127,7 +131,7 @@ func (r *Runner) handOver(ctx context.Context, step model.Succeed, orphans []*un
 		func() error { return r.label(ctx, orphans, relabel) },
 		func() error { return r.switchServices(ctx, step.Services, nil) },
 	}
-	if slices.ContainsFunc(step.Services, func(s model.Write) bool { return losesPods(r.known(s), keys, wanted) }) {
+	if slices.ContainsFunc(step.Services, func(s plan.Apply) bool { return losesPods(r.known(s), keys, wanted) }) {
 		phases = slices.Insert(phases, 0,
 			func() error {
 				return r.label(ctx, orphans, func(_ *unstructured.Unstructured, set map[string]string) { set[bridgeLabel] = bridge })
@@ -167,7 +171,7 @@ func selectorKeys(workload *unstructured.Unstructured) []string {
 	return keys
 }
 
-func (r *Runner) label(ctx context.Context, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured, map[string]string)) error {
+func (r replacer) label(ctx context.Context, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured, map[string]string)) error {
 	var group errgroup.Group
 	for _, obj := range objects {
 		group.Go(func() error {
@@ -182,7 +186,7 @@ func (r *Runner) label(ctx context.Context, objects []*unstructured.Unstructured
 }
 
 // switchServices applies the Services, with another selector if one is given.
-func (r *Runner) switchServices(ctx context.Context, services []model.Write, selector map[string]string) error {
+func (r replacer) switchServices(ctx context.Context, services []plan.Apply, selector map[string]string) error {
 	for _, service := range services {
 		if selector != nil {
 			service.Object = service.Object.DeepCopy()
@@ -197,9 +201,9 @@ func (r *Runner) switchServices(ctx context.Context, services []model.Write, sel
 	return nil
 }
 
-// retire deletes what the successor, now ready, has not adopted.
-func (r *Runner) retire(ctx context.Context, step model.Retire) error {
-	id := model.IDOf(step.Workload)
+// deleteOrphans deletes what the new workload, now ready, has not adopted.
+func (r replacer) deleteOrphans(ctx context.Context, step plan.DeleteOrphans) error {
+	id := step.Workload
 	orphans, err := r.Patient(id).Orphans(ctx, id)
 	if err != nil {
 		return err

@@ -1,0 +1,50 @@
+// Command traced is refit, which also writes down what its plans foresee, for audit_test.go.
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/engine"
+	"github.com/refit-k8s/refit/internal/showing/cli"
+)
+
+func main() {
+	if dir := os.Getenv("PLANS"); dir != "" {
+		trace(dir)
+	}
+	os.Exit(cli.Main())
+}
+
+func trace(dir string) {
+	_ = os.MkdirAll(dir, 0o700)
+	file, err := os.Create(filepath.Join(dir, strconv.Itoa(os.Getpid())))
+	if err != nil {
+		panic(err)
+	}
+	engine.Trace.Asking = func(question facts.Question) {
+		if access, ok := question.(*facts.Access); ok {
+			for _, a := range access.Needed {
+				fmt.Fprintf(file, "reviewed|%s|%s|%s|%s|%s\n", path.Join(a.Verb, a.Subresource), a.Group, a.Resource, a.Namespace, a.Name)
+			}
+		}
+	}
+	engine.Trace.Planned = func(p *plan.Plan, in planner.Input) {
+		for _, needed := range p.Permissions() {
+			kind := needed.GroupKind()
+			if kind == model.Release {
+				kind = in.Storage
+			}
+			resource := cmp.Or(p.Catalog.Kinds[kind].Resource, in.Catalog.Kinds[kind].Resource)
+			fmt.Fprintf(file, "planned|%s|%s|%s|%s|%s\n", needed.Verb, kind.Group, resource, needed.Namespace, needed.Name)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package deciding
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// ask answers from the fixture.
+func (g given) ask(catalog *model.Catalog) facts.Ask {
+	cluster := objects(g.Cluster)
+	each := func(q facts.Query, visit func(*unstructured.Unstructured)) {
+		for _, o := range cluster {
+			if model.Is(o.ID, q.Kind) && (q.Namespace == "" || q.Namespace == o.ID.Namespace) {
+				obj := o.Body.DeepCopy()
+				obj.SetGroupVersionKind(q.Kind.WithVersion(cmp.Or(q.Version, obj.GroupVersionKind().Version)))
+				visit(obj)
+			}
+		}
+	}
+	return func(questions ...facts.Question) {
+		for _, question := range questions {
+			a := g.Answers[question.String()]
+			question.Fail(failure(a.Error))
+			if a.Value != nil {
+				must(0, json.Unmarshal(a.Value, reflect.ValueOf(question).Elem().FieldByName("Value").Addr().Interface()))
+			}
+			if q, ok := question.(*facts.DryRun); ok {
+				q.Value = a.outcome(q.Write)
+			} else if a.Error != nil {
+				continue
+			}
+			switch q := question.(type) {
+			case *facts.Object:
+				if i := slices.IndexFunc(cluster, func(o model.Object) bool { return o.ID == q.ID }); i >= 0 {
+					q.Value = cluster[i].Body.DeepCopy()
+				}
+			case *facts.Each:
+				each(q.Query, q.Visit)
+			case *facts.Scan:
+				each(q.Query, q.Visit)
+			case *facts.Heads:
+				each(q.Query, func(obj *unstructured.Unstructured) { q.Visit(meta.AsPartialObjectMetadata(obj)) })
+			case *facts.Release:
+				q.Value = g.history(q.ID, catalog)
+			case *facts.ReleaseList:
+				for _, r := range g.Records {
+					q.Value = append(q.Value, releaseID(cmp.Or(r.Release, g.Release)))
+				}
+			case *facts.Users:
+				q.Value = g.users(catalog)
+			}
+		}
+	}
+}
+
+func (g given) users(catalog *model.Catalog) map[schema.GroupVersionKind][]model.ReleaseID {
+	users := map[schema.GroupVersionKind][]model.ReleaseID{}
+	for _, r := range g.Records {
+		for _, o := range r.render(catalog, "").Objects {
+			users[o.Body.GroupVersionKind()] = slices.Compact(append(users[o.Body.GroupVersionKind()], releaseID(cmp.Or(r.Release, g.Release))))
+		}
+	}
+	return users
+}
+
+func (a answer) outcome(write model.Write) facts.Outcome {
+	out := facts.Outcome{
+		Result: object(a.Result), CreateErr: failure(a.CreateErr), Untyped: failure(a.Untyped), Refusal: failure(a.Refusal),
+		Warnings: a.Warnings, Rules: a.Rules, Dropped: a.Dropped,
+	}
+	if a.Same {
+		out.Result = write.Live
+	}
+	return out
+}

@@ -1,0 +1,129 @@
+package deciding
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// describe is the second part of a fixture: a plan's verdict, findings, steps and permissions.
+func describe(p *plan.Plan) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s, %d unchanged\n", p.Action, p.Status, p.Unchanged)
+	for _, f := range p.Findings {
+		fmt.Fprintln(&b, words(f.Severity, f.Check, f.Object, f.Field)+":", strings.ReplaceAll(f.Message, "\n", "\n    "))
+		if f.Fix != "" {
+			fmt.Fprintln(&b, "    fix:", f.Fix)
+		}
+	}
+	for _, o := range p.Operators {
+		fmt.Fprintln(&b, string(must(json.Marshal(o))))
+	}
+	for i, stages := range []plan.Stages{p.Setup, p.Stages, p.Commit} {
+		if len(stages) > 0 {
+			fmt.Fprintln(&b, []string{"setup:", "undone if it fails:", "resumed if it fails:"}[i])
+		}
+		for _, stage := range stages {
+			mark := "- " // the steps of a stage run at once
+			for _, step := range stage.Steps {
+				fmt.Fprintln(&b, "  "+mark+words(reflect.TypeOf(step).Name(), describeStep(step)))
+				mark = "  "
+			}
+		}
+	}
+	for _, change := range p.Changes {
+		fmt.Fprintln(&b, words("lists", change.Action, change.Object, when(change.Detail != "", "("+change.Detail+")")))
+	}
+	needs := map[string][]string{}
+	for _, needed := range p.Permissions() {
+		if kind := words(needed.Kind, needed.Namespace); !needed.Conditional && p.Status != model.Blocked {
+			needs[kind] = slices.Compact(slices.Sorted(slices.Values(append(needs[kind], needed.Verb))))
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(needs)) {
+		fmt.Fprintln(&b, "needs", kind+":", strings.Join(needs[kind], " "))
+	}
+	return b.String()
+}
+
+func words(parts ...any) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(fmt.Sprintln(parts...)), func(word string) bool { return word == "[]" }), " ")
+}
+
+func when(condition bool, text string) string { return map[bool]string{true: text}[condition] }
+
+func describeWrite(w model.Write) string {
+	var versions []string
+	for _, v := range model.Maps(w.Object.Object, "spec", "versions") {
+		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*"))
+	}
+	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"))
+}
+
+func describeStep(step plan.Step) string {
+	var parts []any
+	switch s := step.(type) {
+	case plan.Apply:
+		return describeWrite(s.Write)
+	case plan.TakeOver:
+		return s.ID.String()
+	case plan.ReplaceWorkload:
+		parts = []any{s.ID, when(s.Beside, "beside"), when(s.Drain, "draining")}
+		for _, service := range s.Services {
+			parts = append(parts, "with", service.ID)
+		}
+	case plan.Patch:
+		return words(s.ID, string(must(json.Marshal(s.Patch))))
+	case plan.RunHooks:
+		for _, hook := range s.Hooks {
+			parts = append(parts, describeWrite(hook.Write)+";")
+		}
+	case plan.Delete:
+		for _, d := range s.Objects {
+			parts = append(parts, model.IDOf(d.Live).String()+";")
+		}
+	case plan.DeleteOrphans:
+		return s.Workload.String()
+	case plan.PurgeObjects:
+		return words(s.Names, when(len(s.Strips) > 0, "stripping"))
+	case plan.AwaitServed:
+		return s.CRD.GetName()
+	case plan.AwaitConversion:
+		return words(s.Kind.Kind, s.Kind.Version)
+	case plan.AwaitStopped:
+		return model.IDOf(s.Workload).String()
+	case plan.AwaitGone:
+		return words(s.IDs)
+	case plan.AwaitReady:
+		return words(s.IDs, when(s.Unstick, "unsticking"))
+	case plan.Backup:
+		parts = []any{s.Objects}
+		for _, kind := range s.Kinds {
+			parts = append(parts, model.Plural(kind.Kind))
+		}
+	case plan.Restore:
+		for _, o := range s.Objects {
+			parts = append(parts, o.ID.String()+when(o.Overwrite, " overwriting")+";")
+		}
+	case plan.Migrate:
+		return words(s.CRD, when(s.To != "", "to "+s.To), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))
+	case plan.SaveRecord:
+		extra := strings.TrimPrefix(string(must(json.Marshal(s.Record.Extra))), fmt.Sprintf(`{"format":1,"revision":%d`, s.Record.Version))
+		return words(s.Record.Version, s.Status, when(s.New, "new"), model.Count(len(s.Record.Objects), "object"), strings.Trim(extra, ",}"))
+	case plan.CloseRecord:
+		return words(s.Release, s.Number, s.Status)
+	case plan.DropRecord:
+		return words(s.Release, s.Number)
+	case plan.SetManifest:
+		return words(s.Release, s.Number)
+	case plan.Disown:
+		return words(s.Release, s.IDs)
+	}
+	return strings.TrimSuffix(words(parts...), ";")
+}

@@ -1,0 +1,130 @@
+// Package facts has the questions that a plan asks about a cluster, each with
+// room for its answer. A question that nobody answered reads as an error.
+package facts
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Cluster is what a plan knows from the start, and the way to learn more.
+type Cluster struct {
+	Catalog *model.Catalog
+	Storage schema.GroupKind // the kind that holds records, if any does
+	Now     time.Time
+	Ask     Ask
+}
+
+// Ask answers the questions, all at once. It may leave some unanswered.
+type Ask func(questions ...Question)
+
+// Question is a pointer to one of this package's types that hold a Fact.
+type Question interface {
+	// String tells the question from the others of a plan.
+	String() string
+	Fail(error)
+	Err() error
+}
+
+// Many returns questions of one type as an argument for Ask.
+func Many[Q Question](questions []Q) []Question {
+	all := make([]Question, len(questions))
+	for i, q := range questions {
+		all[i] = q
+	}
+	return all
+}
+
+// ErrNotAsked is the error of a Fact that has no answer.
+var ErrNotAsked = errors.New("the cluster was not asked")
+
+// Fact is one answer: found, absent, unreadable or not asked.
+type Fact[T any] struct {
+	// Value is zero for what is absent. After an error it is at most a part of the answer.
+	Value T
+	err   error
+	asked bool
+}
+
+// Answer takes the outcome of a read.
+func (f *Fact[T]) Answer(value T, err error) { f.Value, f.err, f.asked = value, err, true }
+
+// Fail takes the outcome of a read that has no value. err may be nil.
+func (f *Fact[T]) Fail(err error) { f.Answer(f.Value, err) }
+
+// Err returns why the answer is not known, or nil.
+func (f Fact[T]) Err() error {
+	if !f.asked {
+		return ErrNotAsked
+	}
+	return f.err
+}
+
+// Live is an object as it was read.
+type Live = Fact[*unstructured.Unstructured]
+
+// Objects are what Read found. One that was not asked for reads as such.
+type Objects map[model.ObjectID]Live
+
+// Absent reports whether an object is known not to exist.
+func (all Objects) Absent(id model.ObjectID) bool {
+	return all[id].Err() == nil && all[id].Value == nil
+}
+
+// Read asks for objects, each in a version or, for "", in the preferred one.
+func (ask Ask) Read(versions map[model.ObjectID]string) Objects {
+	var questions []*Object
+	for id, version := range versions {
+		questions = append(questions, &Object{ID: id, Version: version})
+	}
+	ask(Many(questions)...)
+	all := Objects{}
+	for _, q := range questions {
+		all[q.ID] = q.Live
+	}
+	return all
+}
+
+// Get is Read in the preferred versions.
+func (ask Ask) Get(ids ...model.ObjectID) Objects {
+	versions := map[model.ObjectID]string{}
+	for _, id := range ids {
+		versions[id] = ""
+	}
+	return ask.Read(versions)
+}
+
+// List asks for all the objects of some kinds.
+func (ask Ask) List(kinds ...schema.GroupKind) (all []*unstructured.Unstructured, err error) {
+	for _, kind := range kinds {
+		each := &Each{Query: Query{Kind: kind}, Visit: func(obj *unstructured.Unstructured) { all = append(all, obj) }}
+		ask(each)
+		err = cmp.Or(err, each.Err())
+	}
+	return all, err
+}
+
+// Releases are the histories of some releases. That of one that is gone is not Living.
+type Releases map[model.ReleaseID]Fact[*model.History]
+
+// Releases asks for some releases, once each. The zero ReleaseID is gone.
+func (ask Ask) Releases(ids ...model.ReleaseID) Releases {
+	all := Releases{{}: {asked: true}}
+	var questions []*Release
+	for _, id := range ids {
+		if _, known := all[id]; !known {
+			all[id], questions = Fact[*model.History]{}, append(questions, &Release{ID: id})
+		}
+	}
+	ask(Many(questions)...)
+	for _, q := range questions {
+		all[q.ID] = q.Fact
+	}
+	return all
+}

@@ -1,0 +1,168 @@
+package facts
+
+import (
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Object asks for one object.
+type Object struct {
+	ID      model.ObjectID
+	Version string // empty for the preferred one
+	Live
+}
+
+// Query selects objects of one kind.
+type Query struct {
+	Kind      schema.GroupKind
+	Version   string // the preferred one if empty
+	Namespace string // all if empty
+	Labels    string
+	Fields    string
+}
+
+// Each asks for the objects of a query to be passed to Visit, one at a time.
+type Each struct {
+	Query
+	Visit func(*unstructured.Unstructured)
+	Fact[struct{}]
+}
+
+// Scan is Each for a Visit that is slow and safe for concurrent use.
+type Scan struct {
+	Each
+	// Converted says that a webhook converts the objects, so that the scan fails if
+	// it is down. Without one, a CRD's versions differ only in name.
+	Converted bool
+}
+
+// Heads is Each for metadata alone.
+type Heads struct {
+	Query
+	Visit func(*metav1.PartialObjectMetadata)
+	Fact[struct{}]
+}
+
+// Release asks for a release's history, in whichever storage holds it.
+type Release struct {
+	ID model.ReleaseID
+	Fact[*model.History]
+}
+
+// ReleaseList asks which releases have records in a namespace or, for "", in any.
+type ReleaseList struct {
+	Namespace string
+	Fact[[]model.ReleaseID]
+}
+
+// Users asks which deployed releases have objects of some kinds, in those versions.
+type Users struct {
+	Kinds []schema.GroupVersionKind
+	Fact[map[schema.GroupVersionKind][]model.ReleaseID]
+}
+
+// Orphans asks for the ReplicaSets, pods and revisions that an unfinished replacement of a workload left.
+type Orphans struct {
+	Workload model.ObjectID
+	Fact[[]*unstructured.Unstructured]
+}
+
+// Ordinals asks for those of a StatefulSet's pods.
+type Ordinals struct {
+	StatefulSet model.ObjectID
+	Fact[[]int64]
+}
+
+// Dependents asks what garbage collection would delete along with some objects.
+type Dependents struct {
+	Roots map[types.UID]model.ObjectID
+	Of    Search
+	// Groups are for NeedBackup, and Kinds for OfKinds.
+	Groups []string
+	Kinds  []schema.GroupKind
+	Fact[[]model.Dependent]
+}
+
+// Search says which dependents are wanted.
+type Search string
+
+// These find what model.HoldsData, the Secrets and the custom resources of some API groups, and some kinds.
+const (
+	HoldData   Search = "that hold data"
+	NeedBackup Search = "that need a backup"
+	OfKinds    Search = "of any kind"
+)
+
+// Endpoints asks what stands behind a Service.
+type Endpoints struct {
+	Service model.ObjectID
+	Fact[Backend]
+}
+
+// Backend answers Endpoints.
+type Backend struct{ Exists, Ready bool }
+
+// DryRun asks what the server would make of a write. Its error is the server's refusal.
+type DryRun struct {
+	Write model.Write
+	// Elsewhere says that the namespace does not exist yet, so the object can
+	// only be validated in another.
+	Elsewhere bool
+	// Anew says that the live object is deleted first.
+	Anew bool
+	Fact[Outcome]
+}
+
+// Outcome answers a DryRun.
+type Outcome struct {
+	Result *unstructured.Unstructured // nil if the server gave none, and for a new CRD
+	// CreateErr is the answer to creating the object, asked when an update is invalid.
+	CreateErr error
+	// Untyped is why server-side apply refused. The rest is then a merge patch's.
+	Untyped  error
+	Warnings []string
+	// Rules are CEL rules that the server is too old for, and Refusal is the error
+	// that named them. The rest is then for the CRD without them.
+	Rules   []crd.Rule
+	Refusal error
+	// Dropped is what the server left out of a CRD in silence.
+	Dropped []crd.Loss
+}
+
+// DryDelete asks whether the server would delete an object.
+type DryDelete struct {
+	ID model.ObjectID
+	Fact[struct{}]
+}
+
+// Access asks which of some RBAC permissions the user lacks.
+type Access struct {
+	Needed []authorizationv1.ResourceAttributes
+	Fact[[]authorizationv1.ResourceAttributes]
+}
+
+func (q Query) String() string {
+	return strings.Join(strings.Fields(strings.Join([]string{q.Kind.Kind, q.Version, q.Namespace}, " ")), " ")
+}
+
+func (q *Object) String() string      { return "get " + q.ID.String() }
+func (q *Each) String() string        { return "list " + q.Query.String() }
+func (q *Heads) String() string       { return "list metadata " + q.Query.String() }
+func (q *Release) String() string     { return "release " + q.ID.String() }
+func (q *ReleaseList) String() string { return strings.TrimSpace("releases " + q.Namespace) }
+func (q *Users) String() string       { return "users" }
+func (q *Orphans) String() string     { return "orphans of " + q.Workload.String() }
+func (q *Ordinals) String() string    { return "ordinals of " + q.StatefulSet.String() }
+func (q *Dependents) String() string  { return "dependents " + string(q.Of) }
+func (q *Endpoints) String() string   { return "endpoints of " + q.Service.String() }
+func (q *DryRun) String() string      { return "try " + q.Write.ID.String() }
+func (q *DryDelete) String() string   { return "try deleting " + q.ID.String() }
+func (q *Access) String() string      { return "access" }

@@ -1,0 +1,21 @@
+package model
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Write says how an object is made what Object says.
+type Write struct {
+	ID     ObjectID
+	Object *unstructured.Unstructured
+	// Live is the object that the plan saw, or nil.
+	Live *unstructured.Unstructured
+	// Previous is the object as the release last applied it, or nil.
+	Previous *unstructured.Unstructured
+	// Adopt takes over all the fields of earlier installers.
+	Adopt bool
+	// Merge writes a merge patch, for what server-side apply cannot express.
+	Merge bool
+	// Replace deletes Live first.
+	Replace bool
+}

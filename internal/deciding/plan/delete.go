@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/statefulset"
+)
+
+// ErrChangedHands is the precondition that fails for an object that another has taken, or that is to be kept.
+var ErrChangedHands = errors.New("it is no longer the release's to delete")
+
+// Delete removes objects, each if it still has the marks that the plan saw.
+type Delete struct{ Objects []Deletion }
+
+// Deletion is one object of a Delete.
+type Deletion struct {
+	Live   *unstructured.Unstructured
+	Detail string
+	// Dependents are those that garbage collection would take. What holds data is detached.
+	Dependents []model.Dependent
+}
+
+func (s Delete) Changes() (changes []Change) {
+	for _, d := range s.Objects {
+		changes = append(changes, Change{Change: model.Change{Action: Deletes, Object: model.IDOf(d.Live), Detail: d.Detail}, Before: d.Live})
+		changes = append(changes, collected(d.Dependents)...)
+	}
+	return changes
+}
+
+func (s Delete) Permissions() (all []Permission) {
+	for _, d := range s.Objects {
+		id := model.IDOf(d.Live)
+		if all = slices.Concat(all, deleting(id), detaching(d.Dependents)); statefulset.Deletes(d.Live, statefulset.WhenDeleted) {
+			all = append(all, need(id, "patch")...)
+		}
+	}
+	return all
+}
+
+func (s Delete) Precondition(id model.ObjectID, now *unstructured.Unstructured) error {
+	if !slices.ContainsFunc(s.Objects, func(d Deletion) bool {
+		return d.Live.GetUID() == now.GetUID() && release.Holds(release.Marked(d.Live), now) && !manifest.Keeps(now)
+	}) {
+		return model.About(id, ErrChangedHands)
+	}
+	return nil
+}
+
+func collected(dependents []model.Dependent) (changes []Change) {
+	for _, d := range dependents {
+		if !model.HoldsData(d.ID) {
+			changes = append(changes, listed(Deletes, d.ID, "garbage-collected with "+d.Root.String())...)
+		}
+	}
+	return changes
+}
+
+// detaching is what it takes to keep the dependents that hold data.
+func detaching(dependents []model.Dependent) (all []Permission) {
+	for _, d := range dependents {
+		if model.HoldsData(d.ID) {
+			if all = append(all, need(d.ID, "get", "patch")...); d.Owner.Kind == model.StatefulSet.Kind {
+				all = append(all, need(model.NewID(model.StatefulSet, d.ID.Namespace, d.Owner.Name), "get", "patch")...)
+			}
+		}
+	}
+	return all
+}
+
+// deleting is what it takes to delete an object, which may get dependents at any moment.
+func deleting(id model.ObjectID) []Permission {
+	all := append(need(id, "delete"), mayNeed(every(model.PVC, id.Namespace), "patch"), mayNeed(every(model.StatefulSet, id.Namespace), "patch"))
+	for _, kind := range []schema.GroupKind{model.PersistentVolume, model.Namespace, model.CRD} {
+		if id.Namespace == "" {
+			all = append(all, mayNeed(every(kind, ""), "patch"))
+		}
+	}
+	return all
+}
+
+// DeleteOrphans deletes what a replaced workload left and the new one did not adopt.
+type DeleteOrphans struct {
+	unlisted
+	unconditional
+	Workload model.ObjectID
+}
+
+func (s DeleteOrphans) Permissions() []Permission { return onOrphans(s.Workload, "list", "delete") }
+
+// Purge is what the steps of a purge share.
+type Purge struct {
+	Release model.ReleaseID
+	CRDs    []*unstructured.Unstructured
+	// Home is as in Backup.
+	Home string
+	// Counts and Dependents are the CRDs' objects, and what those own.
+	Counts     map[schema.GroupKind]int
+	Dependents []model.Dependent
+	// Strips names the CRDs whose objects may have their finalizers stripped.
+	Strips []string
+}
+
+func (s Purge) Permissions() []Permission {
+	all := detaching(s.Dependents)
+	for _, definition := range s.CRDs {
+		objects := every(model.KindOf(definition).GroupKind, "")
+		if all = slices.Concat(all, need(objects, "get", "list", "delete"), deleting(model.IDOf(definition))); slices.Contains(s.Strips, definition.GetName()) {
+			all = append(all, need(objects, "patch")...)
+		}
+	}
+	return all
+}
+
+// Precondition wants each CRD to have the owner that it had.
+func (s Purge) Precondition(id model.ObjectID, now *unstructured.Unstructured) error {
+	if slices.ContainsFunc(s.CRDs, func(seen *unstructured.Unstructured) bool {
+		return id == model.IDOf(seen) && (now.GetUID() != seen.GetUID() || release.Marked(now) != release.Marked(seen) || release.OtherOwner(now) != release.OtherOwner(seen))
+	}) {
+		return ErrChangedHands
+	}
+	return nil
+}
+
+// PurgeObjects deletes every object of the named CRDs.
+type PurgeObjects struct {
+	unlisted
+	Purge
+	Names []string
+}
+
+// PurgeCRDs deletes the CRDs.
+type PurgeCRDs struct{ Purge }
+
+func (s PurgeCRDs) Changes() (changes []Change) {
+	for _, definition := range s.CRDs {
+		kind := model.KindOf(definition)
+		changes = append(changes, listed(Deletes, model.IDOf(definition), "with "+model.Count(s.Counts[kind.GroupKind], kind.Kind))...)
+	}
+	return append(changes, collected(s.Dependents)...)
+}

@@ -1,0 +1,157 @@
+// Package plan has plans, their stages and their steps, as data. What a report
+// lists as changes, and which RBAC permissions are reviewed, are read off the steps.
+package plan
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Plan is everything that a command would do, in order. Each step is idempotent.
+type Plan struct {
+	model.Result
+	// Catalog is the cluster's, with the kinds that the plan's CRDs add.
+	Catalog *model.Catalog
+	// Groups are the API groups of the release's CRDs.
+	Groups []string
+	// Unchecked names the CRDs that change though their objects could not be read.
+	Unchecked []string
+	// Record is the revision that the plan writes, if it writes one.
+	Record *model.Record
+	// Adopted holds the objects that were not the release's, as they were.
+	Adopted []*unstructured.Unstructured
+
+	Setup  Stages // before the Locks, which need their namespace
+	Locks  []Lock // taken only if the plan writes
+	Stages Stages // a failure here is undone
+	Commit Stages // a failure here is resumed
+}
+
+// Stages run one after another.
+type Stages []Stage
+
+// Stage is a set of steps that run concurrently.
+type Stage struct {
+	Title string // for people; empty if it is not worth a line
+	Steps []Step
+	// Optional and Barrier matter in an undo, which goes on after a failure. It
+	// ignores that of an Optional stage, and stops at that of a Barrier.
+	Optional, Barrier bool
+}
+
+// Do returns a stage, or none if it would be empty.
+func Do(title string, steps ...Step) Stages {
+	if len(steps) == 0 {
+		return nil
+	}
+	return Stages{{Title: title, Steps: steps}}
+}
+
+// Step is one thing that a run does.
+type Step interface {
+	// Changes are what a report lists for the step. A step that only keeps the
+	// books, or finishes what another began, lists none.
+	Changes() []Change
+	// Permissions are those that the step needs if it writes, and otherwise none.
+	Permissions() []Permission
+	// Precondition returns why the step must not touch an object as it is now.
+	// The runner asks whenever that differs from what the plan saw.
+	Precondition(id model.ObjectID, now *unstructured.Unstructured) error
+}
+
+// The actions of a model.Change.
+const (
+	Creates  = "create"
+	Updates  = "update"
+	Adopts   = "adopt"
+	Replaces = "replace"
+	Deletes  = "delete"
+	Hooks    = "hook"
+	Migrates = "migrate"
+)
+
+// Change is a model.Change, and the two objects that its diff compares. Either may be nil.
+type Change struct {
+	model.Change
+	Before, After *unstructured.Unstructured
+}
+
+// listed returns a change without a diff, or none for the empty action.
+func listed(action string, id model.ObjectID, detail string) []Change {
+	if action == "" {
+		return nil
+	}
+	return []Change{{Change: model.Change{Action: action, Object: id, Detail: detail}}}
+}
+
+// Permission is one RBAC verb on an object or, without a name, on all of a kind.
+// The kind model.Release stands for whatever holds Helm's records.
+type Permission struct {
+	Verb string // such as patch or patch/status
+	model.ObjectID
+	// Conditional says that it is needed only if the cluster changes during the run.
+	Conditional bool
+}
+
+func need(id model.ObjectID, verbs ...string) (all []Permission) {
+	for _, verb := range verbs {
+		all = append(all, Permission{Verb: verb, ObjectID: id})
+	}
+	return all
+}
+
+func mayNeed(id model.ObjectID, verb string) Permission { return Permission{verb, id, true} }
+
+func every(kind schema.GroupKind, namespace string) model.ObjectID {
+	return model.NewID(kind, namespace, "")
+}
+
+// Steps returns all but the Locks, in order.
+func (p *Plan) Steps() (steps []Step) {
+	for _, stage := range slices.Concat(p.Setup, p.Stages, p.Commit) {
+		steps = append(steps, stage.Steps...)
+	}
+	return steps
+}
+
+// Listed returns the changes of all the steps.
+func (p *Plan) Listed() (changes []Change) {
+	for _, step := range p.Steps() {
+		changes = append(changes, step.Changes()...)
+	}
+	return changes
+}
+
+// Writes is false for a plan that at most waits, or makes a backup.
+func (p *Plan) Writes() bool {
+	return slices.ContainsFunc(p.Steps(), func(step Step) bool { return len(step.Permissions()) > 0 })
+}
+
+// Permissions returns all that a run of the plan needs.
+func (p *Plan) Permissions() (all []Permission) {
+	for _, step := range p.Steps() {
+		all = append(all, step.Permissions()...)
+	}
+	for _, lock := range p.Locks {
+		if len(all) > 0 {
+			all = append(all, lock.Permissions()...)
+		}
+	}
+	return all
+}
+
+// unlisted, readOnly and unconditional are for steps that have nothing to tell.
+type (
+	unlisted      struct{}
+	readOnly      struct{}
+	unconditional struct{}
+)
+
+func (unlisted) Changes() []Change         { return nil }
+func (readOnly) Permissions() []Permission { return nil }
+
+func (unconditional) Precondition(model.ObjectID, *unstructured.Unstructured) error { return nil }

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"helm.sh/helm/v4/pkg/release/common"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Lock keeps other runs off a release. The plan is stale if its revisions are no longer Heads.
+type Lock struct {
+	Release model.ReleaseID
+	Heads   []model.Head
+	NoLease bool
+}
+
+// Permissions are those for the release's Lease.
+func (l Lock) Permissions() []Permission {
+	if l.NoLease {
+		return nil
+	}
+	return need(every(model.Lease, l.Release.Namespace), "get", "create", "update", "delete")
+}
+
+// Revision is the stored revision that a step changes.
+type Revision struct {
+	unconditional
+	Release model.ReleaseID
+	Number  int
+	// Details are listed as changes of the release.
+	Details []string
+}
+
+func (s Revision) Changes() (changes []Change) {
+	for _, detail := range s.Details {
+		changes = append(changes, listed(Updates, model.NewID(model.Release, s.Release.Namespace, s.Release.Name), detail)...)
+	}
+	return changes
+}
+
+func (s Revision) Permissions() []Permission {
+	return need(every(model.Release, s.Release.Namespace), "update")
+}
+
+// SaveRecord writes a record with the given status.
+type SaveRecord struct {
+	unlisted
+	unconditional
+	Record      *model.Record
+	Status      common.Status
+	Description string
+	New         bool // fail if another run has written this revision
+}
+
+func (s SaveRecord) Permissions() []Permission {
+	return need(every(model.Release, s.Record.Namespace), "create", "update")
+}
+
+// CloseRecord gives a stored revision its final status.
+type CloseRecord struct {
+	Revision
+	Status      common.Status
+	Description string // kept as it is when empty
+}
+
+// ClosePending returns the step that closes what a killed run left.
+func ClosePending(latest *model.Record, details ...string) CloseRecord {
+	return CloseRecord{Revision{Release: latest.ID(), Number: latest.Version, Details: details}, common.StatusFailed, "Left pending; closed by refit"}
+}
+
+// SetManifest replaces the manifest of a stored revision.
+type SetManifest struct {
+	Revision
+	Manifest string
+}
+
+// Disown strikes objects from every revision of a release, whatever the Number.
+type Disown struct {
+	Revision
+	IDs []model.ObjectID
+}
+
+// DropRecord deletes a stored revision.
+type DropRecord struct{ Revision }
+
+func (s DropRecord) Permissions() []Permission {
+	return need(every(model.Release, s.Release.Namespace), "delete")
+}

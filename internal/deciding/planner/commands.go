@@ -1,0 +1,169 @@
+// Package planner turns what a source wants and what a cluster has into a plan.
+// Each command lists its passes. A pass takes values and returns new ones; it
+// learns of the cluster only by asking for facts, and tells only the report.
+package planner
+
+import (
+	"slices"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// Apply plans an install, an upgrade or a move.
+func Apply(in Input) *plan.Plan {
+	return command(in, applyAction(in), func(e env) *plan.Plan {
+		events := deployEvents(in)
+		o := deploy(e, events)
+		o.objects = arrangeWorkloads(e, o, in.unfinished())
+		record := compose(e, o, in.outOfScope)
+		p := revise(e, o, record, events, deployLabels(in), in.unfinished())
+		if p.Record != nil {
+			noteKeepAdded(e, o.objects)
+		}
+		if in.Scope != OnlyCRDs {
+			p.Notes = in.Source.Notes
+		}
+		return p
+	})
+}
+
+// Prepare plans only what Helm cannot do of an install or an upgrade.
+func Prepare(in Input) *plan.Plan {
+	helmCreates := !in.CreateNamespace
+	in.CreateNamespace = true // if refit does not, Helm may
+	return command(in, "prepare", func(e env) *plan.Plan {
+		o := deploy(e, deployEvents(in))
+		o.objects = arrangeWorkloads(e, o, true)
+		record := compose(e, o, in.outOfScope)
+		checkHelm(e, o, record, e.Findings())
+		return preparation(e, o, record, helmCreates)
+	})
+}
+
+// deploy outlines an Apply or a Prepare.
+func deploy(e env, events events) outline {
+	checkPending(e)
+	objs := fitCRDs(e, append(manifestOf(e), hooksOf(e, events)...))
+	checkSwitches(e, objs)
+	leaving := dropped(e, objs, e.outOfScope)
+	live := read(e, objs, leaving)
+	objs = claim(e, see(e, objs, live))
+	o := foresee(e, objs, prune(e, leaving, live, nil), live)
+	checkRetention(e, o.objects)
+	checkEmptyPVCs(e, o.objects)
+	checkChart(e, o.pruning)
+	o.copies = copySecrets(e, o)
+	return o
+}
+
+// foresee finds out what writing the objects would do.
+func foresee(e env, objs objects, pruning pruning, live facts.Objects) outline {
+	checkNamespaces(e, objs, live)
+	objs = overlap(e, compareCRDs(e, repointOwn(e, objs)))
+	catalog := withCRDs(e, objs)
+	objs = tryWrites(e, checkAgainstNewCRDs(e, checkServed(e, objs, catalog)))
+	objs = reportHarm(e, scanObjects(e, objs))
+	advise(e, objs)
+	return outline{objects: objs, pruning: pruning, catalog: catalog, live: live, repoints: repointOthers(e, objs, pruning)}
+}
+
+// Rollback plans the way back to target, of which Source is the rendering.
+func Rollback(in Input, target *model.Record) *plan.Plan {
+	return command(in, "rollback", func(e env) *plan.Plan {
+		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
+		checkPending(e)
+		objs := fitCRDs(e, append(manifestOf(e), hooksOf(e, events)...))
+		leaving := dropped(e, objs, amongCRDs)
+		live := read(e, objs, leaving)
+		objs = claim(e, keepLiveCRDs(e, see(e, objs, live)))
+		o := foresee(e, objs, prune(e, leaving, live, nil), live)
+		checkRetention(e, o.objects)
+		o.objects = arrangeWorkloads(e, o, in.unfinished())
+		return revise(e, o, restoring(compose(e, o, amongCRDs), target), events, rollbackLabels(target), true)
+	})
+}
+
+// Undo plans the way back from History's pending revision. Source is the rendering
+// of the deployed one, or has no objects. adopted is as in the plan that failed.
+func Undo(in Input, adopted []*unstructured.Unstructured) *plan.Plan {
+	moved := in.From.Base()
+	in.Source, in.From, in.Scope, in.Labels = withGivenBack(in.Source, in.History.Latest(), moved, adopted), nil, SkipCRDs, nil
+	return command(in, "rollback", func(e env) *plan.Plan {
+		objs := manifestOf(e)
+		leaving := created(e, objs)
+		live := read(e, objs, leaving)
+		o := foresee(e, claim(e, see(e, objs, live)), prune(e, leaving, live, nil), live)
+		o.objects = arrangeWorkloads(e, o, true)
+		return reversal(e, o, handBackCRDs(e, moved))
+	})
+}
+
+// Uninstall plans a release's removal. Source supplies the hooks alone.
+func Uninstall(in Input) *plan.Plan {
+	return command(in, "uninstall", func(e env) *plan.Plan {
+		events := hookEvents(in, helm.HookPreDelete, helm.HookPostDelete)
+		hooks, leaving := hooksOf(e, events), held(e, nil)
+		live := read(e, hooks, leaving)
+		hooks = tryWrites(e, checkServed(e, claim(e, see(e, hooks, live)), in.Catalog))
+		var purge inventory
+		if in.Purge {
+			purge = takeInventory(e)
+			checkPurge(e, purge, running(leaving, live))
+		}
+		pruning := prune(e, leaving, live, purge.kinds(in.Purge))
+		checkConversionsLeft(e, pruning)
+		return removalOf(e, hooks, events, pruning, purge, strayWebhooks(e, pruning))
+	})
+}
+
+// Backup plans an archive of all that hangs on a release's CRDs.
+func Backup(in Input) *plan.Plan {
+	return command(in, "backup", func(e env) *plan.Plan {
+		all := takeInventory(e)
+		for _, api := range unavailableAPIs(e, all) {
+			e.Add(check.Unchecked.Warn(api.Object, api.Message, ""))
+		}
+		return &plan.Plan{Result: model.Result{Status: model.Planned}, Stages: plan.Do("Backing up", all.backup())}
+	})
+}
+
+// Migrate plans the rewriting of the objects of the live CRDs in Source.
+func Migrate(in Input) *plan.Plan {
+	return command(in, "migrate", func(e env) *plan.Plan {
+		objs := reportHarm(e, findRemovedVersions(e, scanStored(e, staleCRDs(e))))
+		return migration(e, objs)
+	})
+}
+
+// Check finds what a source's CRDs would do to a cluster's objects, and to those from files.
+func Check(in Input, files []model.Object) *plan.Plan {
+	in.Ask = offering(in.Ask, files)
+	e := begin(in)
+	if tooOld(e) {
+		return e.Forecast(describe(e, "check", &plan.Plan{}), in.Cluster)
+	}
+	objs := compareOnly(e, manifestOf(e).where(func(o object) bool { return model.Is(o.ID, model.CRD) || model.Custom(o.ID) }))
+	objs = readDryRuns(e, excuseDenials(e, dryRun(e, objs)))
+	return comparison(e, scanObjects(e, objs))
+}
+
+// CheckOffline is Check with an older source in place of a cluster. files is nil if none was given.
+func CheckOffline(in Input, old *model.Rendered, files *model.Rendered) (*plan.Plan, error) {
+	var err error
+	if in.Ask, err = asCluster(old, files, in.Catalog.Minor()); err != nil {
+		return nil, err
+	}
+	e := begin(in)
+	objs := compareOnly(e, manifestOf(e))
+	compareImmutable(e, objs)
+	if slices.ContainsFunc(objs, object.writes) {
+		e.Skip("There is no server to ask whether it accepts the CRDs")
+	}
+	return comparison(e, warnOfRisks(e, scanObjects(e, objs))), nil
+}

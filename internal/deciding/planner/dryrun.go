@@ -1,0 +1,184 @@
+package planner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// checkServed blocks the objects whose kind and version the cluster neither has nor will have.
+func checkServed(e env, objs objects, catalog *model.Catalog) objects {
+	return objs.each(func(o *object) {
+		if !o.leftAlone() && o.unread == nil {
+			served(e, o, catalog)
+		}
+	})
+}
+
+func served(e env, o *object, catalog *model.Catalog) bool {
+	gvk := o.Body.GroupVersionKind()
+	if catalog.Serves(gvk) {
+		return true
+	}
+	if err := e.Catalog.GroupError(gvk.Group); err != nil {
+		o.unparsed(e, err)
+		return false
+	}
+	fix := "install the CRD that defines it, or leave the object out."
+	if kind := catalog.Kinds[o.ID.GroupKind()]; len(kind.Versions) > 0 {
+		fix = "use apiVersion " + kind.WithVersion(kind.Versions[0]).GroupVersion().String() + "."
+	} else if !model.Custom(o.ID) {
+		fix = "leave the object out: this version of Kubernetes has no such kind."
+	}
+	o.block(e, check.APIVersion.Block(o.ID, fmt.Sprintf("The cluster does not serve %s in %s.", gvk.Kind, gvk.GroupVersion()), fix))
+	return false
+}
+
+// tryWrites learns from the server what it makes of each object that may change.
+func tryWrites(e env, objs objects) objects {
+	objs = objs.each(func(o *object) {
+		if o.fate.is == update && o.unread == nil && !o.validated && settled(e, *o) {
+			o.decide(unchanged, "")
+		}
+	})
+	return readDryRuns(e, dryRun(e, objs))
+}
+
+// settled reports whether an object is as the source wants it, without asking the server.
+func settled(e env, o object) bool {
+	if o.hook != nil || o.interim != nil || o.write.Live.GetDeletionTimestamp() != nil {
+		return false
+	}
+	takeover := fields.TakeOver(o.write)
+	if o.isCRD() {
+		return !takeover.Needed && o.change.settled(o.write, takeover)
+	}
+	return !takeover.Needed && fields.Alone(o.write.Live) && unedited(e, o) && !losesHeadless(o)
+}
+
+// unedited reports whether the source is as it was deployed, and the live
+// object still has all that it says.
+func unedited(e env, o object) bool {
+	previous, found := e.base().Find(o.ID)
+	return found && o.fate.is == update && o.write.Live != nil && !e.unfinished() &&
+		(previous.Body == o.Body || reflect.DeepEqual(previous.Body.Object, o.Body.Object)) &&
+		fields.Within(o.write.Object.Object, o.write.Live.Object)
+}
+
+func dryRun(e env, objs objects) objects {
+	var runs []facts.Question
+	objs = objs.each(func(o *object) {
+		if o.writes() && o.unread == nil && !o.validated {
+			o.write.Replace = deletedFirst(*o) || o.write.Live != nil && losesHeadless(*o)
+			o.dryRun = &facts.DryRun{Write: o.first(), Elsewhere: o.noNamespace, Anew: o.write.Replace || o.ID.Name == ""}
+			runs = append(runs, o.dryRun)
+		}
+	})
+	e.Ask(runs...)
+	return objs
+}
+
+func readDryRuns(e env, objs objects) objects {
+	return objs.each(func(o *object) {
+		run := o.dryRun
+		if run == nil {
+			return
+		}
+		readWarnings(e, o)
+		switch err := run.Err(); {
+		case err == nil && run.Elsewhere:
+			e.Skip("Admission rules could not be tried in a namespace that does not exist yet", o.ID)
+		case err == nil && run.Anew:
+			replaceAsPlanned(e, o)
+		case err == nil && run.Value.Result != nil && o.write.Live != nil:
+			readResult(e, o)
+		case err == nil:
+		case !run.Anew && o.write.Live != nil && len(apierr.Causes(err)) > 0 && !o.isCRD():
+			readInvalid(e, objs, o)
+		case (apierr.Denied(err) || apierr.WebhookDown(err)) && unedited(e, *o):
+			o.decide(unchanged, "")
+		default:
+			refused(e, objs, o.ID, "patch", err)
+		}
+		if o.isCRD() {
+			readFit(e, o)
+		}
+	})
+}
+
+func readResult(e env, o *object) {
+	result := o.dryRun.Value.Result
+	if o.fate.is == update && o.interim == nil && fields.Same(o.write.Live, result) {
+		o.decide(unchanged, "")
+		return
+	}
+	for _, clash := range fields.Clashes(o.first(), result) {
+		e.Add(check.FieldConflict.At(clash.Path).Warn(o.ID, fmt.Sprintf("%s was set by the field manager %s, and the source's value replaces it.", clash.Path, clash.Manager),
+			"to leave the field to "+clash.Manager+", remove it from the source."))
+	}
+}
+
+func readWarnings(e env, o *object) {
+	untyped := o.dryRun.Value.Untyped
+	o.write.Merge = untyped != nil
+	o.clientSide = o.clientSide || o.write.Merge
+	var unknown []string
+	for _, warning := range slices.Compact(slices.Sorted(slices.Values(o.dryRun.Value.Warnings))) {
+		if field, found := strings.CutPrefix(warning, "unknown field "); found {
+			unknown = append(unknown, strings.Trim(field, `"`))
+		} else if !o.dryRun.Elsewhere && !o.isCRD() {
+			e.Add(check.ServerWarning.Note(o.ID, "The server warns: "+warning))
+		}
+	}
+	_, reason, _ := strings.Cut(fmt.Sprint(untyped), "): ")
+	switch {
+	case o.dryRun.Err() != nil:
+	case apierr.Mentions(untyped, "typed live object"):
+	case len(unknown) > 0:
+		e.Add(check.UnknownField.At(unknown[0]).Warn(o.ID, "The server does not know, and drops: "+model.Few(unknown)+".", "check the spelling and the indentation."))
+	case apierr.Mentions(untyped, "not declared in schema"):
+		e.Add(check.UnknownField.Warn(o.ID, "The server drops a field that it does not know: "+reason+".", "check the spelling and the indentation."))
+	case apierr.Mentions(untyped, "duplicate entries"):
+		e.Add(check.Duplicate.Warn(o.ID, "A list repeats a key, and is written as it is: "+reason+".", ""))
+	}
+}
+
+// refused reports a dry run that the server did not accept.
+func refused(e env, objs objects, id model.ObjectID, verb string, err error) {
+	switch {
+	case apierr.Denied(err) && apierr.Mentions(err, "cannot create"):
+		e.Deny("create", id)
+	case apierr.Denied(err):
+		e.Deny(verb, id)
+	case apierr.WebhookDown(err):
+		e.Skip("A webhook did not answer the dry run, and the run will wait for it", id)
+	case apierr.Mentions(err, "does not support dry run"):
+		e.Skip("An admission webhook does not take dry runs", id)
+	case awaitsCreation(objs, err):
+		e.Skip("The dry run depends on an object that the run creates first", id)
+	case apierr.Transient(err) || errors.Is(err, facts.ErrNotAsked):
+		e.Add(check.Unreadable.Block(id, fmt.Sprintf("Its dry run got no answer: %v.", err), "run this again once the API answers."))
+	case apierrors.IsNotFound(err) && apierr.Mentions(err, `namespaces "`):
+		e.Add(namespaceMissing(e, id.Namespace))
+	default:
+		e.Add(check.Rejected.At(cmp.Or(apierr.Causes(err)...).Field).Block(id, fmt.Sprintf("The server refuses it: %v", err), ""))
+	}
+}
+
+// awaitsCreation reports whether admission missed an object that the run creates.
+func awaitsCreation(objs objects, err error) bool {
+	return apierr.Mentions(err, "not found", "no PriorityClass") && !apierr.Mentions(err, `namespaces "`) && slices.ContainsFunc(objs, func(o object) bool {
+		return o.write.Live == nil && o.unread == nil && apierr.Mentions(err, `"`+o.ID.Name+`" not found`, "with name "+o.ID.Name+" ")
+	})
+}

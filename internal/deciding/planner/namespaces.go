@@ -1,0 +1,61 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+func namespaceID(name string) model.ObjectID { return model.NewID(model.Namespace, "", name) }
+
+// namespaces are those that the run writes into.
+func namespaces(e env, objs objects) []model.ObjectID {
+	if e.release.Name == "" {
+		return nil
+	}
+	ids := []model.ObjectID{namespaceID(e.release.Namespace)}
+	for _, o := range objs {
+		if id := namespaceID(o.ID.Namespace); id.Name != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// checkNamespaces leaves to the dry runs those that could not be read.
+func checkNamespaces(e env, objs objects, live facts.Objects) {
+	for _, id := range namespaces(e, objs) {
+		switch namespace := live[id].Value; {
+		case slices.ContainsFunc(objs, func(o object) bool { return o.ID == id }):
+		case namespace != nil && namespace.GetDeletionTimestamp() != nil:
+			e.Add(terminating(namespace))
+		case live.Absent(id) && (id.Name != e.release.Namespace || !e.CreateNamespace):
+			e.Add(namespaceMissing(e, id.Name))
+		}
+	}
+}
+
+func namespaceMissing(e env, name string) model.Finding {
+	const message = "The namespace does not exist."
+	if name == e.release.Namespace && !e.CreateNamespace {
+		return check.NamespaceMissing.Block(namespaceID(name), message, "{option}.", check.CreateNamespace)
+	}
+	return check.NamespaceMissing.Block(namespaceID(name), message, "create it, or add it to the source.")
+}
+
+// setup creates the release's namespace if it is absent, as the source has it or else as Helm does.
+func setup(e env, o outline) plan.Stages {
+	id := namespaceID(e.release.Namespace)
+	if !o.live.Absent(id) {
+		return nil
+	}
+	step := plan.Create(model.NewNamespace(id.Name), "")
+	step.Object.SetLabels(map[string]string{"name": id.Name})
+	if i := slices.IndexFunc(o.objects, func(o object) bool { return o.ID == id }); i >= 0 {
+		step = plan.Apply{Write: o.objects[i].write} // it is listed where it is applied again
+	}
+	return plan.Do("Creating namespace "+id.Name, step)
+}

@@ -1,0 +1,170 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// fate is what a run does with an object, and why.
+type fate struct {
+	is     verb
+	reason string
+}
+
+type verb string
+
+const (
+	// These are written, and listed under these words.
+	create  verb = plan.Creates
+	update  verb = plan.Updates
+	adopt   verb = plan.Adopts
+	replace verb = plan.Replaces
+
+	unchanged verb = "unchanged"
+	// These are left alone.
+	shared    verb = "shared"     // another owner keeps it, so the record does not list it
+	staysLive verb = "stays live" // the CRD stays as it is while the rest goes back
+	passed    verb = "passed"     // it is not this command's to write
+	blocked   verb = "blocked"    // a finding says why it cannot be written
+)
+
+// object is one that the source wants.
+type object struct {
+	model.Object
+	hook  *helm.Hook
+	write model.Write
+	fate  fate
+	// unread is why the live object is unknown, and noNamespace says that its namespace is absent.
+	unread      error
+	noNamespace bool
+	// former is the living release that the object is taken from.
+	former model.ReleaseID
+	// interim stands in for the object until the commit point.
+	interim *unstructured.Unstructured
+	// late objects are written once the workloads are ready.
+	late bool
+	// follows marks a Service whose pods belong to a workload that is replaced.
+	follows bool
+	// clientSide says that plain Helm 4 could not apply it on the server.
+	clientSide bool
+	// validated says that it was checked against a CRD that the server does not have yet.
+	validated bool
+
+	dryRun      *facts.DryRun
+	change      crdChange
+	replacement *replacement
+}
+
+// decide gives an object a fate, unless it is blocked.
+func (o *object) decide(is verb, reason string) {
+	if o.fate.is != blocked {
+		o.fate = fate{is, reason}
+	}
+}
+
+// block reports a blocker that leaves no way to write the object.
+func (o *object) block(e env, finding model.Finding) {
+	e.Add(finding)
+	o.decide(blocked, finding.Check)
+}
+
+// blockUnlessAllowed reports a blocker whose override lets the object be written.
+func (o *object) blockUnlessAllowed(e env, finding model.Finding) {
+	if e.Stands(finding) {
+		o.decide(blocked, finding.Check)
+	}
+}
+
+func (o object) leftAlone() bool {
+	return slices.Contains([]verb{shared, staysLive, passed, blocked}, o.fate.is)
+}
+func (o object) writes() bool   { return !o.leftAlone() && o.fate.is != unchanged }
+func (o object) recorded() bool { return o.fate.is != shared && o.fate.is != staysLive }
+func (o object) isCRD() bool    { return o.change.next != nil }
+
+// first returns the write that is made before the commit point.
+func (o object) first() model.Write {
+	write := o.write
+	write.Object = cmp.Or(o.interim, write.Object)
+	return write
+}
+
+// step is first, with the change that a report lists.
+func (o object) step() plan.Apply {
+	switch {
+	case !o.writes():
+		return plan.Apply{Write: o.first()}
+	case o.unread != nil:
+		return plan.Apply{Write: o.first(), Action: string(o.fate.is), Detail: "it could not be read"}
+	}
+	return plan.Apply{Write: o.first(), Action: string(o.fate.is), Detail: o.fate.reason, Outcome: o.outcome()}
+}
+
+// outcome returns the object as the run leaves it, as nearly as is known.
+func (o object) outcome() *unstructured.Unstructured {
+	switch {
+	case o.write.Live == nil || o.write.Live.GetUID() == "": // or it is an older source's
+		return o.write.Object
+	case o.dryRun != nil && o.dryRun.Value.Result != nil && o.interim == nil && !o.write.Replace:
+		return o.dryRun.Value.Result
+	}
+	return fields.TakeOver(o.write).Overlay(o.write)
+}
+
+// objects are those of the manifest, in Helm's order, and then the hooks.
+type objects []object
+
+// each returns copies of the objects, as change leaves them.
+func (objs objects) each(change func(*object)) objects {
+	objs = slices.Clone(objs)
+	for i := range objs {
+		change(&objs[i])
+	}
+	return objs
+}
+
+func (objs objects) where(keep func(object) bool) (some objects) {
+	for _, o := range objs {
+		if keep(o) {
+			some = append(some, o)
+		}
+	}
+	return some
+}
+
+// manifest leaves out the hooks.
+func (objs objects) manifest() objects {
+	n := len(objs)
+	for n > 0 && objs[n-1].hook != nil {
+		n--
+	}
+	return objs[:n:n]
+}
+
+// find returns an object of the manifest, or nil.
+func (objs objects) find(id model.ObjectID) *object {
+	for i := range objs {
+		if objs[i].ID == id && objs[i].hook == nil {
+			return &objs[i]
+		}
+	}
+	return nil
+}
+
+// outline is all that a run changes, not yet in order.
+type outline struct {
+	objects  objects
+	pruning  pruning
+	copies   []*unstructured.Unstructured // Secrets that follow a move
+	repoints []plan.Step                  // for CRDs that are not the source's
+	catalog  *model.Catalog               // with the kinds of the CRDs that are written
+	live     facts.Objects
+}

@@ -1,0 +1,94 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/statefulset"
+)
+
+// checkRetention finds the PVCs that the StatefulSet controller would delete. An undo keeps them in any case.
+func checkRetention(e env, objs objects) {
+	for _, o := range objs {
+		if !model.Is(o.ID, model.StatefulSet) || o.leftAlone() {
+			continue
+		}
+		if o.writes() && (statefulset.Deletes(o.write.Live, statefulset.WhenScaled) || statefulset.Deletes(o.write.Object, statefulset.WhenScaled)) {
+			checkScaling(e, o)
+		}
+		if o.hook == nil && !manifest.Keeps(o.Body) && statefulset.Deletes(o.outcome(), statefulset.WhenDeleted) {
+			e.Add(check.ClaimDeletion.Warn(o.ID, "Its whenDeleted is Delete, so a plain `helm uninstall` deletes its PVCs, and so does a `helm upgrade` that drops it.",
+				"set whenDeleted to Retain, or remove it only with refit, which keeps them."))
+		}
+	}
+}
+
+func checkScaling(e env, o object) {
+	exists := map[string]bool{}
+	pods := &facts.Ordinals{StatefulSet: o.ID}
+	all := &facts.Heads{Query: facts.Query{Kind: model.PVC, Namespace: o.ID.Namespace}, Visit: func(head *metav1.PartialObjectMetadata) { exists[head.Name] = true }}
+	e.Ask(pods, all)
+	after := o.outcome()
+	if _, set, _ := unstructured.NestedFieldNoCopy(o.write.Object.Object, "spec", "replicas"); !set && (o.write.Replace || o.write.Live == nil) {
+		after = after.DeepCopy() // a replacement keeps its predecessor's size
+		size := max(1, int64(len(pods.Value)))
+		if o.write.Live != nil {
+			size = model.Replicas(o.write.Live)
+		}
+		_ = unstructured.SetNestedField(after.Object, size, "spec", "replicas") // it has a spec
+	}
+	pvcs := statefulset.Claims(o.ID, after, statefulset.Condemned(o.write.Live, after, pods.Value)...)
+	if pvcs = slices.DeleteFunc(pvcs, func(id model.ObjectID) bool { return all.Err() == nil && !exists[id.Name] }); len(pvcs) > 0 {
+		e.Add(check.ClaimDeletion.Of(pvcs).Block(o.ID,
+			fmt.Sprintf("Its whenScaled is Delete, so the pods that this change removes take %s with them: %s.", model.Count(len(pvcs), "PVC"), model.FewPaths(pvcs)),
+			"set whenScaled to Retain, or {option}.", check.ClaimDeletion.AllowFor(o.ID)))
+	}
+}
+
+// mounted returns the PVCs that a workload's first pod mounts.
+func mounted(o model.Object) []model.ObjectID {
+	pvcs := statefulset.Claims(o.ID, o.Body, statefulset.Ordinals(o.Body).Start)
+	for _, path := range [][]string{{"spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
+		for _, volume := range model.Maps(o.Body.Object, append(path, "volumes")...) {
+			if name := model.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {
+				pvcs = append(pvcs, model.NewID(model.PVC, o.ID.Namespace, name))
+			}
+		}
+	}
+	return pvcs
+}
+
+// checkEmptyPVCs finds the workloads that a move would part from their data.
+func checkEmptyPVCs(e env, objs objects) {
+	if !e.moving() || !slices.ContainsFunc(e.From.Latest().Objects, func(o model.Object) bool { return len(mounted(o)) > 0 }) {
+		return
+	}
+	for _, o := range objs.manifest() {
+		live := e.Ask.Get(mounted(o.Object)...)
+		empty := slices.DeleteFunc(mounted(o.Object), func(id model.ObjectID) bool {
+			e.Unreadable(id, live[id].Err())
+			return !live.Absent(id) || prefilled(objs.find(id))
+		})
+		if len(empty) > 0 {
+			e.Add(check.EmptyClaims.Block(o.ID,
+				fmt.Sprintf("It would start on new, empty PVCs (%s), while the data stays in those of release %s.", model.FewPaths(empty), e.From.Release),
+				"create those PVCs with the data first, or {option}.", check.EmptyClaims.Allow()))
+		}
+	}
+}
+
+// prefilled reports whether the source's PVC names where its data comes from.
+func prefilled(pvc *object) bool {
+	if pvc == nil {
+		return false
+	}
+	spec, _ := pvc.Body.Object["spec"].(map[string]any)
+	return model.Text(spec, "volumeName") != "" || spec["dataSource"] != nil || spec["dataSourceRef"] != nil
+}

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// events are the hook events before and after the release's objects.
+type events struct{ pre, post helm.HookEvent }
+
+func hookEvents(in Input, pre, post helm.HookEvent) events {
+	if in.NoHooks || in.Scope == OnlyCRDs {
+		return events{}
+	}
+	return events{pre, post}
+}
+
+func deployEvents(in Input) events {
+	if in.History.Fresh() {
+		return hookEvents(in, helm.HookPreInstall, helm.HookPostInstall)
+	}
+	return hookEvents(in, helm.HookPreUpgrade, helm.HookPostUpgrade)
+}
+
+// manifestOf picks the source's objects that are in scope. A CRD is checked and
+// upgraded as one, whatever its hook annotations.
+func manifestOf(e env) (objs objects) {
+	all := slices.Clone(e.Source.Objects)
+	for _, h := range e.Source.Hooks {
+		deploys := slices.ContainsFunc(h.Spec.Events, func(event helm.HookEvent) bool {
+			return slices.Contains([]helm.HookEvent{helm.HookPreInstall, helm.HookPostInstall, helm.HookPreUpgrade, helm.HookPostUpgrade}, event)
+		})
+		if model.Is(h.ID, model.CRD) && deploys && !e.NoHooks && !slices.Contains(model.IDs(all), h.ID) {
+			h.OutsideManifest = true
+			all = append(all, h.Object)
+		}
+	}
+	for _, o := range slices.DeleteFunc(all, e.outOfScope) {
+		objs = append(objs, object{Object: o})
+	}
+	return objs
+}
+
+func hooksOf(e env, events events) (objs objects) {
+	for _, h := range e.Source.Hooks {
+		if !model.Is(h.ID, model.CRD) && (slices.Contains(h.Spec.Events, events.pre) || slices.Contains(h.Spec.Events, events.post)) {
+			objs = append(objs, object{Object: h.Object, hook: h.Spec})
+		}
+	}
+	return objs
+}
+
+// read looks at the objects, their namespaces, and the removals that may be deleted.
+func read(e env, objs objects, leaving []removal) facts.Objects {
+	versions := map[model.ObjectID]string{}
+	for _, r := range leaving {
+		if !r.lasting {
+			versions[r.id] = ""
+		}
+	}
+	for _, id := range namespaces(e, objs) {
+		versions[id] = ""
+	}
+	for _, o := range objs {
+		if gvk := o.Body.GroupVersionKind(); o.ID.Name != "" && e.Catalog.Serves(gvk) {
+			versions[o.ID] = gvk.Version
+		} else if o.ID.Name != "" {
+			versions[o.ID] = ""
+		}
+	}
+	return e.Ask.Read(versions)
+}
+
+// see pairs each object, as it is sent to the server, with what the cluster and the record have.
+func see(e env, objs objects, live facts.Objects) objects {
+	return objs.each(func(o *object) {
+		obj, repeated := normalise(o.ID, o.Body)
+		if o.clientSide = len(repeated) > 0; o.clientSide {
+			e.Add(check.Duplicate.Warn(o.ID, fmt.Sprintf("The env list has duplicate names: %s. The last of each wins.", strings.Join(repeated, ", ")), ""))
+		}
+		o.write, o.noNamespace = model.Write{ID: o.ID, Object: obj}, live.Absent(namespaceID(o.ID.Namespace))
+		if o.ID.Name != "" {
+			o.write.Live, o.unread = live[o.ID].Value, live[o.ID].Err()
+		}
+		if o.write.Live != nil && o.hook == nil {
+			o.write.Object = fields.YieldPlaceholders(obj, o.write.Live)
+		}
+		if previous, found := e.base().Find(o.ID); found {
+			o.write.Previous, _ = normalise(o.ID, previous.Body)
+		}
+	})
+}

@@ -1,0 +1,72 @@
+// Package deciding tests whole plans. Each file of testdata holds a command and
+// the facts that it finds, as given_test.go describes them, and the plan that
+// follows. go test -update rewrites the plans.
+package deciding
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/seeded"
+)
+
+var update = flag.Bool("update", false, "rewrite the plans in testdata")
+
+func TestMain(m *testing.M) { seeded.Main(m) }
+
+func eachFixture(t *testing.T, test func(t *testing.T, file string, fixture *txtar.Archive, g given)) {
+	for _, file := range must(filepath.Glob("testdata/*.txtar")) {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
+			fixture := must(txtar.ParseFile(file))
+			test(t, file, fixture, parse(fixture.Files[0].Data))
+		})
+	}
+}
+
+func TestPlans(t *testing.T) {
+	eachFixture(t, func(t *testing.T, file string, fixture *txtar.Archive, g given) {
+		got := describe(g.plan(g.input()))
+		if *update {
+			fixture.Files = append(fixture.Files[:1], txtar.File{Name: "plan", Data: []byte(got)})
+			must(0, os.WriteFile(file, txtar.Format(fixture), 0o644))
+		}
+		if want := string(fixture.Files[1].Data); got != want {
+			t.Error(udiff.Unified("want", "got", want, got))
+		}
+	})
+}
+
+// With no answer to any question, a command that would have written blocks.
+func TestNothingIsWrittenUnasked(t *testing.T) {
+	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
+		if g.Allow = nil; g.Command == "restore" || g.Command == "check offline" {
+			return // the one fails, and the other has no cluster
+		}
+		in := g.input()
+		in.Ask = func(...facts.Question) {}
+		p := g.plan(in)
+		if p.Status != model.Blocked && slices.ContainsFunc(p.Changes, func(c model.Change) bool { return !model.Is(c.Object, model.Release) }) {
+			t.Error(describe(p))
+		}
+	})
+}
+
+func TestPlanningLeavesItsInputAlone(t *testing.T) {
+	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
+		in, fresh := g.input(), g.input()
+		g.plan(in)
+		if !reflect.DeepEqual([]any{in.Source, in.History, in.From}, []any{fresh.Source, fresh.History, fresh.From}) {
+			t.Error("a pass has changed the source or a record")
+		}
+	})
+}

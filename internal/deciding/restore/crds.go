@@ -1,0 +1,106 @@
+package restore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/review"
+)
+
+// definitions are an archive's CRDs beside the cluster's.
+type definitions struct {
+	missing []model.Object
+	present int
+	changed map[schema.GroupKind]*definition
+}
+
+// definition is a live CRD that differs from the archive's, or has no counterpart there.
+type definition struct {
+	live     *crd.Definition
+	checkers map[string]*crd.Checker
+	hurt     map[string][]model.ObjectID // by what would happen to them
+}
+
+func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) (definitions, error) {
+	all, saved := definitions{changed: map[schema.GroupKind]*definition{}}, map[model.ObjectID]*unstructured.Unstructured{}
+	for kind, body := range archive.crds {
+		if body != nil {
+			saved[model.IDOf(body)] = body
+		} else {
+			saved[model.NewID(model.CRD, "", cluster.Catalog.Kinds[kind].Resource+"."+kind.Group)] = nil
+		}
+	}
+	ids := slices.SortedFunc(maps.Keys(saved), model.CompareIDs)
+	live := cluster.Ask.Get(ids...)
+	for _, id := range ids {
+		err := live[id].Err()
+		if obj := live[id].Value; obj != nil {
+			if err = all.add(saved[id], obj, cluster.Catalog.Minor()); obj.GetDeletionTimestamp() != nil {
+				report.Add(check.Terminating.Block(id, "It is being deleted, and would take restored objects with it.", "let the deletion finish."))
+			}
+		} else if saved[id] != nil {
+			all.missing = append(all.missing, model.Object{ID: id, Body: Fresh(saved[id])})
+		}
+		if err != nil {
+			return all, fmt.Errorf("reading the CRD %s: %w", id.Name, err)
+		}
+	}
+	return all, nil
+}
+
+// add takes a live CRD, and the archive's or nil.
+func (all *definitions) add(saved, live *unstructured.Unstructured, minor int) error {
+	current, err := crd.Parse(live)
+	if err != nil {
+		return err
+	}
+	if saved != nil {
+		all.present++
+		if old, err := crd.Parse(saved); err == nil && crd.SameSpec(old, current) {
+			return nil
+		}
+	}
+	def := &definition{live: current, checkers: map[string]*crd.Checker{}, hurt: map[string][]model.ObjectID{}}
+	for _, version := range model.KindOf(live).Versions {
+		if def.checkers[version], err = crd.NewChecker(nil, current, version, version, minor); err != nil {
+			return err
+		}
+	}
+	all.changed[model.KindOf(live).GroupKind] = def
+	return nil
+}
+
+// check notes what the live CRD would do to a saved object.
+func (def *definition) check(saved *unstructured.Unstructured) {
+	note := func(harm string) { def.hurt[harm] = append(def.hurt[harm], model.IDOf(saved)) }
+	checker := def.checkers[saved.GroupVersionKind().Version]
+	if checker == nil {
+		note("does not serve " + saved.GetAPIVersion())
+		return
+	}
+	effect := checker.Object(Fresh(saved).Object)
+	for _, path := range effect.Pruned {
+		note("would drop " + path)
+	}
+	for _, problem := range effect.Invalid {
+		note("would reject " + problem.Path + " (" + problem.Message + ")")
+	}
+}
+
+func (def *definition) report(report *review.Report, archive Archive) {
+	id := model.NewID(model.CRD, "", def.live.Name)
+	for _, harm := range slices.Sorted(maps.Keys(def.hurt)) {
+		ids := slices.SortedFunc(slices.Values(def.hurt[harm]), model.CompareIDs)
+		report.Add(check.CRDMismatch.Of(ids).Block(id,
+			fmt.Sprintf("The live CRD %s, for %s: %s.", harm, model.Count(len(ids), def.live.Spec.Names.Kind), model.FewPaths(ids)),
+			fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: tar -xOzf %s %s", id.Name, archive.Files[len(archive.Files)-1], archive.Entry(id))))
+	}
+}

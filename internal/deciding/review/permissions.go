@@ -1,0 +1,100 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+type attributes = authorizationv1.ResourceAttributes
+
+// resolve puts a permission in RBAC's terms. It has no Resource if its kind is not served.
+func resolve(permission plan.Permission, p *plan.Plan, cluster facts.Cluster) attributes {
+	kind := permission.GroupKind()
+	if kind == model.Release {
+		kind = cluster.Storage
+	}
+	verb, subresource, _ := strings.Cut(permission.Verb, "/")
+	return attributes{
+		Verb: verb, Group: kind.Group, Resource: cmp.Or(p.Catalog.Kinds[kind].Resource, cluster.Catalog.Kinds[kind].Resource),
+		Subresource: subresource, Namespace: permission.Namespace, Name: permission.Name,
+	}
+}
+
+// reviewPermissions reports what the user may not do, a finding for each resource.
+func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissions []plan.Permission) {
+	certain := map[attributes]bool{}
+	for _, permission := range permissions {
+		if a := resolve(permission, p, cluster); a.Resource != "" {
+			certain[a] = certain[a] || !permission.Conditional
+		}
+	}
+	access := &facts.Access{Needed: slices.Collect(maps.Keys(certain))}
+	if len(certain) > 0 {
+		if cluster.Ask(access); access.Err() != nil {
+			r.Skip(fmt.Sprintf("Your RBAC permissions could not be reviewed beyond the dry runs (%v)", access.Err()))
+		}
+	}
+	missing := access.Value
+	for _, permission := range r.denied {
+		a := resolve(permission, p, cluster)
+		missing, certain[a] = append(missing, a), true
+	}
+	byResource := map[string][]attributes{}
+	var conditional []string
+	for _, a := range missing {
+		if certain[a] {
+			byResource[where(a)] = append(byResource[where(a)], a)
+		} else {
+			conditional = append(conditional, a.Verb+" "+where(a))
+		}
+	}
+	for _, resource := range slices.Sorted(maps.Keys(byResource)) {
+		r.forbidden(p, byResource[resource])
+	}
+	if slices.Sort(conditional); len(conditional) > 0 && len(byResource) == 0 {
+		r.Skip("If the cluster changes meanwhile, the run may stop for want of an RBAC permission to " + model.Few(slices.Compact(conditional)))
+	}
+}
+
+// where reads "secrets in namespace shop".
+func where(a attributes) string {
+	resource := schema.GroupResource{Group: a.Group, Resource: path.Join(a.Resource, a.Subresource)}.String()
+	if a.Namespace == "" {
+		return resource + " across the cluster"
+	}
+	return resource + " in namespace " + a.Namespace
+}
+
+// forbidden reports the permissions that are missing for one resource in one namespace.
+func (r *Report) forbidden(p *plan.Plan, missing []attributes) {
+	var verbs []string
+	for _, a := range missing {
+		verbs = append(verbs, a.Verb)
+	}
+	slices.Sort(verbs)
+	message := fmt.Sprintf("You may not %s %s.", strings.Join(slices.Compact(verbs), ", "), where(missing[0]))
+	named := slices.ContainsFunc(missing, func(a attributes) bool { return a.Name != "" }) // as a Lease of the source's is
+	switch group, whole := missing[0].Group, (model.ObjectID{}); {
+	case group == model.Lease.Group && !named:
+		stands := r.Stands(check.NoLease.Block(whole, message, "get those RBAC permissions, or {option} and keep other runs away yourself.", check.NoLease.Allow()))
+		for i, lock := range p.Locks {
+			p.Locks[i].NoLease = lock.NoLease || !stands && lock.Release.Namespace == missing[0].Namespace
+		}
+	case group == model.CRD.Group:
+		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions, or have somebody install only the CRDs and {option}.", check.SkipCRDs))
+	default:
+		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions."))
+	}
+}
