@@ -2,16 +2,67 @@ package source
 
 import (
 	"context"
-	"maps"
+	"regexp"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
+
+// RenderWithCRDs is Render, with the CRDs that the chart's first switch adds if it renders none.
+func (s *Source) RenderWithCRDs(ctx context.Context, t Target) (*model.Rendered, error) {
+	out, err := s.Render(ctx, t)
+	if err != nil || len(out.Switches) == 0 {
+		return out, err
+	}
+	on := out.Switches[0]
+	out.Objects, out.Switches = append(out.Objects, on.CRDs...), nil
+	out.Findings = append(out.Findings, check.CRDSwitch.Note(model.ObjectID{}, TurnedOn(on.Value)))
+	return out, nil
+}
+
+// TurnedOn tells the user that refit has set a switch.
+func TurnedOn(path string) string { return "The chart's CRDs were turned on with " + path + "=true." }
+
+// SwitchCandidates lists a chart's values that are in that position and whose paths mention CRDs.
+func SwitchCandidates(r *model.Rendered, on bool) []ValuePath {
+	all, _ := util.CoalesceValues(r.Chart, r.Values) // the render has just coalesced the same values
+	return candidates(all, nil, on)
+}
+
+// findSwitches returns the candidates that make a chart without CRDs render some.
+func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Rendered, defaults map[string]any) (switches []model.Switch) {
+	if len(candidates(plain.Values, nil, false)) == 0 && !hasCandidate(plain.Chart, nil) {
+		return nil // coalescing copies all the values
+	}
+	for _, path := range SwitchCandidates(plain, false) {
+		// A value that breaks the chart is no switch, so an error says nothing new.
+		if out, err := s.renderChart(ctx, t, path.Set(plain.Values, true), defaults, postRenderer{}); err == nil && len(crdsOf(out)) > 0 {
+			switches = append(switches, model.Switch{Value: path.String(), CRDs: crdsOf(out)})
+		}
+	}
+	return switches
+}
+
+func hasCandidate(ch *chart.Chart, parent ValuePath) bool {
+	return len(candidates(ch.Values, parent, false)) > 0 || slices.ContainsFunc(ch.Dependencies(), func(sub *chart.Chart) bool {
+		return hasCandidate(sub, append(slices.Clone(parent), sub.Name()))
+	})
+}
+
+var aboutCRDs = regexp.MustCompile(`(?i)crd|customresource`)
+
+func candidates(values map[string]any, parent ValuePath, on bool) (paths []ValuePath) {
+	Leaves(values, parent, func(path ValuePath, value any) {
+		if value == on && aboutCRDs.MatchString(path.String()) {
+			paths = append(paths, path)
+		}
+	})
+	return paths
+}
 
 func crdsOf(r *model.Rendered) []model.Object {
 	objects := slices.Clone(r.Objects)
@@ -19,49 +70,4 @@ func crdsOf(r *model.Rendered) []model.Object {
 		objects = append(objects, h.Object)
 	}
 	return slices.DeleteFunc(objects, func(o model.Object) bool { return !model.Is(o.ID, model.CRD) })
-}
-
-// findSwitches tries each false value whose path mentions CRDs, and returns
-// those that make the chart render some.
-func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Rendered, defaults map[string]any) []model.Switch {
-	if len(candidates(plain.Values, nil)) == 0 && !hasCandidate(plain.Chart, nil) {
-		return nil // coalescing copies all the values
-	}
-	all, err := util.CoalesceValues(plain.Chart, plain.Values)
-	if err != nil {
-		return nil // the render has just coalesced the same values
-	}
-	var switches []model.Switch
-	for _, path := range candidates(all, nil) {
-		var on any = true
-		for _, name := range slices.Backward(path) {
-			on = map[string]any{name: on}
-		}
-		values := loader.MergeMaps(plain.Values, on.(map[string]any))
-		// A value that breaks the chart is no switch, so an error says nothing new.
-		if out, err := s.renderChart(ctx, t, values, defaults, postRenderer{}); err == nil && len(crdsOf(out)) > 0 {
-			switches = append(switches, model.Switch{Value: strings.Join(path, "."), CRDs: crdsOf(out)})
-		}
-	}
-	return switches
-}
-
-func hasCandidate(ch *chart.Chart, parent []string) bool {
-	return len(candidates(ch.Values, parent)) > 0 || slices.ContainsFunc(ch.Dependencies(), func(sub *chart.Chart) bool {
-		return hasCandidate(sub, append(slices.Clone(parent), sub.Name()))
-	})
-}
-
-func candidates(values map[string]any, parent []string) [][]string {
-	var paths [][]string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		path := append(slices.Clone(parent), name)
-		text := strings.ToLower(strings.Join(path, "."))
-		if table, ok := values[name].(map[string]any); ok {
-			paths = append(paths, candidates(table, path)...)
-		} else if values[name] == false && (strings.Contains(text, "crd") || strings.Contains(text, "customresource")) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 var (
@@ -65,7 +66,7 @@ func checkCRD(body *unstructured.Unstructured) error {
 
 func withoutBundle(conversion any) (values []any) {
 	table, _ := conversion.(map[string]any)
-	leaves(table, nil, func(path valuePath, value any) {
+	source.Leaves(table, nil, func(path source.ValuePath, value any) {
 		if path[len(path)-1] != "caBundle" {
 			values = append(values, value)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // The folders of an export for Flux or Argo CD.
@@ -184,7 +185,7 @@ func (d *delivery) warnOfSecrets(r *model.Rendered) {
 	var secrets redact.Secrets
 	secrets.Learn(r.Bodies()...)
 	var paths []string
-	leaves(d.values, nil, func(path valuePath, value any) {
+	source.Leaves(d.values, nil, func(path source.ValuePath, value any) {
 		if text := fmt.Sprint(value); secrets.Text(text) != text {
 			paths = append(paths, path.String())
 		}

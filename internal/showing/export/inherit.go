@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // tookOver marks a HelmRelease that holds the settings of the one that it replaced.
@@ -19,20 +20,20 @@ import (
 const tookOver = "refit-k8s.github.io/took-over"
 
 type takeoverNote struct {
-	TurnedOff []valuePath `json:"turnedOff,omitempty"`
+	TurnedOff []source.ValuePath `json:"turnedOff,omitempty"`
 }
 
 // values returns h's values as they were before any export.
 func (h *helmRelease) values() (map[string]any, error) {
 	var note takeoverNote
 	if text, found := h.Annotations[tookOver]; found {
-		if err := json.Unmarshal([]byte(text), &note); err != nil || slices.ContainsFunc(note.TurnedOff, func(p valuePath) bool { return len(p) == 0 }) {
+		if err := json.Unmarshal([]byte(text), &note); err != nil || slices.ContainsFunc(note.TurnedOff, func(p source.ValuePath) bool { return len(p) == 0 }) {
 			return nil, fmt.Errorf("the annotation %s of %s is damaged; restore it from Git", tookOver, h)
 		}
 	}
 	values := h.Spec.Values
 	for _, path := range note.TurnedOff {
-		values = path.set(values, true)
+		values = path.Set(values, true)
 	}
 	return values, nil
 }
@@ -82,7 +83,7 @@ func lasting(table map[string]string) map[string]string {
 
 func (f flux) takeoverNote() string {
 	var note takeoverNote
-	leaves(f.values, nil, func(path valuePath, value any) {
+	source.Leaves(f.values, nil, func(path source.ValuePath, value any) {
 		if given, _, _ := unstructured.NestedFieldNoCopy(f.input.values, path...); value == false && given != false {
 			note.TurnedOff = append(note.TurnedOff, path)
 		}
@@ -107,7 +108,7 @@ func (f flux) warnOfSettings(spec map[string]any) {
 	// An object from a cluster has been through substitution.
 	if h.UID == "" && h.Annotations[fluxSubstitute] != "disabled" {
 		var variables []string
-		leaves(spec, valuePath{"spec"}, func(path valuePath, value any) {
+		source.Leaves(spec, source.ValuePath{"spec"}, func(path source.ValuePath, value any) {
 			if path[1] != "chart" && path[1] != "chartRef" && strings.Contains(fmt.Sprint(value), "${") {
 				variables = append(variables, path.String())
 			}

@@ -2,61 +2,14 @@ package export
 
 import (
 	"context"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/common/util"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
-
-// valuePath leads to a chart value. A key may itself hold dots.
-type valuePath []string
-
-func (p valuePath) String() string { return strings.Join(p, ".") }
-
-// set returns values with the one at p replaced.
-func (p valuePath) set(values map[string]any, on bool) map[string]any {
-	overlay := map[string]any{p[len(p)-1]: on}
-	for _, key := range slices.Backward(p[:len(p)-1]) {
-		overlay = map[string]any{key: overlay}
-	}
-	return loader.MergeMaps(values, overlay)
-}
-
-// leaves calls visit for each value that is not a map, in sorted order.
-func leaves(values map[string]any, parent valuePath, visit func(valuePath, any)) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		path := append(slices.Clone(parent), key)
-		if table, ok := values[key].(map[string]any); ok {
-			leaves(table, path, visit)
-		} else {
-			visit(path, values[key])
-		}
-	}
-}
-
-var aboutCRDs = regexp.MustCompile(`(?i)crd|customresource`)
-
-// switches lists the values in that position whose paths mention CRDs, the
-// shortest first: crds.install comes before crds.groups.policies.
-func switches(r *model.Rendered, on bool) (paths []valuePath) {
-	all, err := util.CoalesceValues(r.Chart, r.Values)
-	if err != nil {
-		return nil // the render has just coalesced the same values
-	}
-	leaves(all, nil, func(path valuePath, value any) {
-		if value == on && aboutCRDs.MatchString(path.String()) {
-			paths = append(paths, path)
-		}
-	})
-	slices.SortStableFunc(paths, func(a, b valuePath) int { return len(a) - len(b) })
-	return paths
-}
 
 // switchOn turns on each switch that adds CRDs to a chart whose templates give
 // none. It overrules the user only where there would be nothing to export.
@@ -64,16 +17,16 @@ func (in *input) switchOn(ctx context.Context, r *model.Rendered) *model.Rendere
 	if len(templatedCRDs(r)) > 0 {
 		return r
 	}
-	paths := switches(r, false)
+	paths := source.SwitchCandidates(r, false)
 	// Of two switches for the same CRDs the first wins, and installCRDs is the deprecated one.
-	slices.SortStableFunc(paths, func(a, b valuePath) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortStableFunc(paths, func(a, b source.ValuePath) int { return strings.Compare(a.String(), b.String()) })
 	for _, path := range paths {
 		if _, chosen, _ := unstructured.NestedFieldNoCopy(in.values, path...); chosen && len(crdsOf(r)) > 0 {
 			continue
 		}
 		// A value that breaks the chart is no switch.
-		if next, err := in.render(ctx, path.set(r.Values, true)); err == nil && len(crdsOf(next)) > len(crdsOf(r)) {
-			in.note("The chart's CRDs were turned on with %s=true.", path)
+		if next, err := in.render(ctx, path.Set(r.Values, true)); err == nil && len(crdsOf(next)) > len(crdsOf(r)) {
+			in.note("%s", source.TurnedOn(path.String()))
 			r = next
 		}
 	}
@@ -87,12 +40,14 @@ func (in *input) switchOff(ctx context.Context, on rendering) (values map[string
 	if err != nil {
 		return nil, nil, err
 	}
-	steady := steadyObjects(on)
-	for _, path := range switches(r, true) {
+	steady, paths := steadyObjects(on), source.SwitchCandidates(r, true)
+	// crds.install comes before crds.groups.policies.
+	slices.SortStableFunc(paths, func(a, b source.ValuePath) int { return len(a) - len(b) })
+	for _, path := range paths {
 		if len(templatedCRDs(r)) == 0 {
 			break
 		}
-		next, err := in.render(ctx, path.set(r.Values, false))
+		next, err := in.render(ctx, path.Set(r.Values, false))
 		if err == nil && len(templatedCRDs(next)) < len(templatedCRDs(r)) && keeps(next, steady) {
 			in.note("The release has its CRDs turned off with %s=false.", path)
 			r = next
