@@ -164,7 +164,7 @@ func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
 			if text := string(file.Data); strings.Contains(text, ".APIVersions") && strings.Contains(text, `"`+gv.String()+"/") {
 				findings = append(findings, check.Unreadable.Block(model.ObjectID{},
 					fmt.Sprintf("%s asks which kinds %s has, and that API is unavailable: %v.", file.Name, gv, err),
-					"repair the API, or pass --allow unreadable to render as if it had none."))
+					"repair the API, or {option} to render as if it had none.", check.Unreadable.Allow()))
 			}
 		}
 	}

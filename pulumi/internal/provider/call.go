@@ -100,5 +100,5 @@ func (c *call) public(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(c.secrets.hide(asInputs(err.Error())))
+	return errors.New(errorInputs.Replace(c.secrets.hide(err.Error())))
 }

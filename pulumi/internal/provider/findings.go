@@ -3,7 +3,6 @@ package provider
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,8 +25,8 @@ func blockSharing(findings []refit.Finding, allow []string) []refit.Finding {
 	for i, f := range out {
 		if f.Check == crdShared && !slices.Contains(allow, crdShared) && !slices.Contains(allow, crdShared+"="+f.Object.Name) {
 			out[i].Severity = refit.Blocker
-			out[i].Fix = "to take that release over, set `from` to its NAMESPACE/NAME. " + dropFirst +
-				` If the owner is there to stay, set allow: ["crd-shared"].`
+			out[i].Remedy = refit.Remedy{Text: "to take that release over, set `from` to its NAMESPACE/NAME. " + dropFirst +
+				` If the owner is there to stay, set allow: ["crd-shared"].`}
 		}
 	}
 	return out
@@ -108,10 +107,10 @@ func describe(f refit.Finding) string {
 		text += " " + f.Object.String()
 	}
 	text += ": " + f.Message
-	if f.Fix != "" {
-		text += "\nFix: " + f.Fix
+	if fix := f.Remedy.Word(asInput); fix != "" {
+		text += "\nFix: " + fix
 	}
-	return asInputs(text)
+	return text
 }
 
 // summary counts a plan's changes, and names those that remove an object.
@@ -133,22 +132,22 @@ func summary(plan *refit.Result) string {
 	return fmt.Sprintf("Plan to %s %s/%s: %s%s", plan.Action, plan.Namespace, plan.Release, strings.Join(parts, ", "), strings.Join(removals, ""))
 }
 
-// flagInputs turn the flags in refit's advice into a resource's inputs.
-var flagInputs = []struct {
-	flag  *regexp.Regexp
-	input string
-}{
-	{regexp.MustCompile(`--allow (\S*[^\s.,;:])`), `allow: ["$1"]`},
-	{regexp.MustCompile(`--take-ownership`), `allow: ["unowned", "owned-elsewhere"]`},
-	{regexp.MustCompile(`--from (\S*[^\s.,;:])`), `from: "$1"`},
-	{regexp.MustCompile(`--create-namespace`), `createNamespace: true`},
-	{regexp.MustCompile(`--set (\S+)=true`), `values.$1: true`},
-	{regexp.MustCompile(`\bpass (allow:|from:|createNamespace:|values\.)`), `set $1`},
+// asInput words an option of a remedy as a resource's input.
+func asInput(o refit.Option) string {
+	switch o.Name {
+	case "allow":
+		return fmt.Sprintf("set allow: [%q]", o.Value)
+	case "take-ownership":
+		return `set allow: ["unowned", "owned-elsewhere"]`
+	case "from":
+		return fmt.Sprintf("set from: %q", o.Value)
+	case "create-namespace":
+		return "set createNamespace: true"
+	case "set":
+		return "set values." + strings.TrimSuffix(o.Value, "=true") + ": true"
+	}
+	return "run the refit CLI with " + o.Flag() // no input stands for it
 }
 
-func asInputs(text string) string {
-	for _, rule := range flagInputs {
-		text = rule.flag.ReplaceAllString(text, rule.input)
-	}
-	return text
-}
+// errorInputs names inputs in errors, which have no remedy.
+var errorInputs = strings.NewReplacer("pass --allow ", "set `allow` to include ", "--allow ", "`allow` entry ", "--from", "`from`")

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -9,13 +10,34 @@ import (
 	"github.com/refit-k8s/refit"
 )
 
-func TestAdviceNamesInputs(t *testing.T) {
-	for advice, want := range map[string]string{
-		"pass --allow unowned=Service/shop/web.v1.":       `set allow: ["unowned=Service/shop/web.v1"].`,
-		"pass --from shop/old; or pass --take-ownership.": `set from: "shop/old"; or set allow: ["unowned", "owned-elsewhere"].`,
-		"pass --set crds.enabled=true.":                   "set values.crds.enabled: true.",
+func TestRemediesNameInputs(t *testing.T) {
+	for option, want := range map[refit.Option]string{
+		{Name: "allow", Value: "unowned=Service/shop/web.v1"}: `set allow: ["unowned=Service/shop/web.v1"]`,
+		{Name: "take-ownership"}:                              `set allow: ["unowned", "owned-elsewhere"]`,
+		{Name: "from", Value: "shop/old"}:                     `set from: "shop/old"`,
+		{Name: "create-namespace"}:                            "set createNamespace: true",
+		{Name: "set", Value: "crds.enabled=true"}:             "set values.crds.enabled: true",
+		{Name: "skip-crds"}:                                   "run the refit CLI with --skip-crds",
 	} {
-		if got := asInputs(advice); got != want {
+		remedy := refit.Remedy{Text: "wait, or {option}.", Options: []refit.Option{option}}
+		if got := describe(refit.Finding{Check: "c", Message: "No.", Remedy: remedy}); got != "c: No.\nFix: wait, or "+want+"." {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := describe(refit.Finding{Check: "c", Message: "No."}); got != "c: No." {
+		t.Errorf("without a remedy: got %q", got)
+	}
+}
+
+func TestErrorsNameInputs(t *testing.T) {
+	c := &call{secrets: secretsIn(resource.PropertyMap{"values": resource.MakeSecret(resource.NewProperty("run --from here"))})}
+	for text, want := range map[string]string{
+		"plan again, or pass --allow field-in-use": "plan again, or set `allow` to include field-in-use",
+		"--allow all: there is no such check":      "`allow` entry all: there is no such check",
+		"--from names the release itself":          "`from` names the release itself",
+		"refusing run --from here":                 "refusing [secret]",
+	} {
+		if got := c.public(errors.New(text)).Error(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -51,7 +73,7 @@ func TestSharingIsAllowedForOneCRD(t *testing.T) {
 		return refit.Finding{Check: crdShared, Severity: refit.Note, Object: refit.ObjectID{Name: name}}
 	}
 	got := blockSharing([]refit.Finding{shared("a.example.com"), shared("b.example.com")}, []string{"crd-shared=a.example.com"})
-	if got[0].Severity != refit.Note || got[1].Severity != refit.Blocker {
+	if got[0].Severity != refit.Note || got[1].Severity != refit.Blocker || !strings.Contains(describe(got[1]), "set `from`") {
 		t.Errorf("got %+v", got)
 	}
 }
