@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,5 +57,52 @@ func TestAllIsComplete(t *testing.T) {
 	}
 	if declared != len(All) {
 		t.Errorf("%d checks are declared, and All has %d", declared, len(All))
+	}
+}
+
+func TestFixNamesFlags(t *testing.T) {
+	web := model.NewID(model.Deployment, "shop", "web")
+	for want, options := range map[string][]model.Option{
+		"pass --take-ownership, or pass --allow unowned.":                    {TakeOwnership, Unowned.Allow()},
+		"pass --from shop/old, or pass --allow unowned=Deployment/shop/web.": {Option("from", "shop/old"), Unowned.AllowFor(web)},
+	} {
+		got := Unowned.Warn(web, "No.", "{option}, or {option}.", options...)
+		if got.Fix != want || got.Severity != model.Warning || !slices.Equal(got.Remedy.Options, options) {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+	}
+}
+
+func TestTheSuggestedOverrideLiftsOneBlocker(t *testing.T) {
+	for _, id := range []model.ObjectID{model.NewID(model.Deployment, "shop", "web"), model.NewID(model.CRD, "", "as.b.c")} {
+		option, other := Unowned.AllowFor(id), model.NewID(model.Secret, id.Namespace, id.Name)
+		allow, err := Allow([]string{option.Value})
+		got := allow.Settle([]model.Finding{Unowned.Block(id, "", "{option}.", option)})[0]
+		if err != nil || !got.Allowed || got.Fix != "" || got.Remedy.Text != "" || allow.Has(Unowned, other) {
+			t.Errorf("%s: got %+v, %v", option.Value, got, err)
+		}
+	}
+}
+
+func TestWithout(t *testing.T) {
+	id := model.NewID(model.Secret, "n", "a")
+	all, _ := Allow([]string{"unowned", "rejected", "unowned=a"})
+	if rest := all.Without(Unowned); rest.Has(Unowned, id) || !rest.Has(Rejected, id) || !all.Has(Unowned, id) {
+		t.Errorf("got %v of %v", rest, all)
+	}
+}
+
+func TestSharedTexts(t *testing.T) {
+	const strip = `kubectl patch as.b.c x --type=merge -p '{"metadata":{"finalizers":null}}'`
+	for _, c := range []struct{ got, want string }{
+		{StopConverting("as.b.c"), `kubectl patch crd as.b.c --type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'`},
+		{DeleteCommand(model.NewID(model.APIService, "", "v1.b.c")), "kubectl delete apiservice v1.b.c"},
+		{StripFinalizers("as.b.c", model.ObjectID{Name: "x"}), strip},
+		{StripFinalizers("as.b.c", model.ObjectID{Namespace: "shop", Name: "x"}), strip + " -n shop"},
+		{Unlistable("v1"), "Nobody can list its objects: some are stored as v1, which the CRD no longer has."},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
 	}
 }

@@ -1,10 +1,12 @@
 package operators
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -48,5 +50,79 @@ func TestSecretsFollowOnlyAControllerWhoseHomeMoves(t *testing.T) {
 	}
 	if got := slices.Concat(Relocations(from, to, controller("a", "fixed"), controller("b", "fixed")), Relocations(from, to, nil, nil)); len(got) != 0 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestHome(t *testing.T) {
+	for text, want := range map[string]string{
+		"kind: ConfigMap": "release",
+		"kind: Deployment\nspec: {template: {spec: {containers: [{args: [-v, --cluster-resource-namespace=fixed]}]}}}": "fixed",
+	} {
+		if got := Home(model.ReleaseID{Namespace: "release"}, []model.Object{{Body: object(t, text)}}); got != want {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
+func TestWhereSecretsAre(t *testing.T) {
+	const ours = "apiVersion: cert-manager.io/v1\n"
+	for text, want := range map[string]string{
+		ours + "kind: ClusterIssuer\nspec: {ca: {secretName: ca}}":                       "Secret home/ca",
+		ours + "kind: Certificate\nmetadata: {namespace: shop}\nspec: {secretName: tls}": "Secret shop/tls",
+		ours + "kind: Issuer\nspec: {ca: {secretName: Not/A/Name}}":                      "",
+		"apiVersion: example.com/v1\nkind: Certificate\nspec: {secretName: tls}":         "",
+	} {
+		if got := model.FewIDs(Secrets(object(t, text), "home")); got != want {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
+func TestIssuersAreReferredTo(t *testing.T) {
+	for kind, want := range map[string]bool{
+		"Issuer.cert-manager.io": true, "ClusterIssuer.cert-manager.io": true, "Certificate.cert-manager.io": false, "Issuer.example.com": false,
+	} {
+		if got := ReferredTo(schema.ParseGroupKind(kind)); got != want {
+			t.Errorf("%s: got %v", kind, got)
+		}
+	}
+}
+
+func labelled(t *testing.T, name, version string) *unstructured.Unstructured {
+	return object(t, "apiVersion: apps/v1\nkind: Deployment\nmetadata: {labels: {app.kubernetes.io/name: "+name+", app.kubernetes.io/version: "+version+"}}")
+}
+
+func TestOnlyAnUpgradeAcrossKeyRotationIsAdvised(t *testing.T) {
+	for _, c := range []struct {
+		name, from, to string
+		want           int
+	}{
+		{"cert-manager", "v1.17.4", "v1.18.0", 1},
+		{"cert-manager", "v1.14.7", "v1.21.1", 1},
+		{"cert-manager", "v1.16.0", "v1.17.4", 0},
+		{"cert-manager", "v1.18.0", "v1.19.0", 0},
+		{"cert-manager", "latest", "v1.18.0", 0},
+		{"another", "v1.17.4", "v1.18.0", 0},
+	} {
+		if got := Advise(labelled(t, c.name, c.from), labelled(t, c.name, c.to)); len(got) != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
+func TestOnlyACAWithoutAPolicyIsWarnedOf(t *testing.T) {
+	advisory := Advise(labelled(t, "cert-manager", "v1.17.4"), labelled(t, "cert-manager", "v1.18.0"))[0]
+	for spec, want := range map[string]string{
+		"{isCA: true}": "key-rotation warning Certificate ca spec.privateKey.rotationPolicy",
+		"{isCA: true, privateKey: {rotationPolicy: Never}}": "",
+		"{isCA: false}": "",
+	} {
+		got := ""
+		for _, f := range advisory.Inspect(object(t, "kind: "+advisory.Kind.Kind+"\nmetadata: {name: ca}\nspec: "+spec)) {
+			got += fmt.Sprintf("%s %s %s %s", f.Check, f.Severity, f.Object, f.Field)
+		}
+		if got != want {
+			t.Errorf("%s: got %q", spec, got)
+		}
 	}
 }

@@ -62,3 +62,49 @@ func TestHelmsCopyIsNotRefits(t *testing.T) {
 		t.Errorf("got %+v, %v", record, err)
 	}
 }
+
+func TestDamagedNoteIsRefused(t *testing.T) {
+	if _, err := open(t, strings.NewReplacer(`\"format\":1`, `\"format\":`)); err == nil || !strings.Contains(err.Error(), "is damaged") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHelmsRecordStaysHelms(t *testing.T) {
+	stored := &helm.Release{Version: 1, Labels: map[string]string{"owner": "helm", "team": "shop"}}
+	record, err := FromHelm(stored)
+	if err != nil || record.ByRefit() || record.Info == nil || !reflect.DeepEqual(record.Labels, map[string]string{"team": "shop"}) {
+		t.Fatalf("got %+v, %v", record, err)
+	}
+	if got := ToHelm(record).Chart.Metadata.Annotations; got != nil {
+		t.Errorf("it is stored with %v", got)
+	}
+}
+
+func recordOf(manifest, hook string) *model.Record {
+	return &model.Record{Release: &helm.Release{
+		Namespace: "shop", Name: "web", Version: 2, Info: &helm.Info{Notes: "Hello."}, Manifest: manifest,
+		Hooks: []*helm.Hook{{Path: "hook.yaml", Manifest: hook, Weight: 5}},
+	}}
+}
+
+func TestRendered(t *testing.T) {
+	record := recordOf("kind: PersistentVolumeClaim\napiVersion: v1\nmetadata: {name: data}", "kind: Pod\napiVersion: v1\nmetadata: {name: hook}")
+	got, err := Rendered(record, &model.Catalog{})
+	if err != nil || len(got.Objects) != 1 || len(got.Hooks) != 1 || got.Notes != "Hello." {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	if pvc := got.Objects[0]; pvc.ID != model.NewID(model.PVC, "shop", "data") || !pvc.KeepAdded || record.Objects[0].KeepAdded {
+		t.Errorf("got %+v", pvc)
+	}
+	if hook := got.Hooks[0]; hook.ID != model.NewID(model.Pod, "shop", "hook") || hook.Path != "hook.yaml" || hook.Spec.Weight != 5 || hook.Spec == record.Hooks[0] {
+		t.Errorf("got %+v", hook)
+	}
+}
+
+func TestDamageNamesTheRevision(t *testing.T) {
+	for part, record := range map[string]*model.Record{"manifest": recordOf("a: [", ""), "hook": recordOf("", "a: [")} {
+		if _, err := Rendered(record, &model.Catalog{}); err == nil || !strings.HasPrefix(err.Error(), "revision 2 of release shop/web has a damaged "+part) {
+			t.Errorf("%s: got %v", part, err)
+		}
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func set(start, replicas int64, whenScaled string) *unstructured.Unstructured {
@@ -37,6 +39,34 @@ func TestCondemned(t *testing.T) {
 
 func TestPodsOfOtherSetsDoNotCount(t *testing.T) {
 	if got := Pods("db", []string{"db-0", "db-12", "db-1-0", "db-x", "db--1", "web-3", "7"}); !slices.Equal(got, []int64{0, 12}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestWhoMayOwnPVCs(t *testing.T) {
+	deleting := set(0, 1, "Retain")
+	SetPolicy(deleting, WhenDeleted, "Delete")
+	stateless := deleting.DeepCopy()
+	unstructured.RemoveNestedField(stateless.Object, "spec", "volumeClaimTemplates")
+	for name, c := range map[string]struct {
+		obj  *unstructured.Unstructured
+		want bool
+	}{
+		"whenDeleted is Delete":   {deleting, true},
+		"only whenScaled is":      {set(0, 1, "Delete"), false},
+		"no volumeClaimTemplates": {stateless, false},
+		"a custom resource":       {&unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget"}}, true},
+		"a ConfigMap":             {&unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap"}}, false},
+	} {
+		if got := MayOwnClaims(c.obj); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestNamesOfPVCs(t *testing.T) {
+	got := Claims(model.NewID(model.StatefulSet, "shop", "db"), set(0, 1, "Delete"), 0, 12)
+	if want := []model.ObjectID{model.NewID(model.PVC, "shop", "data-db-0"), model.NewID(model.PVC, "shop", "data-db-12")}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
