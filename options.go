@@ -85,7 +85,7 @@ type ApplyOptions struct {
 	CreateNamespace bool
 	// Labels are added to those of the release's record, which outlast upgrades.
 	Labels map[string]string
-	// OnlyCRDs and SkipCRDs take one half of the source. The other is not pruned.
+	// OnlyCRDs and SkipCRDs take only the CRDs, or all but them. The rest is not pruned.
 	OnlyCRDs, SkipCRDs bool
 	// InstallOnly fails if the release exists, and UpgradeOnly if it does not.
 	InstallOnly, UpgradeOnly bool

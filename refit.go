@@ -95,8 +95,8 @@ func Rollback(ctx context.Context, release string, revision int, opts Options) (
 	return engine.Rollback(ctx, req, revision)
 }
 
-// Uninstall removes a release. Its Namespaces, volumes and claims stay, and so
-// do its CRDs unless it is purged.
+// Uninstall removes a release. Its Namespaces, PersistentVolumes and PVCs stay,
+// and so do its CRDs unless it is purged.
 func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Result, error) {
 	req, err := opts.request(release, true)
 	if err != nil {

@@ -15,15 +15,15 @@ const few, many = 20_000, 200_000
 
 // checks sets refit check against the listing that it cannot do without.
 func (b *bench) checks() error {
-	stock, err := b.newStock()
+	certs, err := b.newCertificates()
 	if err != nil {
 		return err
 	}
-	if err := stock.store("v1"); err != nil {
+	if err := certs.store("v1"); err != nil {
 		return err
 	}
 	work := "Check " + model.Count(few, "Certificate")
-	costs, err := b.contest(work, b.rounds, stock.check(), runner{name: "listing", run: stock.list})
+	costs, err := b.contest(work, b.rounds, certs.check(), runner{name: "listing", run: certs.list})
 	if err == nil {
 		b.report.compare(work, costs[0], "only listing them", costs[1], target{1.3, 150 << 20})
 	}
@@ -31,13 +31,13 @@ func (b *bench) checks() error {
 }
 
 func (b *bench) migrations() error {
-	stock, err := b.newStock()
+	certs, err := b.newCertificates()
 	if err != nil {
 		return err
 	}
 	work := "Migrate " + model.Count(few, "Certificate")
-	costs, err := b.contest(work, (b.rounds+1)/2, stock.migrate(),
-		runner{"kubectl", stock.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
+	costs, err := b.contest(work, (b.rounds+1)/2, certs.migrate(),
+		runner{"kubectl", certs.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
 	if err == nil {
 		b.report.compare(work, costs[0], "`kubectl get` and `replace`", costs[1], target{ratio: 0.5})
 	}
@@ -46,24 +46,24 @@ func (b *bench) migrations() error {
 
 // scale sets refit against itself, with ten times the objects.
 func (b *bench) scale() error {
-	stock, err := b.newStock()
+	certs, err := b.newCertificates()
 	if err != nil {
 		return err
 	}
 	var costs [][]cost
-	for _, stock.count = range []int{few, many} {
-		work, rounds := model.Count(stock.count, "Certificate"), (b.rounds+1)/2
-		if stock.count == many {
+	for _, certs.count = range []int{few, many} {
+		work, rounds := model.Count(certs.count, "Certificate"), (b.rounds+1)/2
+		if certs.count == many {
 			rounds = 1
 		}
-		migration, err := b.contest(work, 1, stock.migrate())
+		migration, err := b.contest(work, 1, certs.migrate())
 		if err == nil {
 			err = b.shell("refit apply crds crd.yaml")
 		}
 		if err != nil {
 			return err
 		}
-		others, err := b.contest(work, rounds, stock.check(), stock.backUp())
+		others, err := b.contest(work, rounds, certs.check(), certs.backUp())
 		if err != nil {
 			return err
 		}
@@ -75,21 +75,21 @@ func (b *bench) scale() error {
 	return nil
 }
 
-func (s *stock) migrate() runner {
+func (s *certificates) migrate() runner {
 	return runner{"refit migrate", s.age, s.command("refit migrate "+certificateCRD, "Migrated stored objects")}
 }
 
-func (s *stock) check() runner {
+func (s *certificates) check() runner {
 	want := fmt.Sprintf("%s of %s set", model.Number(s.count/oneIn), model.Count(s.count, "Certificate"))
 	return runner{name: "refit check", run: s.command("refit check changed.yaml", want)}
 }
 
-func (s *stock) backUp() runner {
+func (s *certificates) backUp() runner {
 	return runner{"refit backup", func() error { return s.shell("rm -f backup.tar.gz") }, s.command("refit backup crds backup.tar.gz", "Backed up release")}
 }
 
 // list reads the Certificates with client-go's pager and dynamic client, and keeps none.
-func (s *stock) list() (cost, error) {
+func (s *certificates) list() (cost, error) {
 	started, seen := time.Now(), 0
 	pages := pager.New(pager.SimplePageFunc(func(opts metav1.ListOptions) (runtime.Object, error) { return s.api.List(s.ctx, opts) }))
 	err := pages.EachListItem(s.ctx, metav1.ListOptions{}, func(runtime.Object) error {

@@ -27,7 +27,7 @@ func (r *report) compare(work string, refit cost, rival string, theirs cost, wan
 		against += ", " + mebibytes(theirs.memory)
 	}
 	r.contests = append(r.contests, []string{
-		work, both(refit), against, fmt.Sprintf("%.2f×", ratio), verdict(goal, ratio <= want.ratio && (want.memory == 0 || refit.memory <= want.memory)),
+		work, both(refit), against, fmt.Sprintf("%.2f×", ratio), outcome(goal, ratio <= want.ratio && (want.memory == 0 || refit.memory <= want.memory)),
 		seconds(refit.cpu) + " of " + seconds(refit.machine),
 	})
 }
@@ -37,7 +37,7 @@ func (r *report) grow(work string, few, many cost) {
 	slower, larger := many.elapsed.Seconds()/few.elapsed.Seconds(), float64(many.memory)/float64(few.memory)
 	r.growth = append(r.growth, []string{
 		work, both(few), both(many), fmt.Sprintf("%.1f×, %.2f×", slower, larger),
-		verdict(fmt.Sprintf("%d×, %g×", mostTime, mostMemory), slower <= mostTime && larger <= mostMemory), seconds(many.cpu) + " of " + seconds(many.machine),
+		outcome(fmt.Sprintf("%d×, %g×", mostTime, mostMemory), slower <= mostTime && larger <= mostMemory), seconds(many.cpu) + " of " + seconds(many.machine),
 	})
 }
 
@@ -56,7 +56,7 @@ func table(w io.Writer, rows [][]string, heads ...string) {
 	}
 }
 
-func verdict(goal string, met bool) string {
+func outcome(goal string, met bool) string {
 	if met {
 		return goal + ": met"
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
 )
 
-// comparison sets a verdict beside what the server did with one object.
+// comparison sets an effect beside what the server did with one object.
 type comparison struct {
 	t    *testing.T
 	what string

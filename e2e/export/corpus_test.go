@@ -41,7 +41,7 @@ func installChart(s shell, helm, name, source, folder string, flags ...string) {
 	s.run("kubectl", append([]string{"delete", "crd"}, crdNames(s, filepath.Join("chart", folder))...)...)
 }
 
-// TestChartTooLarge checks the warning against Helm's own verdict. Random text
+// TestChartTooLarge checks the warning against what Helm does. Random text
 // does not compress, and a template is in the record twice.
 func TestChartTooLarge(t *testing.T) {
 	s := newShell(t)
@@ -115,7 +115,7 @@ func applyObjects(s shell, file string) {
 	s.contains(s.run("kubectl", "apply", "--validate=true", "--filename", file), "certificate.cert-manager.io/")
 }
 
-// TestOversizedCRD checks the note against kubectl's own verdict.
+// TestOversizedCRD checks the note against what kubectl does.
 func TestOversizedCRD(t *testing.T) {
 	source, s := corpus(t, "argo-cd/v10.1.1"), newShell(t)
 	s.contains(s.run("refit", "export", "crds", source, "--out", "crds"),

@@ -14,23 +14,23 @@ const (
 	provisionedBy = "pv.kubernetes.io/provisioned-by"
 )
 
-// provision makes a volume that is reserved for the claim; the real binder then binds the two.
-func (in *standIn) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
-	if claim.Spec.VolumeName != "" || claim.DeletionTimestamp != nil {
+// provision makes a volume that is reserved for the PVC; the real binder then binds the two.
+func (in *standIn) provision(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (time.Duration, error) {
+	if pvc.Spec.VolumeName != "" || pvc.DeletionTimestamp != nil {
 		return 0, nil
 	}
-	policy, err := in.reclaimPolicy(ctx, classOf(claim))
+	policy, err := in.reclaimPolicy(ctx, classOf(pvc))
 	if err != nil {
 		return 0, err
 	}
-	_, err = in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(claim, policy), metav1.CreateOptions{})
+	_, err = in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(pvc, policy), metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return 0, nil
 	}
 	return 0, err
 }
 
-// reclaimPolicy takes a class that does not exist for an ordinary one, so that any chart's claims bind.
+// reclaimPolicy takes a class that does not exist for an ordinary one, so that any chart's PVCs bind.
 func (in *standIn) reclaimPolicy(ctx context.Context, className string) (corev1.PersistentVolumeReclaimPolicy, error) {
 	if className == "" {
 		return corev1.PersistentVolumeReclaimDelete, nil
@@ -45,29 +45,29 @@ func (in *standIn) reclaimPolicy(ctx context.Context, className string) (corev1.
 	return *class.ReclaimPolicy, nil // The server fills it in.
 }
 
-func classOf(claim *corev1.PersistentVolumeClaim) string {
-	if class, ok := claim.Annotations[corev1.BetaStorageClassAnnotation]; ok {
+func classOf(pvc *corev1.PersistentVolumeClaim) string {
+	if class, ok := pvc.Annotations[corev1.BetaStorageClassAnnotation]; ok {
 		return class
 	}
-	if claim.Spec.StorageClassName != nil {
-		return *claim.Spec.StorageClassName
+	if pvc.Spec.StorageClassName != nil {
+		return *pvc.Spec.StorageClassName
 	}
 	return ""
 }
 
-func volumeFor(claim *corev1.PersistentVolumeClaim, policy corev1.PersistentVolumeReclaimPolicy) *corev1.PersistentVolume {
-	name := "pvc-" + string(claim.UID)
+func volumeFor(pvc *corev1.PersistentVolumeClaim, policy corev1.PersistentVolumeReclaimPolicy) *corev1.PersistentVolume {
+	name := "pvc-" + string(pvc.UID)
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{provisionedBy: provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
 			ClaimRef: &corev1.ObjectReference{
-				APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID,
+				APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: pvc.Namespace, Name: pvc.Name, UID: pvc.UID,
 			},
-			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: claim.Spec.Resources.Requests[corev1.ResourceStorage]},
-			AccessModes:                   claim.Spec.AccessModes,
-			VolumeMode:                    claim.Spec.VolumeMode,
-			StorageClassName:              classOf(claim),
-			VolumeAttributesClassName:     claim.Spec.VolumeAttributesClassName,
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: pvc.Spec.Resources.Requests[corev1.ResourceStorage]},
+			AccessModes:                   pvc.Spec.AccessModes,
+			VolumeMode:                    pvc.Spec.VolumeMode,
+			StorageClassName:              classOf(pvc),
+			VolumeAttributesClassName:     pvc.Spec.VolumeAttributesClassName,
 			PersistentVolumeReclaimPolicy: policy,
 			// The controller manager leaves a CSI volume's deletion to its provisioner.
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
@@ -77,7 +77,7 @@ func volumeFor(claim *corev1.PersistentVolumeClaim, policy corev1.PersistentVolu
 	}
 }
 
-// reclaim deletes one of our volumes once its claim is gone, as a real provisioner would.
+// reclaim deletes one of our volumes once its PVC is gone, as a real provisioner would.
 func (in *standIn) reclaim(ctx context.Context, volume *corev1.PersistentVolume) (time.Duration, error) {
 	if volume.Annotations[provisionedBy] != provisioner || volume.DeletionTimestamp != nil ||
 		volume.Status.Phase != corev1.VolumeReleased ||

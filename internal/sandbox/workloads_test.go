@@ -95,7 +95,7 @@ func TestLogsComeThroughTheAPIServer(t *testing.T) {
 	}
 }
 
-func TestStatefulSetClaimIsBoundAndReclaimed(t *testing.T) {
+func TestStatefulSetPVCIsBoundAndReclaimed(t *testing.T) {
 	s := newSpace(t)
 	s.create(`
 apiVersion: apps/v1
@@ -118,7 +118,7 @@ spec:
 	s.awaitGone(volume)
 }
 
-func TestRetainedVolumeOutlivesItsClaim(t *testing.T) {
+func TestRetainedVolumeOutlivesItsPVC(t *testing.T) {
 	s := newSpace(t)
 	s.create(`
 apiVersion: storage.k8s.io/v1

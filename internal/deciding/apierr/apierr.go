@@ -30,12 +30,12 @@ func Mentions(err error, phrases ...string) bool {
 	return false
 }
 
-var missingRight = regexp.MustCompile(`cannot \w+ resource "`)
+var missingPermission = regexp.MustCompile(`cannot \w+ resource "`)
 
-// Denied reports whether the user lacks the right to make the request, as
+// Denied reports whether the user lacks the RBAC permission for the request, as
 // opposed to its being refused by admission.
 func Denied(err error) bool {
-	return apierrors.IsForbidden(err) && missingRight.MatchString(err.Error())
+	return apierrors.IsForbidden(err) && missingPermission.MatchString(err.Error())
 }
 
 // WebhookDown reports whether an admission or conversion webhook did not answer.

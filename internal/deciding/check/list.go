@@ -25,7 +25,7 @@ var (
 		Name:     "owned-elsewhere",
 		Summary:  "An object of the source belongs to another living owner.",
 		Doc:      "The owner is a release that lists the object, Flux, Argo CD, OLM, an add-on manager or a controller. To rename or move a release, use `--from`. A CRD blocks only if the owner's copy lacks a version or field that the source needs.",
-		Override: "The release takes the object in place, and strikes it from a former release's records. Stop any other kind of owner first, or it takes the object back. `--take-ownership` includes this.",
+		Override: "The release adopts the object in place, and removes it from a former release's records. Stop any other kind of owner first, or it takes the object back. `--take-ownership` includes this.",
 	}
 	CRDShared = Check{
 		Name:    "crd-shared",
@@ -65,13 +65,13 @@ var (
 var (
 	Kept = Check{
 		Name:    "kept",
-		Summary: "An object leaves the release and stays in the cluster.",
-		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, claims, objects marked `helm.sh/resource-policy: keep`, and objects that have changed hands. Where the garbage collector would take a kept object along with its owner, the owner reference is removed first.",
+		Summary: "An object leaves the release and is not pruned.",
+		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, PVCs, objects marked `helm.sh/resource-policy: keep`, and objects that have changed hands. Where garbage collection would take a kept object along with its owner, the owner reference is removed first.",
 	}
 	KeepAdded = Check{
 		Name:    "keep-added",
 		Summary: "refit marks objects that hold data `helm.sh/resource-policy: keep`, though the source does not.",
-		Doc:     "The mark goes on the live object and into the stored manifest, so that a plain `helm uninstall` spares it too. This holds even where a chart says `crds.keep=false`.",
+		Doc:     "The mark goes on the live object and into the stored manifest, so that a plain `helm uninstall` keeps it too. This holds even where a chart says `crds.keep=false`.",
 	}
 	ClaimDeletion = Check{
 		Name:     "claim-deletion",
@@ -81,7 +81,7 @@ var (
 	}
 	Terminating = Check{
 		Name:    "terminating",
-		Summary: "A CRD, Namespace, volume or claim that the release needs is being deleted.",
+		Summary: "A CRD, Namespace, PersistentVolume or PVC that the release needs is being deleted.",
 		Doc:     "A deletion cannot be taken back. A controller installed over a terminating CRD would carry out the pending deletes of its objects. `refit doctor` reports the CRDs, custom resources and namespaces that are stuck so, with what holds them.",
 	}
 )
@@ -96,12 +96,12 @@ var (
 	}
 	Forbidden = Check{
 		Name:    "forbidden",
-		Summary: "You lack rights that the run needs.",
-		Doc:     "The finding lists the verbs for each resource. Without rights on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
+		Summary: "You lack RBAC permissions that the run needs.",
+		Doc:     "The finding lists the verbs for each resource. Without permissions on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
 	}
 	NoLease = Check{
 		Name:     "no-lease",
-		Summary:  "You may not manage Leases in the release's namespace.",
+		Summary:  "You lack the RBAC permissions to manage Leases in the release's namespace.",
 		Doc:      "refit holds a Lease while it writes, to keep two runs apart.",
 		Override: "The run goes on without a Lease, and takes any pending refit revision for a dead one.",
 	}
@@ -172,7 +172,7 @@ var (
 	ImmutableField = Check{
 		Name:    "immutable-field",
 		Summary: "The source changes a field that cannot change.",
-		Doc:     "Workloads, Jobs, bindings, Services, immutable ConfigMaps and Secrets, StorageClasses and PriorityClasses are replaced, and the finding is a note. PersistentVolumes, claims, a StatefulSet whose claim templates get other names, and all other kinds block.",
+		Doc:     "Workloads, Jobs, bindings, Services, immutable ConfigMaps and Secrets, StorageClasses and PriorityClasses are replaced, and the finding is a note. PersistentVolumes, PVCs, a StatefulSet whose `volumeClaimTemplates` get other names, and all other kinds block.",
 	}
 	ServiceAddress = Check{
 		Name:     "service-address",
@@ -182,9 +182,9 @@ var (
 	}
 	EmptyClaims = Check{
 		Name:     "empty-claims",
-		Summary:  "A move would start a workload on new, empty claims.",
-		Doc:      "Claims belong to a namespace, and a StatefulSet's are named after it. Create the new claims with the data first.",
-		Override: "The workload starts on empty claims. The old claims stay where they are.",
+		Summary:  "A move would start a workload on new, empty PVCs.",
+		Doc:      "PVCs belong to a namespace, and a StatefulSet's are named after it. Create the new PVCs with the data first.",
+		Override: "The workload starts on empty PVCs. The old PVCs stay where they are.",
 	}
 	SecretsLeft = Check{
 		Name:    "secrets-left",

@@ -48,7 +48,7 @@ var (
 	CRDListedTwice = Check{
 		Name:    "crd-listed-twice",
 		Summary: "Two releases list one CRD.",
-		Doc:     "`refit doctor --fix` strikes it from the records of all but the release that it is marked for.",
+		Doc:     "`refit doctor --fix` removes it from the records of all but the release that it is marked for.",
 	}
 	StaleStorage = Check{
 		Name:    "stale-storage",

@@ -41,13 +41,13 @@ func keepVersions(bridge *unstructured.Unstructured, leaving []apiVersion, live,
 	if len(versions) == 0 {
 		return fmt.Errorf("it names no version")
 	}
-	retired := usesWebhook(live) && !usesWebhook(wanted)
-	stays := retired && len(wanted.Spec.Versions) == 1 && findVersion(live, StorageVersion(wanted)) != nil
+	webhookGoes := usesWebhook(live) && !usesWebhook(wanted)
+	stays := webhookGoes && len(wanted.Spec.Versions) == 1 && findVersion(live, StorageVersion(wanted)) != nil
 	shared := sharedVersions(live, wanted)
 	for _, v := range leaving {
 		kept := keptVersion(&v, live, wanted)
 		// With a version in common, objects are converted to one before the bridge is written.
-		if retired && !stays && v.Name != StorageVersion(wanted) && len(shared) > 0 &&
+		if webhookGoes && !stays && v.Name != StorageVersion(wanted) && len(shared) > 0 &&
 			!slices.ContainsFunc(shared, func(other string) bool { return other != v.Name && Alike(live, v.Name, other) }) {
 			kept.Served = false
 		}

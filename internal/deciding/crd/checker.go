@@ -34,7 +34,7 @@ type Effect struct {
 type Checker struct {
 	old, next  *validator // old is nil for objects about to be created
 	apiVersion string
-	screen     *screen // nil if every object needs the whole judgement
+	screen     *screen // nil if every object needs the full check
 }
 
 // NewChecker prepares for objects that are read in version from under old, and
@@ -63,7 +63,7 @@ func NewChecker(old, next *Definition, from, to string, minor int) (*Checker, er
 // Pruned nor Invalid, and of no other.
 func (j *Checker) Passes(obj map[string]any) bool { return j.screen != nil && j.screen.passes(obj) }
 
-// Object judges one object. It is safe for concurrent use.
+// Object checks one object. It is safe for concurrent use.
 func (j *Checker) Object(obj map[string]any) Effect {
 	if j.old == nil {
 		return j.created(obj)

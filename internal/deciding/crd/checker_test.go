@@ -17,13 +17,13 @@ func texts(problems []Problem) string {
 	return strings.Join(lines, "; ")
 }
 
-func verdictOn(t *testing.T, j *Checker, spec string) Effect {
+func effectOn(t *testing.T, checker *Checker, spec string) Effect {
 	t.Helper()
 	obj := &unstructured.Unstructured{Object: widget(fields(t, "spec: "+spec)["spec"])}
-	return j.Object(untouched(t, obj).Object)
+	return checker.Object(untouched(t, obj).Object)
 }
 
-func TestJudgePruned(t *testing.T) {
+func TestCheckerPruned(t *testing.T) {
 	const size = "size: {type: integer}"
 	each := func(s string) string { return "{type: array, items: " + s + "}" }
 	for _, c := range []struct {
@@ -44,12 +44,12 @@ func TestJudgePruned(t *testing.T) {
 		{"embedded metadata", object("", keepsUnknown), object("", keepsUnknown, "x-kubernetes-embedded-resource: true"),
 			"{metadata: {name: a, labels: {}, colour: red}}", list("spec.metadata.colour")},
 	} {
-		equal(t, c.name, verdictOn(t, judgeOf(t, widgets(t, c.old), widgets(t, c.next), 34), c.spec).Pruned, c.want)
+		equal(t, c.name, effectOn(t, checkerOf(t, widgets(t, c.old), widgets(t, c.next), 34), c.spec).Pruned, c.want)
 	}
 }
 
 // Every value here is "secret", which no message may quote.
-func TestJudgeInvalid(t *testing.T) {
+func TestCheckerInvalid(t *testing.T) {
 	text := func(more string) string { return object("a: {type: string, " + more + "}") }
 	items := func(item, more string) string {
 		return "{type: array, items: {type: string, " + item + "}, " + more + "}"
@@ -84,11 +84,11 @@ func TestJudgeInvalid(t *testing.T) {
 		{"embedded", object("", keepsUnknown), object("", keepsUnknown, "x-kubernetes-embedded-resource: true"), "{apiVersion: a/b/secret}",
 			"spec.apiVersion: is not valid in an embedded resource; spec.kind: is required in an embedded resource"},
 	} {
-		equal(t, c.name, texts(verdictOn(t, judgeOf(t, widgets(t, c.old), widgets(t, c.next), 34), c.spec).Invalid), c.want)
+		equal(t, c.name, texts(effectOn(t, checkerOf(t, widgets(t, c.old), widgets(t, c.next), 34), c.spec).Invalid), c.want)
 	}
 }
 
-func TestJudgeRefused(t *testing.T) {
+func TestCheckerRefused(t *testing.T) {
 	for _, c := range []struct {
 		name, schema, spec string
 		refusedOn          []int
@@ -102,7 +102,7 @@ func TestJudgeRefused(t *testing.T) {
 		d := widgets(t, c.schema)
 		var refusedOn []int
 		for _, minor := range []int{24, 29, 30, 0} {
-			v := verdictOn(t, judgeOf(t, d, d, minor), c.spec)
+			v := effectOn(t, checkerOf(t, d, d, minor), c.spec)
 			equal(t, c.name+", invalid", v.Invalid, nil)
 			if len(v.Refused) > 0 {
 				refusedOn = append(refusedOn, minor)
@@ -112,50 +112,50 @@ func TestJudgeRefused(t *testing.T) {
 	}
 }
 
-func TestJudgeNumberFormats(t *testing.T) {
+func TestCheckerNumberFormats(t *testing.T) {
 	old, next := widgets(t, "{type: integer}"), widgets(t, "{type: integer, format: int32}")
 	for minor, want := range map[int]string{34: "", 37: "spec: must be of type integer with format int32"} {
-		equal(t, fmt.Sprint(minor), texts(verdictOn(t, judgeOf(t, old, next, minor), "3000000000").Invalid), want)
+		equal(t, fmt.Sprint(minor), texts(effectOn(t, checkerOf(t, old, next, minor), "3000000000").Invalid), want)
 	}
 }
 
-func TestJudgeScale(t *testing.T) {
+func TestCheckerScale(t *testing.T) {
 	spec := object("size: {type: integer}")
 	next := define(t, versions(stored("v1", spec, "subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}")))
-	j := judgeOf(t, widgets(t, spec), next, 34)
-	equal(t, "in range", verdictOn(t, j, "{size: 1}"), Effect{})
+	checker := checkerOf(t, widgets(t, spec), next, 34)
+	equal(t, "in range", effectOn(t, checker, "{size: 1}"), Effect{})
 	want := []Problem{{"spec.size", "must be a count of replicas for the scale subresource"}}
-	equal(t, "negative", verdictOn(t, j, "{size: -1}"), Effect{Invalid: want, Refused: want})
+	equal(t, "negative", effectOn(t, checker, "{size: -1}"), Effect{Invalid: want, Refused: want})
 }
 
-func TestJudgeFromUnprunedToAnotherVersion(t *testing.T) {
+func TestCheckerFromUnprunedToAnotherVersion(t *testing.T) {
 	old := define(t, "preserveUnknownFields: true, versions: [{name: v1, served: true, storage: true}]")
 	next := define(t, versions(stored("v2", object("size: {type: integer}"))))
-	equal(t, "verdict", verdictOn(t, judgeOf(t, old, next, 34), "{size: 1, colour: red}"), Effect{Pruned: list("spec.colour")})
+	equal(t, "effect", effectOn(t, checkerOf(t, old, next, 34), "{size: 1, colour: red}"), Effect{Pruned: list("spec.colour")})
 	if _, err := NewChecker(old, next, "v1", "v1", 34); err == nil {
 		t.Error("a version that next lacks was accepted")
 	}
 }
 
-func TestJudgeCreate(t *testing.T) {
+func TestCheckerCreate(t *testing.T) {
 	spec := object("size: {type: integer, " + rules("{rule: 'oldSelf.hasValue() || self > 1', optionalOldSelf: true, message: m}, {rule: self != oldSelf}") + "}")
 	obj := widget(fields(t, "{size: 1, colour: red}"))
 	obj["status"], obj["metadata"] = fields(t, "ready: true"), fields(t, "{name: w, annotations: {}, lables: {a: b}}")
 	invalid := []Problem{{"spec.size", "m"}}
 
-	withStatus := judgeOf(t, nil, define(t, versions(stored("v1", spec, "subresources: {status: {}}"))), 34)
+	withStatus := checkerOf(t, nil, define(t, versions(stored("v1", spec, "subresources: {status: {}}"))), 34)
 	equal(t, "status subresource", withStatus.Object(obj), Effect{list("metadata.lables", "spec.colour"), invalid, invalid})
-	equal(t, "none, on 1.29", judgeOf(t, nil, widgets(t, spec), 29).Object(obj), Effect{Pruned: list("metadata.lables", "spec.colour", "status")})
+	equal(t, "none, on 1.29", checkerOf(t, nil, widgets(t, spec), 29).Object(obj), Effect{Pruned: list("metadata.lables", "spec.colour", "status")})
 }
 
-func TestJudgeConcurrently(t *testing.T) {
+func TestCheckerConcurrently(t *testing.T) {
 	limit := func(n int) *Definition {
 		return widgets(t, "{type: integer, "+rules(fmt.Sprintf("{rule: self < %d}", n))+"}")
 	}
-	j := judgeOf(t, limit(100), limit(32), 34)
+	checker := checkerOf(t, limit(100), limit(32), 34)
 	var wg sync.WaitGroup
 	for n := range int64(64) {
-		wg.Go(func() { equal(t, fmt.Sprint(n), len(j.Object(widget(n)).Invalid) > 0, n >= 32) })
+		wg.Go(func() { equal(t, fmt.Sprint(n), len(checker.Object(widget(n)).Invalid) > 0, n >= 32) })
 	}
 	wg.Wait()
 }
@@ -164,5 +164,5 @@ func TestSanitize(t *testing.T) {
 	d := widgets(t, object("a: {type: string}, b: {type: string, nullable: true}, c: {type: string, default: x}, free: "+object("", keepsUnknown)))
 	obj := &unstructured.Unstructured{Object: widget(fields(t, "{a: null, b: null, colour: red, free: {any: null}}"))}
 	mapAt(obj.Object, "metadata")["creationTimestamp"] = nil
-	equal(t, "sanitized", judgeOf(t, nil, d, 0).Sanitize(untouched(t, obj)).Object, widget(fields(t, "{b: null, free: {any: null}}")))
+	equal(t, "sanitized", checkerOf(t, nil, d, 0).Sanitize(untouched(t, obj)).Object, widget(fields(t, "{b: null, free: {any: null}}")))
 }

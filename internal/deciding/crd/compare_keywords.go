@@ -14,7 +14,7 @@ import (
 func (d *schemaDiff) compareKeywords(at place, old, next node) {
 	if old.Description != next.Description || old.Title != next.Title ||
 		!reflect.DeepEqual(old.Example, next.Example) || !reflect.DeepEqual(old.ExternalDocs, next.ExternalDocs) {
-		d.reworded = true
+		d.docsChanged = true
 	}
 	d.compareBounds(at, old.props, next.props)
 	d.compareFormat(at, old.props, next.props)

@@ -7,9 +7,9 @@ import (
 
 // schemaDiff collects the changes between two schemas.
 type schemaDiff struct {
-	version  string
-	changes  []Change
-	reworded bool
+	version     string
+	changes     []Change
+	docsChanged bool
 }
 
 // place is a field path and the constraints above it that see its value. They
@@ -34,7 +34,7 @@ func compareSchemas(version string, old, next node, relabelled bool) []Change {
 	if relabelled && constrainsAPIVersion(next) {
 		d.note(place{path: "apiVersion"}, "constrained", true)
 	}
-	if d.reworded {
+	if d.docsChanged {
 		d.note(place{}, "descriptions edited", false)
 	}
 	return d.changes

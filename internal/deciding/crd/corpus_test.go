@@ -82,8 +82,8 @@ func TestCorpusCertManagerUpgradesHurtNothing(t *testing.T) {
 		next := released(t, "cert-manager", version)
 		for _, obj := range objects {
 			was, is, name := old[obj.GetKind()], next[obj.GetKind()], version+" "+obj.GetName()
-			equal(t, name, judgeOf(t, was, is, 34).Object(obj.Object), Effect{})
-			equal(t, name+", created", judgeOf(t, nil, is, 34).Object(obj.Object), Effect{})
+			equal(t, name, checkerOf(t, was, is, 34).Object(obj.Object), Effect{})
+			equal(t, name+", created", checkerOf(t, nil, is, 34).Object(obj.Object), Effect{})
 			_, forwards := Downgrade(was, is)
 			_, backwards := Downgrade(is, was)
 			equal(t, name+", downgrade forwards and backwards", []bool{forwards, backwards}, []bool{false, true})
@@ -101,16 +101,16 @@ func BenchmarkCompare(b *testing.B) {
 	}
 }
 
-func BenchmarkJudgeObject(b *testing.B) {
+func BenchmarkCheckerObject(b *testing.B) {
 	old, next := released(b, "cert-manager", "v1.12.3"), released(b, "cert-manager", "v1.21.1")
 	objects := readObjects(b, corpus(b, "cert-manager", "objects.yaml"))
 	for _, kind := range list("Certificate", "Issuer") {
 		obj := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind })]
-		j := judgeOf(b, old[kind], next[kind], 34)
+		checker := checkerOf(b, old[kind], next[kind], 34)
 		b.Run(kind, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				j.Object(obj.Object)
+				checker.Object(obj.Object)
 			}
 		})
 	}

@@ -1,5 +1,5 @@
 // Package crd converts CustomResourceDefinitions, fits them to a server,
-// compares them, and judges what a change does to one object.
+// compares them, and works out what a change does to one object.
 //
 // It does no I/O, and leaves pruning, defaulting and validation to the API
 // server's own code. No function changes its arguments unless it says so, and all output is

@@ -100,18 +100,18 @@ func widget(spec any) map[string]any {
 	return map[string]any{"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "w"}, "spec": spec}
 }
 
-func judgeOf(t tester, old, next *Definition, minor int) *Checker {
+func checkerOf(t tester, old, next *Definition, minor int) *Checker {
 	t.Helper()
 	to := StorageVersion(next)
 	from := to
 	if old != nil {
 		from = StorageVersion(old)
 	}
-	j, err := NewChecker(old, next, from, to, minor)
+	checker, err := NewChecker(old, next, from, to, minor)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	return j
+	return checker
 }
 
 func equal[T any](t tester, what string, got, want T) {

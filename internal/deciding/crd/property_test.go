@@ -27,7 +27,7 @@ func drawn(version string, spec crdtest.Map) *unstructured.Unstructured {
 }
 
 func TestCompareIsSound(t *testing.T) {
-	judged := 0
+	checked := 0
 	rapid.Check(t, func(t *rapid.T) {
 		d := diceOf(t)
 		schema := d.Schema()
@@ -37,25 +37,25 @@ func TestCompareIsSound(t *testing.T) {
 		if slices.ContainsFunc(changes, func(c Change) bool { return c.CanHurt }) {
 			return
 		}
-		create, upgrade := judgeOf(t, nil, old, 0), judgeOf(t, old, next, 0)
+		create, upgrade := checkerOf(t, nil, old, 0), checkerOf(t, old, next, 0)
 		for range 30 {
 			obj := widget(d.Value(schema))
 			if len(create.Object(obj).Invalid) > 0 {
 				continue
 			}
-			judged++
+			checked++
 			if v := upgrade.Object(obj); len(v.Pruned)+len(v.Invalid) > 0 {
 				t.Fatalf("%q hurts %v: %+v\n old %v\nnext %v", summary(changes), obj["spec"], v, schema, changed)
 			}
 		}
 	})
-	if judged == 0 {
+	if checked == 0 {
 		t.Error("no object met a harmless change")
 	}
 }
 
-func TestSparesAgreesWithTheVerdict(t *testing.T) {
-	spared, hurt := 0, 0
+func TestPassesAgreesWithTheFullCheck(t *testing.T) {
+	passed, hurt := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		d := diceOf(t)
 		schema := d.Schema()
@@ -63,22 +63,22 @@ func TestSparesAgreesWithTheVerdict(t *testing.T) {
 		for range d(3) {
 			changed = d.Change(changed)
 		}
-		judge := judgeOf(t, parse(t, drawn("v1", schema)), parse(t, drawn("v1", changed)), 0)
+		checker := checkerOf(t, parse(t, drawn("v1", schema)), parse(t, drawn("v1", changed)), 0)
 		for range 30 {
 			obj := widget(d.Value([]crdtest.Map{schema, changed}[d(2)]))
-			v := judge.Object(obj)
+			v := checker.Object(obj)
 			switch harmed := len(v.Pruned)+len(v.Invalid) > 0; {
-			case harmed && judge.Passes(obj):
-				t.Fatalf("it spares %v: %+v\n old %v\nnext %v", obj["spec"], v, schema, changed)
+			case harmed && checker.Passes(obj):
+				t.Fatalf("it passes %v: %+v\n old %v\nnext %v", obj["spec"], v, schema, changed)
 			case harmed:
 				hurt++
-			case judge.Passes(obj):
-				spared++
+			case checker.Passes(obj):
+				passed++
 			}
 		}
 	})
-	if spared < hurt || hurt == 0 {
-		t.Errorf("%d objects were spared, and %d hurt", spared, hurt)
+	if passed < hurt || hurt == 0 {
+		t.Errorf("%d objects passed, and %d hurt", passed, hurt)
 	}
 }
 
@@ -102,10 +102,10 @@ func TestToV1KeepsEveryField(t *testing.T) {
 		converted, _ := convert(t, beta)
 		old, next := parse(t, drawn("v1", schema)), parse(t, converted)
 		old.Spec.PreserveUnknownFields = true
-		create, upgrade := judgeOf(t, nil, old, 0), judgeOf(t, old, next, 0)
+		create, upgrade := checkerOf(t, nil, old, 0), checkerOf(t, old, next, 0)
 		for _, obj := range objects {
 			if len(create.Object(obj).Invalid) == 0 {
-				equal(t, "verdict", upgrade.Object(obj), Effect{})
+				equal(t, "effect", upgrade.Object(obj), Effect{})
 				equal(t, "object", upgrade.Sanitize(&unstructured.Unstructured{Object: obj}).Object, obj)
 			}
 		}

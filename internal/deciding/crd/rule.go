@@ -14,7 +14,7 @@ import (
 
 type rule = apiextensionsv1.ValidationRule
 
-// isTransition reports whether a rule reads oldSelf, and so judges a write
+// isTransition reports whether a rule reads oldSelf, and so validates a write
 // rather than a stored object.
 func isTransition(r rule) bool {
 	// Only a parse tells the variable from a string or a field of that name.

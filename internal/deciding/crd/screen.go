@@ -8,7 +8,7 @@ import (
 )
 
 // screen passes the objects that a change within one version leaves as they
-// are, at a fraction of the cost of judging them. It looks only at the parts of
+// are, at a fraction of the cost of checking them. It looks only at the parts of
 // an object whose schema differs: where those neither change nor have a fault,
 // the rest of the schema meets the same values with the same constraints.
 type screen struct {
@@ -27,7 +27,7 @@ type reach struct {
 	old, next *props
 }
 
-// newScreen returns nil where only a full judgement will do.
+// newScreen returns nil where only a full check will do.
 func newScreen(old, next *Definition, version string, server release) *screen {
 	was, is := findVersion(old, version), findVersion(next, version)
 	if old.Spec.PreserveUnknownFields || next.Spec.PreserveUnknownFields || !reflect.DeepEqual(subresourcesOf(was).Scale, subresourcesOf(is).Scale) {

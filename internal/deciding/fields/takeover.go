@@ -53,7 +53,7 @@ type Takeover struct {
 func TakeOver(step model.Write) Takeover {
 	t := Takeover{mine: fieldpath.NewSet(), others: fieldpath.NewSet()}
 	own := metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}
-	claimed := claims(step)
+	stale := staleDefaults(step)
 	for _, entry := range step.Live.GetManagedFields() {
 		if entry.Subresource == "status" {
 			t.Entries = append(t.Entries, entry)
@@ -64,7 +64,7 @@ func TakeOver(step model.Write) Takeover {
 			own.Time, t.mine = entry.Time, t.mine.Union(set)
 			continue
 		}
-		taken := share(step, entry, set).Union(set.Difference(set.RecursiveDifference(claimed)))
+		taken := share(step, entry, set).Union(set.Difference(set.RecursiveDifference(stale)))
 		rest := set.Difference(taken)
 		t.mine, t.others = t.mine.Union(taken), t.others.Union(rest)
 		t.Needed = t.Needed || !taken.Empty()
@@ -72,9 +72,9 @@ func TakeOver(step model.Write) Takeover {
 			t.Entries = append(t.Entries, withSet(entry, rest))
 		}
 	}
-	t.Claims = !claimed.Empty()
+	t.Claims = !stale.Empty()
 	t.Needed = t.Needed || t.Claims
-	t.mine = t.mine.Union(claimed)
+	t.mine = t.mine.Union(stale)
 	own.APIVersion = step.Live.GetAPIVersion()
 	t.Entries = append(t.Entries, withSet(own, t.mine))
 	return t
@@ -107,33 +107,33 @@ func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set
 	return filter(set, inSource)
 }
 
-// claims returns fields that the server or a controller filled in, and that
+// staleDefaults returns fields that the server or a controller filled in, and that
 // are invalid beside what the source now says.
-func claims(step model.Write) *fieldpath.Set {
-	claimed := fieldpath.NewSet()
-	claim := func(invalid bool, names ...string) {
+func staleDefaults(step model.Write) *fieldpath.Set {
+	stale := fieldpath.NewSet()
+	add := func(invalid bool, names ...string) {
 		path := make(fieldpath.Path, len(names))
 		for i, name := range names {
 			path[i] = field(name)
 		}
 		wanted, _ := get(step.Object.Object, path)
 		if live, found := get(step.Live.Object, path); invalid && found && wanted == nil {
-			insertTree(claimed, path, live)
+			insertTree(stale, path, live)
 		}
 	}
 	switch want := step.Object.Object; {
 	case model.Is(step.ID, model.Deployment):
-		claim(model.Text(want, "spec", "strategy", "type") == "Recreate", "spec", "strategy", "rollingUpdate")
+		add(model.Text(want, "spec", "strategy", "type") == "Recreate", "spec", "strategy", "rollingUpdate")
 	case model.Is(step.ID, model.StatefulSet):
-		claim(model.Text(want, "spec", "updateStrategy", "type") == "OnDelete", "spec", "updateStrategy", "rollingUpdate")
+		add(model.Text(want, "spec", "updateStrategy", "type") == "OnDelete", "spec", "updateStrategy", "rollingUpdate")
 	case model.Is(step.ID, model.CRD):
 		webhook := model.Text(want, "spec", "conversion", "strategy") == "Webhook"
 		wasWebhook := model.Text(step.Live.Object, "spec", "conversion", "strategy") == "Webhook"
-		claim(wasWebhook && !webhook, "spec", "conversion", "webhook")
-		claim(wasWebhook && !webhook, "spec", "conversion", "strategy")
-		claim(true, "spec", "preserveUnknownFields")
+		add(wasWebhook && !webhook, "spec", "conversion", "webhook")
+		add(wasWebhook && !webhook, "spec", "conversion", "strategy")
+		add(true, "spec", "preserveUnknownFields")
 	}
-	return claimed
+	return stale
 }
 
 func insertTree(set *fieldpath.Set, path fieldpath.Path, node any) {

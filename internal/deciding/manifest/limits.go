@@ -93,7 +93,7 @@ func (a *Aliases) measure(node *yaml.Node, sizes map[*yaml.Node]int) (size int, 
 
 var anchor, alias = regexp.MustCompile(`&[\w-]+`), regexp.MustCompile(`\*[\w-]+`)
 
-// mayAlias spares nearly every text a second parse.
+// mayAlias saves nearly every text a second parse.
 func mayAlias(text string) bool {
 	names := map[string]bool{}
 	for _, name := range anchor.FindAllString(text, -1) {

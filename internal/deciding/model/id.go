@@ -47,7 +47,7 @@ var (
 	ValidatingWebhooks = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 )
 
-// leftExtensions maps the kinds of the retired extensions group to their
+// leftExtensions maps the kinds of the removed extensions group to their
 // present groups. Old release records still name them, and mean the same objects.
 var leftExtensions = map[string]string{
 	"Deployment": "apps", "DaemonSet": "apps", "ReplicaSet": "apps",

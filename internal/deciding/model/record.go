@@ -44,7 +44,7 @@ type Extra struct {
 	Existed []ObjectID `json:"existed,omitempty"`
 	// Copied are the Secrets that a move copied to the new namespace.
 	Copied []ObjectID `json:"copied,omitempty"`
-	// Taken are objects still to be struck from their former owners' records.
+	// Taken are objects still to be removed from their former owners' records.
 	Taken []Taken `json:"taken,omitempty"`
 }
 
@@ -88,13 +88,13 @@ func (r *Record) Find(id ObjectID) (Object, bool) {
 	return Object{}, false
 }
 
-// Lists reports whether the record claims id, in its manifest or apart.
+// Lists reports whether the record has id, in its manifest or outside it.
 func (r *Record) Lists(id ObjectID) bool {
 	_, found := r.Find(id)
 	return found || r != nil && slices.Contains(r.Extra.OutsideManifest, id)
 }
 
-// CRDs returns the definitions that the record claims, sorted.
+// CRDs returns the definitions that the record lists, sorted.
 func (r *Record) CRDs() []ObjectID {
 	ids := slices.DeleteFunc(append(IDs(r.Objects), r.Extra.OutsideManifest...), func(id ObjectID) bool { return !Is(id, CRD) })
 	slices.SortFunc(ids, CompareIDs)
@@ -163,7 +163,7 @@ func (h *History) Base() *Record {
 	return nil
 }
 
-// Lists reports whether a living release claims id.
+// Lists reports whether a living release has id.
 func (h *History) Lists(id ObjectID) bool {
 	return h.Living() && slices.ContainsFunc(h.Current, func(r *Record) bool { return r.Lists(id) })
 }

@@ -55,7 +55,7 @@ func Marked(obj metav1.Object) model.ReleaseID {
 }
 
 // Holds reports whether a release may delete obj: it carries that release's
-// marks, and no GitOps tool has claimed it since.
+// marks, and no GitOps tool has adopted it since.
 func Holds(release model.ReleaseID, obj metav1.Object) bool {
 	return Marked(obj) == release && tracker(obj) == ""
 }

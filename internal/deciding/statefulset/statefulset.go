@@ -67,8 +67,8 @@ func Pods(set string, pods []string) []int64 {
 // Condemned returns the ordinals whose PVCs are deleted because next is written
 // in place of live, which may be nil. pods are the ordinals that have a pod.
 //
-// The controller goes by pods: it spares a PVC that has none, and does not spare
-// one whose pod a predecessor left. Each ordinal of live may get a pod at any moment.
+// The controller goes by pods: it keeps a PVC that has none, and deletes
+// one whose pod a replaced StatefulSet left. Each ordinal of live may get a pod at any moment.
 func Condemned(live, next *unstructured.Unstructured, pods []int64) []int64 {
 	if !Deletes(next, WhenScaled) {
 		return nil
@@ -87,12 +87,12 @@ func Condemned(live, next *unstructured.Unstructured, pods []int64) []int64 {
 
 // Claims names a StatefulSet's PVCs for some ordinals.
 func Claims(id model.ObjectID, set *unstructured.Unstructured, ordinals ...int64) []model.ObjectID {
-	var claims []model.ObjectID
+	var pvcs []model.ObjectID
 	for _, ordinal := range ordinals {
 		for _, template := range model.Maps(set.Object, "spec", "volumeClaimTemplates") {
 			name := fmt.Sprintf("%s-%s-%d", model.Text(template, "metadata", "name"), id.Name, ordinal)
-			claims = append(claims, model.NewID(model.PVC, id.Namespace, name))
+			pvcs = append(pvcs, model.NewID(model.PVC, id.Namespace, name))
 		}
 	}
-	return claims
+	return pvcs
 }

@@ -82,16 +82,16 @@ type Round struct {
 	series *Series
 	writer func() (*Writer, error)
 
-	mu      sync.Mutex
-	opened  *Writer
-	claimed map[uint64]bool
-	held    states
-	counts  map[string]int
+	mu     sync.Mutex
+	opened *Writer
+	asked  map[uint64]bool
+	held   states
+	counts map[string]int
 }
 
 // Next starts a round.
 func (s *Series) Next() *Round {
-	r := &Round{series: s, claimed: map[uint64]bool{}, held: states{}, counts: map[string]int{}}
+	r := &Round{series: s, asked: map[uint64]bool{}, held: states{}, counts: map[string]int{}}
 	r.writer = sync.OnceValues(func() (w *Writer, err error) {
 		s.mu.Lock()
 		header, file := s.Header, s.File
@@ -119,9 +119,9 @@ func (r *Round) Open() error {
 func (r *Round) Claim(id model.ObjectID) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	before := len(r.claimed)
-	r.claimed[hash(id)] = true
-	return len(r.claimed) > before
+	before := len(r.asked)
+	r.asked[hash(id)] = true
+	return len(r.asked) > before
 }
 
 // Add writes one object.

@@ -136,7 +136,7 @@ func (v *valuesFiles) read(ref string) (name string, data []byte, err error) {
 
 var badPair = regexp.MustCompile(`(?s)^key .* has no value`)
 
-// withoutValue rewords Helm's message that repeats a flag's value, which may be a secret.
+// withoutValue rewrites Helm's message that repeats a flag's value, which may be a secret.
 func withoutValue(flag string, err error) error {
 	if badPair.MatchString(err.Error()) {
 		return fmt.Errorf("a %s has a key with no value: write KEY=VALUE, and a backslash before a comma in a value", flag)

@@ -13,7 +13,7 @@ const noForce = "refit has no blanket force: it replaces objects with immutable 
 // alternatives says what to do in place of each Helm flag that refit lacks.
 var alternatives = map[string]string{
 	"burst-limit":                "use --concurrency",
-	"cascade":                    "leave it out: refit deletes in the background, and spares what holds data",
+	"cascade":                    "leave it out: refit deletes in the background, and keeps what holds data",
 	"cleanup-on-fail":            "leave it out: a failed run is undone, which deletes what it created",
 	"color":                      "colour follows the terminal; set NO_COLOR to turn it off",
 	"colour":                     "colour follows the terminal; set NO_COLOR to turn it off",

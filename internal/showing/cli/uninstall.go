@@ -14,7 +14,8 @@ func newUninstall() *cobra.Command {
 		Use:   "uninstall RELEASE",
 		Short: "Remove a release, and keep what holds data",
 		Long: `Remove a release. Its CRDs with all other objects of their kinds, its Namespaces,
-volumes and claims stay. Its own Secrets and custom resources are backed up first.
+PersistentVolumes and PVCs stay. Its own Secrets and custom resources are backed
+up first.
 
 With --purge the CRDs and all their objects are backed up and deleted too.`,
 		Example: "  refit uninstall cert-manager -n cert-manager --dry-run\n  refit uninstall cert-manager -n cert-manager",

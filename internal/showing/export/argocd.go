@@ -111,7 +111,7 @@ func (a argo) application(suffix string, wave int, source applicationSource) obj
 	app.Spec.Destination.Server, app.Spec.Destination.Namespace = "https://kubernetes.default.svc", a.target.Release.Namespace
 	policy := &app.Spec.SyncPolicy
 	policy.Automated.Prune, policy.SyncOptions = true, []string{argoServerSide}
-	// Waves wait only where Argo CD judges an Application's health; elsewhere retries make up for that.
+	// Waves wait only where Argo CD assesses an Application's health; elsewhere retries make up for that.
 	policy.Retry.Limit = 10
 	return app
 }

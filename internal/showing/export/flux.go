@@ -51,7 +51,7 @@ func Flux(ctx context.Context, req Request, opts FluxOptions) (*Result, error) {
 	}
 	files.put(".", Files{"kustomizations.yaml": documents(f.stages()...)}.kustomized())
 	if f.earlier != nil {
-		if err := f.earlier.checkSuccessor(files, opts.Dir); err != nil {
+		if err := f.earlier.checkReplacement(files, opts.Dir); err != nil {
 			return nil, err
 		}
 	}

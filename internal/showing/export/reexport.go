@@ -51,8 +51,8 @@ func exportedTo(dir string) *exported {
 
 func (e *exported) hasTakenOver() bool { return e.Annotations[tookOver] != "" }
 
-// checkSuccessor refuses files that would end the release of the export in dir, or drop what that has inherited.
-func (e *exported) checkSuccessor(files Files, dir string) error {
+// checkReplacement refuses files that would end the release of the export in dir, or drop what that has inherited.
+func (e *exported) checkReplacement(files Files, dir string) error {
 	file := filepath.Join(dir, releaseDir, helmReleaseFile)
 	next := exportedIn(func(name string) []byte { return files[name] })
 	if next == nil {

@@ -149,7 +149,7 @@ func hex(text string, at, digits int) (rune, bool) {
 	return rune(n), err == nil
 }
 
-// allBytes spares each decoded byte an allocation.
+// allBytes saves each decoded byte an allocation.
 var allBytes = func() string {
 	all := make([]byte, 256)
 	for i := range all {

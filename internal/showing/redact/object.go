@@ -84,7 +84,7 @@ func hasKey(table map[string]any, key string) bool {
 	return found
 }
 
-// key spares the names of fields: a password of "secret" must not garble secretKeyRef.
+// key skips the names of fields: a password of "secret" must not garble secretKeyRef.
 func (s *Secrets) key(key string, ofSecret bool) string {
 	if name, _, joined := cutJoined(key); joined && ofSecret {
 		return s.Text(name) + ":" + Hidden

@@ -122,7 +122,7 @@ func (p *Provider) Check(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckRe
 	urn := resource.URN(req.GetUrn())
 	in, failed := readInputs(urn, props)
 	if len(failed) == 0 && in.known("name") && in.known("namespace") {
-		if first, _ := p.claims.LoadOrStore(in.at, urn); first != urn {
+		if first, _ := p.declared.LoadOrStore(in.at, urn); first != urn {
 			failed = append(failed, &rpc.CheckFailure{Property: "name", Reason: fmt.Sprintf("%s names the same release", first)})
 		}
 	}

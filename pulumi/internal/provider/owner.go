@@ -80,7 +80,7 @@ func (c *call) findRoute(ctx context.Context, old *state) (route, error) {
 }
 
 // identity is new for each creation, even under the same URN: Pulumi deletes a
-// renamed or replaced resource after it has made the successor.
+// renamed or replaced resource after it has made the replacement.
 func (c *call) identity(old *state, own *refit.Release) string {
 	switch {
 	case old == nil:

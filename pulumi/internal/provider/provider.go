@@ -35,8 +35,8 @@ type Provider struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	// claims maps each release of the program to the URN that names it.
-	claims sync.Map
+	// declared maps each release of the program to the URN that names it.
+	declared sync.Map
 	// coming holds the API groups of the CRDs that this preview has planned so far.
 	coming sync.Map
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 )
 
-var seed = flag.Uint64("seed", 1, "seed for the schemas and objects of TestVersionJudge")
+var seed = flag.Uint64("seed", 1, "seed for the schemas and objects of TestVersionChecker")
 
 const (
 	batches          = 12
@@ -22,7 +22,7 @@ const (
 	objectsPerChange = 5
 )
 
-func TestVersionJudge(t *testing.T) {
+func TestVersionChecker(t *testing.T) {
 	seen := &tally{counts: map[string]int{}}
 	var wg sync.WaitGroup
 	for i := range batches {
@@ -71,42 +71,42 @@ func upgrade(t *testing.T, b *batch, seen *tally) {
 
 	next := b.install(t, "next", b.next, old)
 	to := crd.StorageVersion(next)
-	judge, err := crd.NewChecker(old, next, "v1", to, minor)
+	checker, err := crd.NewChecker(old, next, "v1", to, minor)
 	check(t, err)
 	after := b.list(t, to)
 	for name, obj := range before {
-		verdict := judge.Object(obj.Object)
+		effect := checker.Object(obj.Object)
 		c := comparison{t, b.describe(obj)}
-		c.samePaths("pruned", verdict.Pruned, missing("", obj.Object["spec"], after[name].Object["spec"], b.old))
+		c.samePaths("pruned", effect.Pruned, missing("", obj.Object["spec"], after[name].Object["spec"], b.old))
 
 		_, faults := b.tryCreate(t, after[name])
-		c.sameNewFaults(verdict.Invalid, faultsBefore[name], faults)
+		c.sameNewFaults(effect.Invalid, faultsBefore[name], faults)
 
 		_, err := b.resource(to).Patch(t.Context(), name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: dryRun})
-		c.sameFaults("refused", verdict.Refused, causesOf(t, err))
+		c.sameFaults("refused", effect.Refused, causesOf(t, err))
 
 		seen.add("objects", true)
-		seen.add("kept", len(verdict.Pruned)+len(verdict.Invalid) == 0)
-		seen.add("pruned", len(verdict.Pruned) > 0)
-		seen.add("invalid", len(verdict.Invalid) > 0)
+		seen.add("kept", len(effect.Pruned)+len(effect.Invalid) == 0)
+		seen.add("pruned", len(effect.Pruned) > 0)
+		seen.add("invalid", len(effect.Invalid) > 0)
 		seen.add("invalid before", len(faultsBefore[name]) > 0)
-		seen.add("refused", len(verdict.Refused) > 0)
+		seen.add("refused", len(effect.Refused) > 0)
 	}
 }
 
-// checkCreates judges the objects as new ones, and returns the server's objections by name.
+// checkCreates checks the objects as new ones, and returns the server's objections by name.
 func checkCreates(t *testing.T, b *batch, d *crd.Definition) map[string][]metav1.StatusCause {
-	judge, err := crd.NewChecker(nil, d, "v1", "v1", minor)
+	checker, err := crd.NewChecker(nil, d, "v1", "v1", minor)
 	check(t, err)
 	faults := map[string][]metav1.StatusCause{}
 	for _, obj := range b.objects {
 		var created *unstructured.Unstructured
 		created, faults[obj.GetName()] = b.tryCreate(t, obj)
-		verdict := judge.Object(obj.Object)
+		effect := checker.Object(obj.Object)
 		c := comparison{t, b.describe(obj)}
-		c.sameFaults("invalid on create", verdict.Invalid, faults[obj.GetName()])
+		c.sameFaults("invalid on create", effect.Invalid, faults[obj.GetName()])
 		if created != nil {
-			c.samePaths("pruned on create", verdict.Pruned, missing("", obj.Object["spec"], created.Object["spec"], nil))
+			c.samePaths("pruned on create", effect.Pruned, missing("", obj.Object["spec"], created.Object["spec"], nil))
 		}
 	}
 	return faults

@@ -28,17 +28,17 @@ const (
 	oneIn = 1000
 )
 
-// stock is the Certificates of a sandbox.
-type stock struct {
+// certificates are those of a sandbox.
+type certificates struct {
 	*bench
 	api    dynamic.NamespaceableResourceInterface
 	sample *unstructured.Unstructured
 	count  int
 }
 
-// newStock installs cert-manager's Certificate CRD, and has the server make one
+// newCertificates installs cert-manager's Certificate CRD, and has the server make one
 // object for the others to be copied from.
-func (b *bench) newStock() (*stock, error) {
+func (b *bench) newCertificates() (*certificates, error) {
 	crd, err := b.objectNamed(certificateCRD, "cert-manager", "v1.21.1", "crds.yaml")
 	sample, sampleErr := b.objectNamed("wildcard", "cert-manager", "objects.yaml")
 	if err := errors.Join(err, sampleErr); err != nil {
@@ -48,7 +48,7 @@ func (b *bench) newStock() (*stock, error) {
 	for i := range namespaces {
 		fmt.Fprintf(&spaces, "{apiVersion: v1, kind: Namespace, metadata: {name: team-%d}}\n---\n", i)
 	}
-	s := &stock{bench: b, count: few, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
+	s := &certificates{bench: b, count: few, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
 	err = errors.Join(b.writeCRDs(crd), b.write("sample.yaml", manifest.Marshal(sample.Object)), b.write("namespaces.yaml", spaces.String()),
 		b.shell("kubectl create -f namespaces.yaml", "refit apply crds crd.yaml", "kubectl apply --server-side -f sample.yaml"))
 	if err != nil {
@@ -85,7 +85,7 @@ func (b *bench) writeCRDs(crd *unstructured.Unstructured) error {
 }
 
 // age leaves every Certificate to be migrated.
-func (s *stock) age() error {
+func (s *certificates) age() error {
 	if err := s.shell("refit apply crds both.yaml", `kubectl patch crd `+certificateCRD+` --subresource status --type merge -p '{"status": {"storedVersions": ["`+oldVersion+`", "v1"]}}'`); err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (s *stock) age() error {
 }
 
 // store writes the Certificates to etcd itself, which is much quicker than through the API server.
-func (s *stock) store(version string) error {
+func (s *certificates) store(version string) error {
 	const batch = 100 // etcd takes 128 operations in one transaction
 	for first := 0; first < s.count; first += batch {
 		var puts []operation
@@ -115,7 +115,7 @@ type operation struct {
 	} `json:"request_put"`
 }
 
-func (s *stock) certificate(i int, version string) (op operation) {
+func (s *certificates) certificate(i int, version string) (op operation) {
 	obj := s.sample.DeepCopy()
 	obj.SetAPIVersion("cert-manager.io/" + version)
 	obj.SetNamespace(fmt.Sprintf("team-%d", i%namespaces))
@@ -131,7 +131,7 @@ func (s *stock) certificate(i int, version string) (op operation) {
 	return op
 }
 
-func (s *stock) transact(operations []operation) error {
+func (s *certificates) transact(operations []operation) error {
 	body, _ := json.Marshal(map[string][]operation{"success": operations}) // bytes always encode
 	resp, err := http.Post(s.cluster.EtcdURL+"/v3/kv/txn", "application/json", bytes.NewReader(body))
 	if err != nil {
