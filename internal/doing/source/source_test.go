@@ -12,8 +12,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// render writes files into a new working directory, and renders ref there.
-func render(t *testing.T, files map[string]string, spec Spec) (*model.Rendered, error) {
+// load writes files into a new working directory, and loads spec there.
+func load(t *testing.T, files map[string]string, spec Spec) (*Source, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	t.Setenv("HOME", ".")
@@ -26,12 +26,21 @@ func render(t *testing.T, files map[string]string, spec Spec) (*model.Rendered, 
 		}
 	}
 	spec.Settings = cli.New()
-	s, err := Load(spec)
+	return Load(spec)
+}
+
+func target() Target {
+	catalog, _ := OfflineCatalog("")
+	return Target{Release: model.ReleaseID{Namespace: "ns", Name: "op"}, Catalog: catalog}
+}
+
+func render(t *testing.T, files map[string]string, spec Spec) (*model.Rendered, error) {
+	t.Helper()
+	s, err := load(t, files, spec)
 	if err != nil {
 		return nil, err
 	}
-	catalog, _ := OfflineCatalog("")
-	return s.Render(t.Context(), Target{Release: model.ReleaseID{Namespace: "ns", Name: "op"}, Catalog: catalog})
+	return s.Render(t.Context(), target())
 }
 
 const (
@@ -100,6 +109,32 @@ func TestSwitchOfASubChart(t *testing.T) {
 	}, Spec{Ref: "c"})
 	if err != nil || len(out.Objects) != 1 || len(out.Switches) != 1 || out.Switches[0].Value != "crds.install" {
 		t.Errorf("got %+v, %v", out, err)
+	}
+}
+
+func TestRenderWithCRDs(t *testing.T) {
+	for values, want := range map[string]string{
+		"{installCRDs: false, crds: {enabled: false}}": "The chart's CRDs were turned on with crds.enabled=true.",
+		"{installCRDs: true, crds: {enabled: false}}":  "",
+	} {
+		s, err := load(t, map[string]string{
+			"c/Chart.yaml": chartFile, "c/values.yaml": values,
+			"c/templates/as.yaml": "{{ if or .Values.installCRDs .Values.crds.enabled }}" + crdFile + "{{ end }}",
+		}, Spec{Ref: "c"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		out, err := s.RenderWithCRDs(t.Context(), target())
+		if err != nil || len(crdsOf(out)) != 1 || out.Switches != nil {
+			t.Fatalf("%s: got %+v, %v", values, out, err)
+		}
+		got := ""
+		for _, f := range out.Findings {
+			got += f.Message
+		}
+		if got != want {
+			t.Errorf("%s: got %q", values, got)
+		}
 	}
 }
 
