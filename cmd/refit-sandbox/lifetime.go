@@ -15,13 +15,12 @@ import (
 
 // withSandbox calls use with a running sandbox and the signals that would
 // otherwise end this process, and removes the sandbox whatever happens.
-func withSandbox(binDir string, use func(*sandbox.Sandbox, <-chan os.Signal) error) error {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+func withSandbox(opts sandbox.Options, use func(*sandbox.Sandbox, <-chan os.Signal) error) error {
+	signals := catchSignals()
 	// A write to a closed pipe must fail instead of killing us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	s, err := start(binDir, signals)
+	s, err := start(opts, signals)
 	if s == nil {
 		return err
 	}
@@ -35,8 +34,14 @@ func withSandbox(binDir string, use func(*sandbox.Sandbox, <-chan os.Signal) err
 	return err
 }
 
+func catchSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	return signals
+}
+
 // start gives up at the first signal. If the sandbox came up all the same, it is returned with the error.
-func start(binDir string, signals <-chan os.Signal) (*sandbox.Sandbox, error) {
+func start(opts sandbox.Options, signals <-chan os.Signal) (*sandbox.Sandbox, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var (
@@ -46,7 +51,7 @@ func start(binDir string, signals <-chan os.Signal) (*sandbox.Sandbox, error) {
 	)
 	go func() {
 		defer close(done)
-		s, err = sandbox.Start(ctx, sandbox.Options{BinDir: binDir})
+		s, err = sandbox.Start(ctx, opts)
 	}()
 	select {
 	case <-done:
@@ -62,8 +67,8 @@ func killedBy(sig syscall.Signal) error {
 	return exitError{code: exitSignalsFrom + int(sig)}
 }
 
-func stayUp(binDir string) error {
-	return withSandbox(binDir, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
+func stayUp(opts sandbox.Options) error {
+	return withSandbox(opts, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
 		if _, err := fmt.Printf("export KUBECONFIG=%s\n", shellQuote(s.Kubeconfig)); err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/refit-k8s/refit/internal/sandbox"
 )
 
 // Exit codes of refit-sandbox's own, as env(1) has them. Any other is the command's.
@@ -39,7 +41,7 @@ func main() {
 }
 
 func newRoot() *cobra.Command {
-	var binDir string
+	var opts sandbox.Options
 	root := &cobra.Command{
 		Use:   "refit-sandbox",
 		Short: "A throwaway Kubernetes control plane",
@@ -48,12 +50,12 @@ func newRoot() *cobra.Command {
 
 Without a command it prints "export KUBECONFIG=..." and stays up until it is interrupted.`,
 		Args:              cobra.NoArgs,
-		RunE:              func(*cobra.Command, []string) error { return stayUp(binDir) },
+		RunE:              func(*cobra.Command, []string) error { return stayUp(opts) },
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.PersistentFlags().StringVar(&binDir, "bin", "",
+	root.PersistentFlags().StringVar(&opts.BinDir, "bin", "",
 		"take the programs from `DIR` (default $REFIT_SANDBOX_BIN, else the .tools/bin that \"make tools\" fills)")
 
 	run := &cobra.Command{
@@ -63,12 +65,17 @@ Without a command it prints "export KUBECONFIG=..." and stays up until it is int
 programs first on PATH, removes the control plane and exits with the command's code.`,
 		Example: "  refit-sandbox run -- kubectl get nodes\n  refit-sandbox run -- bash",
 		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return stayUp(binDir)
+			if len(args) == 0 && opts.Programs != "" {
+				return errors.New("--programs takes a command, since nothing outside its network namespace can reach the sandbox")
 			}
-			return runCommand(binDir, args)
+			if len(args) == 0 {
+				return stayUp(opts)
+			}
+			return runCommand(opts, args)
 		},
 	}
+	run.Flags().StringVar(&opts.Programs, "programs", "",
+		"run the programs in `DIR` in place of the containers whose images are named like them, in a network namespace with only loopback")
 	run.Flags().SetInterspersed(false)
 	root.AddCommand(run)
 	return root

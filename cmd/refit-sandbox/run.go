@@ -15,25 +15,40 @@ import (
 	"github.com/refit-k8s/refit/internal/sandbox"
 )
 
-func runCommand(binDir string, args []string) error {
-	binDir, err := putFirstOnPath(binDir)
-	if err != nil {
+func runCommand(opts sandbox.Options, args []string) (err error) {
+	if opts.Programs != "" {
+		if again, err := sandbox.Isolate(); err != nil {
+			return err
+		} else if again != nil {
+			return runIsolated(again)
+		}
+	}
+	if opts.BinDir, err = putFirstOnPath(opts.BinDir); err != nil {
 		return err
 	}
 	// A mistyped command is not worth a control plane.
 	if _, err := exec.LookPath(args[0]); err != nil {
 		return cannotRun(err)
 	}
-	return withSandbox(binDir, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
+	return withSandbox(opts, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-		cmd.Env = environment(s)
+		cmd.Env, cmd.SysProcAttr = environment(s), commandAttributes()
 		err := supervise(cmd, signals)
 		if broken := s.Err(); broken != nil {
 			fmt.Fprintln(os.Stderr, "refit-sandbox:", broken)
 		}
 		return err
 	})
+}
+
+// runIsolated leaves the work to a copy of this process in a network namespace of its own.
+func runIsolated(again *exec.Cmd) error {
+	err := supervise(again, catchSignals())
+	if exit := (exitError{}); again.Process == nil && errors.As(err, &exit) {
+		return fmt.Errorf("%w: %w", sandbox.ErrNoIsolation, exit.cause)
+	}
+	return err
 }
 
 // putFirstOnPath changes our own PATH, because that is where exec looks for the command.
@@ -65,7 +80,6 @@ func supervise(cmd *exec.Cmd, signals <-chan os.Signal) error {
 	// Linux sends the parent-death signal when the starting thread ends, not the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = commandAttributes()
 	if err := cmd.Start(); err != nil {
 		return cannotRun(err)
 	}

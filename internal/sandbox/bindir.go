@@ -69,3 +69,16 @@ func checkBinDir(dir string) (string, error) {
 	}
 	return dir, nil
 }
+
+func resolvePrograms(dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	if !Isolated() {
+		return "", ErrNoIsolation
+	}
+	if _, err := os.ReadDir(dir); err != nil {
+		return "", fmt.Errorf("the programs' folder: %w", err)
+	}
+	return filepath.Abs(dir)
+}

@@ -71,12 +71,13 @@ func (s *Sandbox) startAPIServer(client kubernetes.Interface, port int) error {
 		"--disable-admission-plugins=TaintNodesByCondition",
 
 		// Nothing leaves loopback: a Service resolves to its pods, which have
-		// no address, and cluster IPs are loopback addresses besides.
+		// no address, and cluster IPs are loopback addresses besides. Only
+		// programs are reached, by those.
 		"--bind-address="+loopback,
 		"--advertise-address="+loopback,
 		"--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range=127.77.0.0/16",
-		"--enable-aggregator-routing",
+		"--enable-aggregator-routing="+strconv.FormatBool(s.programs == ""),
 	)
 	if err != nil {
 		return err

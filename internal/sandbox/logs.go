@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,6 +62,14 @@ func (in *standIn) containerLogs(w http.ResponseWriter, r *http.Request) {
 		fmt.Sprintf("sandbox: pod %s/%s\n", pod.Namespace, pod.Name),
 		fmt.Sprintf("sandbox: container %s\n", name),
 		fmt.Sprintf("sandbox: no container runs; image %s\n", statuses[i].Image),
+	}
+	if in.programs.of(pod.UID) != nil {
+		text, err := os.ReadFile(in.programs.logOf(pod))
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		lines = slices.Collect(strings.Lines(string(text)))
 	}
 	if tail, err := strconv.Atoi(r.FormValue("tailLines")); err == nil && tail >= 0 && tail < len(lines) {
 		lines = lines[len(lines)-tail:]

@@ -20,11 +20,16 @@ func (in *standIn) syncPod(ctx context.Context, pod *corev1.Pod) (time.Duration,
 		if grace := time.Until(pod.DeletionTimestamp.Time); grace > 0 && slices.ContainsFunc(allContainers(pod), lingers.in) {
 			return grace, nil
 		}
+		if !in.programs.stop(pod) {
+			return probePeriod, nil
+		}
 		return 0, in.finishDeletion(ctx, pod)
 	case ended(pod), len(pod.Spec.SchedulingGates) > 0:
 		return 0, nil
 	case pod.Spec.NodeName == "":
 		return 0, in.bind(ctx, pod)
+	case in.programs.pathFor(pod) != "":
+		return in.syncProgram(ctx, pod)
 	}
 	wait := in.startingFor(pod)
 	status := statusOf(pod, wait > 0, metav1.Now())

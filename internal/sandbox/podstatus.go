@@ -31,18 +31,23 @@ const (
 // A run is what the containers of one pod have in common.
 type run struct {
 	restarts bool // a container that crashes is started again
-	starting bool // a slow pod's first seconds
+	starting bool // a slow pod's first seconds, or a program that is not yet ready
+	failed   bool // the pod's program has crashed
 	since    metav1.Time
 }
 
 // statusOf returns the status that the pod's images call for. For a pod that
 // has it already, the result is equal to pod.Status.
 func statusOf(pod *corev1.Pod, starting bool, now metav1.Time) corev1.PodStatus {
+	return run{starting: starting}.status(pod, now)
+}
+
+func (r run) status(pod *corev1.Pod, now metav1.Time) corev1.PodStatus {
 	status := *pod.Status.DeepCopy()
 	if status.StartTime == nil {
 		status.StartTime = &now
 	}
-	r := run{restarts: pod.Spec.RestartPolicy == corev1.RestartPolicyAlways, starting: starting, since: *status.StartTime}
+	r.restarts, r.since = pod.Spec.RestartPolicy == corev1.RestartPolicyAlways, *status.StartTime
 
 	initialized := true
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
@@ -73,11 +78,11 @@ func (r run) container(c corev1.Container, turn, server bool) corev1.ContainerSt
 		s.State = waiting(imagePullBackOff, fmt.Sprintf("Back-off pulling image %q", c.Image))
 	case r.starting:
 		s.State.Running = &corev1.ContainerStateRunning{StartedAt: r.since}
-	case crashes.in(c) && r.restarts:
+	case (r.failed || crashes.in(c)) && r.restarts:
 		s.State = waiting(crashLoopBackOff, "Back-off restarting failed container "+c.Name)
 		s.LastTerminationState = exited(1, r.since, r.since)
 		s.RestartCount = 1
-	case crashes.in(c):
+	case r.failed || crashes.in(c):
 		s.State = exited(1, r.since, r.since)
 	case server || neverEnds.in(c):
 		s.State.Running = &corev1.ContainerStateRunning{StartedAt: r.since}

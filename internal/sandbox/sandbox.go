@@ -1,7 +1,8 @@
 // Package sandbox runs a throwaway Kubernetes control plane on loopback: real
 // etcd, kube-apiserver and kube-controller-manager, and a stand-in for the
 // scheduler, the kubelets and a volume provisioner. No container runs; what a
-// pod does follows from its images' names, as docs/sandbox.md describes.
+// pod does follows from its images' names, or a local program runs in its place,
+// as docs/sandbox.md describes.
 package sandbox
 
 import (
@@ -33,6 +34,9 @@ type Options struct {
 	// Legacy is for Kubernetes 1.15: it starts only etcd and the API server,
 	// with the flags of that time. There are no controllers, nodes or pods.
 	Legacy bool
+	// Programs is a folder of programs that run in place of the containers whose
+	// images are named like them. It takes a process that is [Isolated].
+	Programs string
 }
 
 // Sandbox is a running control plane.
@@ -46,9 +50,10 @@ type Sandbox struct {
 	// Dir holds all the sandbox's files. Stop removes it.
 	Dir string
 
-	binDir string
-	legacy bool
-	log    io.Writer
+	binDir   string
+	programs string
+	legacy   bool
+	log      io.Writer
 
 	// life ends at Stop or when a program exits, and takes everything in running with it.
 	life    context.Context
@@ -60,8 +65,11 @@ type Sandbox struct {
 // ctx bounds only the start: the sandbox runs until Stop. After an error
 // nothing is left to stop.
 func Start(ctx context.Context, opts Options) (*Sandbox, error) {
-	binDir, err := resolveBinDir(opts.BinDir)
-	if err != nil {
+	var err error
+	if opts.BinDir, err = resolveBinDir(opts.BinDir); err != nil {
+		return nil, err
+	}
+	if opts.Programs, err = resolvePrograms(opts.Programs); err != nil {
 		return nil, err
 	}
 	if opts.Log == nil {
@@ -71,7 +79,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	defer cancel()
 
 	for attempt := 1; ; attempt++ {
-		s, err := startOnce(ctx, binDir, opts.Legacy, &lockedWriter{w: opts.Log})
+		s, err := startOnce(ctx, opts)
 		if err == nil {
 			return s, nil
 		}
@@ -81,7 +89,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	}
 }
 
-func startOnce(ctx context.Context, binDir string, legacy bool, log io.Writer) (*Sandbox, error) {
+func startOnce(ctx context.Context, opts Options) (*Sandbox, error) {
 	tmp, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return nil, err
@@ -90,7 +98,7 @@ func startOnce(ctx context.Context, binDir string, legacy bool, log io.Writer) (
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{Dir: dir, binDir: binDir, legacy: legacy, log: log}
+	s := &Sandbox{Dir: dir, binDir: opts.BinDir, programs: opts.Programs, legacy: opts.Legacy, log: &lockedWriter{w: opts.Log}}
 	s.life, s.end = context.WithCancelCause(context.Background())
 
 	abort := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })

@@ -30,12 +30,18 @@ type standIn struct {
 	running *sync.WaitGroup
 	// slowSince maps a slow pod's UID to the time it started; its status has only whole seconds.
 	slowSince sync.Map
+	// programs is nil in a sandbox that runs none.
+	programs *programs
 }
 
 func (s *Sandbox) startStandIn(client kubernetes.Interface, creds credentials) error {
 	// client-go logs through the context, and would otherwise write to stderr.
 	ctx := klog.NewContext(s.life, textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(s.log))))
 	in := &standIn{client: client, running: &s.running}
+	if s.programs != "" {
+		in.programs = &programs{sandbox: s, client: client}
+		in.proxyServices(ctx)
+	}
 
 	port, err := in.serveLogs(ctx, creds)
 	if err != nil {
