@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -13,6 +14,19 @@ linters:
     - unconvert
     - unparam
   settings:
+    depguard:
+      rules:
+        deciding:
+          files: ["**/internal/deciding/**"]
+          deny:
+            - pkg: github.com/refit-k8s/refit/internal/doing
+              desc: deciding does no I/O; ask for facts
+            - pkg: github.com/refit-k8s/refit/internal/showing
+              desc: deciding returns data, and shows nothing
+            - pkg: github.com/refit-k8s/refit/internal/sandbox
+              desc: deciding is tested without a control plane
+            - pkg: github.com/refit-k8s/refit$
+              desc: the Go API is above all the layers
     errcheck:
       exclude-functions:
         - fmt.Fprint

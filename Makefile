@@ -29,13 +29,18 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test test-race fuzz test-faults test-versions test-pulumi bench lint demo clean
+.PHONY: build tools test-unit test test-race fuzz test-faults test-versions test-pulumi bench lint demo clean
 
 build:
 	go build -o bin/ ./cmd/...
 
 tools:
 	@tools/fill.sh "$(tools_dir)" $(kubernetes_programs) $(other_programs)
+
+test-unit:
+	@mkdir -p bin
+	go test -short -coverpkg="$$(go list ./internal/deciding/... | grep -v crdtest | paste -sd, -)" -coverprofile=bin/deciding.cover ./internal/deciding/...
+	@go tool cover -func=bin/deciding.cover | awk 'END { print "deciding:", $$NF, "of statements"; exit $$NF + 0 < 85 }'
 
 # Installing every CRD of the corpus takes minutes, so it is left to test-versions.
 test: tools

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,7 +29,7 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 	}
 	return func(questions ...facts.Question) {
 		for _, question := range questions {
-			a := g.Answers[question.String()]
+			a := g.Answers[key(question)]
 			question.Fail(failure(a.Error))
 			if a.Value != nil {
 				must(0, json.Unmarshal(a.Value, reflect.ValueOf(question).Elem().FieldByName("Value").Addr().Interface()))
@@ -81,4 +82,35 @@ func (a answer) outcome(write model.Write) facts.Outcome {
 		out.Result = write.Live
 	}
 	return out
+}
+
+// key names a question in a fixture's answers.
+func key(question facts.Question) string {
+	switch q := question.(type) {
+	case *facts.Object:
+		return words("get", q.ID)
+	case *facts.Each:
+		return words("list", q.Kind.Kind, q.Version, q.Namespace)
+	case *facts.Scan:
+		return key(&q.Each)
+	case *facts.Heads:
+		return words("list metadata", q.Kind.Kind, q.Version, q.Namespace)
+	case *facts.Release:
+		return words("release", q.ID)
+	case *facts.ReleaseList:
+		return words("releases", q.Namespace)
+	case *facts.Orphans:
+		return words("orphans of", q.Workload)
+	case *facts.Ordinals:
+		return words("ordinals of", q.StatefulSet)
+	case *facts.Dependents:
+		return words("dependents", q.Of)
+	case *facts.Endpoints:
+		return words("endpoints of", q.Service)
+	case *facts.DryRun:
+		return words("try", q.Write.ID)
+	case *facts.DryDelete:
+		return words("try deleting", q.ID)
+	}
+	return strings.ToLower(reflect.TypeOf(question).Elem().Name())
 }

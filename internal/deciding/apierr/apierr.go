@@ -5,6 +5,7 @@ package apierr
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -18,16 +19,7 @@ import (
 
 // Mentions reports whether err's text holds any of the phrases.
 func Mentions(err error, phrases ...string) bool {
-	if err == nil {
-		return false
-	}
-	text := err.Error()
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
+	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 var missingPermission = regexp.MustCompile(`cannot \w+ resource "`)
@@ -79,13 +71,7 @@ func Causes(err error) []metav1.StatusCause {
 	if !apierrors.IsInvalid(err) || !errors.As(err, &status) || status.Status().Details == nil {
 		return nil
 	}
-	var causes []metav1.StatusCause
-	for _, cause := range status.Status().Details.Causes {
-		if cause.Field != "" {
-			causes = append(causes, cause)
-		}
-	}
-	return causes
+	return slices.DeleteFunc(slices.Clone(status.Status().Details.Causes), func(cause metav1.StatusCause) bool { return cause.Field == "" })
 }
 
 // Continuation returns the token with which a listing that has expired can go on, or "".
@@ -110,10 +96,7 @@ var removedVersion = regexp.MustCompile(`convert CR from an invalid group/versio
 // RemovedVersion returns the version that an object is stored in and that its
 // CRD no longer has, if that is why a read failed.
 func RemovedVersion(err error) string {
-	if err == nil {
-		return ""
-	}
-	if match := removedVersion.FindStringSubmatch(err.Error()); match != nil {
+	if match := removedVersion.FindStringSubmatch(fmt.Sprint(err)); match != nil {
 		return match[1]
 	}
 	return ""

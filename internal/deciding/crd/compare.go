@@ -75,7 +75,7 @@ func compareConversion(old, next *Definition) []Change {
 	switch {
 	case was.Strategy != is.Strategy:
 		// Without the webhook, an object of any version is merely relabelled.
-		hurts := usesWebhook(old) && slices.ContainsFunc(old.Spec.Versions, func(v apiVersion) bool {
+		hurts := UsesWebhook(old) && slices.ContainsFunc(old.Spec.Versions, func(v apiVersion) bool {
 			return len(harmOfMove(old, next, &v)) > 0
 		})
 		return []Change{{Detail: transition("conversion", string(was.Strategy), string(is.Strategy)), CanHurt: hurts}}
@@ -92,7 +92,7 @@ func compareStorage(old, next *Definition) []Change {
 	}
 	harm := harmOfMove(old, next, findVersion(old, was))
 	changes := []Change{{Detail: transition("storage", was, is), CanHurt: len(harm) > 0}}
-	if usesWebhook(next) {
+	if UsesWebhook(next) {
 		return changes // The webhook may well carry each field across.
 	}
 	for _, c := range harm {

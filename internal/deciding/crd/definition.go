@@ -107,7 +107,16 @@ func conversionOf(d *Definition) *apiextensionsv1.CustomResourceConversion {
 	return c
 }
 
-func usesWebhook(d *Definition) bool {
+// Versions returns the names of all, served or not.
+func Versions(d *Definition) (names []string) {
+	for _, v := range d.Spec.Versions {
+		names = append(names, v.Name)
+	}
+	return names
+}
+
+// UsesWebhook reports whether a webhook converts between the versions.
+func UsesWebhook(d *Definition) bool {
 	return d.Spec.Conversion != nil && d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 

@@ -31,8 +31,7 @@ var (
 	mapKey    = regexp.MustCompile(`\['?([^*\]][^\]]*?)'?\]`)
 )
 
-func problems(faults []fault) []Problem {
-	var list []Problem
+func problems(faults []fault) (list []Problem) {
 	for _, f := range faults {
 		// A nil path prints as <nil>.
 		path := listIndex.ReplaceAllString(strings.TrimPrefix(f.at, "<nil>")+f.below, indexStep)

@@ -4,8 +4,7 @@ import "fmt"
 
 // Lacks lists what wanted needs and live does not have. If it is empty, the
 // controller that shipped wanted can share live.
-func Lacks(live, wanted *Definition) []string {
-	var lacks []string
+func Lacks(live, wanted *Definition) (lacks []string) {
 	if live.Spec.Scope != wanted.Spec.Scope {
 		lacks = append(lacks, "scope "+string(wanted.Spec.Scope))
 	}

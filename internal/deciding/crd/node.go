@@ -119,8 +119,7 @@ func mayBe(s *props, kind string) bool {
 }
 
 // missingValues lists, as JSON, the values of want that have lacks.
-func missingValues(have, want []apiextensionsv1.JSON) []string {
-	var missing []string
+func missingValues(have, want []apiextensionsv1.JSON) (missing []string) {
 	for _, w := range want {
 		if !slices.ContainsFunc(have, func(h apiextensionsv1.JSON) bool { return string(h.Raw) == string(w.Raw) }) {
 			missing = append(missing, enumText(w))

@@ -30,8 +30,8 @@ func Risks(live, next *Definition) (risks []Risk) {
 		risks = append(risks, Risk{From: home.Name, To: home.Name})
 	}
 	// Without a webhook, an object's next write stores it under another name and nothing more.
-	moves := StorageVersion(live) != storage || usesWebhook(live) || narrows(findVersion(live, storage))
-	if !usesWebhook(next) && home.Name != storage && moves && len(harmOfMove(live, next, home)) > 0 {
+	moves := StorageVersion(live) != storage || UsesWebhook(live) || narrows(findVersion(live, storage))
+	if !UsesWebhook(next) && home.Name != storage && moves && len(harmOfMove(live, next, home)) > 0 {
 		risks = append(risks, Risk{From: home.Name, To: storage})
 	}
 	for _, v := range live.Spec.Versions {
@@ -45,7 +45,7 @@ func Risks(live, next *Definition) (risks []Risk) {
 // MigrationRisks lists how rewriting a CRD's objects in its storage version could hurt them.
 func MigrationRisks(d *Definition) (risks []Risk) {
 	for _, name := range Stored(d) {
-		if v := findVersion(d, name); !usesWebhook(d) && v != nil && v.Served && !v.Storage && len(harmOfMove(d, d, v)) > 0 {
+		if v := findVersion(d, name); !UsesWebhook(d) && v != nil && v.Served && !v.Storage && len(harmOfMove(d, d, v)) > 0 {
 			risks = append(risks, Risk{From: name, To: StorageVersion(d), LossOnly: true})
 		}
 	}

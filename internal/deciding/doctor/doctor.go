@@ -24,7 +24,8 @@ type examination struct {
 	survey
 	*review.Report
 	// marks, manifests and records are the repairs, in that order.
-	marks, manifests, records []plan.Step
+	marks, manifests []plan.Step
+	records          plan.Stages // one at a time, since they may change the same record
 	// stale are the CRDs that need a migration.
 	stale []*unstructured.Unstructured
 }
@@ -74,16 +75,8 @@ func Repair(in planner.Input, namespace string) *plan.Plan {
 	})...)
 	report.Add(migration.Findings...)
 	return report.Conclude(&plan.Plan{Result: model.Result{Action: "repair"}, Catalog: in.Catalog, Commit: slices.Concat(
-		migration.Commit, plan.Do("Marking CRDs", e.marks...), plan.Do("Mending release records", e.manifests...), oneByOne(e.records),
+		migration.Commit, plan.Do("Marking CRDs", e.marks...), plan.Do("Mending release records", e.manifests...), e.records,
 	)}, in.Cluster)
-}
-
-// oneByOne is for steps that may change the same record.
-func oneByOne(steps []plan.Step) (stages plan.Stages) {
-	for _, step := range steps {
-		stages = append(stages, plan.Do("", step)...)
-	}
-	return stages
 }
 
 // miss notes that something could not be read, unless err is nil.

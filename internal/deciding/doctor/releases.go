@@ -46,7 +46,7 @@ func (e *examination) examinePending(h *model.History) {
 	e.Add(check.PendingRelease.Block(id, fmt.Sprintf("Revision %d has been %s for %s, and Helm refuses to upgrade meanwhile.",
 		latest.Version, latest.Info.Status, duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))), fix))
 	if e.Allow.Has(check.PendingRelease, id) {
-		e.records = append(e.records, plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))
+		e.records = append(e.records, plan.Do("", plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))...)
 	}
 }
 
@@ -100,7 +100,7 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 			strings.Join(listing, ", "), marked), fixCommand))
 		for _, h := range e.living() {
 			if h.Lists(id) && h != owner {
-				e.records = append(e.records, plan.Disown{Revision: plan.Revision{Release: h.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})
+				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: h.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
 			}
 		}
 	case len(listing) > 1:

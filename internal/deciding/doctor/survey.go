@@ -72,14 +72,13 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 }
 
 func newTally(crd *unstructured.Unstructured) *tally {
-	var defined []string
-	for _, v := range model.Maps(crd.Object, "spec", "versions") {
-		defined = append(defined, model.Text(v, "name"))
+	defined := func(entry metav1.ManagedFieldsEntry) bool {
+		return slices.ContainsFunc(model.Maps(crd.Object, "spec", "versions"), func(v map[string]any) bool { return v["name"] == path.Base(entry.APIVersion) })
 	}
 	t, kind := &tally{}, model.Readable(crd)
 	t.Query, t.Visit = facts.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) {
 		t.count++
-		if slices.ContainsFunc(head.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return !slices.Contains(defined, path.Base(e.APIVersion)) }) {
+		if slices.ContainsFunc(head.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return !defined(e) }) {
 			t.strays++
 		}
 		if head.DeletionTimestamp != nil && len(head.Finalizers) > 0 {

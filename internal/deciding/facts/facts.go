@@ -26,8 +26,6 @@ type Ask func(questions ...Question)
 
 // Question is a pointer to one of this package's types that hold a Fact.
 type Question interface {
-	// String tells the question from the others of a plan.
-	String() string
 	Fail(error)
 	Err() error
 }

@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"strings"
-
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -148,21 +146,3 @@ type Access struct {
 	Needed []authorizationv1.ResourceAttributes
 	Fact[[]authorizationv1.ResourceAttributes]
 }
-
-func (q Query) String() string {
-	return strings.Join(strings.Fields(strings.Join([]string{q.Kind.Kind, q.Version, q.Namespace}, " ")), " ")
-}
-
-func (q *Object) String() string      { return "get " + q.ID.String() }
-func (q *Each) String() string        { return "list " + q.Query.String() }
-func (q *Heads) String() string       { return "list metadata " + q.Query.String() }
-func (q *Release) String() string     { return "release " + q.ID.String() }
-func (q *ReleaseList) String() string { return strings.TrimSpace("releases " + q.Namespace) }
-func (q *Users) String() string       { return "users" }
-func (q *Orphans) String() string     { return "orphans of " + q.Workload.String() }
-func (q *Ordinals) String() string    { return "ordinals of " + q.StatefulSet.String() }
-func (q *Dependents) String() string  { return "dependents " + string(q.Of) }
-func (q *Endpoints) String() string   { return "endpoints of " + q.Service.String() }
-func (q *DryRun) String() string      { return "try " + q.Write.ID.String() }
-func (q *DryDelete) String() string   { return "try deleting " + q.ID.String() }
-func (q *Access) String() string      { return "access" }

@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"maps"
 	"reflect"
 	"strings"
 
@@ -55,8 +56,7 @@ func empty(node any) bool {
 type Clash struct{ Manager, Path string }
 
 // Clashes compares the live object with the result of applying the step.
-func Clashes(step model.Write, result *unstructured.Unstructured) []Clash {
-	var clashes []Clash
+func Clashes(step model.Write, result *unstructured.Unstructured) (clashes []Clash) {
 	for _, entry := range step.Live.GetManagedFields() {
 		if !tends(entry) {
 			continue
@@ -117,9 +117,7 @@ func Content(obj *unstructured.Unstructured) map[string]any {
 
 func without(table map[string]any, names ...string) map[string]any {
 	out := make(map[string]any, len(table))
-	for name, v := range table {
-		out[name] = v
-	}
+	maps.Copy(out, table)
 	for _, name := range names {
 		delete(out, name)
 	}

@@ -91,8 +91,7 @@ func holds(set *fieldpath.Set, step fieldpath.PathElement) bool {
 }
 
 // steps lists the path elements at the top of set.
-func steps(set *fieldpath.Set) []fieldpath.PathElement {
-	var all []fieldpath.PathElement
+func steps(set *fieldpath.Set) (all []fieldpath.PathElement) {
 	set.Members.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
 	set.Children.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
 	return all

@@ -112,10 +112,7 @@ func (c *Catalog) Place(id ObjectID, namespace string) ObjectID {
 
 // KindOf returns the kind that a CRD, v1 or v1beta1, defines.
 func KindOf(crd *unstructured.Unstructured) Kind {
-	text := func(path ...string) string {
-		s, _, _ := unstructured.NestedString(crd.Object, append([]string{"spec"}, path...)...)
-		return s
-	}
+	text := func(path ...string) string { return Text(crd.Object, append([]string{"spec"}, path...)...) }
 	kind := Kind{
 		GroupKind:  schema.GroupKind{Group: text("group"), Kind: text("names", "kind")},
 		Resource:   text("names", "plural"),

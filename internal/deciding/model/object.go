@@ -59,8 +59,7 @@ func IDs(objects []Object) []ObjectID {
 }
 
 // Bodies returns the bodies of the objects and the hooks.
-func (r *Rendered) Bodies() []*unstructured.Unstructured {
-	var bodies []*unstructured.Unstructured
+func (r *Rendered) Bodies() (bodies []*unstructured.Unstructured) {
 	for _, o := range r.Objects {
 		bodies = append(bodies, o.Body)
 	}

@@ -55,8 +55,7 @@ func certManagerHome(release model.ReleaseID, objects []model.Object) string {
 
 // certManagerSecrets goes by the shape of a reference, not by a list of paths:
 // every DNS provider adds its own, and webhook solvers' are free-form.
-func certManagerSecrets(obj *unstructured.Unstructured) []string {
-	var names []string
+func certManagerSecrets(obj *unstructured.Unstructured) (names []string) {
 	var walk func(key string, node any)
 	walk = func(key string, node any) {
 		switch node := node.(type) {

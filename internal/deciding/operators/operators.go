@@ -45,8 +45,7 @@ type Relocation struct {
 }
 
 // Relocations returns what must follow a release that moves.
-func Relocations(from, to model.ReleaseID, before, after []model.Object) []Relocation {
-	var out []Relocation
+func Relocations(from, to model.ReleaseID, before, after []model.Object) (out []Relocation) {
 	for _, op := range all {
 		if old, next := op.home(from, before), op.home(to, after); old != "" && next != "" && old != next {
 			out = append(out, Relocation{From: old, To: next, Readers: op.readers})
@@ -56,8 +55,7 @@ func Relocations(from, to model.ReleaseID, before, after []model.Object) []Reloc
 }
 
 // Advise returns what to look at when live is upgraded to next.
-func Advise(live, next *unstructured.Unstructured) []Advisory {
-	var out []Advisory
+func Advise(live, next *unstructured.Unstructured) (out []Advisory) {
 	for _, op := range all {
 		if advisory := op.advise(live, next); advisory != nil {
 			out = append(out, *advisory)
@@ -77,8 +75,7 @@ func Home(release model.ReleaseID, objects []model.Object) string {
 }
 
 // Secrets returns those that an object names: beside it or, if it is in no namespace, at home.
-func Secrets(obj *unstructured.Unstructured, home string) []model.ObjectID {
-	var ids []model.ObjectID
+func Secrets(obj *unstructured.Unstructured, home string) (ids []model.ObjectID) {
 	for _, op := range all {
 		for _, reader := range op.readers {
 			if !model.Is(model.IDOf(obj), reader.Kind) {

@@ -21,10 +21,7 @@ var (
 
 // conversionService returns the Service that converts a CRD's objects, or the zero ObjectID.
 func conversionService(definition *unstructured.Unstructured) model.ObjectID {
-	if definition == nil {
-		return model.ObjectID{}
-	}
-	return cmp.Or(model.WebhookServices(definition)...)
+	return cmp.Or(model.WebhookServices(cmp.Or(definition, &unstructured.Unstructured{}))...)
 }
 
 // repointOwn keeps the source's conversion webhooks pointed at a Service that

@@ -34,7 +34,7 @@ func reportHarm(e env, objs objects) objects {
 		c.backUp = c.removed == "" && (hurt || c.route != noRoute && h.total > 0 || !h.known && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0))
 		if c.gap && (h.total > 0 || !h.known) {
 			e.Add(check.VersionGap.Block(o.ID, fmt.Sprintf("Objects are stored as %s, and the new CRD has only %s. No webhook is known to convert between them.",
-				strings.Join(crd.Stored(c.live), ", "), strings.Join(versionNames(c.next), ", ")), inBetween(*c)+"."))
+				strings.Join(crd.Stored(c.live), ", "), strings.Join(crd.Versions(c.next), ", ")), inBetween(*c)+"."))
 		}
 		if !hurt && h.known && len(h.pruned) == 0 {
 			reportHarmless(e, *o)
@@ -78,7 +78,7 @@ func reportLosses(e env, o object) (hurt bool) {
 		ids, some := c.among(c.harm.pruned[path])
 		message := fmt.Sprintf("The new schema drops %s, which %s set: %s.\nThe values would vanish at once and be erased at each object's next write.", path, some, model.FewPaths(ids))
 		fix := "remove the field from them, or {option} (refit backs them up first)."
-		if !slices.Contains(versionNames(c.live), crd.StorageVersion(c.next)) && c.route != noRoute {
+		if !slices.Contains(crd.Versions(c.live), crd.StorageVersion(c.next)) && c.route != noRoute {
 			fix = inBetween(c) + " and converts them; or " + fix
 		}
 		finding := check.FieldInUse.At(path).Of(ids).Warn(o.ID, message, "")

@@ -40,11 +40,11 @@ func (c crdChange) stale() []string {
 func scanStored(e env, objs objects) objects {
 	return runScans(e, objs, func(o object) []*scan {
 		c, home := o.change, model.Readable(o.Body).Version
-		scans := []*scan{{under: c.live, from: home, to: home, rewrite: c.route != noRoute, defined: versionNames(c.live)}}
+		scans := []*scan{{under: c.live, from: home, to: home, rewrite: c.route != noRoute, defined: crd.Versions(c.live)}}
 		for _, v := range c.stale() {
-			if !hooked(c.live) && crd.Serves(c.live, v) {
+			if !crd.UsesWebhook(c.live) && crd.Serves(c.live, v) {
 				scans = append(scans, &scan{under: c.live, from: v, to: c.target, lossOnly: true})
-			} else if !hooked(c.live) {
+			} else if !crd.UsesWebhook(c.live) {
 				e.Skip("A stored version is not served, so values that only it has could not be looked for", o.ID)
 			}
 		}

@@ -131,22 +131,16 @@ func (objs objects) each(change func(*object)) objects {
 	return objs
 }
 
-func (objs objects) where(keep func(object) bool) (some objects) {
-	for _, o := range objs {
-		if keep(o) {
-			some = append(some, o)
-		}
-	}
-	return some
+func (objs objects) where(keep func(object) bool) objects {
+	return slices.DeleteFunc(slices.Clone(objs), not(keep))
 }
 
 // manifest leaves out the hooks.
 func (objs objects) manifest() objects {
-	n := len(objs)
-	for n > 0 && objs[n-1].hook != nil {
-		n--
+	if i := slices.IndexFunc(objs, func(o object) bool { return o.hook != nil }); i >= 0 {
+		return objs[:i:i]
 	}
-	return objs[:n:n]
+	return slices.Clip(objs)
 }
 
 // find returns an object of the manifest, or nil.

@@ -75,11 +75,10 @@ func changedFields(o object, fixed []string) []string {
 	if !slices.Equal(fixed, []string{"spec"}) {
 		return fixed
 	}
-	changed := differing(replaceable[model.StatefulSet], o.write.Live, o.write.Object, func(live, want any) bool { return fields.Within(want, live) })
-	if len(changed) == 0 {
-		return fixed
+	if changed := differing(replaceable[model.StatefulSet], o.write.Live, o.write.Object, func(live, want any) bool { return fields.Within(want, live) }); len(changed) > 0 {
+		return changed
 	}
-	return changed
+	return fixed
 }
 
 // differing returns the paths at which two objects are not alike.
@@ -94,8 +93,7 @@ func differing(paths []string, before, after *unstructured.Unstructured, alike f
 	})
 }
 
-func templateNames(workload *unstructured.Unstructured) []string {
-	var names []string
+func templateNames(workload *unstructured.Unstructured) (names []string) {
 	for _, template := range model.Maps(workload.Object, "spec", "volumeClaimTemplates") {
 		names = append(names, model.Text(template, "metadata", "name"))
 	}
@@ -149,14 +147,9 @@ func replaceAsPlanned(e env, o *object) {
 // losesHeadless finds a change that the server accepts and ignores.
 func losesHeadless(o object) bool {
 	want := o.write.Object.Object
+	addresses, _, _ := unstructured.NestedStringSlice(want, "spec", "clusterIPs")
 	return model.Is(o.ID, model.Service) && model.Text(o.write.Live.Object, "spec", "clusterIP") == "None" &&
-		model.Text(want, "spec", "clusterIP") == "" && model.Text(want, "spec", "type") != "ExternalName" &&
-		!slices.Contains(stringList(want, "spec", "clusterIPs"), "None")
-}
-
-func stringList(obj map[string]any, path ...string) []string {
-	list, _, _ := unstructured.NestedStringSlice(obj, path...)
-	return list
+		model.Text(want, "spec", "clusterIP") == "" && model.Text(want, "spec", "type") != "ExternalName" && !slices.Contains(addresses, "None")
 }
 
 func checkAddress(e env, o object) {

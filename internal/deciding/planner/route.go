@@ -3,7 +3,6 @@ package planner
 import (
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -20,32 +19,20 @@ const (
 	lateRoute        // at the commit point, through the new webhook
 )
 
-func hooked(d *crd.Definition) bool {
-	return d.Spec.Conversion != nil && d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
-}
-
-func versionNames(d *crd.Definition) []string {
-	var names []string
-	for _, v := range d.Spec.Versions {
-		names = append(names, v.Name)
-	}
-	return names
-}
-
-// retires reports whether the change takes a conversion webhook away.
-func (c crdChange) retires() bool { return hooked(c.live) && !hooked(c.next) }
+// dropsWebhook reports whether the change takes a conversion webhook away.
+func (c crdChange) dropsWebhook() bool { return crd.UsesWebhook(c.live) && !crd.UsesWebhook(c.next) }
 
 // needsOldWebhook reports whether objects must be converted to the target while there still is a webhook.
 func (c crdChange) needsOldWebhook(target string) bool {
-	return c.retires() && slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return !crd.Alike(c.live, v, target) })
+	return c.dropsWebhook() && slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return !crd.Alike(c.live, v, target) })
 }
 
 // chooseRoute decides how a CRD gets from its live versions to its new ones.
 func chooseRoute(e env, o *object) {
 	c := &o.change
 	var common []string
-	for _, v := range versionNames(c.live) {
-		if slices.Contains(versionNames(c.next), v) {
+	for _, v := range crd.Versions(c.live) {
+		if slices.Contains(crd.Versions(c.next), v) {
 			common = append(common, v)
 		} else {
 			c.dropped = append(c.dropped, v)
@@ -58,7 +45,7 @@ func chooseRoute(e env, o *object) {
 	// A stopped or undone run has left the new versions in the live CRD, but its webhook
 	// may not be running yet.
 	latest := e.History.Latest()
-	resumed := latest != nil && slices.Contains(latest.Extra.Converting, o.ID.Name) && hooked(c.next)
+	resumed := latest != nil && slices.Contains(latest.Extra.Converting, o.ID.Name) && crd.UsesWebhook(c.next)
 	shared := c.target // the version that both CRDs have, and that objects can go to first
 	if len(common) > 0 && !slices.Contains(common, shared) {
 		if shared = crd.StorageVersion(c.live); !slices.Contains(common, shared) {
@@ -68,13 +55,13 @@ func chooseRoute(e env, o *object) {
 	leaves := slices.ContainsFunc(crd.Stored(c.live), func(v string) bool { return slices.Contains(c.dropped, v) })
 	switch {
 	case !leaves && !c.needsOldWebhook(shared):
-	case !hooked(c.live) && !hooked(c.next):
+	case !crd.UsesWebhook(c.live) && !crd.UsesWebhook(c.next):
 		c.route = finalRoute
 	case resumed:
 		c.route = lateRoute
 	case len(common) > 0:
 		c.route, c.target = earlyRoute, shared
-	case hooked(c.next):
+	case crd.UsesWebhook(c.next):
 		// A webhook for a single version has nothing to convert but the old ones.
 		c.route, c.gap = lateRoute, len(c.next.Spec.Versions) > 1
 	default:
@@ -96,7 +83,7 @@ func bridge(e env, o *object) {
 	switch {
 	case c.route == earlyRoute && c.target != storage:
 		interim = withStorage(interim, c.target)
-	case hooked(c.next) && c.route != earlyRoute && storage != crd.StorageVersion(c.live):
+	case crd.UsesWebhook(c.next) && c.route != earlyRoute && storage != crd.StorageVersion(c.live):
 		// Until the new webhook runs, nothing is known to write the new version.
 		interim = withStorage(interim, crd.StorageVersion(c.live))
 	}

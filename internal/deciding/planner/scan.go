@@ -75,23 +75,23 @@ func scansOf(c crdChange, home string) (scans []*scan) {
 		})
 	}
 	// Without a webhook, an object changes version by changing only its name for it.
-	relabelled, early := !hooked(c.next), c.route == earlyRoute && crd.Serves(c.live, c.target)
+	relabelled, early := !crd.UsesWebhook(c.next), c.route == earlyRoute && crd.Serves(c.live, c.target)
 	if relabelled && early {
 		home = c.target // where the old webhook leaves it
 	}
 	if relabelled && (home != storage || hurts(storage) || c.route == finalRoute) {
 		scans = append(scans, &scan{under: c.next, from: home, to: storage, rewrite: c.route == finalRoute})
 	}
-	for _, v := range versionNames(c.live) {
+	for _, v := range crd.Versions(c.live) {
 		switch {
 		case !crd.Serves(c.live, v):
 		case relabelled && c.route == finalRoute && v != home && slices.Contains(c.dropped, v) && slices.Contains(crd.Stored(c.live), v):
 			scans = append(scans, &scan{under: c.next, from: v, to: storage, lossOnly: true})
-		case hurts(v) && slices.Contains(versionNames(c.next), v) && (!relabelled || v != home || v != storage):
+		case hurts(v) && slices.Contains(crd.Versions(c.next), v) && (!relabelled || v != home || v != storage):
 			scans = append(scans, &scan{under: c.next, from: v, to: v})
 		}
 	}
-	if early && hooked(c.live) { // read through the webhook, which also shows that it is up
+	if early && crd.UsesWebhook(c.live) { // read through the webhook, which also shows that it is up
 		scans = append(scans, &scan{under: c.live, from: c.target, to: c.target, rewrite: true})
 	} else if early {
 		scans = append(scans, &scan{under: c.live, from: home, to: c.target, rewrite: true})
@@ -112,7 +112,7 @@ func runScans(e env, objs objects, choose func(object) []*scan) objects {
 		h := &harm{pruned: map[string][]model.ObjectID{}, invalid: map[crd.Problem][]model.ObjectID{}, refused: map[crd.Problem][]model.ObjectID{}, managers: map[string][]string{}}
 		scans[o.ID], harms[o.ID] = choose(o), h
 		for _, s := range scans[o.ID] {
-			s.Query, s.Converted = facts.Query{Kind: o.change.kind(), Version: s.from}, hooked(o.change.live)
+			s.Query, s.Converted = facts.Query{Kind: o.change.kind(), Version: s.from}, crd.UsesWebhook(o.change.live)
 			s.Visit = func(obj *unstructured.Unstructured) { s.add(obj, h, &mu) }
 			var err error
 			if s.under != nil {

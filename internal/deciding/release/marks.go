@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -23,12 +24,7 @@ func Mark(obj *unstructured.Unstructured, release model.ReleaseID) *unstructured
 	obj = manifest.CopyMetadata(obj)
 	manifest.Annotate(obj, nameMark, release.Name)
 	manifest.Annotate(obj, namespaceMark, release.Namespace)
-	labels := obj.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
-	}
-	labels[managedBy] = "Helm"
-	obj.SetLabels(labels)
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{managedBy: "Helm"}))
 	return obj
 }
 

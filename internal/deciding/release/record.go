@@ -9,6 +9,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -53,9 +54,7 @@ func ToHelm(record *model.Record) *helm.Release {
 	}
 	stored, ch, metadata := *record.Release, *record.Chart, *record.Chart.Metadata
 	extra, _ := json.Marshal(record.Extra) // plain data
-	metadata.Annotations = map[string]string{}
-	maps.Copy(metadata.Annotations, record.Chart.Metadata.Annotations)
-	metadata.Annotations[extraKey] = string(extra)
+	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{extraKey: string(extra)})
 	ch.Metadata, stored.Chart = &metadata, &ch
 	return &stored
 }

@@ -53,8 +53,7 @@ func Ordinals(set *unstructured.Unstructured) Range {
 func (r Range) Has(ordinal int64) bool { return r.Start <= ordinal && ordinal < r.End }
 
 // Pods returns the ordinals of those among the named pods that are a StatefulSet's, by their names.
-func Pods(set string, pods []string) []int64 {
-	var ordinals []int64
+func Pods(set string, pods []string) (ordinals []int64) {
 	for _, pod := range pods {
 		suffix, named := strings.CutPrefix(pod, set+"-")
 		if ordinal, err := strconv.ParseUint(suffix, 10, 31); named && err == nil {
@@ -86,8 +85,7 @@ func Condemned(live, next *unstructured.Unstructured, pods []int64) []int64 {
 }
 
 // Claims names a StatefulSet's PVCs for some ordinals.
-func Claims(id model.ObjectID, set *unstructured.Unstructured, ordinals ...int64) []model.ObjectID {
-	var pvcs []model.ObjectID
+func Claims(id model.ObjectID, set *unstructured.Unstructured, ordinals ...int64) (pvcs []model.ObjectID) {
 	for _, ordinal := range ordinals {
 		for _, template := range model.Maps(set.Object, "spec", "volumeClaimTemplates") {
 			name := fmt.Sprintf("%s-%s-%d", model.Text(template, "metadata", "name"), id.Name, ordinal)

@@ -15,57 +15,49 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Roots are objects that are about to be deleted.
 type Roots = map[types.UID]model.ObjectID
 
-// DataDependents finds the objects that hold data and that the garbage collector would
-// delete along with the roots, once for each of their owners that goes. After an
-// error it still returns those that it found, as the other searches do.
-func (c *Client) DataDependents(ctx context.Context, roots Roots) ([]model.Dependent, error) {
-	found, err := c.Dependents(ctx, roots, []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD})
-	return slices.DeleteFunc(found, func(d model.Dependent) bool { return !model.HoldsData(d.ID) }), err
-}
-
-// BackupDependents finds the Secrets and custom resources that the garbage collector
-// would delete along with the roots. Of custom resources it looks for those of
-// the API groups given, and of the roots' own.
-func (c *Client) BackupDependents(ctx context.Context, roots Roots, groups []string) ([]model.Dependent, error) {
-	for _, id := range roots {
-		if model.Custom(id) && !slices.Contains(groups, id.Group) {
-			groups = append(slices.Clip(groups), id.Group)
+// Dependents finds what the garbage collector would delete along with a question's
+// roots. After an error it still returns those that it found.
+func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.Dependent, error) {
+	wanted := func(model.ObjectID) bool { return true }
+	switch q.Of {
+	case facts.HoldData:
+		q.Kinds, wanted = []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD}, model.HoldsData
+	case facts.NeedBackup:
+		for _, id := range q.Roots {
+			if model.Custom(id) && !slices.Contains(q.Groups, id.Group) {
+				q.Groups = append(slices.Clip(q.Groups), id.Group)
+			}
 		}
+		q.Kinds = slices.DeleteFunc(c.Catalog.StoredKinds(), func(kind schema.GroupKind) bool {
+			return kind != model.Secret && !slices.Contains(q.Groups, kind.Group)
+		})
+		wanted = model.NeedsBackup
 	}
-	kinds := slices.DeleteFunc(c.Catalog.StoredKinds(), func(kind schema.GroupKind) bool {
-		return kind != model.Secret && !slices.Contains(groups, kind.Group)
-	})
-	found, err := c.Dependents(ctx, roots, kinds)
-	return slices.DeleteFunc(found, func(d model.Dependent) bool { return !model.NeedsBackup(d.ID) }), err
-}
-
-// Dependents finds the objects of some kinds that the garbage collector would
-// delete along with the roots, and the owners that lie between.
-func (c *Client) Dependents(ctx context.Context, roots Roots, kinds []schema.GroupKind) ([]model.Dependent, error) {
 	// An object in a namespace can own only objects in the same one.
 	namespaces := map[string]bool{}
-	for _, id := range roots {
+	for _, id := range q.Roots {
 		namespaces[id.Namespace] = true
 	}
 	if namespaces[""] || len(namespaces) > fewNamespaces {
 		namespaces = map[string]bool{"": true}
 	}
-	family, err := c.readFamily(ctx, kinds, slices.Collect(maps.Keys(namespaces)), roots)
+	family, err := c.readFamily(ctx, q.Kinds, slices.Collect(maps.Keys(namespaces)), q.Roots)
 	var found []model.Dependent
-	for uid := range roots {
+	for uid := range q.Roots {
 		family.found[uid] = true
 	}
-	for uid, id := range roots {
+	for uid, id := range q.Roots {
 		found = family.descend(found, uid, id)
 	}
 	slices.SortFunc(found, func(a, b model.Dependent) int { return model.CompareIDs(a.ID, b.ID) })
-	return found, err
+	return slices.DeleteFunc(found, func(d model.Dependent) bool { return !wanted(d.ID) }), err
 }
 
 // fewNamespaces is how many are searched one by one, which needs fewer permissions than searching all.

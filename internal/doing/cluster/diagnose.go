@@ -55,8 +55,7 @@ func PodReady(pod *corev1.Pod) bool {
 
 // Diagnose says, a line a fact, why a workload has not come up or finished:
 // its warning events and, for its worst pods, their state, events and last log lines.
-func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructured) []string {
-	var lines []string
+func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructured) (lines []string) {
 	if workload.GetKind() != model.Pod.Kind {
 		lines = c.warnings(ctx, workload)
 	}

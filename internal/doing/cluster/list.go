@@ -122,19 +122,17 @@ func each[T runtime.Object](ctx context.Context, c *Client, q Query, visit func(
 
 // List returns all the objects that a query selects.
 func (c *Client) List(ctx context.Context, q Query) ([]*unstructured.Unstructured, error) {
-	var all []*unstructured.Unstructured
-	err := c.Each(ctx, q, func(obj *unstructured.Unstructured) error {
-		all = append(all, obj)
-		return nil
-	})
-	return all, err
+	return collect(ctx, q, c.Each)
 }
 
-// Heads returns the metadata of all the objects that a query selects.
+// Heads is List for metadata alone.
 func (c *Client) Heads(ctx context.Context, q Query) ([]*metav1.PartialObjectMetadata, error) {
-	var all []*metav1.PartialObjectMetadata
-	err := c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
-		all = append(all, head)
+	return collect(ctx, q, c.EachHead)
+}
+
+func collect[T any](ctx context.Context, q Query, each func(context.Context, Query, func(T) error) error) (all []T, err error) {
+	err = each(ctx, q, func(obj T) error {
+		all = append(all, obj)
 		return nil
 	})
 	return all, err

@@ -65,8 +65,7 @@ func (c *Client) secretsOf(ctx context.Context, pod *corev1.Pod) *podSecrets {
 }
 
 // secretNames lists the Secrets that reach a pod's containers as files or variables.
-func secretNames(spec *corev1.PodSpec) []string {
-	var names []string
+func secretNames(spec *corev1.PodSpec) (names []string) {
 	for _, volume := range spec.Volumes {
 		if volume.Secret != nil {
 			names = append(names, volume.Secret.SecretName)

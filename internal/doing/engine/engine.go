@@ -3,9 +3,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -57,16 +59,23 @@ type session struct {
 	secrets redact.Secrets
 }
 
-func connect(ctx context.Context, req Request) (*session, error) {
+func connect(ctx context.Context, req Request) (s *session, err error) {
 	// A short --timeout is meant for waits, and a long one is no reason to sit on a dead connection.
 	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
-	s := &session{Request: req}
-	var err error
+	s = &session{Request: req}
 	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest); err != nil {
 		return nil, err
 	}
 	s.store, err = storage.Open(s.client, req.Driver)
 	return s, err
+}
+
+// connectFor is connect for a command that names a release.
+func connectFor(ctx context.Context, req Request) (*session, error) {
+	if err := validate(req.Release); err != nil {
+		return nil, err
+	}
+	return connect(ctx, req)
 }
 
 func validate(id model.ReleaseID) error {
@@ -110,12 +119,9 @@ func (s *session) facts(ctx context.Context) facts.Cluster {
 // plan gives a command of the planner its input. from is nil unless a release moves.
 func (s *session) plan(ctx context.Context, history, from *model.History, source *model.Rendered, command func(planner.Input) *plan.Plan) (*planned, error) {
 	s.secrets.Learn(source.Bodies()...)
-	for _, h := range []*model.History{history, from} {
-		if h != nil {
-			if err := release.ReadObjects(h.Current, s.client.Catalog, source.Objects); err != nil {
-				return nil, err
-			}
-		}
+	records := slices.Concat(history.Current, cmp.Or(from, &model.History{}).Current)
+	if err := release.ReadObjects(records, s.client.Catalog, source.Objects); err != nil {
+		return nil, err
 	}
 	s.learnStored(history, from)
 	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, History: history, From: from, Source: source}
@@ -136,28 +142,19 @@ func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 // learnStored notes the Secrets of the revisions whose objects may exist, hooks
 // included: a pod or a message can still hold an old value.
 func (s *session) learnStored(histories ...*model.History) {
-	learn := func(objects []model.Object) {
-		for _, o := range objects {
-			s.secrets.Learn(o.Body)
-		}
-	}
-	read := func(text string) {
-		objects, _ := manifest.Parser{}.Stored(text) // whoever needs the objects reports the damage
-		learn(objects)
-	}
 	for _, h := range histories {
-		if h == nil {
-			continue
-		}
-		for _, record := range h.Current {
-			if learn(record.Objects); record.Objects == nil {
-				read(record.Manifest)
+		for _, record := range cmp.Or(h, &model.History{}).Current {
+			objects := record.Objects
+			if objects == nil {
+				objects, _ = manifest.Parser{}.Stored(record.Manifest) // whoever needs the objects reports the damage
 			}
 			for _, hook := range record.Hooks {
 				if hook.Kind != model.CRD.Kind {
-					read(hook.Manifest)
+					more, _ := manifest.Parser{}.Stored(hook.Manifest)
+					objects = append(slices.Clip(objects), more...)
 				}
 			}
+			s.secrets.Learn((&model.Rendered{Objects: objects}).Bodies()...)
 		}
 	}
 }

@@ -125,14 +125,6 @@ func (s *session) runner(p *planned) *run.Runner {
 	}}
 }
 
-// listBackups says in the result what was archived.
-func (p *planned) listBackups() {
-	p.Archives = p.backups.Archives()
-	for _, archive := range p.Archives {
-		p.Backups = append(p.Backups, archive.Path)
-	}
-}
-
 // run carries out a plan. ctx ends with an interrupt, and held when the Lease is lost.
 func (s *session) run(ctx, held context.Context, p *planned) error {
 	either, stop := context.WithCancelCause(held)
@@ -140,7 +132,11 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	defer context.AfterFunc(ctx, func() { stop(fmt.Errorf("%w: %w", errInterrupted, context.Cause(ctx))) })()
 
 	r := s.runner(p)
-	defer p.listBackups()
+	defer func() {
+		for _, archive := range p.backups.Archives() {
+			p.Archives, p.Backups = append(p.Archives, archive), append(p.Backups, archive.Path)
+		}
+	}()
 	err := r.Run(either, p.Stages)
 	switch {
 	case err != nil && p.journal.Opened && held.Err() == nil:
@@ -162,8 +158,6 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 }
 
 func (s *session) failed(p *planned, err error) error {
-	if err != nil {
-		p.Status = model.Failed
-	}
+	p.Status = model.Failed
 	return err
 }

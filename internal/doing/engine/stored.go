@@ -75,10 +75,7 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 
 // Get returns the newest record of a living release.
 func Get(ctx context.Context, req Request) (*model.Record, error) {
-	if err := validate(req.Release); err != nil {
-		return nil, err
-	}
-	s, err := connect(ctx, req)
+	s, err := connectFor(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +91,7 @@ func Get(ctx context.Context, req Request) (*model.Record, error) {
 
 // withRelease executes a command that needs the release to have records.
 func withRelease(ctx context.Context, req Request, makePlan func(context.Context, *session, *model.History) (*planned, error)) (*model.Result, error) {
-	if err := validate(req.Release); err != nil {
-		return nil, err
-	}
-	s, err := connect(ctx, req)
+	s, err := connectFor(ctx, req)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -170,13 +169,7 @@ func (g *Gate) removeOne(ctx context.Context, c *cluster.Client, policy metav1.D
 
 // AwaitGone waits until objects that are being deleted are gone.
 func (g *Gate) AwaitGone(ctx context.Context, objects ...*unstructured.Unstructured) error {
-	errs := make([]error, len(objects))
-	var group sync.WaitGroup
-	for i, obj := range objects {
-		group.Go(func() { errs[i] = model.About(model.IDOf(obj), g.awaitGone(ctx, obj)) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
+	return Each(objects, func(obj *unstructured.Unstructured) error { return model.About(model.IDOf(obj), g.awaitGone(ctx, obj)) })
 }
 
 func (g *Gate) awaitGone(ctx context.Context, obj *unstructured.Unstructured) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -38,7 +39,7 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 	objects := toBackUp(deletions)
 	return inRounds(func() (bool, error) {
 		if !hooks && !g.Backups.Off {
-			dependents, err := g.search(ctx, func() ([]model.Dependent, error) { return g.lister().BackupDependents(ctx, roots, g.Groups) }, apierr.Denied, apierr.Unlistable)
+			dependents, err := g.search(ctx, g.lister(), facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: g.Groups}, apierr.Denied, apierr.Unlistable)
 			if err != nil {
 				return false, err
 			}
@@ -63,9 +64,9 @@ func wantedOf(dependents []model.Dependent) (objects []wanted) {
 }
 
 // search fails on an error that is neither excused nor allowed.
-func (g *Gate) search(ctx context.Context, find func() ([]model.Dependent, error), excused ...func(error) bool) ([]model.Dependent, error) {
+func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents, excused ...func(error) bool) ([]model.Dependent, error) {
 	defer timeout.Suspend(ctx)()
-	found, err := find()
+	found, err := c.Dependents(ctx, q)
 	if err = apierr.Unless(err, excused...); err != nil && !g.Allow.Has(check.Unreadable, model.ObjectID{}) {
 		return nil, fmt.Errorf("what would be garbage-collected is unknown (to go on all the same, pass --allow unreadable): %w", err)
 	}
@@ -76,7 +77,7 @@ func (g *Gate) search(ctx context.Context, find func() ([]model.Dependent, error
 // about to go, and reports whether there were any. They cannot be backed up, so
 // this is the last look before a deletion.
 func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, excused ...func(error) bool) (bool, error) {
-	holders, err := g.search(ctx, func() ([]model.Dependent, error) { return c.DataDependents(ctx, roots) }, excused...)
+	holders, err := g.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.HoldData}, excused...)
 	defer timeout.Suspend(ctx)()
 	return len(holders) > 0, errors.Join(err, forEach(ctx, g, holders, func(_ int, holder model.Dependent) error {
 		return timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.detach(ctx, holder) })

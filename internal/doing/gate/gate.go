@@ -84,3 +84,14 @@ func forEach[T any](ctx context.Context, g *Gate, items []T, work func(i int, it
 	_ = group.Wait() // the errors are in errs
 	return errors.Join(errs...)
 }
+
+// Each works on all the items at once, and returns all the errors.
+func Each[T any](items []T, work func(T) error) error {
+	errs := make([]error, len(items))
+	var group sync.WaitGroup
+	for i, item := range items {
+		group.Go(func() { errs[i] = work(item) })
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}

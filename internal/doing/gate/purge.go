@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -94,7 +95,7 @@ func (p Purge) protect(ctx context.Context, all []inventory) error {
 	}
 	return inRounds(func() (wrote bool, err error) {
 		if !p.Backups.Off {
-			owned, err := p.search(ctx, func() ([]model.Dependent, error) { return c.Dependents(ctx, roots, c.Catalog.StoredKinds(crds...)) })
+			owned, err := p.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.OfKinds, Kinds: c.Catalog.StoredKinds(crds...)})
 			if err == nil {
 				owned = slices.DeleteFunc(owned, func(d model.Dependent) bool { return model.HoldsData(d.ID) || d.Remade() })
 				wrote, err = p.save(ctx, c, p.Home, append(objects, wantedOf(owned)...))

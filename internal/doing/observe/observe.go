@@ -61,7 +61,7 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 	case *facts.Ordinals:
 		q.Answer(o.Client.Ordinals(ctx, q.StatefulSet))
 	case *facts.Dependents:
-		q.Answer(o.dependents(ctx, q))
+		q.Answer(o.Client.Dependents(ctx, *q))
 	case *facts.Endpoints:
 		q.Answer(o.backend(ctx, q.Service))
 	case *facts.DryRun:
@@ -125,16 +125,6 @@ func (o Observer) users(ctx context.Context, kinds []schema.GroupVersionKind) (m
 		}
 		return err
 	})
-}
-
-func (o Observer) dependents(ctx context.Context, q *facts.Dependents) ([]model.Dependent, error) {
-	switch q.Of {
-	case facts.HoldData:
-		return o.Client.DataDependents(ctx, q.Roots)
-	case facts.NeedBackup:
-		return o.Client.BackupDependents(ctx, q.Roots, q.Groups)
-	}
-	return o.Client.Dependents(ctx, q.Roots, q.Kinds)
 }
 
 func (o Observer) backend(ctx context.Context, id model.ObjectID) (facts.Backend, error) {

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +19,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
 const (
@@ -82,8 +82,7 @@ func (r replacer) createScaled(ctx context.Context, workload *unstructured.Unstr
 // deleted it, what it left tells.
 func replicasOf(predecessor *unstructured.Unstructured, orphans []*unstructured.Unstructured) int64 {
 	if predecessor != nil {
-		n, _, _ := unstructured.NestedInt64(predecessor.Object, "spec", "replicas")
-		return n
+		return model.Replicas(predecessor)
 	}
 	var pods, desired, newest, drained int64
 	for _, orphan := range orphans {
@@ -172,17 +171,13 @@ func selectorKeys(workload *unstructured.Unstructured) []string {
 }
 
 func (r replacer) label(ctx context.Context, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured, map[string]string)) error {
-	var group errgroup.Group
-	for _, obj := range objects {
-		group.Go(func() error {
-			return r.edit(ctx, model.IDOf(obj), func(obj *unstructured.Unstructured) {
-				set := obj.GetLabels() // an orphan is found by one, so there are some
-				change(obj, set)
-				obj.SetLabels(set)
-			})
+	return gate.Each(objects, func(obj *unstructured.Unstructured) error {
+		return r.edit(ctx, model.IDOf(obj), func(obj *unstructured.Unstructured) {
+			set := obj.GetLabels() // an orphan is found by one, so there are some
+			change(obj, set)
+			obj.SetLabels(set)
 		})
-	}
-	return group.Wait()
+	})
 }
 
 // switchServices applies the Services, with another selector if one is given.

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,25 +75,18 @@ func (r *Runner) stage(outer context.Context, stage plan.Stage, failFast bool) e
 	}
 	ctx, cancel := context.WithCancelCause(outer)
 	defer cancel(nil)
-	errs := make([]error, len(stage.Steps))
-	var group sync.WaitGroup
-	for i, step := range stage.Steps {
-		group.Go(func() {
-			err := r.step(ctx, step)
-			if err != nil && ctx.Err() == nil {
-				errs[i] = err
-				// Steps that time out do so together, and each has something to tell.
-				if failFast && !errors.Is(err, timeout.Err) {
-					cancel(errSibling)
-				}
-			}
-		})
-	}
-	group.Wait()
-	if outer.Err() != nil {
-		return context.Cause(outer)
-	}
-	return errors.Join(errs...)
+	err := gate.Each(stage.Steps, func(step plan.Step) error {
+		err := r.step(ctx, step)
+		if ctx.Err() != nil {
+			return nil
+		}
+		// Steps that time out do so together, and each has something to tell.
+		if err != nil && failFast && !errors.Is(err, timeout.Err) {
+			cancel(errSibling)
+		}
+		return err
+	})
+	return cmp.Or(context.Cause(outer), err)
 }
 
 func (r *Runner) step(ctx context.Context, step plan.Step) error {

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/gate"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
@@ -25,13 +24,7 @@ import (
 type waiter struct{ *Runner }
 
 func (r waiter) awaitReady(ctx context.Context, step plan.AwaitReady) error {
-	errs := make([]error, len(step.IDs))
-	var group sync.WaitGroup
-	for i, id := range step.IDs {
-		group.Go(func() { errs[i] = r.awaitWorkload(ctx, id, step.Unstick) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
+	return gate.Each(step.IDs, func(id model.ObjectID) error { return r.awaitWorkload(ctx, id, step.Unstick) })
 }
 
 func (r waiter) awaitWorkload(ctx context.Context, id model.ObjectID, unstick bool) error {
@@ -107,17 +100,13 @@ func (r waiter) unstick(ctx context.Context, set *unstructured.Unstructured) err
 }
 
 func (r waiter) awaitGone(ctx context.Context, step plan.AwaitGone) error {
-	var group errgroup.Group
-	for _, id := range step.IDs {
-		group.Go(func() error {
-			live, err := r.Patient(id).Get(ctx, id, "")
-			if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
-				return model.About(id, err)
-			}
-			return r.AwaitGone(ctx, live)
-		})
-	}
-	return group.Wait()
+	return gate.Each(step.IDs, func(id model.ObjectID) error {
+		live, err := r.Patient(id).Get(ctx, id, "")
+		if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
+			return model.About(id, err)
+		}
+		return r.AwaitGone(ctx, live)
+	})
 }
 
 // awaitStopped waits until a deleted workload's pods are gone.

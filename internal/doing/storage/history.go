@@ -118,12 +118,10 @@ func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseI
 			return ids, err
 		}
 		for _, head := range heads {
-			if id := (model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}); !slices.Contains(ids, id) {
-				ids = append(ids, id)
-			}
+			ids = append(ids, model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]})
 		}
 	}
-	return ids, nil
+	return slices.Compact(ids), nil
 }
 
 // EachDeployed visits the deployed record of every release in the cluster.

@@ -82,10 +82,10 @@ type argo struct {
 // leaveStuck gives to the release the CRDs that no value turns off. Argo CD has
 // no post-renderer, and two Applications would fight over them.
 func (a argo) leaveStuck() {
-	names := namesOf(a.stuck)
-	a.crds = slices.DeleteFunc(a.crds, func(body *unstructured.Unstructured) bool { return slices.Contains(names, body.GetName()) })
+	names := model.IDs(a.stuck)
+	a.crds = slices.DeleteFunc(a.crds, func(body *unstructured.Unstructured) bool { return slices.Contains(names, model.IDOf(body)) })
 	if len(names) > 0 {
-		a.warn("No value turns off just %s. The Application %s applies what the chart renders, not fitted, and prunes nothing.", model.Few(names), a.Name)
+		a.warn("No value turns off just %s. The Application %s applies what the chart renders, not fitted, and prunes nothing.", model.FewPaths(names), a.Name)
 	}
 }
 

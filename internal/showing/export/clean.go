@@ -1,6 +1,7 @@
 package export
 
 import (
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -136,10 +137,5 @@ func trustsSomething(bundle string) bool {
 		return false
 	}
 	certificates, _ := cert.ParseCertsPEM(data) // a placeholder gives none
-	for _, c := range certificates {
-		if c.NotAfter.After(time.Now()) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(certificates, func(c *x509.Certificate) bool { return c.NotAfter.After(time.Now()) })
 }

@@ -27,8 +27,7 @@ func CRDs(ctx context.Context, req Request) (*Result, error) {
 }
 
 // Stream joins the result of CRDs into one YAML stream.
-func (r *Result) Stream() []byte {
-	var out []byte
+func (r *Result) Stream() (out []byte) {
 	for _, name := range r.Files.names() {
 		if name != kustomizationFile {
 			out = append(append(out, "---\n"...), r.Files[name]...)

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/redact"
 	"github.com/refit-k8s/refit/internal/doing/source"
+	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // The folders of an export for Flux or Argo CD.

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 var (
@@ -61,7 +63,7 @@ func TestCRDsWithoutASwitch(t *testing.T) {
 		"all.yaml":           definition("as", "", "") + "---\n" + settings,
 		"kustomization.yaml": "resources: [all.yaml]\n" + string(encode(release.Spec.PostRenderers[0].Kustomize)),
 	}), nil)
-	expect(t, namesOf(patched.Objects), "[settings]")
+	expect(t, names(patched.Objects), "[settings]")
 
 	expect(t, argo.Files.names(), "!crds/as.", "crds/bs.")
 	expect(t, argo.Remarks, "No value turns off just as.example.com")
@@ -80,7 +82,7 @@ func TestManifestsBecomeAChart(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := rendered(t, filepath.Join(dir, chartDir), nil)
-	expect(t, namesOf(contents(r)), "[settings a:b]")
+	expect(t, names(contents(r)), "[settings a:b]")
 	expect(t, r.Objects[0].Body.Object, "text:{{ .Values.x }}")
 	expect(t, r.Hooks[0].Spec.Events, "pre-install")
 }
@@ -92,4 +94,11 @@ func TestSourceWithOnlyCRDs(t *testing.T) {
 	expect(t, flux.Files["kustomizations.yaml"], "dependsOn:\n  - name: shop-crds", "!name: shop\n")
 	expect(t, argo.Files["applications.yaml"], "name: shop-crds", "name: shop-resources", "!name: shop\n")
 	expect(t, argo.Files["crds/as.example.com.yaml"], "ServerSideApply=true,Prune=false,Delete=false,Validate=false\n")
+}
+
+func names(objects []model.Object) (all []string) {
+	for _, o := range objects {
+		all = append(all, o.ID.Name)
+	}
+	return all
 }

@@ -114,14 +114,6 @@ func templatedCRDs(r *model.Rendered) []model.Object {
 	return slices.DeleteFunc(crdsOf(r), func(o model.Object) bool { return o.OutsideManifest })
 }
 
-func namesOf(objects []model.Object) []string {
-	names := make([]string, len(objects))
-	for i, o := range objects {
-		names[i] = o.ID.Name
-	}
-	return names
-}
-
 // rendering is a source with its CRDs on.
 type rendering struct {
 	*model.Rendered

@@ -5,8 +5,7 @@ import "github.com/refit-k8s/refit/internal/deciding/manifest"
 func encode(value any) []byte { return []byte(manifest.Marshal(value) + "\n") }
 
 // documents encodes a YAML stream.
-func documents[T any](values ...T) []byte {
-	var out []byte
+func documents[T any](values ...T) (out []byte) {
 	for _, value := range values {
 		out = append(append(out, "---\n"...), encode(value)...)
 	}
