@@ -29,7 +29,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-race fuzz test-faults test-versions test-pulumi bench lint demo clean
+.PHONY: build tools test-unit test test-race fuzz test-faults test-versions test-pulumi test-cert-manager bench lint demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -81,6 +81,18 @@ endif
 test-pulumi: tools
 	$(MAKE) -C pulumi test
 
+# cert-manager's CRDs have a field that this Kubernetes lacks.
+before_selectable_fields := 1.29.4
+
+test-cert-manager: build tools
+ifeq ($(shell command -v micromamba),)
+	$(MAKE) -C certmanager test
+else
+	@FROM=conda KUBERNETES=$(before_selectable_fields) tools/fill.sh "$(tools_dir)/k8s-$(before_selectable_fields)" $(kubernetes_programs)
+	@ln -sf ../../bin/etcd "$(tools_dir)/k8s-$(before_selectable_fields)/bin/"
+	REFIT_OLDER_BIN="$(tools_dir)/k8s-$(before_selectable_fields)/bin" $(MAKE) -C certmanager test
+endif
+
 # BENCH may name parts, such as install, and take -rounds N before them.
 bench: tools
 	go run ./bench $(BENCH)
@@ -90,9 +102,14 @@ lint:
 	go vet ./...
 	"$(tools_dir)/bin/golangci-lint" run ./...
 	$(MAKE) -C pulumi lint
+	$(MAKE) -C certmanager lint
 
 demo: build tools
 	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh
+
+demo-cert-manager: build tools
+	$(MAKE) -C certmanager build
+	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run --programs bin/cert-manager -- examples/cert-manager/demo.sh
 
 # A TOOLS folder elsewhere may hold other things, so it is left alone.
 clean:
