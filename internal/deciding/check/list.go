@@ -6,7 +6,7 @@ var All = []Check{
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
 	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook,
-	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
+	ImmutableField, ServiceAddress, EmptyClaims, ContentsLost, SecretsLeft, ResourcesLeft, SecretDiffers, SecretElsewhere, Repointed, CRDStays,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
@@ -176,14 +176,14 @@ var (
 	}
 	ServiceAddress = Check{
 		Name:     "service-address",
-		Summary:  "Replacing a Service would lose its cluster IP or its load balancer.",
-		Doc:      "Clients that hold the old address stop reaching it.",
-		Override: "The Service is deleted and created again.",
+		Summary:  "Replacing or moving a Service would lose its address.",
+		Doc:      "Clients that hold the old address stop reaching it. A replacement loses a cluster IP or a load balancer. In a move, what counts is a load balancer, a node port, an external IP or a cluster IP that the manifest chose, also of a Service that the operator made, and an address that only one Ingress or Gateway has.",
+		Override: "The object is deleted and created again.",
 	}
 	EmptyClaims = Check{
 		Name:     "empty-claims",
 		Summary:  "A move would start a workload on new, empty PVCs.",
-		Doc:      "PVCs belong to a namespace, and a StatefulSet's are named after it. Create the new PVCs with the data first.",
+		Doc:      "PVCs belong to a namespace, and a StatefulSet's are named after it. This includes those of workloads that the operator made from the release's custom resources. Create the new PVCs with the data first.",
 		Override: "The workload starts on empty PVCs. The old PVCs stay where they are.",
 	}
 	SecretsLeft = Check{

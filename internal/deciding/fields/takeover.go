@@ -20,6 +20,8 @@ const (
 	Replacer = "refit-successor"
 	// Migrator changes a CRD's versions for as long as a migration lasts.
 	Migrator = "refit-migrate"
+	// Carrier writes what others had written into a moved release's objects, so that no apply removes it.
+	Carrier = "refit-move"
 )
 
 // installers are the prefixes of managers that put whole objects in place, as

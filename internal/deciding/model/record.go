@@ -42,7 +42,7 @@ type Extra struct {
 	Leftover []ObjectID `json:"leftover,omitempty"`
 	// Existed are objects new to the release that the run did not create.
 	Existed []ObjectID `json:"existed,omitempty"`
-	// Copied are the Secrets that a move copied to the new namespace.
+	// Copied are the Secrets and custom resources that were copied to an operator's new namespace.
 	Copied []ObjectID `json:"copied,omitempty"`
 	// Taken are objects still to be removed from their former owners' records.
 	Taken []Taken `json:"taken,omitempty"`

@@ -1,12 +1,10 @@
 package operators
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -16,7 +14,8 @@ import (
 const certManagerGroup = "cert-manager.io"
 
 var certManager = operator{
-	home: certManagerHome,
+	home:  certManagerHome,
+	needs: certManagerNeeds,
 	readers: []Reader{
 		{schema.GroupKind{Group: certManagerGroup, Kind: "ClusterIssuer"}, certManagerSecrets},
 		{schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}, certManagerSecrets},
@@ -36,7 +35,7 @@ func isCertManager(obj *unstructured.Unstructured) bool {
 func certManagerHome(release model.ReleaseID, objects []model.Object) string {
 	home := ""
 	for _, o := range objects {
-		if isCertManager(o.Body) {
+		if isCertManager(o.Body) && !model.Is(o.ID, model.CRD) {
 			home = release.Namespace
 		}
 	}
@@ -51,36 +50,6 @@ func certManagerHome(release model.ReleaseID, objects []model.Object) string {
 		}
 	}
 	return home
-}
-
-// certManagerSecrets goes by the shape of a reference, not by a list of paths:
-// every DNS provider adds its own, and webhook solvers' are free-form.
-func certManagerSecrets(obj *unstructured.Unstructured) (names []string) {
-	var walk func(key string, node any)
-	walk = func(key string, node any) {
-		switch node := node.(type) {
-		case string:
-			if key == "secretName" {
-				names = append(names, node)
-			}
-		case []any:
-			for _, item := range node {
-				walk(key, item)
-			}
-		case map[string]any:
-			if name, ok := node["name"].(string); ok && (strings.Contains(strings.ToLower(key), "secret") || key == "credentialsRef") {
-				names = append(names, name)
-			}
-			for key, item := range node {
-				walk(key, item)
-			}
-		}
-	}
-	walk("spec", obj.Object["spec"])
-	// An object may hold any text there, and asking for a name that no Secret can have is an error.
-	names = slices.DeleteFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func certManagerAdvice(live, next *unstructured.Unstructured) *Advisory {

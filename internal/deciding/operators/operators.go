@@ -16,8 +16,10 @@ var all = []operator{certManager}
 
 type operator struct {
 	// home returns the namespace from which the operator reads the Secrets that
-	// its cluster-wide objects name, or "" if the release is not this operator.
+	// its cluster-wide objects name, or "" if the release does not run this operator.
 	home func(release model.ReleaseID, objects []model.Object) string
+	// needs returns what must be at home, given its cluster-wide objects and those that are at home now.
+	needs func(objects []*unstructured.Unstructured) []Need
 	// readers are the kinds whose objects name Secrets.
 	readers []Reader
 	// referredTo are the kinds that its other objects refer to.
@@ -36,22 +38,6 @@ type Reader struct {
 type Advisory struct {
 	Kind    schema.GroupKind
 	Inspect func(obj *unstructured.Unstructured) []model.Finding
-}
-
-// Relocation says that Secrets must follow an operator to another namespace.
-type Relocation struct {
-	From, To string
-	Readers  []Reader // only those of their objects that are in no namespace count
-}
-
-// Relocations returns what must follow a release that moves.
-func Relocations(from, to model.ReleaseID, before, after []model.Object) (out []Relocation) {
-	for _, op := range all {
-		if old, next := op.home(from, before), op.home(to, after); old != "" && next != "" && old != next {
-			out = append(out, Relocation{From: old, To: next, Readers: op.readers})
-		}
-	}
-	return out
 }
 
 // Advise returns what to look at when live is upgraded to next.

@@ -116,6 +116,7 @@ type Patch struct {
 	unconditional
 	ID             model.ObjectID
 	Patch          map[string]any
+	Manager        string // the field manager, if it is not Helm's
 	Action, Detail string
 }
 

@@ -56,10 +56,8 @@ func deploy(e env, events events) outline {
 	objs = claim(e, see(e, objs, live))
 	o := foresee(e, objs, prune(e, leaving, live, nil), live)
 	checkRetention(e, o.objects)
-	checkEmptyPVCs(e, o.objects)
 	checkChart(e, o.pruning)
-	o.copies = copySecrets(e, o)
-	return o
+	return moveOver(e, o)
 }
 
 // foresee finds out what writing the objects would do.

@@ -3,17 +3,17 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
+	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/operators"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
@@ -50,78 +50,87 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 	return out
 }
 
-// copySecrets returns the Secrets that must follow an operator to its new namespace, and names those that stay.
-func copySecrets(e env, o outline) (copies []*unstructured.Unstructured) {
-	if !e.moving() {
-		return nil
+// moveOver carries what only the old release's objects hold to the new ones, or blocks.
+func moveOver(e env, o outline) outline {
+	if e.moving() {
+		made := madeByOperator(e, o.pruning)
+		checkEmptyPVCs(e, o.objects)
+		checkOperatorPVCs(e, o, made)
+		checkAddresses(e, o, made)
+		o.carried = carryContents(e, o)
 	}
-	var followed []string
-	for _, r := range operators.Relocations(e.From.Release, e.release, e.From.Latest().Objects, e.Source.Objects) {
-		names, err := namedSecrets(e, r.Readers)
-		for _, name := range names {
-			from, to := model.NewID(model.Secret, r.From, name), model.NewID(model.Secret, r.To, name)
-			live := e.Ask.Get(from, to)
-			if err = cmp.Or(err, live[from].Err(), live[to].Err()); err == nil && live[from].Value != nil {
-				if followed = append(followed, name); o.objects.find(to) == nil { // or the source brings its own
-					copies = append(copies, copyOf(e, live[from].Value, live[to].Value, r.To)...)
-				}
-			}
-		}
-		if err != nil {
-			e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Which Secrets must follow the operator from %s to %s is unknown: %v.", r.From, r.To, err),
-				"copy them yourself and {option}.", check.Unreadable.Allow()))
-		}
-	}
-	if e.From.Release.Namespace != e.release.Namespace {
-		checkSecretsLeft(e, o, followed)
-	}
-	return copies
+	return relocate(e, o)
 }
 
-// namedSecrets returns those that an operator's objects in no namespace name. The others read Secrets beside themselves.
-func namedSecrets(e env, readers []operators.Reader) (names []string, err error) {
-	for _, reader := range readers {
-		if !e.Catalog.Kinds[reader.Kind].Namespaced {
-			each := &facts.Each{Query: facts.Query{Kind: reader.Kind}, Visit: func(obj *unstructured.Unstructured) { names = append(names, reader.Secrets(obj)...) }}
-			e.Ask(each)
-			err = cmp.Or(err, each.Err())
+// leftByMove returns the old release's objects that are deleted, of some kinds or of any.
+func leftByMove(e env, pruning pruning, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
+	for _, d := range pruning.deletions {
+		if release.Marked(d.Live) == e.From.Release && (len(kinds) == 0 || model.Is(model.IDOf(d.Live), kinds...)) {
+			all = append(all, d.Live)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return all
 }
 
-// copyOf returns a Secret as it is created in another namespace, unless it has a namesake there.
-func copyOf(e env, old, namesake *unstructured.Unstructured, namespace string) []*unstructured.Unstructured {
-	if namesake == nil {
-		secret := manifest.CopyMetadata(old)
-		manifest.StripServerFields(secret)
-		secret.SetNamespace(namespace)
-		secret.SetOwnerReferences(nil)
-		secret.SetFinalizers(nil)
-		return []*unstructured.Unstructured{release.Unmark(secret)}
-	}
-	if id := model.IDOf(namesake); !reflect.DeepEqual(old.Object["data"], namesake.Object["data"]) {
-		e.Add(check.SecretDiffers.Block(id, fmt.Sprintf("The operator will read it in place of %s, whose contents differ.", model.Path(model.IDOf(old))),
-			"delete it so that refit copies the old one, or {option}.", check.SecretDiffers.AllowFor(id)))
+// counterpart returns the source's object that takes the place of one of the old release's, or nil.
+// It has the same name, or the same but for what charts make of the release's.
+func counterpart(e env, objs objects, old model.ObjectID) *object {
+	from, base := e.From.Release.Name, e.From.Base()
+	candidates := objs.manifest().where(func(o object) bool { return model.Is(o.ID, old.GroupKind()) && !base.Lists(o.ID) })
+	for _, matches := range []func(name string) bool{
+		func(name string) bool { return name == old.Name },
+		func(name string) bool { return name == strings.Replace(old.Name, from, e.release.Name, 1) },
+		func(name string) bool {
+			return stem(name, e.release.Name, e.Source.Chart.Name()) == stem(old.Name, from, base.Chart.Name())
+		},
+	} {
+		found := candidates.where(func(o object) bool { return matches(o.ID.Name) })
+		if len(found) > 1 {
+			found = found.where(func(o object) bool { return o.ID.Namespace == e.release.Namespace })
+		}
+		if len(found) == 1 {
+			return &found[0]
+		}
 	}
 	return nil
 }
 
-func checkSecretsLeft(e env, o outline, followed []string) {
-	namespace := e.From.Release.Namespace
-	var left []model.ObjectID
-	all := &facts.Heads{Query: facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token"}}
-	all.Visit = func(head *metav1.PartialObjectMetadata) {
-		if id := model.NewID(model.Secret, namespace, head.Name); !o.pruning.deletes(id) && o.objects.find(id) == nil && !slices.Contains(followed, id.Name) {
-			left = append(left, id)
+// stem undoes Helm's usual full name, which is RELEASE-CHART, or RELEASE if that has the chart's name in it.
+func stem(name, release, chart string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(name+"-", release+"-"), chart+"-")
+}
+
+// operatorMade is a workload or a Service that goes with the custom resource that it was made from.
+type operatorMade struct {
+	live *unstructured.Unstructured
+	from model.ObjectID
+}
+
+func madeByOperator(e env, pruning pruning) (made []operatorMade) {
+	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds, Kinds: []schema.GroupKind{model.StatefulSet, model.Deployment, model.Pod, model.Service}}
+	for _, old := range leftByMove(e, pruning) {
+		if id := model.IDOf(old); model.Custom(id) {
+			owned.Roots[old.GetUID()] = id
 		}
 	}
-	if e.Ask(all); all.Err() != nil {
-		e.Skip("The Secrets of namespace " + namespace + " could not be listed, so those that stay behind are unknown")
+	if len(owned.Roots) == 0 {
+		return nil
 	}
-	if len(left) > 0 {
-		e.Add(check.SecretsLeft.Of(left).Warn(whole, fmt.Sprintf("Secrets that stay behind in namespace %s: %s.", namespace, model.FewPaths(left)),
-			"copy any that the operator reads from its own namespace."))
+	e.Ask(owned)
+	found := slices.DeleteFunc(owned.Value, func(d model.Dependent) bool { return d.Remade() || !model.Is(d.ID, owned.Kinds...) })
+	var ids []model.ObjectID
+	for _, d := range found {
+		ids = append(ids, d.ID)
 	}
+	live, err := e.Ask.Get(ids...), owned.Err()
+	for _, d := range found {
+		if err = cmp.Or(err, live[d.ID].Err()); live[d.ID].Value != nil {
+			made = append(made, operatorMade{live[d.ID].Value, d.Root})
+		}
+	}
+	if err != nil {
+		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Which workloads and Services the operator has made from the release's custom resources is unknown: %v.", err),
+			"get the RBAC permission to read them, or {option}.", check.Unreadable.Allow()))
+	}
+	return made
 }

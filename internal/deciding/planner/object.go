@@ -157,7 +157,8 @@ func (objs objects) find(id model.ObjectID) *object {
 type outline struct {
 	objects  objects
 	pruning  pruning
-	copies   []*unstructured.Unstructured // Secrets that follow a move
+	copies   []*unstructured.Unstructured // what follows an operator to another namespace
+	carried  []plan.Step                  // for the contents of a moved release's Secrets and ConfigMaps
 	repoints []plan.Step                  // for CRDs that are not the source's
 	catalog  *model.Catalog               // with the kinds of the CRDs that are written
 	live     facts.Objects

@@ -53,17 +53,14 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 	}
 	noteLeftTemplates(e, o.objects)
 	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
-	var copies []plan.Step
-	for _, secret := range o.copies {
-		copies = append(copies, plan.Create(secret, "copied from the old namespace"))
-	}
 	p.Stages = slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
 		openStages(e, p.Record, labels),
 		crdStages(o.objects, e.unfinished()),
-		plan.Do("Copying Secrets", copies...),
+		copySecrets(o),
 		hookStage(o.objects, events.pre),
-		objectStages(o.objects, awaitReady(e, o.objects, unstick, nil)),
+		withCarried(o, objectStages(o.objects, awaitReady(e, o.objects, unstick, nil))),
+		copyResources(o),
 		hookStage(o.objects, events.post),
 	)
 	p.Commit = slices.Concat(

@@ -1,8 +1,10 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -67,7 +69,7 @@ func mounted(o model.Object) []model.ObjectID {
 
 // checkEmptyPVCs finds the workloads that a move would part from their data.
 func checkEmptyPVCs(e env, objs objects) {
-	if !e.moving() || !slices.ContainsFunc(e.From.Latest().Objects, func(o model.Object) bool { return len(mounted(o)) > 0 }) {
+	if !slices.ContainsFunc(e.From.Latest().Objects, func(o model.Object) bool { return len(mounted(o)) > 0 }) {
 		return
 	}
 	for _, o := range objs.manifest() {
@@ -82,6 +84,46 @@ func checkEmptyPVCs(e env, objs objects) {
 				"create those PVCs with the data first, or {option}.", check.EmptyClaims.Allow()))
 		}
 	}
+}
+
+// checkOperatorPVCs is checkEmptyPVCs for what the operator makes from the release's custom resources.
+func checkOperatorPVCs(e env, o outline, made []operatorMade) {
+	for _, d := range o.pruning.deletions {
+		resource := model.IDOf(d.Live)
+		var pvcs []model.ObjectID
+		for _, dependent := range d.Dependents {
+			if model.Custom(resource) && model.Is(dependent.ID, model.PVC) {
+				pvcs = append(pvcs, dependent.ID)
+			}
+		}
+		for _, m := range made {
+			if m.from == resource {
+				pvcs = append(pvcs, mounted(model.Object{ID: model.IDOf(m.live), Body: m.live})...)
+			}
+		}
+		if len(pvcs) == 0 || !slices.ContainsFunc(o.objects, func(o object) bool { return model.Is(o.ID, resource.GroupKind()) }) {
+			continue // or else nothing starts in its place
+		}
+		slices.SortFunc(pvcs, model.CompareIDs)
+		if parted := partedFrom(e, o.objects, resource, slices.Compact(pvcs)); len(parted) > 0 {
+			e.Add(check.EmptyClaims.Of(parted).Block(resource,
+				fmt.Sprintf("The move deletes it, and the workloads that the operator made from it. Their successors would start on new, empty PVCs, while the data stays in %s.", model.FewPaths(parted)),
+				"create the new PVCs with the data first, or {option}.", check.EmptyClaims.Allow()))
+		}
+	}
+}
+
+// partedFrom returns those of a custom resource's PVCs for which its counterpart has none. Operators name PVCs after the resource.
+func partedFrom(e env, objs objects, resource model.ObjectID, pvcs []model.ObjectID) []model.ObjectID {
+	heir := counterpart(e, objs, resource)
+	return slices.DeleteFunc(pvcs, func(old model.ObjectID) bool {
+		if heir == nil {
+			return e.Ask.Get(old).Absent(old)
+		}
+		next := model.NewID(model.PVC, cmp.Or(heir.ID.Namespace, old.Namespace), strings.Replace(old.Name, resource.Name, heir.ID.Name, 1))
+		live := e.Ask.Get(old, next)
+		return live.Absent(old) || live[next].Value != nil || prefilled(objs.find(next))
+	})
 }
 
 // prefilled reports whether the source's PVC names where its data comes from.

@@ -36,6 +36,16 @@ func Unmark(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	return obj
 }
 
+// Untrack returns a copy of obj that no GitOps tool takes for its own.
+func Untrack(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = manifest.CopyMetadata(obj)
+	for _, label := range []string{"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace", "argocd.argoproj.io/instance"} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", label)
+	}
+	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", "argocd.argoproj.io/tracking-id")
+	return obj
+}
+
 // MarkPatch returns the merge patch that gives an object to a release.
 func MarkPatch(release model.ReleaseID) map[string]any {
 	return Mark(&unstructured.Unstructured{}, release).Object

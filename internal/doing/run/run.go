@@ -119,7 +119,7 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 	case plan.TakeOver:
 		return model.About(step.ID, r.takeOver(ctx, step.Apply))
 	case plan.Patch:
-		return model.About(step.ID, r.writer().Patch(ctx, step.ID, step.Patch))
+		return model.About(step.ID, r.As(cmp.Or(step.Manager, fields.Manager)).Patch(ctx, step.ID, step.Patch))
 	case plan.Delete:
 		return r.prune(ctx, step)
 	case plan.ReplaceWorkload:

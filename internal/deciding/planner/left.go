@@ -1,0 +1,64 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// checkLeft lists what stays in the namespace that a release leaves. needed is what relocate has dealt with.
+func checkLeft(e env, o outline, needed []model.ObjectID) {
+	if !e.moving() || e.From.Release.Namespace == e.release.Namespace {
+		return
+	}
+	namespace := e.From.Release.Namespace
+	secrets := staying(e, o, facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token"})
+	if secrets = slices.DeleteFunc(secrets, func(id model.ObjectID) bool { return slices.Contains(needed, id) }); len(secrets) > 0 {
+		e.Add(check.SecretsLeft.Of(secrets).Warn(whole, fmt.Sprintf("Secrets that stay behind in namespace %s: %s.", namespace, model.FewPaths(secrets)),
+			"copy any that the operator reads from its own namespace."))
+	}
+	var resources []model.ObjectID
+	groups := movedGroups(e)
+	for _, kind := range e.Catalog.StoredKinds() {
+		if e.Catalog.Kinds[kind].Namespaced && slices.Contains(groups, kind.Group) {
+			resources = append(resources, staying(e, o, facts.Query{Kind: kind, Namespace: namespace})...)
+		}
+	}
+	if slices.SortFunc(resources, model.CompareIDs); len(resources) > 0 {
+		e.Add(check.ResourcesLeft.Of(resources).Warn(whole, fmt.Sprintf("Custom resources that stay behind in namespace %s: %s.", namespace, model.FewIDs(resources)),
+			"move any that the operator reads only from its own namespace, and delete those that were copied."))
+	}
+}
+
+// movedGroups are the API groups of the operator's CRDs, also of those that its chart leaves to others.
+func movedGroups(e env) []string {
+	groups, ids := e.groups(), e.From.Latest().CRDs()
+	for _, s := range e.Source.Switches {
+		ids = append(ids, model.IDs(s.CRDs)...)
+	}
+	for _, id := range ids {
+		_, group, _ := strings.Cut(id.Name, ".")
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+// staying lists the objects that the run neither deletes nor adopts. A custom resource that a controller made goes where its owner does.
+func staying(e env, o outline, q facts.Query) (left []model.ObjectID) {
+	all := &facts.Heads{Query: q, Visit: func(head *metav1.PartialObjectMetadata) {
+		id := model.NewID(q.Kind, q.Namespace, head.Name)
+		if !o.pruning.deletes(id) && o.objects.find(id) == nil && (!model.Custom(id) || metav1.GetControllerOf(head) == nil) {
+			left = append(left, id)
+		}
+	}}
+	if e.Ask(all); all.Err() != nil {
+		e.Skip("The " + model.Plural(q.Kind.Kind) + " of namespace " + q.Namespace + " could not be listed, so those that stay behind are unknown")
+	}
+	return left
+}
