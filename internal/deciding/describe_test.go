@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,6 +67,8 @@ func describeWrite(w model.Write) string {
 	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"))
 }
 
+var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
+
 func describeStep(step plan.Step) string {
 	var parts []any
 	switch s := step.(type) {
@@ -115,7 +118,7 @@ func describeStep(step plan.Step) string {
 		return words(s.CRD, when(s.To != "", "to "+s.To), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))
 	case plan.SaveRecord:
 		extra := strings.TrimPrefix(string(must(json.Marshal(s.Record.Extra))), fmt.Sprintf(`{"format":1,"revision":%d`, s.Record.Version))
-		return words(s.Record.Version, s.Status, when(s.New, "new"), model.Count(len(s.Record.Objects), "object"), strings.Trim(extra, ",}"))
+		return words(s.Record.Version, s.Status, when(s.New, "new"), model.Count(len(s.Record.Objects), "object"), strings.ReplaceAll(strings.Trim(encodedID.ReplaceAllString(extra, "$1 $2"), ",}"), `"`, ""))
 	case plan.CloseRecord:
 		return words(s.Release, s.Number, s.Status)
 	case plan.DropRecord:
