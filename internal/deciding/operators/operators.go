@@ -14,6 +14,7 @@ import (
 
 var all = []operator{certManager}
 
+// operator leaves out what does not apply to it.
 type operator struct {
 	// home returns the namespace from which the operator reads the Secrets that
 	// its cluster-wide objects name, or "" if the release is not this operator.
@@ -47,6 +48,9 @@ type Relocation struct {
 // Relocations returns what must follow a release that moves.
 func Relocations(from, to model.ReleaseID, before, after []model.Object) (out []Relocation) {
 	for _, op := range all {
+		if op.home == nil {
+			continue
+		}
 		if old, next := op.home(from, before), op.home(to, after); old != "" && next != "" && old != next {
 			out = append(out, Relocation{From: old, To: next, Readers: op.readers})
 		}
@@ -57,6 +61,9 @@ func Relocations(from, to model.ReleaseID, before, after []model.Object) (out []
 // Advise returns what to look at when live is upgraded to next.
 func Advise(live, next *unstructured.Unstructured) (out []Advisory) {
 	for _, op := range all {
+		if op.advise == nil {
+			continue
+		}
 		if advisory := op.advise(live, next); advisory != nil {
 			out = append(out, *advisory)
 		}
@@ -67,8 +74,8 @@ func Advise(live, next *unstructured.Unstructured) (out []Advisory) {
 // Home returns the namespace of the Secrets that a release's cluster-wide objects name.
 func Home(release model.ReleaseID, objects []model.Object) string {
 	for _, op := range all {
-		if home := op.home(release, objects); home != "" {
-			return home
+		if op.home != nil && op.home(release, objects) != "" {
+			return op.home(release, objects)
 		}
 	}
 	return release.Namespace
