@@ -21,6 +21,9 @@ type Relocation struct {
 // Relocations compares a release's objects with those of the record that it starts from, which may be nil.
 func Relocations(before *model.Record, release model.ReleaseID, objects []model.Object) (out []Relocation) {
 	for _, op := range all {
+		if op.home == nil || op.needs == nil {
+			continue
+		}
 		r := Relocation{To: op.home(release, objects), operator: op}
 		if before != nil {
 			r.From = op.home(before.ID(), before.Objects)
