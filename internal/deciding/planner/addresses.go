@@ -49,7 +49,9 @@ func lostAddress(service, stored *unstructured.Unstructured, heir *object) strin
 	}
 	live := service.Object
 	pinned := model.Text(next, "spec", "loadBalancerIP")
-	externalIPs := slices.DeleteFunc(stringList(live, "spec", "externalIPs"), func(ip string) bool { return slices.Contains(stringList(next, "spec", "externalIPs"), ip) })
+	externalIPs, _, _ := unstructured.NestedStringSlice(live, "spec", "externalIPs")
+	kept, _, _ := unstructured.NestedStringSlice(next, "spec", "externalIPs")
+	externalIPs = slices.DeleteFunc(externalIPs, func(ip string) bool { return slices.Contains(kept, ip) })
 	switch kind := model.Text(live, "spec", "type"); {
 	case kind == "LoadBalancer" && len(addresses(service)) == 0:
 		if pinned == "" || pinned != model.Text(live, "spec", "loadBalancerIP") {
