@@ -1,0 +1,126 @@
+package ready
+
+import (
+	"fmt"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// checkRollout judges a workload whose controller has seen its spec.
+func checkRollout(before, now *unstructured.Unstructured) State {
+	c := count(now)
+	switch {
+	case flag(now, "spec", "paused"):
+		return checkPaused(before, now)
+	case c.complete():
+		return State{Phase: Ready, Message: keptBack(c)}
+	case before != nil && c.existing <= c.wanted && noWorse(before, now):
+		return state(Ready, "%s, which is no worse than before this run", fraction(c.ready, c.wanted, "Ready"))
+	case usable(before, now):
+		return State{Phase: Usable, Message: obstacle(before, now)}
+	}
+	return State{Phase: Waiting, Message: obstacle(before, now)}
+}
+
+func checkPaused(before, now *unstructured.Unstructured) State {
+	c := count(now)
+	switch {
+	case before != nil && before.GetUID() != now.GetUID() && c.ready < min(c.wanted, count(before).ready):
+		return state(Waiting, "it is paused, so it starts no pods in place of those of the Deployment that it replaces")
+	case c.complete():
+		return State{Phase: Ready}
+	}
+	return state(Ready, "it is paused, so nothing rolls out until `kubectl rollout resume`")
+}
+
+func keptBack(c census) string {
+	if c.held == "" || c.updated >= c.existing {
+		return ""
+	}
+	return fraction(c.existing-c.updated, c.existing, "of an older template") + ", since " + c.held
+}
+
+// noWorse reports whether the revision replaces no pod and has cost none.
+func noWorse(before, now *unstructured.Unstructured) bool {
+	c := count(now)
+	owed := c.owed(count(before))
+	if onDelete(now) {
+		return c.ready >= owed // even none: the new template may be the cure, and must stay
+	}
+	if c.ready < max(1, owed) || c.available < c.ready {
+		return false
+	}
+	id := model.IDOf(now)
+	if !model.RollsPods(id) || model.Is(id, model.StatefulSet) && partition(now) >= c.wanted {
+		return true
+	}
+	// A StatefulSet does not count as updated a pod that is stopping, as on a dead node it is for good.
+	revision := model.Text(now.Object, "status", "updateRevision")
+	settled := c.outdated == 0 || revision != "" && revision == model.Text(now.Object, "status", "currentRevision")
+	return settled && untouched(before, now)
+}
+
+func untouched(before, now *unstructured.Unstructured) bool {
+	return before != nil && before.GetUID() == now.GetUID() && reflect.DeepEqual(template(before), template(now))
+}
+
+// template returns a copy of a workload's pod template.
+func template(w *unstructured.Unstructured) map[string]any {
+	t, _, _ := unstructured.NestedMap(w.Object, "spec", "template")
+	return t
+}
+
+func usable(before, now *unstructured.Unstructured) bool {
+	c := count(now)
+	needed := max(min(1, c.wanted), c.wanted-c.spare)
+	switch {
+	case onDelete(now) && before != nil:
+		return c.ready >= min(1, c.wanted)
+	case model.Is(model.IDOf(now), model.Deployment):
+		// The status does not say which pods are Ready, so every old one is taken to be.
+		return max(0, c.ready-c.outdated) >= needed
+	}
+	return c.outdated == 0 && c.existing >= c.wanted && c.ready >= needed
+}
+
+// obstacle says what an incomplete rollout is waiting for.
+func obstacle(before, now *unstructured.Unstructured) string {
+	if refused := condition(now, "ReplicaFailure", "True"); refused != nil {
+		return because("its pods cannot be created or deleted", model.Text(refused, "message"))
+	}
+	c := count(now)
+	var text string
+	switch {
+	case c.outdated > 0 && c.wanted > 0 && c.ready < c.existing:
+		text = fraction(min(c.updated, c.wanted), c.wanted, "updated") + ", and the rollout waits for " +
+			model.Count(int(c.existing-c.ready), "pod") + " to become Ready"
+	case c.outdated > 0 && c.updated < c.wanted:
+		text = fraction(c.updated, c.wanted, "updated")
+	case c.ready < c.wanted:
+		text = fraction(c.ready, c.wanted, "Ready")
+	case c.available < c.wanted:
+		text = fraction(c.available, c.wanted, "past minReadySeconds")
+	default:
+		text = model.Count(int(max(c.outdated, c.existing-c.wanted)), "pod") + " must still stop"
+	}
+	// A rollout goes on after its deadline, so that ends no wait.
+	if model.Text(condition(now, "Progressing", "False"), "reason") == "ProgressDeadlineExceeded" {
+		text += "; its progress deadline has passed"
+	}
+	if untouched(before, now) && count(before).wanted > 0 && count(before).ready == 0 && c.ready == 0 {
+		text += "; none was Ready before this run, which does not change its pods"
+	}
+	return text
+}
+
+// fraction reads "1 of 3 pods is Ready".
+func fraction(n, of int64, what string) string {
+	verb := "are"
+	if n == 1 || of == 1 {
+		verb = "is"
+	}
+	return fmt.Sprintf("%d of %s %s %s", n, model.Count(int(of), "pod"), verb, what)
+}
