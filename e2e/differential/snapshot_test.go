@@ -1,0 +1,112 @@
+package differential_test
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// kinds are those that charts have, with owners before their pods.
+var kinds = []schema.GroupVersionResource{
+	{Group: "apps", Version: "v1", Resource: "deployments"},
+	{Group: "batch", Version: "v1", Resource: "jobs"},
+	{Version: "v1", Resource: "configmaps"},
+	{Version: "v1", Resource: "secrets"},
+	{Version: "v1", Resource: "services"},
+	{Version: "v1", Resource: "pods"},
+}
+
+// object is the value at each path of an object. Path "" says that it exists.
+type object map[string]string
+
+// snapshot is a namespace's objects by "Kind/name", less what the server assigns.
+type snapshot struct {
+	objects  map[string]object
+	revision int
+}
+
+func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) {
+	s := snapshot{objects: map[string]object{}}
+	for _, resource := range kinds {
+		list, err := l.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return s, err
+		}
+		for _, item := range list.Items {
+			switch {
+			case model.Text(item.Object, "type") == "helm.sh/release.v1":
+				s.addRecord(item.GetLabels())
+			case item.GetDeletionTimestamp() != nil, len(item.GetOwnerReferences()) > 0, item.GetName() == "kube-root-ca.crt":
+			case item.GetKind() == "Pod" && item.GetGenerateName() != "":
+			default:
+				s.objects[item.GetKind()+"/"+item.GetName()] = normalise(&item)
+			}
+		}
+	}
+	return s, nil
+}
+
+// addRecord lets the newest record's status stand for the release.
+func (s *snapshot) addRecord(labels map[string]string) {
+	if revision, _ := strconv.Atoi(labels["version"]); revision > s.revision {
+		s.revision, s.objects["Release/op"] = revision, object{"": "exists", ".status": labels["status"]}
+	}
+}
+
+// assigned are the paths that the server and its controllers fill in.
+var assigned = map[string][]string{
+	"Deployment": {"metadata|annotations|deployment.kubernetes.io/revision"},
+	"Service":    {"spec|clusterIP", "spec|clusterIPs"},
+	"Pod":        {"spec|nodeName", "spec|volumes"},
+	"Job": {"spec|selector", "spec|template|metadata|labels", "metadata|labels|controller-uid", "metadata|labels|batch.kubernetes.io/controller-uid",
+		"metadata|labels|job-name", "metadata|labels|batch.kubernetes.io/job-name"},
+}
+
+func normalise(obj *unstructured.Unstructured) object {
+	namespace := obj.GetNamespace()
+	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "namespace", "name"} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", key)
+	}
+	for _, path := range assigned[obj.GetKind()] {
+		unstructured.RemoveNestedField(obj.Object, strings.Split(path, "|")...)
+	}
+	for _, container := range model.Maps(obj.Object, "spec", "containers") {
+		delete(container, "volumeMounts") // the service account's token
+	}
+	for _, key := range []string{"status", "apiVersion", "kind"} {
+		delete(obj.Object, key)
+	}
+	flat := object{"": "exists"}
+	flat.add("", obj.Object)
+	for path, value := range flat {
+		flat[path] = strings.ReplaceAll(value, namespace, "NAMESPACE")
+	}
+	return flat
+}
+
+// add keeps a list whole, so that its order counts, unless it holds containers.
+func (o object) add(path string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			o.add(path+"."+key, item)
+		}
+	case []any:
+		if !strings.HasSuffix(path, ".containers") {
+			o[path] = encode(value)
+			return
+		}
+		for i, item := range value {
+			o.add(fmt.Sprintf("%s[%d]", path, i), item)
+		}
+	default:
+		o[path] = encode(value)
+	}
+}
