@@ -19,6 +19,7 @@ import (
 // Parser reads documents as Kubernetes objects.
 type Parser struct {
 	// Strict refuses a repeated key, and text after a document's end. Helm lets both pass.
+	// It also lets an item of a List be a hook by itself, which Helm does not.
 	Strict bool
 	// Known objects are not parsed a second time when their text recurs.
 	Known []model.Object
@@ -28,7 +29,7 @@ type Parser struct {
 }
 
 // Parse returns the objects of each document: none for a comment, several for
-// a List.
+// a List. The items of a List that is a hook get its hook annotations.
 func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 	var nodes Nodes
 	for _, doc := range docs {
@@ -107,8 +108,8 @@ func (p Parser) objectsOf(value any, text string) ([]model.Object, error) {
 		return nil, errors.New("this is not a Kubernetes object")
 	}
 	body := &unstructured.Unstructured{Object: fields}
-	if items, listed := fields["items"]; listed && strings.HasSuffix(body.GetKind(), "List") {
-		return p.listItems(items)
+	if isList(body) {
+		return p.listItems(body)
 	}
 	if err := validate(body); err != nil && !p.lenient {
 		return nil, err
@@ -120,13 +121,24 @@ func (p Parser) objectsOf(value any, text string) ([]model.Object, error) {
 	return []model.Object{{ID: model.IDOf(body), Body: body, Text: text}}, nil
 }
 
-func (p Parser) listItems(items any) ([]model.Object, error) {
+func isList(body *unstructured.Unstructured) bool {
+	_, listed := body.Object["items"]
+	return listed && strings.HasSuffix(body.GetKind(), "List")
+}
+
+func (p Parser) listItems(body *unstructured.Unstructured) ([]model.Object, error) {
+	items := body.Object["items"]
 	list, ok := items.([]any)
 	if !ok && items != nil {
 		return nil, errors.New("a List's items must be a list")
 	}
+	quoteAnnotations(body)
 	var all []model.Object
 	for i, item := range list {
+		// Helm reads only a document's own hook annotations, and never its items'.
+		if fields, ok := item.(map[string]any); ok && (IsHook(body) || !p.Strict) {
+			inheritHook(fields, body)
+		}
 		objects, err := p.objectsOf(item, "")
 		if err != nil {
 			return nil, fmt.Errorf("item %d: %w", i+1, err)

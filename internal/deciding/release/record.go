@@ -87,16 +87,13 @@ func Rendered(r *model.Record, catalog *model.Catalog) (*model.Rendered, error) 
 	for _, o := range r.Objects {
 		out.Objects = append(out.Objects, manifest.Protect(o))
 	}
-	for _, stored := range r.Hooks {
-		objects, err := manifest.Parser{}.Stored(stored.Manifest)
-		if err != nil {
-			return nil, fmt.Errorf("revision %d of release %s has a damaged hook: %w", r.Version, r.ID(), err)
-		}
-		for _, o := range objects {
-			spec := *stored
-			o.ID, o.Path = catalog.Place(o.ID, r.Namespace), spec.Path
-			out.Hooks = append(out.Hooks, model.Hook{Object: o, Spec: &spec})
-		}
+	hooks, err := manifest.StoredHooks(r.Hooks)
+	if err != nil {
+		return nil, fmt.Errorf("revision %d of release %s has a damaged hook: %w", r.Version, r.ID(), err)
+	}
+	for _, h := range hooks {
+		h.ID = catalog.Place(h.ID, r.Namespace)
+		out.Hooks = append(out.Hooks, h)
 	}
 	return out, nil
 }

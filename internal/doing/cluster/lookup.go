@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,22 +28,47 @@ type Lookup struct {
 	Seen func(...*unstructured.Unstructured)
 }
 
-// GetClientFor returns a client that can only get and list.
+// GetClientFor returns a client that can only get and list. As under Helm, an
+// API version that is not served is an error, and an unknown kind has no objects.
 func (l Lookup) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
-	resource, err := l.Client.With(l.Catalog).resource(gvk.GroupKind(), gvk.Version)
-	if err != nil {
-		return nil, false, err
+	live := l.Client.Catalog
+	served := live.Kinds[gvk.GroupKind()]
+	c := lookupClient{Lookup: l, kind: gvk, namespaced: served.Namespaced}
+	switch silence := live.Unavailable[gvk.GroupVersion()]; {
+	case live.Serves(gvk):
+		c.version = gvk.Version
+	case silence != nil:
+		return nil, false, fmt.Errorf("the API %s is unavailable: %w", apiVersion, silence)
+	case l.Catalog.Serves(gvk) && len(served.Versions) > 0:
+		c.version = served.Versions[0] // crds/ adds this version to a kind that may have objects
+	case l.Catalog.Serves(gvk):
+		if err := live.GroupError(gvk.Group); err != nil {
+			return nil, false, fmt.Errorf("the API %s is unavailable: %w", gvk.Group, err)
+		}
+		c.namespaced = l.Catalog.Kinds[gvk.GroupKind()].Namespaced
+	case !discoverable(l.Catalog, gvk.GroupVersion().String()):
+		return nil, false, fmt.Errorf("the cluster does not serve %s; ask .Capabilities.APIVersions before looking up a %s", apiVersion, kind)
 	}
-	return lookupClient{Lookup: l, kind: gvk, resource: resource.GroupResource()}, l.Catalog.Kinds[gvk.GroupKind()].Namespaced, nil
+	return c, c.namespaced, nil
+}
+
+// discoverable reports whether Helm gets an answer when it asks for an API
+// version's kinds. It also does for a group without a version, and for "".
+func discoverable(catalog *model.Catalog, apiVersion string) bool {
+	return apiVersion == "" || slices.ContainsFunc(catalog.APIVersions, func(known string) bool {
+		return known == apiVersion || strings.HasPrefix(known, apiVersion+"/")
+	})
 }
 
 type lookupClient struct {
 	dynamic.ResourceInterface // nil
 	Lookup
-	kind      schema.GroupVersionKind
-	resource  schema.GroupResource
-	namespace string
+	kind schema.GroupVersionKind
+	// version is the one to read, or empty if the cluster can hold no such object.
+	version    string
+	namespaced bool
+	namespace  string
 }
 
 func (c lookupClient) Namespace(namespace string) dynamic.ResourceInterface {
@@ -51,38 +78,55 @@ func (c lookupClient) Namespace(namespace string) dynamic.ResourceInterface {
 
 func (c lookupClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (obj *unstructured.Unstructured, err error) {
 	id := model.NewID(c.kind.GroupKind(), c.namespace, name)
-	if id.Namespace == "" && c.Catalog.Kinds[c.kind.GroupKind()].Namespaced {
-		return nil, apierrors.NewNotFound(c.resource, name) // no object has that address
+	absent := apierrors.NewNotFound(schema.GroupResource{Group: c.kind.Group, Resource: c.kind.Kind}, name)
+	if c.version == "" || c.namespaced && id.Namespace == "" {
+		return nil, absent // no object has that address
 	}
 	err = c.read(id.String(), func() (err error) {
-		obj, err = c.Client.Get(c.Context, id, c.kind.Version)
+		obj, err = c.Client.Get(c.Context, id, c.version)
 		return err
 	})
-	if err == nil && obj == nil {
-		return nil, apierrors.NewNotFound(c.resource, name)
+	if err != nil {
+		return nil, err
 	}
-	c.Seen(obj)
-	return obj, err
+	if obj == nil {
+		return nil, absent
+	}
+	c.show(obj)
+	return obj, nil
 }
 
-func (c lookupClient) List(context.Context, metav1.ListOptions) (list *unstructured.UnstructuredList, err error) {
-	resource, err := c.Client.resource(c.kind.GroupKind(), c.kind.Version)
-	if err != nil {
-		if err := unlessNotServed(err); err != nil {
+func (c lookupClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	list := &unstructured.UnstructuredList{Object: map[string]any{
+		"kind": c.kind.Kind + "List", "metadata": map[string]any{"continue": "", "resourceVersion": ""},
+	}}
+	if c.version != "" {
+		resource, err := c.Client.resource(c.kind.GroupKind(), c.version)
+		if err != nil {
 			return nil, err
 		}
-		return nil, apierrors.NewNotFound(c.resource, "")
-	}
-	err = c.read(model.Plural(c.kind.Kind), func() (err error) {
-		list, err = Call(c.Context, c.Client, func() (*unstructured.UnstructuredList, error) {
-			return c.Client.dynamic.Resource(resource).Namespace(c.namespace).List(c.Context, metav1.ListOptions{})
+		err = c.read(model.Plural(c.kind.Kind), func() (err error) {
+			list, err = Call(c.Context, c.Client, func() (*unstructured.UnstructuredList, error) {
+				return c.Client.dynamic.Resource(resource).Namespace(c.namespace).List(c.Context, metav1.ListOptions{})
+			})
+			return err
 		})
-		return err
-	})
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		c.Seen(&list.Items[i])
+		if err != nil {
+			return nil, err
+		}
 	}
-	return list, err
+	list.SetAPIVersion(c.kind.GroupVersion().String())
+	for i := range list.Items {
+		c.show(&list.Items[i])
+	}
+	return list, nil
+}
+
+// show readies an object for a template. One that was read in another version
+// is converted as the server does it for a CRD without a webhook.
+func (c lookupClient) show(obj *unstructured.Unstructured) {
+	obj.SetAPIVersion(c.kind.GroupVersion().String())
+	c.Seen(obj)
 }
 
 // read makes a request, and hides from Helm any 404 that it ends with.
@@ -97,8 +141,6 @@ func (c lookupClient) read(what string, request func() error) error {
 		return true, err
 	})
 	switch {
-	case apierrors.IsNotFound(err) && !c.Client.Catalog.Serves(c.kind):
-		return fmt.Errorf("reading %s: the cluster does not serve that kind in %s", what, c.kind.GroupVersion())
 	case apierrors.IsNotFound(err):
 		return errors.New("reading " + what + ": the answer is a 404 that does not say whether it exists, as a gateway's: " + err.Error())
 	case err != nil:

@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -37,12 +39,16 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 			set.put(o, o.Path)
 		}
 	}
-	var hooks []model.Object
+	var hooks []hookObject
 	for i, objects := range parsed {
+		list := manifest.HookList(docs[i], objects)
+		if list != nil {
+			objects = manifest.RunOrder(objects)
+		}
 		for _, o := range objects {
 			o = place(o)
-			if _, isHook := o.Body.GetAnnotations()[helm.HookAnnotation]; isHook {
-				hooks = append(hooks, o)
+			if manifest.IsHook(o.Body) {
+				hooks = append(hooks, hookObject{Object: o, head: cmp.Or(list, o.Body)})
 			} else if err := set.add(o, docs[i].Where()); err != nil {
 				return err
 			}
@@ -90,14 +96,21 @@ func (s objectSet) put(o model.Object, where string) {
 	s.out.Objects[s.at[o.ID]], s.where[o.ID] = manifest.Protect(o), where
 }
 
+// hookObject is an object of a hook.
+type hookObject struct {
+	model.Object
+	// head gives the hook its turn: it is the List that holds the object, or else the object.
+	head *unstructured.Unstructured
+}
+
 // readHooks lets Helm read the hook annotations and order the hooks. It hands
 // Helm each object's head alone, under its index for a file name.
-func readHooks(objects []model.Object) ([]model.Hook, error) {
+func readHooks(objects []hookObject) ([]model.Hook, error) {
 	heads := map[string]string{}
 	for i, o := range objects {
 		heads[fmt.Sprintf("%09d", i)] = manifest.Marshal(map[string]any{
-			"kind":     o.ID.Kind,
-			"metadata": map[string]any{"name": o.ID.Name, "annotations": o.Body.GetAnnotations()},
+			"kind":     o.head.GetKind(),
+			"metadata": map[string]any{"name": o.head.GetName(), "annotations": o.Body.GetAnnotations()},
 		}) + "\n"
 	}
 	specs, _, err := releaseutil.SortManifests(heads, nil, releaseutil.InstallOrder)
@@ -105,8 +118,8 @@ func readHooks(objects []model.Object) ([]model.Hook, error) {
 	for i, spec := range specs {
 		index, _ := strconv.Atoi(spec.Path)
 		o := objects[index]
-		spec.Path, spec.Manifest = o.Path, o.Text
-		hooks[i] = model.Hook{Object: o, Spec: spec}
+		spec.Kind, spec.Path, spec.Manifest = o.ID.Kind, o.Path, o.Text
+		hooks[i] = model.Hook{Object: o.Object, Spec: spec}
 	}
 	return hooks, err
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/postrenderer"
-	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -42,19 +41,23 @@ func findPostRenderer(spec Spec) (postRenderer, error) {
 
 // run filters the documents. A plugin sees hooks too, as under Helm 4; a
 // program does not, as under Helm 3.
-func (p postRenderer) run(ctx context.Context, docs []manifest.Doc) ([]manifest.Doc, error) {
+func (p postRenderer) run(ctx context.Context, docs []manifest.Doc, strict bool) ([]manifest.Doc, error) {
 	if p.name == "" {
 		return docs, nil
 	}
-	parsed, err := manifest.Parser{}.Parse(docs)
+	parsed, err := manifest.Parser{Strict: strict}.Parse(docs)
 	if err != nil {
 		return nil, err
 	}
 	var unseen []manifest.Doc
 	var input []model.Object
-	for _, objects := range parsed {
+	for i, objects := range parsed {
+		if p.plugin == nil && manifest.HookList(docs[i], objects) != nil {
+			unseen = append(unseen, docs[i])
+			continue
+		}
 		for _, o := range objects {
-			if _, isHook := o.Body.GetAnnotations()[helm.HookAnnotation]; isHook && p.plugin == nil {
+			if manifest.IsHook(o.Body) && p.plugin == nil {
 				unseen = append(unseen, manifest.Doc{Path: o.Path, Line: 1, Text: o.Text})
 			} else {
 				input = append(input, o)

@@ -42,7 +42,7 @@ type Target struct {
 func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) {
 	if s.chart == nil {
 		out := &model.Rendered{Chart: &chart.Chart{Metadata: s.Metadata()}}
-		docs, err := s.post.run(ctx, s.docs)
+		docs, err := s.post.run(ctx, s.docs, true)
 		if err == nil {
 			err = assemble(out, docs, t, true)
 		}
@@ -80,12 +80,13 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	if out.Objects, err = staticCRDs(ch); err != nil {
 		return nil, err
 	}
-	// Helm installs crds/ before it renders, so templates see those kinds.
-	catalog := t.Catalog
+	// Helm installs crds/ before it renders, so templates see those objects and their kinds.
+	var installed []model.Object
 	if !t.SkipCRDs {
-		catalog = catalog.With(out.Objects)
+		installed = out.Objects
 	}
-	files, err := renderTemplates(ctx, ch, values, t, catalog)
+	catalog := t.Catalog.With(installed)
+	files, err := renderTemplates(ctx, ch, values, t, catalog, installed)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 			docs = append(docs, manifest.Split(name, files[name])...)
 		}
 	}
-	if docs, err = post.run(ctx, docs); err != nil {
+	if docs, err = post.run(ctx, docs, false); err != nil {
 		return nil, err
 	}
 	return out, assemble(out, docs, t, false)
@@ -132,7 +133,7 @@ func staticCRDs(ch *chart.Chart) ([]model.Object, error) {
 	return objects, err
 }
 
-func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any, t Target, catalog *model.Catalog) (map[string]string, error) {
+func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any, t Target, catalog *model.Catalog, installed []model.Object) (map[string]string, error) {
 	server := catalog.Server
 	if want := ch.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, server.GitVersion) {
 		return nil, fmt.Errorf("it requires Kubernetes %s, and the cluster is %s", want, server.GitVersion)
@@ -152,7 +153,7 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 	if t.Lookup == nil {
 		return engine.Engine{}.RenderWithContext(ctx, ch, top)
 	}
-	return engine.RenderWithClientProvider(ch, top, t.Lookup(catalog))
+	return engine.RenderWithClientProvider(ch, top, foresight{t.Lookup(catalog), installed, t.Release.Namespace})
 }
 
 // unavailableAPIs finds templates that ask for a kind of an API that did not
