@@ -47,7 +47,7 @@ var (
 	ValidatingWebhooks = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 )
 
-// leftExtensions maps the kinds of the retired extensions group to their
+// leftExtensions maps the kinds of the removed extensions group to their
 // present groups. Old release records still name them, and mean the same objects.
 var leftExtensions = map[string]string{
 	"Deployment": "apps", "DaemonSet": "apps", "ReplicaSet": "apps",
@@ -127,3 +127,6 @@ type ReleaseID struct {
 }
 
 func (r ReleaseID) String() string { return r.Namespace + "/" + r.Name }
+
+// CompareReleases orders releases by namespace and name.
+func CompareReleases(a, b ReleaseID) int { return strings.Compare(a.String(), b.String()) }
