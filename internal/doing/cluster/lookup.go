@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,18 +46,10 @@ func (l Lookup) GetClientFor(apiVersion, kind string) (dynamic.NamespaceableReso
 			return nil, false, fmt.Errorf("the API %s is unavailable: %w", gvk.Group, err)
 		}
 		c.namespaced = l.Catalog.Kinds[gvk.GroupKind()].Namespaced
-	case !discoverable(l.Catalog, gvk.GroupVersion().String()):
-		return nil, false, fmt.Errorf("the cluster does not serve %s; ask .Capabilities.APIVersions before looking up a %s", apiVersion, kind)
+	case !slices.Contains(l.Catalog.APIVersions, gvk.GroupVersion().String()):
+		return nil, false, fmt.Errorf("the cluster does not serve the API version %q; ask .Capabilities.APIVersions before looking up a %s", apiVersion, kind)
 	}
 	return c, c.namespaced, nil
-}
-
-// discoverable reports whether Helm gets an answer when it asks for an API
-// version's kinds. It also does for a group without a version, and for "".
-func discoverable(catalog *model.Catalog, apiVersion string) bool {
-	return apiVersion == "" || slices.ContainsFunc(catalog.APIVersions, func(known string) bool {
-		return known == apiVersion || strings.HasPrefix(known, apiVersion+"/")
-	})
 }
 
 type lookupClient struct {
