@@ -148,7 +148,7 @@ var (
 	Duplicate = Check{
 		Name:    "duplicate",
 		Summary: "A chart repeats an object, an `env` name or a list key.",
-		Doc:     "For objects and `env` names the last one wins. Other repeats, such as one port under two names, are written as they are.",
+		Doc:     "Of an object the last one wins. Other repeats, such as an `env` name or one port under two names, are written as they are and in their order.",
 	}
 	DuplicateKey = Check{
 		Name:    "duplicate-key",

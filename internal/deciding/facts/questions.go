@@ -126,7 +126,7 @@ type Outcome struct {
 	Result *unstructured.Unstructured // nil if the server gave none, and for a new CRD
 	// CreateErr is the answer to creating the object, asked when an update is invalid.
 	CreateErr error
-	// Untyped is why server-side apply refused. The rest is then a merge patch's.
+	// Untyped is why server-side apply cannot write it. The rest is then a merge patch's.
 	Untyped  error
 	Warnings []string
 	// Rules are CEL rules that the server is too old for, and Refusal is the error

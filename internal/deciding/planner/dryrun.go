@@ -130,8 +130,8 @@ func readResult(e env, o *object) {
 }
 
 func readWarnings(e env, o *object) {
-	untyped := o.dryRun.Value.Untyped
-	o.write.Merge = untyped != nil
+	untyped, foreseen := o.dryRun.Value.Untyped, o.write.Merge
+	o.write.Merge = foreseen || untyped != nil
 	o.clientSide = o.clientSide || o.write.Merge
 	var unknown []string
 	for _, warning := range slices.Compact(slices.Sorted(slices.Values(o.dryRun.Value.Warnings))) {
@@ -149,7 +149,7 @@ func readWarnings(e env, o *object) {
 		e.Add(check.UnknownField.At(unknown[0]).Warn(o.ID, "The server does not know, and drops: "+model.Few(unknown)+".", "check the spelling and the indentation."))
 	case apierr.Mentions(untyped, "not declared in schema"):
 		e.Add(check.UnknownField.Warn(o.ID, "The server drops a field that it does not know: "+reason+".", "check the spelling and the indentation."))
-	case apierr.Mentions(untyped, "duplicate entries"):
+	case apierr.Mentions(untyped, "duplicate entries") && !foreseen:
 		e.Add(check.Duplicate.Warn(o.ID, "A list repeats a key, and is written as it is: "+reason+".", ""))
 	}
 }

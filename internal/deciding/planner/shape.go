@@ -12,7 +12,7 @@ import (
 )
 
 // normalise returns a copy of body in the form that applies cleanly on the
-// server, and the env names that it repeated.
+// server, and the env names that it repeats, which only a merge patch can write.
 func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstructured.Unstructured, repeated []string) {
 	obj = manifest.CopyMetadata(body)
 	obj.SetNamespace(id.Namespace)
@@ -30,7 +30,7 @@ func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstruc
 		obj = obj.DeepCopy()
 		dropPlaceholderBundles(id, obj)
 		fillData(id, obj)
-		repeated = lastEnvWins(obj.Object["spec"])
+		repeated = repeatedEnv(obj.Object["spec"])
 	}
 	return obj, repeated
 }
@@ -82,30 +82,25 @@ func fillData(id model.ObjectID, obj *unstructured.Unstructured) {
 	}
 }
 
-// lastEnvWins removes all but the last of each name from every env list below node.
-func lastEnvWins(node any) (repeated []string) {
+// repeatedEnv returns the names that an env list below node has more than once.
+// All must be written: a $(NAME) stands for the last value before it.
+func repeatedEnv(node any) (repeated []string) {
 	switch node := node.(type) {
 	case []any:
 		for _, item := range node {
-			repeated = append(repeated, lastEnvWins(item)...)
+			repeated = append(repeated, repeatedEnv(item)...)
 		}
 	case map[string]any:
-		if env := model.Maps(node, "env"); len(env) > 0 {
-			var kept []any
-			for i, variable := range env {
-				name := model.Text(variable, "name")
-				if slices.ContainsFunc(env[i+1:], func(later map[string]any) bool { return later["name"] == name }) {
-					repeated = append(repeated, name)
-				} else {
-					kept = append(kept, variable)
-				}
+		seen := map[string]bool{}
+		for _, variable := range model.Maps(node, "env") {
+			name := model.Text(variable, "name")
+			if seen[name] {
+				repeated = append(repeated, name)
 			}
-			if len(repeated) > 0 {
-				node["env"] = kept
-			}
+			seen[name] = true
 		}
 		for _, below := range node {
-			repeated = append(repeated, lastEnvWins(below)...)
+			repeated = append(repeated, repeatedEnv(below)...)
 		}
 	}
 	slices.Sort(repeated)

@@ -84,9 +84,9 @@ func see(e env, objs objects, live facts.Objects) objects {
 	return objs.each(func(o *object) {
 		obj, repeated := normalise(o.ID, o.Body)
 		if o.clientSide = len(repeated) > 0; o.clientSide {
-			e.Add(check.Duplicate.Warn(o.ID, fmt.Sprintf("The env list has duplicate names: %s. The last of each wins.", strings.Join(repeated, ", ")), ""))
+			e.Add(check.Duplicate.Warn(o.ID, fmt.Sprintf("The env list has duplicate names: %s. All are written, and the container gets the last of each.", strings.Join(repeated, ", ")), ""))
 		}
-		o.write, o.noNamespace = model.Write{ID: o.ID, Object: obj}, live.Absent(namespaceID(o.ID.Namespace))
+		o.write, o.noNamespace = model.Write{ID: o.ID, Object: obj, Merge: o.clientSide}, live.Absent(namespaceID(o.ID.Namespace))
 		if o.ID.Name != "" {
 			o.write.Live, o.unread = live[o.ID].Value, live[o.ID].Err()
 		}

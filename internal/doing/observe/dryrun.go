@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,6 +47,8 @@ func (o Observer) try(ctx context.Context, run *facts.DryRun, step model.Write) 
 		// what server-side apply cannot express.
 		if result, err = dry.Apply(ctx, step.Object); apierr.Untyped(err) {
 			out.Untyped = err
+		} else if err == nil && step.Live != nil && !fields.InOrder(step.Object.Object, result.Object) {
+			out.Untyped = errors.New("server-side apply does not keep the source's order")
 		}
 	}
 	switch {

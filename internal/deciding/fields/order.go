@@ -1,0 +1,43 @@
+package fields
+
+import (
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// sequences are the lists that merge by name, and whose order has a meaning.
+var sequences = []string{"env", "initContainers", "containers"}
+
+// InOrder reports whether got has want's containers and env entries in want's
+// order. Server-side apply on Kubernetes 1.22 keeps the live order, and appends.
+func InOrder(want, got map[string]any) bool {
+	for key, node := range want {
+		if table, ok := node.(map[string]any); ok {
+			below, _ := got[key].(map[string]any)
+			if !InOrder(table, below) {
+				return false
+			}
+		}
+		if slices.Contains(sequences, key) && !itemsInOrder(model.Maps(want, key), model.Maps(got, key)) {
+			return false
+		}
+	}
+	return true
+}
+
+func itemsInOrder(want, got []map[string]any) bool {
+	rest := got
+	for _, item := range want {
+		namesake := func(other map[string]any) bool { return model.Text(other, "name") == model.Text(item, "name") }
+		if !slices.ContainsFunc(got, namesake) {
+			continue // admission took it out
+		}
+		i := slices.IndexFunc(rest, namesake)
+		if i < 0 || !InOrder(item, rest[i]) {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true
+}
