@@ -24,8 +24,8 @@ var allowances = []allowance{
 
 // unchangedRun covers what the hooks did that Helm ran, and refit did not.
 func unchangedRun(t turn, d difference) bool {
-	return d.object != "" && t.refit.after.revision == t.refit.before.revision && t.verb != uninstall && len(t.hooks()) > 0 &&
-		encode(t.refit.after.objects) == encode(t.refit.before.objects) && t.chart.Version == t.earlier[len(t.earlier)-1].chart.Version
+	return d.object != "" && t.refit.After.Revision == t.refit.Before.Revision && t.verb != uninstall && len(t.hooks()) > 0 &&
+		encode(t.refit.After.Objects) == encode(t.refit.Before.Objects) && t.chart.Version == t.earlier[len(t.earlier)-1].chart.Version
 }
 
 // hooks returns those that the step's command runs.
@@ -39,12 +39,12 @@ func (s step) hooks() []hook {
 
 func droppedKey(t turn, d difference) bool {
 	key, isData := strings.CutPrefix(d.path, ".data.")
-	return d.object == "Secret/login" && isData && key != "password" && t.refit.after.objects[d.object][d.path] == "" &&
+	return d.object == "Secret/login" && isData && key != "password" && t.refit.After.Objects[d.object][d.path] == "" &&
 		t.chart.Login != nil && t.chart.Login.StringData[key] == ""
 }
 
 func listItem(t turn, d difference) bool {
-	return strings.Contains(d.object, "-list-") && strings.HasPrefix(d.path, ".metadata.annotations.helm.sh/hook") && t.refit.after.objects[d.object][d.path] != ""
+	return strings.Contains(d.object, "-list-") && strings.HasPrefix(d.path, ".metadata.annotations.helm.sh/hook") && t.refit.After.Objects[d.object][d.path] != ""
 }
 
 func TestAllowancesAreDocumented(t *testing.T) {

@@ -2,7 +2,8 @@
 // Helm 4 and refit, and compares the objects that each leaves.
 //
 // REFIT_SEQUENCES says how many sequences to run, and REFIT_SEED is the first
-// one's seed. A seed gives the same sequence every time.
+// one's seed. A seed gives the same sequence every time. REFIT_HELM_OUTCOMES
+// names a folder that keeps Helm's outcomes, so that the next run plays only refit.
 package differential_test
 
 import (

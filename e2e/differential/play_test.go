@@ -2,67 +2,43 @@ package differential_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// turn is a step that all players have taken.
+// turn is a step that all tools have taken.
 type turn struct {
 	step
 	// earlier are the steps before it.
 	earlier []step
-	refit   *player
+	refit   outcome
 	// helms are those that have not failed so far.
-	helms []*player
+	helms []outcome
 }
 
 func (l *lab) play(t *testing.T, s sequence, sum *tally) {
-	dir := t.TempDir()
-	var players []*player
-	for _, name := range []tool{refit, helm3, helm4} {
-		p := &player{lab: l, tool: name, namespace: fmt.Sprintf("seed-%d-%s", s.seed, name), dir: dir}
-		if err := p.prepare(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() {
-			if err := p.clear(context.WithoutCancel(t.Context())); err != nil {
-				t.Log("clearing up:", err)
+	helms := make([][]outcome, len(s.steps))
+	for _, name := range []tool{helm3, helm4} {
+		for i, o := range l.reference(t, name, s) {
+			if o.Failed {
+				sum.add(string(name) + " failed")
+				t.Logf("%s failed at step %d: %s", name, i+1, o.Output[strings.LastIndex(o.Output, "\n")+1:])
+			} else {
+				helms[i] = append(helms[i], o)
 			}
-		})
-		players = append(players, p)
+		}
 	}
+	p := l.newPlayer(t, refit, s.seed)
 	for i, step := range s.steps {
-		if err := writeChart(dir, step.chart); err != nil {
-			t.Fatal(err)
-		}
-		var group errgroup.Group
-		for _, p := range players {
-			group.Go(func() error { return p.take(t.Context(), step) })
-		}
-		if err := group.Wait(); err != nil {
-			t.Fatal(err)
-		}
-		// A Helm that has failed is in no state to compare with, now or later.
-		players = slices.DeleteFunc(players, func(p *player) bool {
-			if p.tool == refit || p.failure == nil {
-				return false
-			}
-			sum.add(string(p.tool) + " failed")
-			t.Logf("%s failed at step %d: %s", p.tool, i+1, p.output[strings.LastIndex(p.output, "\n")+1:])
-			return true
-		})
-		if len(players) == 1 {
+		if len(helms[i]) == 0 {
 			return
 		}
 		sum.add(compared)
-		problems, parted := judge(turn{step: step, earlier: s.steps[:i], refit: players[0], helms: players[1:]}, sum)
+		problems, parted := judge(turn{step: step, earlier: s.steps[:i], refit: p.take(t, step), helms: helms[i]}, sum)
 		if len(problems) > 0 {
 			t.Fatalf("refit differs from Helm after step %d; repeat it with REFIT_SEED=%d REFIT_SEQUENCES=1\n%s\n%s",
 				i+1, s.seed, s.describe(i+1), strings.Join(problems[:min(len(problems), 8)], "\n"))
@@ -99,21 +75,21 @@ func judge(t turn, sum *tally) (problems []string, parted bool) {
 }
 
 func (t turn) differences() []difference {
-	if t.refit.failure != nil {
+	if t.refit.Failed {
 		return []difference{{}}
 	}
 	found := map[difference]bool{}
-	for _, p := range append([]*player{t.refit}, t.helms...) {
-		for name, obj := range p.after.objects {
-			ours := t.refit.after.objects[name]
+	for _, p := range append([]outcome{t.refit}, t.helms...) {
+		for name, obj := range p.After.Objects {
+			ours := t.refit.After.Objects[name]
 			// Fields are compared only with those Helms that agree on the object's existence.
-			peers := slices.DeleteFunc(slices.Clone(t.helms), func(h *player) bool { return h.after.objects[name][""] != ours[""] })
+			peers := slices.DeleteFunc(slices.Clone(t.helms), func(h outcome) bool { return h.After.Objects[name][""] != ours[""] })
 			if len(peers) == 0 {
 				found[difference{name, ""}] = true
 				continue
 			}
 			for path := range obj {
-				if !slices.ContainsFunc(peers, func(h *player) bool { return h.after.objects[name][path] == ours[path] }) {
+				if !slices.ContainsFunc(peers, func(h outcome) bool { return h.After.Objects[name][path] == ours[path] }) {
 					found[difference{name, path}] = true
 				}
 			}
@@ -126,11 +102,11 @@ func (t turn) differences() []difference {
 
 func (t turn) show(d difference) string {
 	if d.object == "" {
-		return fmt.Sprintf("refit failed (%v) where %s did not:\n%s", t.refit.failure, t.helms[0].tool, t.refit.output)
+		return fmt.Sprintf("refit failed where %s did not:\n%s", t.helms[0].Tool, t.refit.Output)
 	}
 	text := "at " + d.object + " " + d.path
-	for _, p := range append([]*player{t.refit}, t.helms...) {
-		text += fmt.Sprintf("\n  %s: %s", p.tool, cmp.Or(p.after.objects[d.object][d.path], "absent"))
+	for _, p := range append([]outcome{t.refit}, t.helms...) {
+		text += fmt.Sprintf("\n  %s: %s", p.Tool, cmp.Or(p.After.Objects[d.object][d.path], "absent"))
 	}
 	return text
 }

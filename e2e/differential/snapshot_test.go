@@ -13,7 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// kinds are those that charts have, with owners before their pods.
+// kinds are those that charts have.
 var kinds = []schema.GroupVersionResource{
 	{Group: "apps", Version: "v1", Resource: "deployments"},
 	{Group: "batch", Version: "v1", Resource: "jobs"},
@@ -28,12 +28,12 @@ type object map[string]string
 
 // snapshot is a namespace's objects by "Kind/name", less what the server assigns.
 type snapshot struct {
-	objects  map[string]object
-	revision int
+	Objects  map[string]object
+	Revision int
 }
 
 func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) {
-	s := snapshot{objects: map[string]object{}}
+	s := snapshot{Objects: map[string]object{}}
 	for _, resource := range kinds {
 		list, err := l.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -46,7 +46,7 @@ func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) 
 			case item.GetDeletionTimestamp() != nil, len(item.GetOwnerReferences()) > 0, item.GetName() == "kube-root-ca.crt":
 			case item.GetKind() == "Pod" && item.GetGenerateName() != "":
 			default:
-				s.objects[item.GetKind()+"/"+item.GetName()] = normalise(&item)
+				s.Objects[item.GetKind()+"/"+item.GetName()] = normalise(&item)
 			}
 		}
 	}
@@ -55,8 +55,8 @@ func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) 
 
 // addRecord lets the newest record's status stand for the release.
 func (s *snapshot) addRecord(labels map[string]string) {
-	if revision, _ := strconv.Atoi(labels["version"]); revision > s.revision {
-		s.revision, s.objects["Release/op"] = revision, object{"": "exists", ".status": labels["status"]}
+	if revision, _ := strconv.Atoi(labels["version"]); revision > s.Revision {
+		s.Revision, s.Objects["Release/op"] = revision, object{"": "exists", ".status": labels["status"]}
 	}
 }
 

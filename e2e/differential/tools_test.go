@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,19 +23,30 @@ const (
 	refit tool = "refit"
 )
 
+// outcome is what one tool made of one step.
+type outcome struct {
+	Tool          tool
+	Failed        bool
+	Output        string
+	Before, After snapshot
+}
+
 // player runs a sequence with one tool, in a namespace of its own.
 type player struct {
 	*lab
 	tool      tool
 	namespace string
 	dir       string
-	// revisions holds the newest revision after each step.
-	revisions []int
+	outcomes  []outcome
+}
 
-	// What the last command did.
-	failure       error
-	output        string
-	before, after snapshot
+func (l *lab) newPlayer(t *testing.T, name tool, seed uint64) *player {
+	t.Helper()
+	p := &player{lab: l, tool: name, namespace: fmt.Sprintf("seed-%d-%s", seed, name), dir: t.TempDir()}
+	if err := p.prepare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
 
 func (p *player) prepare(ctx context.Context) error {
@@ -51,16 +63,6 @@ func (p *player) prepare(ctx context.Context) error {
 	return err
 }
 
-// clear empties the namespace. Deleting it would have a controller ask after every kind.
-func (p *player) clear(ctx context.Context) error {
-	var errs []error
-	for _, resource := range kinds {
-		errs = append(errs, p.dynamic.Resource(resource).Namespace(p.namespace).DeleteCollection(ctx,
-			metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}, metav1.ListOptions{}))
-	}
-	return errors.Join(errs...)
-}
-
 func (p *player) arguments(s step) []string {
 	args := []string{string(s.verb), "op"}
 	switch s.verb {
@@ -70,7 +72,7 @@ func (p *player) arguments(s step) []string {
 			args = append(args, "--disable-openapi-validation") // which takes longer than all the rest
 		}
 	case rollback:
-		args = append(args, fmt.Sprint(p.revisions[s.back]))
+		args = append(args, fmt.Sprint(p.outcomes[s.back].After.Revision))
 	}
 	switch {
 	case p.tool == refit:
@@ -81,31 +83,40 @@ func (p *player) arguments(s step) []string {
 	return append(append(args, s.flags...), "--namespace", p.namespace, "--timeout=60s")
 }
 
-// take plays a step. An error is the test's own, and never the tool's.
-func (p *player) take(ctx context.Context, s step) (err error) {
-	p.before = p.after
+// take plays the next step.
+func (p *player) take(t *testing.T, s step) outcome {
+	t.Helper()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	o, ctx := outcome{Tool: p.tool}, t.Context()
 	for _, e := range s.edits {
-		if err := p.edit(ctx, p.namespace, e); err != nil {
-			return err
-		}
+		must(p.edit(ctx, p.namespace, e))
 	}
+	var err error
 	if len(s.edits) > 0 {
-		if p.before, err = p.snapshot(ctx, p.namespace); err != nil {
-			return err
-		}
+		o.Before, err = p.snapshot(ctx, p.namespace)
+		must(err)
+	} else if len(p.outcomes) > 0 {
+		o.Before = p.outcomes[len(p.outcomes)-1].After
 	}
+	must(writeChart(p.dir, s.chart))
 	cmd := exec.CommandContext(ctx, p.programs[p.tool], p.arguments(s)...)
 	cmd.Dir = p.dir
-	// A command is too short to need its garbage collected.
-	cmd.Env = []string{"HOME=" + filepath.Join(p.dir, string(p.tool)), "KUBECONFIG=" + p.kubeconfig, "KUBECACHEDIR=" + p.cache, "GOGC=off", "GOMEMLIMIT=512MiB"}
+	// A command is too short to gain from a second thread, or to need its garbage collected.
+	cmd.Env = []string{"HOME=" + p.dir, "KUBECONFIG=" + p.kubeconfig, "KUBECACHEDIR=" + p.cache, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=512MiB"}
 	out, err := cmd.CombinedOutput()
-	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
-		return err
+	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) {
+		must(err)
 	}
-	p.failure, p.output = err, strings.TrimSpace(string(out))
-	p.after, err = p.snapshot(ctx, p.namespace)
-	p.revisions = append(p.revisions, p.after.revision)
-	return err
+	o.Failed, o.Output = err != nil, strings.TrimSpace(string(out))
+	o.After, err = p.snapshot(ctx, p.namespace)
+	must(err)
+	p.outcomes = append(p.outcomes, o)
+	return o
 }
 
 func chartDir(c chart) string { return fmt.Sprint("./chart-", c.Version) }
