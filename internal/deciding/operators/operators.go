@@ -14,6 +14,7 @@ import (
 
 var all = []operator{certManager}
 
+// operator leaves out what does not apply to it.
 type operator struct {
 	// home returns the namespace from which the operator reads the Secrets that
 	// its cluster-wide objects name, or "" if the release is not this operator.
@@ -45,9 +46,11 @@ type Relocation struct {
 }
 
 // Relocations returns what must follow a release that moves.
-func Relocations(from, to model.ReleaseID, before, after []model.Object) []Relocation {
-	var out []Relocation
+func Relocations(from, to model.ReleaseID, before, after []model.Object) (out []Relocation) {
 	for _, op := range all {
+		if op.home == nil {
+			continue
+		}
 		if old, next := op.home(from, before), op.home(to, after); old != "" && next != "" && old != next {
 			out = append(out, Relocation{From: old, To: next, Readers: op.readers})
 		}
@@ -56,9 +59,11 @@ func Relocations(from, to model.ReleaseID, before, after []model.Object) []Reloc
 }
 
 // Advise returns what to look at when live is upgraded to next.
-func Advise(live, next *unstructured.Unstructured) []Advisory {
-	var out []Advisory
+func Advise(live, next *unstructured.Unstructured) (out []Advisory) {
 	for _, op := range all {
+		if op.advise == nil {
+			continue
+		}
 		if advisory := op.advise(live, next); advisory != nil {
 			out = append(out, *advisory)
 		}
@@ -69,16 +74,15 @@ func Advise(live, next *unstructured.Unstructured) []Advisory {
 // Home returns the namespace of the Secrets that a release's cluster-wide objects name.
 func Home(release model.ReleaseID, objects []model.Object) string {
 	for _, op := range all {
-		if home := op.home(release, objects); home != "" {
-			return home
+		if op.home != nil && op.home(release, objects) != "" {
+			return op.home(release, objects)
 		}
 	}
 	return release.Namespace
 }
 
 // Secrets returns those that an object names: beside it or, if it is in no namespace, at home.
-func Secrets(obj *unstructured.Unstructured, home string) []model.ObjectID {
-	var ids []model.ObjectID
+func Secrets(obj *unstructured.Unstructured, home string) (ids []model.ObjectID) {
 	for _, op := range all {
 		for _, reader := range op.readers {
 			if !model.Is(model.IDOf(obj), reader.Kind) {
