@@ -27,6 +27,9 @@ type Options struct {
 	Diff bool
 	// NoWait does not wait for workloads, unless something is switched over to them.
 	NoWait bool
+	// WaitForResources also waits for custom resources, APIServices, PVCs and load
+	// balancers. Otherwise those that are not ready are findings.
+	WaitForResources bool
 	// NoUndo leaves a failed run as it is.
 	NoUndo  bool
 	NoHooks bool

@@ -43,7 +43,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		DryRun: o.DryRun, Diff: o.Diff, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
 		Options: planner.Options{
 			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Allow: allow,
-			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
+			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)), WaitForResources: o.WaitForResources,
 		},
 	}
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}

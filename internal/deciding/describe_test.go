@@ -67,6 +67,14 @@ func describeWrite(w model.Write) string {
 	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"))
 }
 
+func describeResources(resources []plan.Resource) string {
+	var parts []string
+	for _, r := range resources {
+		parts = append(parts, words(r.ID, when(r.Condition != "", "for "+r.Condition), r.LazyClasses))
+	}
+	return strings.Join(parts, "; ")
+}
+
 var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
 
 func describeStep(step plan.Step) string {
@@ -105,6 +113,10 @@ func describeStep(step plan.Step) string {
 		return words(s.IDs)
 	case plan.AwaitReady:
 		return words(s.IDs, when(s.Unstick, "unsticking"))
+	case plan.AwaitResources:
+		return describeResources(s.Resources)
+	case plan.ReportResources:
+		return describeResources(s.Resources)
 	case plan.Backup:
 		parts = []any{s.Objects}
 		for _, kind := range s.Kinds {

@@ -41,6 +41,7 @@ type given struct {
 	HistoryMax                                      int
 	Allow                                           []string
 	Labels                                          map[string]string
+	WaitForResources                                bool
 	// Target is the revision of a rollback.
 	Target int
 
@@ -227,7 +228,7 @@ func (g given) input() planner.Input {
 		Cluster: facts.Cluster{Catalog: catalog, Storage: model.Secret, Now: now, Ask: g.ask(catalog)},
 		Options: planner.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
-			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
+			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels, WaitForResources: g.WaitForResources,
 		},
 		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
 	}

@@ -52,3 +52,15 @@ func TestFailedInstallAndMoveCanBeRetried(t *testing.T) {
 	s.kept()
 	s.settled()
 }
+
+func TestResourcesAreReportedOrAwaited(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, "resources")
+	s.write("public.yaml", "{apiVersion: v1, kind: Service, metadata: {name: public}, spec: {type: LoadBalancer, ports: [{port: 80}]}}")
+	s.program(widgets)
+	s.change("./widgets", "./public.yaml")
+	s.change("values: {}", "waitForResources: true\n      timeout: 3s")
+	s.fails("pulumi up --yes --skip-preview", "the install failed and was undone", "its load balancer has no address yet")
+	s.change("waitForResources: true", "waitForResources: false")
+	s.run("pulumi up --yes --skip-preview", "not-ready Service", "set waitForResources: true")
+}

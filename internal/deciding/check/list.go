@@ -4,7 +4,7 @@ package check
 var All = []Check{
 	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
 	Kept, KeepAdded, ClaimDeletion, Terminating,
-	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
+	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning, NotReady,
 	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook,
 	ImmutableField, ServiceAddress, EmptyClaims, ContentsLost, SecretsLeft, ResourcesLeft, SecretDiffers, SecretElsewhere, Repointed, CRDStays,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,

@@ -33,6 +33,8 @@ type Options struct {
 	HistoryMax      int // 0 keeps all
 	Allow           check.Allowances
 	Labels          map[string]string // added to the record's
+
+	WaitForResources bool
 }
 
 // Input is what a plan starts from.

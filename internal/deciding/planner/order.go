@@ -46,9 +46,11 @@ func locks(e env) (all []plan.Lock) {
 // revise lays out an apply or a rollback. One that changes nothing only waits, and tidies what a stopped run left.
 func revise(e env, o outline, record *model.Record, events events, labels recordLabels, unstick bool) *plan.Plan {
 	p := planOf(e, o)
-	if !changes(e, o, record) {
-		p.Stages = plan.Do("", awaitReady(e, o.objects, false, func(o object) bool { return !ready(o.write.Live) })...)
-		p.Commit = tidyStages(e, e.History.Deployed().Version)
+	changing := changes(e, o, record)
+	awaitResources, reportResources := resourceStages(e, o, changing)
+	if !changing {
+		p.Stages = plan.Do("", awaitReady(e, o.objects, false, func(o object) bool { return !rolledOut(o.write.Live) })...)
+		p.Stages, p.Commit = append(p.Stages, awaitResources...), append(tidyStages(e, e.History.Deployed().Version), reportResources...)
 		return p
 	}
 	noteLeftTemplates(e, o.objects)
@@ -61,6 +63,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		hookStage(o.objects, events.pre),
 		withCarried(o, objectStages(o.objects, awaitReady(e, o.objects, unstick, nil))),
 		copyResources(o),
+		awaitResources,
 		hookStage(o.objects, events.post),
 	)
 	p.Commit = slices.Concat(
@@ -70,6 +73,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		disownStage(p.Record),
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),
+		reportResources,
 	)
 	return p
 }
@@ -123,7 +127,7 @@ func sends(o object) bool {
 
 // waits reports whether the run waits for all workloads. It must when something is switched over to them.
 func waits(e env, objs objects) bool {
-	return e.Wait || e.moving() || slices.ContainsFunc(objs, func(o object) bool { return o.replacement != nil || o.writes() && o.change.route == lateRoute })
+	return e.Wait || e.WaitForResources || e.moving() || slices.ContainsFunc(objs, func(o object) bool { return o.replacement != nil || o.writes() && o.change.route == lateRoute })
 }
 
 // awaitReady waits for the workloads, or for only some.
@@ -141,7 +145,7 @@ func awaitReady(e env, objs objects, unstick bool, only func(object) bool) []pla
 	return []plan.Step{step}
 }
 
-func ready(live *unstructured.Unstructured) bool {
+func rolledOut(live *unstructured.Unstructured) bool {
 	result, err := status.Compute(live)
 	return err == nil && result.Status == status.CurrentStatus
 }

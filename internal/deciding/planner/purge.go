@@ -162,7 +162,7 @@ func checkPurge(e env, all inventory, running bool) {
 func running(removals []removal, live facts.Objects) bool {
 	return slices.ContainsFunc(removals, func(r removal) bool {
 		obj := live[r.id].Value
-		return obj != nil && model.RollsPods(r.id) && ready(obj) && model.Replicas(obj) > 0
+		return obj != nil && model.RollsPods(r.id) && rolledOut(obj) && model.Replicas(obj) > 0
 	})
 }
 

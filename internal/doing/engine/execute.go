@@ -151,6 +151,7 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	if err != nil {
 		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
 	}
+	p.Findings = s.Allow.Settle(append(p.Findings, p.journal.NotReady...))
 	if p.Status == model.Planned {
 		p.Status = model.Done
 	}

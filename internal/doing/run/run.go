@@ -32,7 +32,9 @@ type Runner struct {
 // Journal is what a run and its undo have done that their plans do not say.
 type Journal struct {
 	// Opened says that the pending record was written.
-	Opened     bool
+	Opened bool
+	// NotReady are the findings of a ReportResources.
+	NotReady   []model.Finding
 	executions sync.Map // *helm.Hook to helm.HookExecution
 }
 
@@ -132,6 +134,11 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return waiter{r}.awaitConversion(ctx, step)
 	case plan.AwaitReady:
 		return waiter{r}.awaitReady(ctx, step)
+	case plan.AwaitResources:
+		return waiter{r}.awaitResources(ctx, step)
+	case plan.ReportResources:
+		waiter{r}.reportResources(ctx, step)
+		return nil
 	case plan.AwaitStopped:
 		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
 	case plan.AwaitGone:

@@ -53,6 +53,7 @@ func (c *command) revisionFlags() {
 	c.choice("atomic", "the same as --rollback-on-failure", &c.opts.NoUndo, true, undo)
 	f := c.Flags()
 	f.IntVar(&c.opts.HistoryMax, "history-max", c.settings.MaxHistory, "the most revisions to keep; 0 keeps all")
+	f.BoolVar(&c.opts.WaitForResources, "wait-for-resources", false, "also wait for custom resources, APIServices, PVCs and load balancers")
 	f.BoolVar(&c.takeOwnership, "take-ownership", false, "the same as --allow unowned,owned-elsewhere")
 }
 

@@ -68,7 +68,7 @@ func (c *call) get(ctx context.Context, at place) (*refit.Release, error) {
 func (c *call) options(at place) refit.Options {
 	return refit.Options{
 		RESTConfig: c.cluster, Namespace: at.namespace, Allow: coreAllowances(c.in.allow), Timeout: c.in.timeout,
-		Progress: c.progress,
+		Progress: c.progress, WaitForResources: c.in.waitForResources,
 	}
 }
 

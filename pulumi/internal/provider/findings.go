@@ -143,6 +143,8 @@ func asInput(o refit.Option) string {
 		return fmt.Sprintf("set from: %q", o.Value)
 	case "create-namespace":
 		return "set createNamespace: true"
+	case "wait-for-resources":
+		return "set waitForResources: true"
 	case "set":
 		return "set values." + strings.TrimSuffix(o.Value, "=true") + ": true"
 	}

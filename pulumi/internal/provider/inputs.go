@@ -41,6 +41,7 @@ type inputs struct {
 	source, version, repo string
 	values                map[string]any
 	createNamespace       bool
+	waitForResources      bool
 	from                  string
 	allow                 []string
 	timeout               time.Duration
@@ -72,6 +73,7 @@ func readRelease(r *reader, urn resource.URN) inputs {
 	in.source, in.version, in.repo = r.text("source"), r.text("version"), r.text("repo")
 	in.values, in.from, in.allow = r.table("values"), r.text("from"), r.texts("allow")
 	in.createNamespace, _ = r.flag("createNamespace")
+	in.waitForResources, _ = r.flag("waitForResources")
 	in.timeout = readTimeout(r)
 	return in
 }

@@ -59,6 +59,9 @@ resources:
         items:
           type: string
         description: Checks to override, each as CHECK or CHECK=OBJECT. `refit explain` lists them.
+      waitForResources:
+        type: boolean
+        description: Also wait for custom resources, APIServices, PVCs and load balancers, and undo the run if they do not become ready.
       timeout:
         type: string
         description: How long each step and each hook may take, such as `90s` or `10m`; by default `5m`. A bare number counts seconds.
