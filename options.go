@@ -25,6 +25,9 @@ type Options struct {
 	DryRun bool
 	// Diff fills in Change.Diff.
 	Diff bool
+	// DiffContext is the number of lines around a change in a diff. It defaults
+	// to 3; a negative number shows whole objects.
+	DiffContext *int
 	// NoWait does not wait for workloads, unless something is switched over to them.
 	NoWait bool
 	// NoUndo leaves a failed run as it is.
@@ -37,6 +40,8 @@ type Options struct {
 	// HistoryMax is the most revisions kept. It defaults to HELM_MAX_HISTORY or
 	// 10; a negative number keeps all.
 	HistoryMax int
+	// Description, if a revision is written, takes the place of Helm's usual one.
+	Description string
 
 	// BackupFile is where a backup goes, in place of the user's state folder.
 	BackupFile string
@@ -61,12 +66,14 @@ type SourceOptions struct {
 	InsecureSkipTLSVerify     bool
 	PlainHTTP                 bool
 	// These default to the user's Helm configuration.
-	RegistryConfig, RepositoryConfig, RepositoryCache string
+	RegistryConfig, RepositoryConfig, RepositoryCache, ContentCache string
 
 	ValueFiles                                   []string
 	Set, SetString, SetFile, SetJSON, SetLiteral []string
 	// Values are laid over all of the above.
 	Values map[string]any
+
+	DependencyUpdate, SkipSchemaValidation, EnableDNS, RenderSubchartNotes bool
 
 	PostRenderer     string
 	PostRendererArgs []string
@@ -84,11 +91,17 @@ type ApplyOptions struct {
 	From            string
 	CreateNamespace bool
 	// Labels are added to those of the release's record, which outlast upgrades.
+	// The value "null" removes one.
 	Labels map[string]string
 	// OnlyCRDs and SkipCRDs take only the CRDs, or all but them. The rest is not pruned.
 	OnlyCRDs, SkipCRDs bool
 	// InstallOnly fails if the release exists, and UpgradeOnly if it does not.
 	InstallOnly, UpgradeOnly bool
+	// Replace lets InstallOnly pass if the release's last revision failed.
+	Replace bool
+	// AssumeComing makes a missing namespace or custom kind a warning, since
+	// another release may bring it. It counts only in a plan.
+	AssumeComing bool
 	// These treat the previous revision's values as Helm's flags do.
 	ResetValues, ReuseValues, ResetThenReuseValues bool
 }
@@ -99,6 +112,11 @@ type UninstallOptions struct {
 
 	// Purge also deletes the release's CRDs with all their objects, after a backup.
 	Purge bool
+	// KeepHistory keeps the release's records, and marks the newest uninstalled.
+	KeepHistory bool
+	// Cascade is what becomes of the deleted objects' dependents: background,
+	// which is the default, foreground or orphan. What holds data stays in any case.
+	Cascade string
 	// Confirm, unless it is nil, is shown a purge's plan and may refuse it.
 	Confirm func(plan *Result) bool
 }

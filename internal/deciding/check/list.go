@@ -5,7 +5,7 @@ var All = []Check{
 	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
-	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook,
+	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook, HelmFlag,
 	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
@@ -53,6 +53,11 @@ var (
 		Name:    "helm-cannot",
 		Summary: "After `refit prepare`, Helm would still fail or do harm.",
 		Doc:     "The finding says why. It is a warning where only Helm 4's server-side apply is concerned. `refit apply` has none of these limits.",
+	}
+	HelmFlag = Check{
+		Name:    "helm-flag",
+		Summary: "A flag of Helm's or helm-diff's was taken, and does less than it does there.",
+		Doc:     "`--force` and its kin lift no blocker and delete no data. refit replaces objects with immutable fields by itself, and each other risk has its own `--allow`.",
 	}
 	RecordSize = Check{
 		Name:    "record-size",
@@ -152,8 +157,8 @@ var (
 	}
 	DuplicateKey = Check{
 		Name:    "duplicate-key",
-		Summary: "A chart sets one key twice in a map.",
-		Doc:     "The last one wins, as under Helm. The line is that of the rendered template. In manifests and values files, a repeated key is an error.",
+		Summary: "A chart or a values file sets one key twice in a map.",
+		Doc:     "The last one wins, as under Helm. For a chart, the line is that of the rendered template. In manifests, a repeated key is an error.",
 	}
 	UnknownHook = Check{
 		Name:    "unknown-hook",

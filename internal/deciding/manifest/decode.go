@@ -117,28 +117,35 @@ func decodeStrictly(doc Doc) (any, error) {
 	return value, checkEnd(doc)
 }
 
-// Values lays the documents of a values file over base, as Helm does.
-func Values(base map[string]any, path, text string) error {
+// Values lays the documents of a values file over base, as Helm does. Of a
+// repeated key the last one wins, and repeats has each document's first.
+func Values(base map[string]any, path, text string) (repeats []string, err error) {
 	var aliases Aliases
 	for doc := range documents(path, text) {
 		if err := aliases.Add(doc); err != nil {
-			return err
+			return nil, err
 		}
-		value, err := decodeStrictly(doc)
+		value, repeat, err := decode(doc)
+		if err == nil {
+			err = checkEnd(doc)
+		}
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if repeat != "" {
+			repeats = append(repeats, repeat)
 		}
 		table, ok := value.(map[string]any)
 		if !ok && value != nil {
-			return fmt.Errorf("%s: values must be a map of names to values", doc.Where())
+			return nil, fmt.Errorf("%s: values must be a map of names to values", doc.Where())
 		}
 		if err := CheckNesting(table); err != nil {
-			return fmt.Errorf("%s: %w", doc.Where(), err)
+			return nil, fmt.Errorf("%s: %w", doc.Where(), err)
 		}
 		withFloats(table)
 		merge(base, table)
 	}
-	return nil
+	return repeats, nil
 }
 
 // withFloats makes every number a float64, which is what templates get from Helm.

@@ -54,10 +54,10 @@ func FuzzValues(f *testing.F) {
 	seeded.Fuzz(f, samples...)
 	f.Fuzz(func(t *testing.T, text string) {
 		values, again := map[string]any{}, map[string]any{}
-		if err := Values(values, "f.yaml", text); err != nil && !strings.HasPrefix(err.Error(), "f.yaml") {
+		if _, err := Values(values, "f.yaml", text); err != nil && !strings.HasPrefix(err.Error(), "f.yaml") {
 			t.Fatalf("no file in %q", err)
 		}
-		if err := Values(again, "again", Marshal(values)); err != nil || !sameJSON(t, again, values) {
+		if repeats, err := Values(again, "again", Marshal(values)); err != nil || repeats != nil || !sameJSON(t, again, values) {
 			t.Fatalf("%v is written as %q and read as %v (%v)", values, Marshal(values), again, err)
 		}
 	})

@@ -11,7 +11,7 @@ func TestNestingLimit(t *testing.T) {
 		lists := strings.Repeat("[", levels-1) + strings.Repeat("]", levels-1)
 		for _, text := range []string{plain + "x: " + lists, `{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "x": ` + lists + "}"} {
 			_, err := read(text)
-			valuesErr := Values(map[string]any{}, "f.yaml", text)
+			_, valuesErr := Values(map[string]any{}, "f.yaml", text)
 			if !errors.Is(err, want) || !errors.Is(valuesErr, want) {
 				t.Errorf("%d levels: got %v and %v", levels, err, valuesErr)
 			}

@@ -41,7 +41,7 @@ func TestOddKeysOfLargeValues(t *testing.T) {
 	list := make([]any, batch+1)
 	for _, key := range []string{"", "null", "a\nb\n", strings.Repeat("k", 200)} {
 		want, got := map[string]any{key: list, "z": []any{map[string]any{key: map[string]any{key: list}}}}, map[string]any{}
-		if err := Values(got, "f", Marshal(want)); err != nil || !reflect.DeepEqual(got, want) {
+		if repeats, err := Values(got, "f", Marshal(want)); err != nil || repeats != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: %v", key, err)
 		}
 	}

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -35,6 +36,16 @@ func (s *Source) fetchChart(spec Spec) error {
 	if err != nil {
 		return fmt.Errorf("cannot get chart %s: %s", name, strings.ReplaceAll(err.Error(), spec.Ref, name))
 	}
+	if err = s.loadChart(name, file); !spec.dependencyUpdate || !errors.Is(err, errDependencies) {
+		return err
+	}
+	if err := updateDependencies(spec, file); err != nil {
+		return fmt.Errorf("updating the dependencies of chart %s: %w", name, err)
+	}
+	return s.loadChart(name, file)
+}
+
+func (s *Source) loadChart(name, file string) (err error) {
 	if err = new(chartGuard).path(file); err == nil {
 		s.chart, err = loader.Load(file)
 	}
@@ -98,7 +109,7 @@ func (s *Source) checkChart(name string) error {
 		needed = append(needed, d)
 	}
 	if err := action.CheckDependencies(s.chart, needed); err != nil {
-		return fmt.Errorf("chart %s lacks dependencies; run `helm dependency build`: %w", name, err)
+		return fmt.Errorf("chart %s %w; run `refit dependency build`, or pass --dependency-update: %w", name, errDependencies, err)
 	}
 	return nil
 }

@@ -20,14 +20,16 @@ type Options struct {
 	Verify  bool
 	Keyring string
 
-	Username, Password                                string
-	PassCredentials                                   bool
-	CAFile, CertFile, KeyFile                         string
-	InsecureSkipTLSVerify, PlainHTTP                  bool
-	RegistryConfig, RepositoryConfig, RepositoryCache string
+	Username, Password                                              string
+	PassCredentials                                                 bool
+	CAFile, CertFile, KeyFile                                       string
+	InsecureSkipTLSVerify, PlainHTTP                                bool
+	RegistryConfig, RepositoryConfig, RepositoryCache, ContentCache string
 
 	ValueFiles, Set, SetString, SetFile, SetJSON, SetLiteral []string
 	Values                                                   map[string]any
+
+	DependencyUpdate, SkipSchemaValidation, EnableDNS, RenderSubchartNotes bool
 
 	PostRenderer     string
 	PostRendererArgs []string
@@ -40,6 +42,7 @@ func (o Options) Spec(ref string) Spec {
 	settings.RegistryConfig = cmp.Or(o.RegistryConfig, settings.RegistryConfig)
 	settings.RepositoryConfig = cmp.Or(o.RepositoryConfig, settings.RepositoryConfig)
 	settings.RepositoryCache = cmp.Or(o.RepositoryCache, settings.RepositoryCache)
+	settings.ContentCache = cmp.Or(o.ContentCache, settings.ContentCache)
 	if o.Devel {
 		o.Version = cmp.Or(o.Version, ">0.0.0-0")
 	}
@@ -47,6 +50,8 @@ func (o Options) Spec(ref string) Spec {
 	return Spec{
 		Ref: ref, Stdin: o.Stdin, Settings: settings, Values: o.Values,
 		PostRenderer: o.PostRenderer, PostRendererArgs: o.PostRendererArgs,
+		dependencyUpdate: o.DependencyUpdate,
+		rendering:        rendering{skipSchema: o.SkipSchemaValidation, dns: o.EnableDNS, subchartNotes: o.RenderSubchartNotes},
 		Fetch: action.ChartPathOptions{
 			Version: o.Version, RepoURL: o.Repo, Verify: o.Verify, Keyring: cmp.Or(o.Keyring, filepath.Join(gnupg, "pubring.gpg")),
 			Username: o.Username, Password: o.Password, PassCredentialsAll: o.PassCredentials, PlainHTTP: o.PlainHTTP,

@@ -36,6 +36,8 @@ type Target struct {
 
 	Previous *model.Record // whose values may be reused
 	Reuse    Reuse
+
+	rendering rendering // the source's
 }
 
 // Render returns what the source asks for.
@@ -51,6 +53,7 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 		}
 		return out, err
 	}
+	t.rendering = s.rendering
 	values, defaults, err := s.reuse(t.Reuse, t.Previous)
 	if err != nil {
 		return nil, err
@@ -59,6 +62,7 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 	if err != nil {
 		return nil, fmt.Errorf("rendering chart %s: %w", s.chart.Name(), err)
 	}
+	out.Findings = append(out.Findings, s.findings...)
 	if len(crdsOf(out)) == 0 {
 		out.Switches = s.findSwitches(ctx, t, out, defaults)
 	}
@@ -89,7 +93,7 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	if err != nil {
 		return nil, err
 	}
-	out.Notes = files[path.Join(ch.Name(), "templates", "NOTES.txt")]
+	out.Notes = t.rendering.notes(ch, files)
 	out.Findings = unavailableAPIs(ch, catalog)
 	var docs []manifest.Doc
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -145,14 +149,14 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 	release := common.ReleaseOptions{
 		Name: t.Release.Name, Namespace: t.Release.Namespace, Revision: t.Revision, IsInstall: t.Install, IsUpgrade: !t.Install,
 	}
-	top, err := util.ToRenderValues(ch, values, release, capabilities)
+	top, err := util.ToRenderValuesWithSchemaValidation(ch, values, release, capabilities, t.rendering.skipSchema)
 	if err != nil {
 		return nil, err
 	}
 	if t.Lookup == nil {
-		return engine.Engine{}.RenderWithContext(ctx, ch, top)
+		return engine.Engine{EnableDNS: t.rendering.dns}.RenderWithContext(ctx, ch, top)
 	}
-	return engine.RenderWithClientProvider(ch, top, t.Lookup(catalog))
+	return t.rendering.withLookup(ctx, ch, top, t.Lookup(catalog))
 }
 
 // unavailableAPIs finds templates that ask for a kind of an API that did not

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Spec says where a source is and how to fill it in.
@@ -37,6 +38,9 @@ type Spec struct {
 
 	PostRenderer     string
 	PostRendererArgs []string
+
+	dependencyUpdate bool
+	rendering        rendering
 }
 
 func (spec Spec) stdin() io.Reader { return cmp.Or[io.Reader](spec.Stdin, os.Stdin) }
@@ -51,6 +55,9 @@ type Source struct {
 	docs  []manifest.Doc
 	post  postRenderer
 	limit budget
+
+	rendering rendering
+	findings  []model.Finding // about the values files
 }
 
 // Metadata names the chart. Manifests get a name too, since Helm needs one.
@@ -70,7 +77,7 @@ func (s *Source) Docs() []manifest.Doc { return s.docs }
 
 // Load fetches and reads a source.
 func Load(spec Spec) (*Source, error) {
-	s := &Source{}
+	s := &Source{rendering: spec.rendering}
 	if err := s.read(spec); err != nil {
 		return nil, err
 	}
@@ -78,7 +85,7 @@ func Load(spec Spec) (*Source, error) {
 		return nil, fmt.Errorf("--verify needs a packaged chart, and %s holds manifests", spec.Ref)
 	}
 	var err error
-	if s.Values, err = readValues(spec); err != nil {
+	if s.Values, s.findings, err = readValues(spec); err != nil {
 		return nil, err
 	}
 	if s.chart == nil && len(s.Values) > 0 {

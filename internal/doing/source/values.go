@@ -14,14 +14,16 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // readValues reads the values files as it would manifests, and lays the other
 // flags over them. Helm's MergeValues cannot start from values that are parsed already.
-func readValues(spec Spec) (map[string]any, error) {
+func readValues(spec Spec) (map[string]any, []model.Finding, error) {
 	if spec.Ref == "-" && slices.Contains(spec.Flags.ValueFiles, "-") {
-		return nil, errors.New("standard input can hold the source or values, not both")
+		return nil, nil, errors.New("standard input can hold the source or values, not both")
 	}
 	files := &valuesFiles{spec: spec}
 	merged, err := files.merge()
@@ -33,14 +35,15 @@ func readValues(spec Spec) (map[string]any, error) {
 		err = manifest.CheckNesting(merged)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading values: %w", err)
+		return nil, nil, fmt.Errorf("reading values: %w", err)
 	}
-	return merged, nil
+	return merged, files.findings, nil
 }
 
 type valuesFiles struct {
-	spec  Spec
-	limit budget
+	spec     Spec
+	limit    budget
+	findings []model.Finding
 }
 
 // merge reads the files of -f. It parses none until all are known to be within the limits.
@@ -59,8 +62,12 @@ func (v *valuesFiles) merge() (map[string]any, error) {
 	}
 	merged := map[string]any{}
 	for _, file := range files {
-		if err := manifest.Values(merged, file.Path, file.Text); err != nil {
+		repeats, err := manifest.Values(merged, file.Path, file.Text)
+		if err != nil {
 			return nil, err
+		}
+		for _, repeat := range repeats {
+			v.findings = append(v.findings, check.DuplicateKey.Warn(model.ObjectID{}, repeat+". The last one wins.", ""))
 		}
 	}
 	return merged, nil

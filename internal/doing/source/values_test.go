@@ -57,8 +57,6 @@ func TestBadValuesNameTheirCause(t *testing.T) {
 		flags values.Options
 		want  string
 	}{
-		{text: "---\na:\n  b: hunter2\nc: 1\na: {}\n", want: `v.yml:5: the key "a" is already set on line 2`},
-		{text: "{\"a\": 1,\n\"a\": \"hunter2\"}", want: `v.yml:2: the key "a" is already set on line 1`},
 		{text: "  a: 1\nb: hunter2\n", want: "v.yml:1: invalid YAML: more text follows"},
 		{text: "# c\n---\n- hunter2\n", want: "v.yml:3: values must be a map"},
 		{text: "a: *hunter2\n", want: "unknown anchor"},
@@ -68,6 +66,26 @@ func TestBadValuesNameTheirCause(t *testing.T) {
 	} {
 		if _, err := valuesOf(t, c.text, c.flags); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestRepeatedKeyInValuesWarns(t *testing.T) {
+	for text, want := range map[string]string{
+		"---\na:\n  b: hunter2\nc: 1\na: {d: 2}\n": `v.yml:5: the key "a" is already set on line 2`,
+		"{\"a\": 1,\n\"a\": \"hunter2\"}":          `v.yml:2: the key "a" is already set on line 1`,
+		"a: 1\n---\nb:\n  c: 1\n  c: hunter2\n":    `v.yml:5: the key "c" is already set on line 4`,
+	} {
+		flags := values.Options{ValueFiles: []string{"v.yml"}}
+		out, err := render(t, map[string]string{"c/Chart.yaml": chartFile, "v.yml": text}, Spec{Ref: "c", Flags: flags})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if helms, err := flags.MergeValues(nil); err != nil || !reflect.DeepEqual(out.Values, helms) {
+			t.Errorf("got %v, and Helm %v (%v)", out.Values, helms, err)
+		}
+		if f := out.Findings; len(f) != 1 || f[0].Check != "duplicate-key" || f[0].Severity != "warning" || f[0].Message != want+". The last one wins." {
+			t.Errorf("got %v, want %s", f, want)
 		}
 	}
 }

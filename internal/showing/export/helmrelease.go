@@ -68,7 +68,7 @@ func helmReleasesIn(docs []manifest.Doc) (all []*helmRelease, err error) {
 	for _, doc := range docs {
 		// The parser drops the status, which says what Flux has installed.
 		bodies := []map[string]any{{}}
-		if err := manifest.Values(bodies[0], doc.Path, doc.Text); err != nil {
+		if _, err := manifest.Values(bodies[0], doc.Path, doc.Text); err != nil {
 			return nil, err
 		}
 		for i := 0; i < len(bodies); i++ {

@@ -13,6 +13,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -149,6 +150,8 @@ func (in *input) renderWithCRDs(ctx context.Context) (rendering, error) {
 	for _, f := range r.Findings {
 		if model.Is(f.Object, model.CRD) {
 			in.warn("%s: %s", f.Object.Name, f.Message)
+		} else if f.Check == check.DuplicateKey.Name && f.Object == (model.ObjectID{}) { // in a values file
+			in.warn("%s", f.Message)
 		}
 	}
 	return r, nil
