@@ -14,6 +14,9 @@ other_programs := etcd helm3 helm4 helm kustomize
 ifneq ($(shell command -v micromamba),)
 ifneq ($(FROM),source)
 other_programs += flux goreleaser helmfile
+ifeq ($(wildcard /usr/lib/postgresql/*/bin/postgres),)
+other_programs += postgres
+endif
 endif
 endif
 

@@ -47,6 +47,15 @@ from_conda() {
 	ln -L "$prefix/bin/$file" "$work/$1"
 }
 
+# PostgreSQL needs its libraries and data files, so it keeps its prefix and gets a link.
+postgres_from_conda() {
+	echo "Taking postgres from conda-forge" >&2
+	rm -rf "$1/postgresql"
+	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$1/postgresql" postgresql=18 >&2 ||
+		die "could not install postgresql"
+	ln -sf ../postgresql/bin/postgres "$1/bin/postgres"
+}
+
 # from_source PROGRAM leaves $work/PROGRAM.
 from_source() {
 	echo "Building $1 from source; this can take minutes" >&2
@@ -58,7 +67,7 @@ from_source() {
 	# golangci-lint supports only its own dependency versions, so it stays out of go.mod.
 	golangci-lint) GOBIN=$work go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci" ;;
 	kustomize) GOBIN=$work go install "sigs.k8s.io/kustomize/kustomize/v5@v$kustomize" ;;
-	flux | goreleaser | helmfile) die "$1 comes only from conda-forge, which needs micromamba" ;;
+	flux | goreleaser | helmfile | postgres) die "$1 comes only from conda-forge, which needs micromamba" ;;
 	*) die "unknown program $1" ;;
 	esac
 }
@@ -113,6 +122,8 @@ main() {
 			continue
 		elif [[ $program == helm ]]; then
 			ln -sf helm4 "$dir/bin/helm"
+		elif [[ $program == postgres && $from == conda ]]; then
+			postgres_from_conda "$dir"
 		else
 			"from_$from" "$program"
 			mv "$work/$program" "$dir/bin/$program"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	helmrelease "helm.sh/helm/v4/pkg/release"
 	helm "helm.sh/helm/v4/pkg/release/v1"
@@ -53,11 +52,7 @@ func (s Store) use(ctx context.Context, namespace string, call func(*helmstorage
 	case model.ConfigMap:
 		d = driver.NewConfigMaps(core.ConfigMaps(namespace))
 	default:
-		sql, err := driver.NewSQL(os.Getenv("HELM_DRIVER_SQL_CONNECTION_STRING"), namespace)
-		if err != nil {
-			return err
-		}
-		d = sql
+		return s.client.Do(ctx, func() error { return useSQL(namespace, call) })
 	}
 	return s.client.Do(ctx, func() error { return call(helmstorage.Init(d)) })
 }
@@ -124,10 +119,7 @@ func (s Store) Delete(ctx context.Context, id model.ReleaseID, revision int) err
 		name := fmt.Sprintf("%s.%s.v%d", helmstorage.HelmStorageType, id.Name, revision)
 		return s.client.Write().Delete(ctx, model.NewID(s.Kind, id.Namespace, name), "", metav1.Preconditions{}, metav1.DeletePropagationBackground)
 	}
-	return unlessGone(s.use(ctx, id.Namespace, func(st *helmstorage.Storage) error {
-		_, err := st.Delete(id.Name, revision)
-		return err
-	}))
+	return unlessGone(s.use(ctx, id.Namespace, func(st *helmstorage.Storage) error { return deleteRow(st, id.Name, revision) }))
 }
 
 // encodedSecrets puts a record into the Secrets that Helm's driver writes.
