@@ -20,6 +20,7 @@ func Config(settings *cli.EnvSettings) (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	limitRate(config, settings.QPS, settings.BurstLimit)
 	return config, nil
 }
 
