@@ -75,6 +75,12 @@ var commands = map[string]command{
 	"repository":  serveRepository,
 	"registry":    serveRegistry,
 
+	"only":     only,
+	"page":     page,
+	"contexts": contexts,
+	"signer":   signer,
+	"postgres": startPostgres,
+
 	"journal":        startJournal,
 	"always-served":  alwaysServed,
 	"one-generation": oneGeneration,

@@ -155,10 +155,13 @@ func copyFile(from, to string, replacer *strings.Replacer) error {
 	return os.WriteFile(to, []byte(replacer.Replace(string(data))), 0o600)
 }
 
-// condition answers [corpus], [helmfile], and [kube:30] for Kubernetes 1.30 or later.
+// condition answers [corpus], [helmfile], [postgres], and [kube:30] for Kubernetes 1.30 or later.
 func condition(name string) (bool, error) {
 	if name == "corpus" {
 		return os.Getenv("REFIT_CORPUS") != "", nil
+	}
+	if name == "postgres" {
+		return postgresDir() != "", nil
 	}
 	if name == "helmfile" {
 		_, err := os.Stat(filepath.Join(toolsDir, name))

@@ -148,7 +148,7 @@ func TestHelmfilePage(t *testing.T) {
 	}
 	s := newShell(t)
 	s.publishCertManager()
-	page := s.blocks("helmfile.md", "yaml", 1)[0]
+	page := s.blocks("helmfile.md", "yaml", 2)[1]
 	const context = "    kubeContext: prod\n"
 	helmfile := s.withContexts()
 

@@ -24,7 +24,7 @@ func Rollback(ctx context.Context, req Request, revision int) (*model.Result, er
 			return nil, fmt.Errorf("release %s has no earlier revision that was deployed", s.Release)
 		}
 		if !slices.ContainsFunc(history.Heads, func(h model.Head) bool { return h.Revision == wanted }) {
-			return nil, fmt.Errorf("release %s has no revision %d; `helm history` lists them", s.Release, wanted)
+			return nil, fmt.Errorf("release %s has no revision %d; `refit history` lists them", s.Release, wanted)
 		}
 		target, err := s.store.Get(ctx, s.Release, wanted)
 		if err != nil {

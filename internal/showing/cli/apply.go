@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"helm.sh/helm/v4/pkg/action"
 
 	"github.com/refit-k8s/refit"
 )
@@ -47,10 +48,30 @@ changes to immutable fields. Give it the chart and values that Helm will get.`,
 }
 
 func newInstall() *cobra.Command {
-	return deploying(refit.Apply, &refit.ApplyOptions{InstallOnly: true}, &cobra.Command{
+	opts, naming := &refit.ApplyOptions{InstallOnly: true}, &action.Install{}
+	c := newCommand(&cobra.Command{
 		Use:   "install RELEASE SOURCE",
 		Short: "Apply a release that does not exist yet",
 		Long:  "Do what apply does, but fail if the release exists.\n\n" + sourceHelp,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if naming.GenerateName || naming.NameTemplate != "" {
+				return takes(1, 2)(cmd, args)
+			}
+			return takes(2, 2)(cmd, args)
+		},
+	}, &opts.Options)
+	c.deployFlags(opts)
+	f := c.Flags()
+	f.BoolVarP(&naming.GenerateName, "generate-name", "g", false, "name the release after the source and the time, in place of RELEASE")
+	f.StringVar(&naming.NameTemplate, "name-template", "", "name the release by this template, in place of RELEASE")
+	f.BoolVar(&opts.Replace, "replace", false, "also install over a release whose last revision failed")
+	return c.run(func(args []string) (*refit.Result, error) {
+		release, source, err := naming.NameAndChart(args)
+		if err != nil {
+			return nil, err
+		}
+		opts.Stdin = c.InOrStdin()
+		return refit.Apply(c.Context(), release, source, *opts)
 	})
 }
 
@@ -72,9 +93,21 @@ type deployment func(ctx context.Context, release, source string, opts refit.App
 func deploying(deploy deployment, opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(2, 2)
 	c := newCommand(cmd, &opts.Options)
+	c.deployFlags(opts)
+	return c.run(func(args []string) (*refit.Result, error) {
+		opts.Stdin = cmd.InOrStdin()
+		return deploy(cmd.Context(), args[0], args[1], *opts)
+	})
+}
+
+// deployFlags are those of the commands that apply a source.
+func (c *command) deployFlags(opts *refit.ApplyOptions) {
 	c.revisionFlags()
 	c.sourceFlags(&opts.SourceOptions)
-	f := cmd.Flags()
+	c.alwaysFlags("disable-openapi-validation", "hide-secret")
+	f := c.Flags()
+	f.Bool("hide-notes", false, "do not print the chart's notes")
+	f.StringToStringVarP(&opts.Labels, "labels", "l", nil, "label the release's record: key1=val1,key2=null")
 	f.StringVar(&opts.From, "from", "", "rename or move the release [NAMESPACE/]NAME into this one")
 	f.BoolVar(&opts.CreateNamespace, "create-namespace", false, "create the release's namespace if it does not exist")
 	f.BoolVar(&opts.OnlyCRDs, "only-crds", false, "apply only the CRDs, templated ones included")
@@ -82,8 +115,4 @@ func deploying(deploy deployment, opts *refit.ApplyOptions, cmd *cobra.Command) 
 	f.BoolVar(&opts.ResetValues, "reset-values", false, "forget the last revision's values")
 	f.BoolVar(&opts.ReuseValues, "reuse-values", false, "reuse the last revision's values, the old chart's defaults included")
 	f.BoolVar(&opts.ResetThenReuseValues, "reset-then-reuse-values", false, "reuse the last revision's values over the new chart's defaults")
-	return c.run(func(args []string) (*refit.Result, error) {
-		opts.Stdin = cmd.InOrStdin()
-		return deploy(cmd.Context(), args[0], args[1], *opts)
-	})
 }

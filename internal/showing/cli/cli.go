@@ -36,6 +36,12 @@ var errPending = errors.New("changes are pending")
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	root := newRoot()
+	args := asPlugin(root, os.Args[0], os.Args[1:])
+	if code, ran := handOver(root, args); ran {
+		return code
+	}
+
 	// Helm's and Kubernetes' libraries log what refit reports itself, and some
 	// of their lines quote values.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -50,11 +56,10 @@ func Main() int {
 	defer stop()
 	// Once the first signal has come, a second ends the process at once.
 	context.AfterFunc(ctx, stop)
-	root := newRoot()
-	return execute(ctx, root, asPlugin(root, os.Args[0], os.Args[1:]), os.Stdin, os.Stdout, os.Stderr)
+	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
-// Run runs one command line and returns its exit code.
+// Run runs one of refit's own commands and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return execute(ctx, newRoot(), args, stdin, stdout, stderr)
 }
@@ -83,7 +88,8 @@ func newRoot() *cobra.Command {
 		Short: "Install, upgrade, move and remove Kubernetes operators safely",
 		Long: `refit installs, upgrades, moves and removes Kubernetes operators without CRD
 conflicts, half-applied releases or lost objects. It checks the whole change
-before the first write, and leaves an ordinary Helm release.
+before the first write, and leaves an ordinary Helm release. It stands in for
+the helm program.
 
 Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 3 blocked with nothing written.`,
@@ -92,8 +98,14 @@ Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(clusterCommands()...)
-	root.AddCommand(newExport(), newExplain(), newVersion())
+	takeGlobalFlags(root)
+	root.AddGroup(&cobra.Group{ID: "refit", Title: "Commands:"})
+	root.SetHelpCommandGroupID("refit")
+	root.SetCompletionCommandGroupID("refit")
+	for _, cmd := range append(clusterCommands(), newDiff(), newExport(), newExplain(), newVersion()) {
+		cmd.GroupID = "refit"
+		root.AddCommand(cmd)
+	}
 	return root
 }
 

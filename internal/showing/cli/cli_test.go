@@ -32,11 +32,11 @@ func TestManualHasEveryCheck(t *testing.T) {
 }
 
 func TestManualHasEveryFlag(t *testing.T) {
-	manual := doc(t, "commands.md")
-	for _, cmd := range clusterCommands() {
+	manual := doc(t, "commands.md") + doc(t, "helm-cli.md")
+	for _, cmd := range append(clusterCommands(), newDiffUpgrade()) {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			if !strings.Contains(manual, "--"+f.Name) && !strings.HasPrefix(f.Name, "kube-") {
-				t.Errorf("docs/commands.md lacks %s --%s", cmd.Name(), f.Name)
+				t.Errorf("the manual lacks %s --%s", cmd.Name(), f.Name)
 			}
 		})
 	}
@@ -45,11 +45,13 @@ func TestManualHasEveryFlag(t *testing.T) {
 func TestMistakesGetOneMessage(t *testing.T) {
 	for line, want := range map[string]string{
 		"apply op":                       "usage: refit apply RELEASE SOURCE",
-		"apply op . --wait-for-jobs":     "does not take Helm's --wait-for-jobs: make the Job",
-		"install op . -g":                "does not take Helm's --generate-name",
+		"install .":                      "usage: refit install RELEASE SOURCE",
+		"apply op . --server-side=maybe": "use true, false, auto",
+		"apply op . --color=red":         "use never, auto, always",
+		"diff op .":                      "usage: refit diff upgrade RELEASE SOURCE",
 		"apply op . --nonsense":          "unknown flag: --nonsense; see `refit apply --help`",
 		"apply op . --wait=maybe":        "use false, hookOnly, legacy, true, watcher",
-		"apply op . -o yaml":             "use text, json, markdown",
+		"apply op . -o xml":              "use text, json, yaml, markdown",
 		"apply op .":                     "no cluster is configured",
 		"explain nonsense":               `no check named "nonsense"`,
 		"check . --old . --kube-version": "needs an argument",

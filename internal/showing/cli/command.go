@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -34,20 +35,36 @@ type command struct {
 	settings *helmcli.EnvSettings
 	progress report.Progress
 
+	// show prints a result.
+	show func(*refit.Result) error
+
 	output        string
+	logLevel      int
 	detailedExit  bool
 	takeOwnership bool
 	// offline says that the command needs no cluster.
 	offline bool
 }
 
-// newCommand adds the flags that every command has, bound to opts.
+// newCommand is connected, for a command that reports in refit's formats.
 func newCommand(cmd *cobra.Command, opts *refit.Options) *command {
-	c := &command{Command: cmd, opts: opts, settings: helmcli.New()}
-	c.connectionFlags()
+	c := connected(cmd, opts)
+	c.show = c.report
 	f := cmd.Flags()
 	f.StringVarP(&c.output, "output", "o", "text", "print the result as "+strings.Join(report.Formats, ", "))
 	f.BoolVar(&opts.Diff, "diff", false, "show how each object changes")
+	for _, name := range []string{"color", "colour"} {
+		f.StringVar(&c.settings.ColorMode, name, c.settings.ColorMode, "colour the output: never, auto or always")
+	}
+	return c
+}
+
+// connected adds the flags that every command has, bound to opts.
+func connected(cmd *cobra.Command, opts *refit.Options) *command {
+	c := &command{Command: cmd, opts: opts, settings: helmcli.New(), output: "text"}
+	cmd.SetUsageFunc(usage)
+	c.connectionFlags()
+	f := cmd.Flags()
 	f.BoolVar(&c.detailedExit, "detailed-exitcode", false, "exit with 2 when a plan has changes")
 	f.StringSliceVar(&opts.Allow, "allow", nil, "override a check: CHECK, or CHECK=OBJECT for one object (see refit explain)")
 	f.IntVar(&opts.Concurrency, "concurrency", 16, "the most requests in flight")
@@ -61,22 +78,52 @@ func (c *command) run(do func(args []string) (*refit.Result, error)) *cobra.Comm
 		if err := c.prepare(); err != nil {
 			return err
 		}
-		c.startProgress()
-		c.opts.Progress = func(event refit.Event) { c.progress.Show(event) }
-		result, err := do(args)
-		c.progress.Close()
-		if result == nil {
-			return err
-		}
-		if printErr := report.Write(c.OutOrStdout(), result, c.output, colours(c.OutOrStdout())); err != nil || printErr != nil {
-			return errors.Join(err, printErr)
-		}
-		if c.detailedExit && result.Status == refit.Planned {
-			return errPending
-		}
-		return nil
+		return c.once(do, args)
 	}
 	return c.Command
+}
+
+// runEach is run for each argument in turn, until one fails.
+func (c *command) runEach(do func(args []string) (*refit.Result, error)) *cobra.Command {
+	c.RunE = func(_ *cobra.Command, args []string) (pending error) {
+		if err := c.prepare(); err != nil {
+			return err
+		}
+		for arg := range slices.Chunk(args, 1) {
+			if err := c.once(do, arg); errors.Is(err, errPending) {
+				pending = err
+			} else if err != nil {
+				return err
+			}
+		}
+		return pending
+	}
+	return c.Command
+}
+
+func (c *command) once(do func(args []string) (*refit.Result, error), args []string) error {
+	c.startProgress()
+	c.opts.Progress = func(event refit.Event) { c.progress.Show(event) }
+	result, err := do(args)
+	c.progress.Close()
+	if result == nil {
+		return err
+	}
+	result.Findings = append(result.Findings, c.flagNotes(result)...)
+	if printErr := c.show(result); err != nil || printErr != nil {
+		return errors.Join(err, printErr)
+	}
+	if c.detailedExit && result.Status == refit.Planned {
+		return errPending
+	}
+	return nil
+}
+
+func (c *command) report(result *refit.Result) error {
+	if c.on("hide-notes") && c.output != "json" && c.output != "yaml" {
+		result.Notes = ""
+	}
+	return report.Write(c.OutOrStdout(), result, c.output, c.colours(c.OutOrStdout()))
 }
 
 func (c *command) prepare() (err error) {
@@ -86,6 +133,13 @@ func (c *command) prepare() (err error) {
 	if !slices.Contains(report.Formats, c.output) {
 		return fmt.Errorf("--output %s: use %s", c.output, strings.Join(report.Formats, ", "))
 	}
+	if !slices.Contains([]string{"never", "auto", "always"}, c.settings.ColorMode) {
+		return fmt.Errorf("--color %s: use never, auto, always", c.settings.ColorMode)
+	}
+	if err := c.oneOf("server-side", "true", "false", "auto"); err != nil {
+		return err
+	}
+	c.opts.Diff = c.opts.Diff || c.settings.Debug
 	if c.takeOwnership {
 		c.opts.Allow = append(c.opts.Allow, check.Unowned.Name, check.OwnedElsewhere.Name)
 	}
@@ -97,16 +151,23 @@ func (c *command) prepare() (err error) {
 		return nil
 	}
 	c.opts.Namespace = c.settings.Namespace()
-	c.opts.RESTConfig, err = cluster.Config(c.settings)
+	if c.opts.RESTConfig, err = cluster.Config(c.settings); err == nil && c.logsRequests() {
+		c.opts.RESTConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return requestLog{next, c.ErrOrStderr()} })
+	}
 	return err
 }
 
+// logsRequests follows client-go, which logs them from level 6.
+func (c *command) logsRequests() bool { return c.settings.Debug || c.logLevel >= 6 }
+
 func (c *command) startProgress() {
-	c.progress = report.NewProgress(c.ErrOrStderr(), isTerminal(c.ErrOrStderr()) && os.Getenv("TERM") != "dumb")
+	c.progress = report.NewProgress(c.ErrOrStderr(), isTerminal(c.ErrOrStderr()) && os.Getenv("TERM") != "dumb" && !c.logsRequests())
 }
 
-func colours(w io.Writer) bool {
-	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+// colours follows --color, whose default comes from NO_COLOR and HELM_COLOR.
+func (c *command) colours(w io.Writer) bool {
+	mode := c.settings.ColorMode
+	return mode == "always" || mode == "auto" && isTerminal(w) && os.Getenv("TERM") != "dumb"
 }
 
 // isTerminal takes a reader or a writer.

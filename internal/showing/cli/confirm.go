@@ -27,7 +27,7 @@ func (c *command) ask(plan *refit.Result) bool {
 	}
 	c.progress.Close()
 	defer c.startProgress()
-	if report.Write(c.ErrOrStderr(), plan, "text", colours(c.ErrOrStderr())) != nil {
+	if report.Write(c.ErrOrStderr(), plan, "text", c.colours(c.ErrOrStderr())) != nil {
 		return false
 	}
 	fmt.Fprint(c.ErrOrStderr(), "\nType yes to go on: ")

@@ -41,6 +41,7 @@ type exporter struct {
 
 func newExporter(cmd *cobra.Command) *exporter {
 	e := &exporter{Command: cmd}
+	cmd.SetUsageFunc(usage)
 	cmd.Long += "\n\n" + sourceHelp
 	(&command{Command: cmd}).sourceFlags(&e.source)
 	f := cmd.Flags()

@@ -17,11 +17,12 @@ func (c *command) connectionFlags() {
 	helm := pflag.NewFlagSet("helm", pflag.ContinueOnError)
 	c.settings.AddFlags(helm)
 	helm.VisitAll(func(f *pflag.Flag) {
-		if f.Name == "namespace" || strings.HasPrefix(f.Name, "kube") {
+		if slices.Contains([]string{"namespace", "qps", "burst-limit", "debug"}, f.Name) || strings.HasPrefix(f.Name, "kube") {
 			c.Flags().AddFlag(f)
 		}
 	})
 	c.Flag("kube-token").DefValue = "" // help must not print one from the environment
+	c.Flags().IntVarP(&c.logLevel, "v", "v", 0, "from level 6, log each request")
 }
 
 // writeFlags are those of every command that changes a cluster.
@@ -40,6 +41,7 @@ func (c *command) dryRunFlag() {
 // releaseFlags are those of the commands that change a release.
 func (c *command) releaseFlags() {
 	c.writeFlags()
+	c.Flags().StringVar(&c.opts.Description, "description", "", "describe the revision in the release's history")
 	c.Flags().BoolVar(&c.opts.NoHooks, "no-hooks", false, "run no hooks")
 	c.choice("wait", "wait for workloads, or for deletions", &c.opts.NoWait, true,
 		map[string]bool{"true": false, "watcher": false, "legacy": false, "false": true, "hookOnly": true})
@@ -48,6 +50,7 @@ func (c *command) releaseFlags() {
 // revisionFlags are those of the commands that write a revision.
 func (c *command) revisionFlags() {
 	c.releaseFlags()
+	c.forceFlags()
 	undo := map[string]bool{"true": false, "false": true}
 	c.choice("rollback-on-failure", "undo a run that fails", &c.opts.NoUndo, true, undo)
 	c.choice("atomic", "the same as --rollback-on-failure", &c.opts.NoUndo, true, undo)
@@ -80,6 +83,11 @@ func (c *command) sourceFlags(o *refit.SourceOptions) {
 	f.StringVar(&o.RegistryConfig, "registry-config", "", "Helm's registry credentials file")
 	f.StringVar(&o.RepositoryConfig, "repository-config", "", "Helm's list of repositories")
 	f.StringVar(&o.RepositoryCache, "repository-cache", "", "Helm's cache of repository indexes")
+	f.StringVar(&o.ContentCache, "content-cache", "", "Helm's cache of charts")
+	f.BoolVar(&o.DependencyUpdate, "dependency-update", false, "fetch the chart's dependencies if any is missing")
+	f.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
+	f.BoolVar(&o.EnableDNS, "enable-dns", false, "let templates resolve names")
+	f.BoolVar(&o.RenderSubchartNotes, "render-subchart-notes", false, "add the sub-charts' notes to the chart's")
 	f.StringVar(&o.PostRenderer, "post-renderer", "", "a Helm plugin or a program that filters the rendered manifests")
 	f.StringArrayVar(&o.PostRendererArgs, "post-renderer-args", nil, "an argument for the post-renderer")
 }
@@ -97,6 +105,9 @@ type choice struct {
 }
 
 func (c choice) Set(word string) error {
+	if on, err := strconv.ParseBool(word); err == nil {
+		word = strconv.FormatBool(on)
+	}
 	value, known := c.meanings[word]
 	if !known {
 		return fmt.Errorf("use %s", strings.Join(slices.Sorted(maps.Keys(c.meanings)), ", "))

@@ -18,7 +18,12 @@ func asPlugin(root *cobra.Command, program string, args []string) []string {
 		return append([]string{cobra.ShellCompRequestCmd}, args...)
 	case name == "kubectl-refit":
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}
-		root.SetGlobalNormalizationFunc(kubectlFlag)
+		// helm-diff's --context is a number of lines.
+		if cmd, _, _ := root.Find(subject(args)); !cmd.HasParent() || cmd.Parent().Name() != "diff" {
+			root.SetGlobalNormalizationFunc(kubectlFlag)
+		}
+	case name == "helm":
+		root.Use = name
 	case os.Getenv("HELM_PLUGIN_NAME") == "refit":
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "helm refit"}
 	}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
+	"text/template"
 
 	"github.com/spf13/cobra"
+	"helm.sh/helm/v4/pkg/chart/common"
 )
 
 // releaseVersion is set by the linker in a release's build.
@@ -39,16 +42,22 @@ func readBuild() buildInfo {
 }
 
 func newVersion() *cobra.Command {
-	var output string
+	var output, format string
+	var short bool
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print refit's version and those of its libraries",
 		Args:  takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch b := readBuild(); output {
-			case "json":
+			switch b := readBuild(); {
+			case format != "":
+				return helmVersion(cmd.OutOrStdout(), format, b.Helm)
+			case short:
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), b.Helm)
+				return err
+			case output == "json":
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(b)
-			case "text":
+			case output == "text":
 				_, err := fmt.Fprintf(cmd.OutOrStdout(), "refit %s (Helm %s, client-go %s, %s, %s)\n", b.Version, b.Helm, b.ClientGo, b.Go, b.Platform)
 				return err
 			}
@@ -56,5 +65,19 @@ func newVersion() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "print as text or json")
+	cmd.Flags().BoolVar(&short, "short", false, "print only the version of the Helm inside, as Helm does")
+	cmd.Flags().StringVar(&format, "template", "", "print the version of the Helm inside by this template, as Helm does")
+	cmd.Flags().BoolP("client", "c", true, "no effect, as in Helm 3")
+	cmd.Flag("client").Hidden = true
 	return cmd
+}
+
+func helmVersion(w io.Writer, format, version string) error {
+	t, err := template.New("--template").Parse(format)
+	if err != nil {
+		return err
+	}
+	info := common.DefaultCapabilities.HelmVersion
+	info.Version = version // its own has no patch level
+	return t.Execute(w, info)
 }

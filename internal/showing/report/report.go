@@ -11,12 +11,14 @@ import (
 	"strings"
 	"unicode"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Formats are the values of --output.
-var Formats = []string{"text", "json", "markdown"}
+var Formats = []string{"text", "json", "yaml", "markdown"}
 
 // Write prints a result in one of the Formats. Only text is coloured.
 func Write(w io.Writer, r *model.Result, format string, colour bool) error {
@@ -27,6 +29,12 @@ func Write(w io.Writer, r *model.Result, format string, colour bool) error {
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(r)
+	case "yaml":
+		data, err := yaml.Marshal(r)
+		if err != nil {
+			return err
+		}
+		out = "---\n" + string(data)
 	case "markdown":
 		out = markdown(r)
 	default:

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	helmcmd "helm.sh/helm/v4/pkg/cmd"
+	"helm.sh/helm/v4/pkg/kube"
+)
+
+// diffPluginVerbs are helm-diff's but for upgrade. They stay the plugin's.
+var diffPluginVerbs = []string{"local", "release", "revision", "rollback", "version"}
+
+// handOver runs a command line that names one of Helm's other verbs or a Helm
+// plugin. For a line that names no command, it lists those in root.
+//
+// Helm's commands are not built for a line of refit's own, since building them
+// reads every plugin and makes each later command open Helm's storage.
+func handOver(root *cobra.Command, args []string) (code int, ran bool) {
+	words := subject(args)
+	root.InitDefaultCompletionCmd()
+	own, rest, _ := root.Find(words) // an unknown command gives root
+	forDiffPlugin := own.Name() == "diff" && len(rest) > 0 && slices.Contains(diffPluginVerbs, rest[0])
+	if own != root && !forDiffPlugin {
+		return 0, false
+	}
+
+	kube.ManagedFieldsManager = "helm" // or it would be the program's name
+	helm, err := helmcmd.NewRootCmd(os.Stdout, args, helmcmd.SetupLogging)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return exitError, true
+	}
+	helm.Use, helm.Annotations = root.Use, root.Annotations
+	if normalize := root.GlobalNormalizationFunc(); normalize != nil {
+		helm.SetGlobalNormalizationFunc(normalize)
+	}
+	for _, verb := range slices.Clone(helm.Commands()) {
+		if replaced(root, verb) && (verb.Name() != "diff" || !forDiffPlugin) {
+			helm.RemoveCommand(verb)
+		}
+	}
+	if verb, _, _ := helm.Find(words); verb == helm {
+		listVerbs(root, helm.Commands())
+		return 0, false
+	}
+	helm.SetArgs(args)
+	err = helm.Execute()
+	if failure, ok := errors.AsType[helmcmd.CommandError](err); ok {
+		return failure.ExitCode, true
+	} else if err != nil {
+		return exitError, true
+	}
+	return exitDone, true
+}
+
+// subject returns the command line that help or completion is asked about, or else args.
+func subject(args []string) []string {
+	if len(args) > 1 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+		args = args[1 : len(args)-1] // the last word is unfinished
+	}
+	if len(args) > 0 && args[0] == "help" {
+		return args[1:]
+	}
+	return args
+}
+
+// replaced reports whether refit has a command of that name, or is that plugin.
+func replaced(root, verb *cobra.Command) bool {
+	return verb.Hidden || verb.Name() == "refit" || slices.ContainsFunc(root.Commands(), func(own *cobra.Command) bool {
+		return own.Name() == verb.Name() || own.HasAlias(verb.Name())
+	})
+}
+
+// listVerbs adds Helm's verbs to root's help, completion and suggestions.
+func listVerbs(root *cobra.Command, verbs []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: "helm", Title: "Helm's own commands, and its plugins:"})
+	for _, verb := range verbs {
+		root.AddCommand(&cobra.Command{
+			Use: verb.Name(), Short: verb.Short, SuggestFor: verb.SuggestFor, GroupID: "helm",
+			// Only a flag that Helm lacks, before the verb, leads here.
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return fmt.Errorf("usage: %s [flags]", cmd.CommandPath())
+			},
+		})
+	}
+}
