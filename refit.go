@@ -102,6 +102,10 @@ func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Res
 	if err != nil {
 		return nil, err
 	}
+	if req.Cascade, err = opts.cascade(); err != nil {
+		return nil, err
+	}
+	req.KeepHistory = opts.KeepHistory
 	if req.Purge = opts.Purge; opts.Purge {
 		req.Confirm = opts.Confirm
 	}

@@ -10,6 +10,9 @@ import (
 
 	"helm.sh/helm/v4/pkg/cli"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -40,9 +43,9 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	req := engine.Request{
 		Config: o.RESTConfig, Driver: cmp.Or(o.Driver, os.Getenv("HELM_DRIVER")),
 		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
-		DryRun: o.DryRun, Diff: o.Diff, NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
+		DryRun: o.DryRun, Diff: o.Diff, DiffContext: ptr.Deref(o.DiffContext, 3), NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
 		Options: planner.Options{
-			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Allow: allow,
+			NoHooks: o.NoHooks, Wait: !o.NoWait, NoBackup: o.NoBackup, Allow: allow, Description: o.Description,
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
 		},
 	}
@@ -56,6 +59,10 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	d := engine.Deployment{Source: o.spec(ref)}
 	req, err := o.request(release, true)
 	req.CreateNamespace, req.Labels = o.CreateNamespace, o.Labels
+	req.AssumeComing = o.AssumeComing && o.DryRun
+	if _, invalid := labels.ValidatedSelectorFromSet(o.Labels); invalid != nil {
+		err = fmt.Errorf("--labels: %w", invalid)
+	}
 	if driver.ContainsSystemLabels(o.Labels) {
 		err = fmt.Errorf("the labels %s are Helm's own", strings.Join(driver.GetSystemLabels(), ", "))
 	}
@@ -78,6 +85,8 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	switch {
 	case o.InstallOnly && o.UpgradeOnly:
 		err = errors.New("InstallOnly and UpgradeOnly exclude each other")
+	case o.InstallOnly && o.Replace:
+		d.Expect, d.Reuse = engine.AbsentOrFailed, cmp.Or(d.Reuse, source.Reset)
 	case o.InstallOnly:
 		d.Expect = engine.Absent
 	case o.UpgradeOnly:
@@ -89,6 +98,21 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 		d.From = model.ReleaseID{Namespace: req.Release.Namespace, Name: o.From}
 	}
 	return req, d, err
+}
+
+func (o UninstallOptions) cascade() (metav1.DeletionPropagation, error) {
+	switch o.Cascade {
+	case "", "background":
+		return "", nil
+	case "foreground":
+		return metav1.DeletePropagationForeground, nil
+	case "orphan":
+		if o.Purge {
+			return "", errors.New("--purge and --cascade orphan exclude each other")
+		}
+		return metav1.DeletePropagationOrphan, nil
+	}
+	return "", fmt.Errorf("--cascade %s: use background, foreground, orphan", o.Cascade)
 }
 
 func (o CheckOptions) comparison(ref string) (engine.Request, engine.Comparison, error) {

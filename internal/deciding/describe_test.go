@@ -89,7 +89,7 @@ func describeStep(step plan.Step) string {
 		}
 	case plan.Delete:
 		for _, d := range s.Objects {
-			parts = append(parts, model.IDOf(d.Live).String()+";")
+			parts = append(parts, words(model.IDOf(d.Live), d.Cascade)+";")
 		}
 	case plan.DeleteOrphans:
 		return s.Workload.String()

@@ -41,6 +41,8 @@ type given struct {
 	HistoryMax                                      int
 	Allow                                           []string
 	Labels                                          map[string]string
+	KeepHistory, AssumeComing                       bool
+	Cascade                                         metav1.DeletionPropagation
 	// Target is the revision of a rollback.
 	Target int
 
@@ -228,6 +230,7 @@ func (g given) input() planner.Input {
 		Options: planner.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
 			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
+			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade,
 		},
 		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
 	}

@@ -124,12 +124,12 @@ var (
 	NamespaceMissing = Check{
 		Name:    "namespace-missing",
 		Summary: "A namespace that the release uses does not exist.",
-		Doc:     "`--create-namespace` creates the release's own. Any other must exist or be part of the source.",
+		Doc:     "`--create-namespace` creates the release's own. Any other must exist or be part of the source. In `refit diff upgrade` this is a warning.",
 	}
 	APIVersion = Check{
 		Name:    "api-version",
 		Summary: "The source uses a kind or version that the cluster does not serve.",
-		Doc:     "The finding names the versions that are served. `apiextensions.k8s.io/v1beta1` CRDs are converted instead.",
+		Doc:     "The finding names the versions that are served. `apiextensions.k8s.io/v1beta1` CRDs are converted instead. In `refit diff upgrade`, a custom kind that is missing is a warning.",
 	}
 	ServerVersion = Check{
 		Name:    "server-version",

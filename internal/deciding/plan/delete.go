@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -25,6 +26,8 @@ type Deletion struct {
 	Detail string
 	// Dependents are those that garbage collection would take. What holds data is detached.
 	Dependents []model.Dependent
+	// Cascade is empty for a deletion in the background.
+	Cascade metav1.DeletionPropagation
 }
 
 func (s Delete) Changes() (changes []Change) {

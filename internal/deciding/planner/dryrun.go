@@ -35,6 +35,11 @@ func served(e env, o *object, catalog *model.Catalog) bool {
 		o.unparsed(e, err)
 		return false
 	}
+	if o.coming = e.AssumeComing && model.Custom(o.ID); o.coming {
+		e.Add(check.APIVersion.Warn(o.ID, fmt.Sprintf("The cluster does not serve %s in %s yet, so it was not checked.", gvk.Kind, gvk.GroupVersion()),
+			"have an earlier release bring the CRD."))
+		return false
+	}
 	fix := "install the CRD that defines it, or leave the object out."
 	if kind := catalog.Kinds[o.ID.GroupKind()]; len(kind.Versions) > 0 {
 		fix = "use apiVersion " + kind.WithVersion(kind.Versions[0]).GroupVersion().String() + "."
@@ -79,7 +84,7 @@ func unedited(e env, o object) bool {
 func dryRun(e env, objs objects) objects {
 	var runs []facts.Question
 	objs = objs.each(func(o *object) {
-		if o.writes() && o.unread == nil && !o.validated {
+		if o.writes() && o.unread == nil && !o.validated && !o.coming {
 			o.write.Replace = deletedFirst(*o) || o.write.Live != nil && losesHeadless(*o)
 			o.dryRun = &facts.DryRun{Write: o.first(), Elsewhere: o.noNamespace, Anew: o.write.Replace || o.ID.Name == ""}
 			runs = append(runs, o.dryRun)

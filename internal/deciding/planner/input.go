@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -32,7 +34,11 @@ type Options struct {
 	NoBackup        bool
 	HistoryMax      int // 0 keeps all
 	Allow           check.Allowances
-	Labels          map[string]string // added to the record's
+	Labels          map[string]string          // added to the record's; "null" removes one
+	Description     string                     // of the revision, once it is deployed or uninstalled
+	KeepHistory     bool                       // in an Uninstall
+	Cascade         metav1.DeletionPropagation // in an Uninstall; empty for the background
+	AssumeComing    bool                       // a missing namespace or custom kind only warns; the plan must not run
 }
 
 // Input is what a plan starts from.

@@ -40,6 +40,9 @@ func checkNamespaces(e env, objs objects, live facts.Objects) {
 
 func namespaceMissing(e env, name string) model.Finding {
 	const message = "The namespace does not exist."
+	if e.AssumeComing {
+		return check.NamespaceMissing.Warn(namespaceID(name), "The namespace does not exist yet.", "have the upgrade or an earlier release create it.")
+	}
 	if name == e.release.Namespace && !e.CreateNamespace {
 		return check.NamespaceMissing.Block(namespaceID(name), message, "{option}.", check.CreateNamespace)
 	}

@@ -57,6 +57,8 @@ type object struct {
 	clientSide bool
 	// validated says that it was checked against a CRD that the server does not have yet.
 	validated bool
+	// coming says that its kind is not served, and is assumed to come.
+	coming bool
 
 	dryRun      *facts.DryRun
 	change      crdChange

@@ -52,6 +52,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		return p
 	}
 	noteLeftTemplates(e, o.objects)
+	labels.deployed = cmp.Or(e.Description, labels.deployed)
 	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
 	var copies []plan.Step
 	for _, secret := range o.copies {

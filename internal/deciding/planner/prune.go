@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -115,7 +116,7 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 		case r.kept || manifest.Keeps(obj):
 			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, since it is marked "+manifest.Policy+": keep."))
 		default:
-			p.deletions = append(p.deletions, plan.Deletion{Live: obj})
+			p.deletions = append(p.deletions, plan.Deletion{Live: obj, Cascade: e.Cascade})
 		}
 	}
 	if len(p.deletions) > 0 {
@@ -132,11 +133,19 @@ func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) [
 		roots[d.Live.GetUID()], tries = model.IDOf(d.Live), append(tries, &facts.DryDelete{ID: model.IDOf(d.Live)})
 	}
 	data, saved := &facts.Dependents{Roots: roots, Of: facts.HoldData}, &facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: e.groups()}
-	e.Ask(append(facts.Many(tries), data, saved)...)
+	questions := facts.Many(tries)
+	orphans := e.Cascade == metav1.DeletePropagationOrphan // then nothing goes with them
+	if !orphans {
+		questions = append(questions, data, saved)
+	}
+	e.Ask(questions...)
 	for _, try := range tries {
 		if try.Err() != nil {
 			refused(e, nil, try.ID, "delete", try.Err())
 		}
+	}
+	if orphans {
+		return deletions
 	}
 	checkDependents(e, data, saved, slices.ContainsFunc(deletions, func(d plan.Deletion) bool { return statefulset.MayOwnClaims(d.Live) }))
 	byRoot := map[model.ObjectID][]model.Dependent{}

@@ -110,6 +110,7 @@ func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
 		r.Labels, r.Info.FirstDeployed = previous.Labels, previous.Info.FirstDeployed
 	}
 	r.Labels = labels.Merge(r.Labels, e.Labels)
+	maps.DeleteFunc(r.Labels, func(key, _ string) bool { return e.Labels[key] == "null" })
 	for _, h := range source.Hooks {
 		r.Hooks = append(r.Hooks, h.Spec)
 	}

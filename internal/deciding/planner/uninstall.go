@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,7 +27,26 @@ func removalOf(e env, hooks objects, events events, pruning pruning, purge inven
 		})...)
 	}
 	stop, rest := strayStages(strays, pruning.deletions)
-	return &plan.Plan{Locks: locks(e), Commit: slices.Concat(s, crds, stop, pruneStages(rest, e.Wait), hookStage(hooks, events.post), dropAll(e.History))}
+	return &plan.Plan{Locks: locks(e), Commit: slices.Concat(s, crds, stop, pruneStages(rest, e.Wait), hookStage(hooks, events.post), closingStages(e))}
+}
+
+// closingStages delete the records or, with KeepHistory, close them. The newest is the last either way.
+func closingStages(e env) (s plan.Stages) {
+	if !e.KeepHistory {
+		return dropAll(e.History)
+	}
+	if !e.History.Living() {
+		return nil
+	}
+	latest := e.History.Latest().Version
+	for _, head := range e.History.Heads {
+		if head.Status == common.StatusDeployed && head.Revision != latest {
+			s = append(s, plan.Do("", plan.CloseRecord{Revision: plan.Revision{Release: e.release, Number: head.Revision}, Status: common.StatusSuperseded})...)
+		}
+	}
+	return append(s, plan.Do("", plan.CloseRecord{
+		Revision: plan.Revision{Release: e.release, Number: latest}, Status: common.StatusUninstalled, Description: cmp.Or(e.Description, "Uninstallation complete"),
+	})...)
 }
 
 // checkConversionsLeft finds the CRDs that stay while their conversion webhook goes.

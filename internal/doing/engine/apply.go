@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	helmengine "helm.sh/helm/v4/pkg/engine"
+	"helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -25,6 +26,7 @@ const (
 	Either Expectation = iota
 	Absent
 	Present
+	AbsentOrFailed // install --replace
 )
 
 // Deployment is what Apply needs beyond a Request.
@@ -141,8 +143,9 @@ func (s *session) histories(ctx context.Context, d Deployment) (history, from *m
 			from = nil // the move is over
 		}
 	}
+	failed := history.Living() && history.Latest().Info.Status == common.StatusFailed
 	switch {
-	case d.Expect == Absent && !history.Fresh() && from == nil:
+	case (d.Expect == Absent || d.Expect == AbsentOrFailed && !failed) && !history.Fresh() && from == nil:
 		return nil, nil, fmt.Errorf("cannot reuse a name that is still in use: release %s exists; use `refit apply` or `refit upgrade`", s.Release)
 	case d.Expect == Present && !history.Living() && from == nil:
 		return nil, nil, fmt.Errorf("%w; use `refit apply` or pass --install", notFound(s.Release))

@@ -42,6 +42,7 @@ type Request struct {
 	Timeout     time.Duration
 	DryRun      bool
 	Diff        bool // fill in each change's
+	DiffContext int  // the lines around a change; negative for all
 	Prepare     bool // in an Apply, do only what Helm cannot
 	NoUndo      bool
 	BackupFile  string
@@ -133,7 +134,7 @@ func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 	Trace.Planned(p, in)
 	for i, change := range p.Listed() {
 		if s.Diff && (change.Before != nil || change.After != nil) {
-			p.Changes[i].Diff = diff.Objects(change.Before, change.After, &s.secrets)
+			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)
 		}
 	}
 	return &planned{Plan: p, in: in}

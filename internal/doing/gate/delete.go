@@ -32,15 +32,16 @@ type Target struct {
 
 // Delete deletes objects with their dependents. It returns those that are on their way out.
 func (g *Gate) Delete(ctx context.Context, targets ...Target) ([]*unstructured.Unstructured, error) {
-	return g.delete(ctx, metav1.DeletePropagationBackground, targets)
+	return g.Cascade(ctx, metav1.DeletePropagationBackground, targets)
 }
 
 // Orphan is Delete, but leaves the dependents.
 func (g *Gate) Orphan(ctx context.Context, targets ...Target) ([]*unstructured.Unstructured, error) {
-	return g.delete(ctx, metav1.DeletePropagationOrphan, targets)
+	return g.Cascade(ctx, metav1.DeletePropagationOrphan, targets)
 }
 
-func (g *Gate) delete(ctx context.Context, policy metav1.DeletionPropagation, targets []Target) ([]*unstructured.Unstructured, error) {
+// Cascade is Delete with any of the policies for dependents.
+func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, targets []Target) ([]*unstructured.Unstructured, error) {
 	leaving := make([]*unstructured.Unstructured, len(targets))
 	refusals := forEach(ctx, g, targets, func(i int, t Target) (err error) {
 		leaving[i], err = g.approved(ctx, t)

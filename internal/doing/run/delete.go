@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,10 +19,10 @@ import (
 
 // prune deletes objects, but for those that have changed hands since the plan.
 func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
-	var targets []gate.Target
+	targets := map[metav1.DeletionPropagation][]gate.Target{}
 	for _, d := range step.Objects {
-		id := model.IDOf(d.Live)
-		targets = append(targets, gate.Target{ID: id, Approve: func(live *unstructured.Unstructured) (bool, error) {
+		id, policy := model.IDOf(d.Live), cmp.Or(d.Cascade, metav1.DeletePropagationBackground)
+		targets[policy] = append(targets[policy], gate.Target{ID: id, Approve: func(live *unstructured.Unstructured) (bool, error) {
 			refusal := step.Precondition(id, live)
 			if refusal != nil {
 				r.Progress.Say("Leaving " + refusal.Error())
@@ -29,8 +30,12 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 			return refusal == nil, nil
 		}})
 	}
-	_, err := r.Delete(ctx, targets...)
-	return err
+	for policy, some := range targets {
+		if _, err := r.Cascade(ctx, policy, some); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // clear deletes an object to make room for its successor, and waits until it is gone.

@@ -15,8 +15,9 @@ import (
 )
 
 // Objects returns a unified diff from before to after, either of which may be
-// nil. For a CRD's spec it returns a field path a line instead.
-func Objects(before, after *unstructured.Unstructured, secrets *redact.Secrets) string {
+// nil. For a CRD's spec it returns a field path a line instead. context is the
+// number of lines around a change, or negative for all.
+func Objects(before, after *unstructured.Unstructured, context int, secrets *redact.Secrets) string {
 	from, to := shown(before), shown(after)
 	subject := after
 	if subject == nil {
@@ -29,7 +30,11 @@ func Objects(before, after *unstructured.Unstructured, secrets *redact.Secrets) 
 		delete(to, "spec")
 	}
 	from, to = secrets.Change(from, to)
-	unified := udiff.Unified("", "", text(from), text(to))
+	old, next := text(from), text(to)
+	if context < 0 || context > len(old) {
+		context = len(old)
+	}
+	unified, _ := udiff.ToUnified("", "", old, udiff.Lines(old, next), context) // the edits are its own
 	if start := strings.Index(unified, "@@"); start >= 0 {
 		unified = unified[start:] // the file names say nothing
 	}

@@ -35,7 +35,7 @@ func TestOnlyASecretsMetadataTypeAndKeysShow(t *testing.T) {
 		"{apiVersion: v1, kind: ConfigMap, data: {a: b}, stringData: {pin: xyz}}":       "+  a: b\n",
 	} {
 		obj := object(t, text)
-		got := Objects(nil, obj, &redact.Secrets{})
+		got := Objects(nil, obj, 3, &redact.Secrets{})
 		if !strings.Contains(got, want) || strings.Contains(got, "xyz") || strings.Contains(got, "789") {
 			t.Errorf("%s\ngot\n%s", text, got)
 		}
@@ -47,7 +47,7 @@ func TestOnlyASecretsMetadataTypeAndKeysShow(t *testing.T) {
 
 func TestChangedValuesAreMarked(t *testing.T) {
 	const head = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
-	got := Objects(object(t, head+"data: {a: YQ==, b: YQ==}\nc: {d: 1}"), object(t, head+"data: {a: YQ==, b: Yg==}\nc: {d: 2}"), &redact.Secrets{})
+	got := Objects(object(t, head+"data: {a: YQ==, b: YQ==}\nc: {d: 1}"), object(t, head+"data: {a: YQ==, b: Yg==}\nc: {d: 2}"), 3, &redact.Secrets{})
 	if !strings.Contains(got, "-  d: (hidden)\n+  d: (hidden, changed)\n data:\n   a: (hidden)\n-  b: (hidden)\n+  b: (hidden, changed)\n") {
 		t.Errorf("got\n%s", got)
 	}
@@ -56,7 +56,7 @@ func TestChangedValuesAreMarked(t *testing.T) {
 func TestValuesRecurAsKeysAndNumbers(t *testing.T) {
 	var secrets redact.Secrets
 	secrets.Learn(object(t, "{apiVersion: v1, kind: Secret, stringData: {a: hunter2, b: swordfish, c: '31415926', d: secret}}"))
-	got := Objects(nil, object(t, "{apiVersion: a.test/v1, kind: A, spec: {hunter2: 1, swordfish: 2, pin: 31415926, secretKeyRef: 3}}"), &secrets)
+	got := Objects(nil, object(t, "{apiVersion: a.test/v1, kind: A, spec: {hunter2: 1, swordfish: 2, pin: 31415926, secretKeyRef: 3}}"), 3, &secrets)
 	if !strings.HasSuffix(got, "+  (hidden): 1\n+  (hidden) 2: 2\n+  pin: (hidden)\n+  secretKeyRef: 3\n") {
 		t.Errorf("got\n%s", got)
 	}
