@@ -41,7 +41,8 @@ type given struct {
 	HistoryMax                                      int
 	Allow                                           []string
 	Labels                                          map[string]string
-	WaitForResources                                bool
+	KeepHistory, AssumeComing, WaitForResources     bool
+	Cascade                                         metav1.DeletionPropagation
 	// Target is the revision of a rollback.
 	Target int
 
@@ -228,7 +229,8 @@ func (g given) input() planner.Input {
 		Cluster: facts.Cluster{Catalog: catalog, Storage: model.Secret, Now: now, Ask: g.ask(catalog)},
 		Options: planner.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
-			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels, WaitForResources: g.WaitForResources,
+			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
+			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
 		},
 		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
 	}
