@@ -22,7 +22,8 @@ var (
 // Certificates that renew those, their Issuers, and those Issuers' Secrets.
 func certManagerNeeds(objects []*unstructured.Unstructured) (needs []Need) {
 	var visit func(obj *unstructured.Unstructured)
-	add := func(need Need) {
+	var add func(need Need)
+	add = func(need Need) {
 		if slices.ContainsFunc(needs, func(known Need) bool { return known.In("") == need.In("") }) {
 			return
 		}
@@ -32,8 +33,7 @@ func certManagerNeeds(objects []*unstructured.Unstructured) (needs []Need) {
 			case model.Is(id, need.Kind) && id.Name == need.Name:
 				visit(obj)
 			case need.Kind == model.Secret && model.Is(id, certificateKind) && model.Text(obj.Object, "spec", "secretName") == need.Name:
-				needs = append(needs, Need{certificateKind, id.Name, need.By, true})
-				visit(obj)
+				add(Need{certificateKind, id.Name, need.By, true})
 			}
 		}
 	}

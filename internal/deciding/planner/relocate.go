@@ -30,7 +30,7 @@ func relocate(e env, o outline) outline {
 		if installed {
 			r.From = formerHome(e, o.objects, r)
 		}
-		needs, err := readNeeds(e, r)
+		needs, err := readNeeds(e, r, broughtAlong(o.objects, r))
 		var copies []*unstructured.Unstructured
 		if err == nil && r.From != "" {
 			copies, err = copiesFor(e, o, r, needs)
@@ -86,9 +86,21 @@ func takenFromFormer(objs objects, r operators.Relocation) objects {
 	})
 }
 
+// broughtAlong returns the source's objects that may need something from the former home.
+// An uninstall deletes a release's own ClusterIssuers, and leaves their keys.
+func broughtAlong(objs objects, r operators.Relocation) (all []*unstructured.Unstructured) {
+	for _, o := range objs.manifest() {
+		if r.From != "" && model.Is(o.ID, r.Kinds()...) && (o.ID.Namespace == "" || o.ID.Namespace == r.To) {
+			obj := manifest.CopyMetadata(o.Body)
+			obj.SetNamespace(o.ID.Namespace)
+			all = append(all, obj)
+		}
+	}
+	return all
+}
+
 // readNeeds lists the operator's cluster-wide objects and, if those need anything, its objects in the former home.
-func readNeeds(e env, r operators.Relocation) ([]operators.Need, error) {
-	var found []*unstructured.Unstructured
+func readNeeds(e env, r operators.Relocation, found []*unstructured.Unstructured) ([]operators.Need, error) {
 	for _, namespaced := range []bool{false, true} {
 		for _, kind := range r.Kinds() {
 			if served, known := e.Catalog.Kinds[kind]; known && served.Namespaced != namespaced || !known && e.Catalog.GroupError(kind.Group) == nil {
