@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -85,6 +86,19 @@ func TestDemo(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	} else {
 		t.Logf("%s", out)
+	}
+}
+
+func TestSandboxPage(t *testing.T) {
+	needIsolation(t)
+	page, err := os.ReadFile(filepath.Join(root, "docs", "sandbox.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", string(regexp.MustCompile(`(?m)^bin/refit-sandbox run --programs .*`).Find(page)))
+	cmd.Dir, cmd.Env = root, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "REFIT_SANDBOX_BIN=" + toolsDir}
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "Installed release default/cert-manager") {
+		t.Fatalf("%v\n%s", err, out)
 	}
 }
 
