@@ -111,4 +111,9 @@ func printFigures() {
 		fmt.Fprintf(table, "%s\t%s\t%.1f s\t%.1f s\t%d of %d\n", f.change, f.tool, f.took.Seconds(), f.refused.Seconds(), f.refusals, f.asked)
 	}
 	_ = table.Flush() // There is nowhere else to tell.
+	for _, f := range figures {
+		if f.lastError != nil {
+			fmt.Printf("The last refusal in %s's %s: %v\n", f.tool, f.change, f.lastError)
+		}
+	}
 }
