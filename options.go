@@ -30,6 +30,8 @@ type Options struct {
 	DiffContext *int
 	// NoWait does not wait for workloads, unless something is switched over to them.
 	NoWait bool
+	// WaitForJobs also waits until the release's Jobs have finished.
+	WaitForJobs bool
 	// NoUndo leaves a failed run as it is.
 	NoUndo  bool
 	NoHooks bool

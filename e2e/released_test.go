@@ -23,7 +23,12 @@ import (
 )
 
 // TestReleased carries on from what a released refit left in a cluster or a backup.
-func TestReleased(t *testing.T) {
+func TestReleased(t *testing.T) { runReleased(t, "scripts") }
+
+// TestReleasedGivenUp goes back from the runs that were killed.
+func TestReleasedGivenUp(t *testing.T) { runReleased(t, "given-up") }
+
+func runReleased(t *testing.T, scripts string) {
 	dir, err := filepath.Abs("testdata/released")
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +41,7 @@ func TestReleased(t *testing.T) {
 	words["put-back"] = putBack
 	cluster := startCluster(t)
 	testscript.Run(t, testscript.Params{
-		Dir:  filepath.Join(dir, "scripts"),
+		Dir:  filepath.Join(dir, scripts),
 		Cmds: words,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RELEASED", dir)

@@ -52,6 +52,8 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 				each(q.Query, func(obj *unstructured.Unstructured) { q.Visit(meta.AsPartialObjectMetadata(obj)) })
 			case *facts.Release:
 				q.Value = g.history(q.ID, catalog)
+			case *facts.Snapshot:
+				q.Value = g.Snapshot
 			case *facts.ReleaseList:
 				for _, r := range g.Records {
 					q.Value = append(q.Value, releaseID(cmp.Or(r.Release, g.Release)))

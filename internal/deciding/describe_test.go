@@ -59,12 +59,13 @@ func words(parts ...any) string {
 
 func when(condition bool, text string) string { return map[bool]string{true: text}[condition] }
 
-func describeWrite(w model.Write) string {
+func describeApply(w plan.Apply) string {
 	var versions []string
 	for _, v := range model.Maps(w.Object.Object, "spec", "versions") {
 		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*"))
 	}
-	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"))
+	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
+		when(w.Autoscaled, "keeping its size"), when(w.AwaitsKind, "once served"))
 }
 
 var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
@@ -73,7 +74,13 @@ func describeStep(step plan.Step) string {
 	var parts []any
 	switch s := step.(type) {
 	case plan.Apply:
-		return describeWrite(s.Write)
+		return describeApply(s)
+	case plan.Reconcile:
+		return s.ID.String()
+	case plan.SaveSnapshot:
+		for _, b := range s.Snapshot {
+			parts = append(parts, b.ID.String()+when(b.Object == nil, " absent")+when(b.Inherited, " inherited")+";")
+		}
 	case plan.TakeOver:
 		return s.ID.String()
 	case plan.ReplaceWorkload:
@@ -85,7 +92,7 @@ func describeStep(step plan.Step) string {
 		return words(s.ID, string(must(json.Marshal(s.Patch))))
 	case plan.RunHooks:
 		for _, hook := range s.Hooks {
-			parts = append(parts, describeWrite(hook.Write)+";")
+			parts = append(parts, describeApply(hook.Apply)+";")
 		}
 	case plan.Delete:
 		for _, d := range s.Objects {
@@ -102,9 +109,11 @@ func describeStep(step plan.Step) string {
 	case plan.AwaitStopped:
 		return model.IDOf(s.Workload).String()
 	case plan.AwaitGone:
-		return words(s.IDs)
+		return words(s.IDs, when(s.ForOperator, "before their operator goes"))
 	case plan.AwaitReady:
-		return words(s.IDs, when(s.Unstick, "unsticking"))
+		for _, w := range s.Workloads {
+			parts = append(parts, w.ID.String()+when(w.Unstick, " unsticking")+";")
+		}
 	case plan.Backup:
 		parts = []any{s.Objects}
 		for _, kind := range s.Kinds {

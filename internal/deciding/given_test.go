@@ -34,23 +34,25 @@ import (
 
 // given is the first part of a fixture: a command, and the facts that it finds.
 type given struct {
-	Command                                         string
-	Release, From                                   string // NAMESPACE/NAME
-	Scope                                           planner.Scope
-	Purge, NoHooks, Wait, CreateNamespace, NoBackup bool
-	HistoryMax                                      int
-	Allow                                           []string
-	Labels                                          map[string]string
-	KeepHistory, AssumeComing                       bool
-	Cascade                                         metav1.DeletionPropagation
+	Command                                                      string
+	Release, From                                                string // NAMESPACE/NAME
+	Scope                                                        planner.Scope
+	Purge, NoHooks, Wait, WaitForJobs, CreateNamespace, NoBackup bool
+	HistoryMax                                                   int
+	Allow                                                        []string
+	Labels                                                       map[string]string
+	KeepHistory, AssumeComing                                    bool
+	Cascade                                                      metav1.DeletionPropagation
 	// Target is the revision of a rollback.
 	Target int
 
 	Source  rendering
 	Records []record
 	// Old is an offline check's older source. Files are a check's objects, or a restore's archive.
-	Old, Files, Adopted []body
-
+	Old, Files []body
+	// Snapshot is what a failed or killed run saved. Untouched are those of its objects that a failed run did not write.
+	Snapshot    model.Snapshot
+	Untouched   []string
 	Kubernetes  string
 	Kinds       []model.Kind // beyond builtIn, and those of the cluster's CRDs
 	Unavailable []string
@@ -228,7 +230,7 @@ func (g given) input() planner.Input {
 	in := planner.Input{
 		Cluster: facts.Cluster{Catalog: catalog, Storage: model.Secret, Now: now, Ask: g.ask(catalog)},
 		Options: planner.Options{
-			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
+			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, WaitForJobs: g.WaitForJobs, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
 			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
 			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade,
 		},
@@ -259,14 +261,12 @@ func (g given) plan(in planner.Input) *plan.Plan {
 		in.Source = stored(target)
 		return planner.Rollback(in, target)
 	case "undo":
-		var adopted []*unstructured.Unstructured
-		for _, b := range g.Adopted {
-			adopted = append(adopted, object(b))
-		}
 		if in.History.Deployed() != nil {
 			in.Source = stored(in.History.Deployed())
 		}
-		return planner.Undo(in, adopted)
+		return planner.Undo(in, g.Snapshot, func(id model.ObjectID) bool { return !slices.Contains(g.Untouched, id.String()) })
+	case "give up":
+		return planner.GiveUp(in)
 	case "uninstall":
 		in.Source = stored(in.History.Latest())
 		return planner.Uninstall(in)

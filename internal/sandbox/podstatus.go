@@ -14,6 +14,7 @@ type behaviour string
 
 const (
 	neverStarts behaviour = "never-starts"
+	misnamed    behaviour = "misnamed"
 	crashes     behaviour = "crashes"
 	neverEnds   behaviour = "never-ends"
 	slow        behaviour = "slow"
@@ -69,6 +70,8 @@ func (r run) container(c corev1.Container, turn, server bool) corev1.ContainerSt
 	switch {
 	case !turn:
 		s.State = waiting(podInitializing, "")
+	case misnamed.in(c):
+		s.State = waiting("InvalidImageName", fmt.Sprintf("Failed to apply default image tag %q", c.Image))
 	case neverStarts.in(c):
 		s.State = waiting(imagePullBackOff, fmt.Sprintf("Back-off pulling image %q", c.Image))
 	case r.starting:

@@ -74,6 +74,11 @@ func Causes(err error) []metav1.StatusCause {
 	return slices.DeleteFunc(slices.Clone(status.Status().Details.Causes), func(cause metav1.StatusCause) bool { return cause.Field == "" })
 }
 
+// Allocated reports whether a field names an address that another Service has.
+func Allocated(cause metav1.StatusCause) bool {
+	return strings.Contains(cause.Message, "already allocated")
+}
+
 // Continuation returns the token with which a listing that has expired can go on, or "".
 func Continuation(err error) string {
 	var status apierrors.APIStatus

@@ -69,6 +69,7 @@ var (
 	CreateNamespace = model.Option{Name: "create-namespace"}
 	SkipCRDs        = model.Option{Name: "skip-crds"}
 	NoBackup        = model.Option{Name: "no-backup"}
+	NoHooks         = model.Option{Name: "no-hooks"}
 	Yes             = model.Option{Name: "yes"}
 )
 

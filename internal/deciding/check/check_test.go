@@ -23,7 +23,7 @@ func TestAllowNamesObjects(t *testing.T) {
 			t.Errorf("%s: want %v (%v)", spec, want, err)
 		}
 	}
-	for spec, want := range map[string]string{"all": "no check named", "forbidden": "no override", "unowned=": "name an object"} {
+	for spec, want := range map[string]string{"all": "no check named", "terminating": "no override", "unowned=": "name an object"} {
 		if _, err := Allow([]string{spec}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", spec, err)
 		}

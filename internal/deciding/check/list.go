@@ -6,7 +6,7 @@ var All = []Check{
 	Kept, KeepAdded, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning,
 	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook, HelmFlag,
-	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays,
+	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays, InTheWay, NotUndone,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
@@ -100,9 +100,10 @@ var (
 		Override: "The write is tried all the same. Use it when an earlier part of the run, such as a new webhook, makes the object acceptable.",
 	}
 	Forbidden = Check{
-		Name:    "forbidden",
-		Summary: "You lack RBAC permissions that the run needs.",
-		Doc:     "The finding lists the verbs for each resource. Without permissions on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
+		Name:     "forbidden",
+		Summary:  "You lack RBAC permissions that the run needs.",
+		Doc:      "The finding lists the verbs for each resource. Without permissions on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
+		Override: "The writes are tried all the same. Use it when a hook or a binding of the source grants you the permissions.",
 	}
 	NoLease = Check{
 		Name:     "no-lease",
@@ -122,14 +123,16 @@ var (
 		Doc:     "The dry run depends on an earlier write, such as a new namespace or CRD, or a webhook did not answer. If the write then fails, the run is undone.",
 	}
 	NamespaceMissing = Check{
-		Name:    "namespace-missing",
-		Summary: "A namespace that the release uses does not exist.",
-		Doc:     "`--create-namespace` creates the release's own. Any other must exist or be part of the source. In `refit diff upgrade` this is a warning.",
+		Name:     "namespace-missing",
+		Summary:  "A namespace that the release uses does not exist.",
+		Doc:      "`--create-namespace` creates the release's own. Any other must exist or be part of the source. In `refit diff upgrade` this is a warning.",
+		Override: "The objects are written all the same. Use it when a hook creates the namespace.",
 	}
 	APIVersion = Check{
-		Name:    "api-version",
-		Summary: "The source uses a kind or version that the cluster does not serve.",
-		Doc:     "The finding names the versions that are served. `apiextensions.k8s.io/v1beta1` CRDs are converted instead. In `refit diff upgrade`, a custom kind that is missing is a warning.",
+		Name:     "api-version",
+		Summary:  "The source uses a kind or version that the cluster does not serve.",
+		Doc:      "The finding names the versions that are served. `apiextensions.k8s.io/v1beta1` CRDs are converted instead. A hook of a custom kind does not block if something runs before it that could register the kind, and an uninstall passes over a stored hook whose kind is gone. In `refit diff upgrade`, a custom kind that is missing is a warning.",
+		Override: "When the object's turn comes, the run waits for its kind. Use it when a hook or the operator registers the CRD.",
 	}
 	ServerVersion = Check{
 		Name:    "server-version",
@@ -175,9 +178,10 @@ var (
 // Replacing, moving and going back.
 var (
 	ImmutableField = Check{
-		Name:    "immutable-field",
-		Summary: "The source changes a field that cannot change.",
-		Doc:     "Workloads, Jobs, bindings, Services, immutable ConfigMaps and Secrets, StorageClasses and PriorityClasses are replaced, and the finding is a note. PersistentVolumes, PVCs, a StatefulSet whose `volumeClaimTemplates` get other names, and all other kinds block.",
+		Name:     "immutable-field",
+		Summary:  "The source changes a field that cannot change.",
+		Doc:      "Workloads, Jobs, bindings, Services, immutable ConfigMaps and Secrets, ResourceQuotas, EndpointSlices, CSIDrivers and the classes of storage, priority, ingress and runtime are replaced, and the finding is a note. PersistentVolumes, PVCs, a StatefulSet whose `volumeClaimTemplates` get other names, and all other kinds block.",
+		Override: "The write is tried all the same, and refit deletes nothing for it. Use it when a hook removes the old object.",
 	}
 	ServiceAddress = Check{
 		Name:     "service-address",
@@ -208,8 +212,19 @@ var (
 		Doc:     "In a move, a CRD that names the old release's Service is pointed at the new one before the old one goes. Later runs keep it there, though a file in `crds/` still names the old namespace.",
 	}
 	CRDStays = Check{
-		Name:    "crd-stays",
-		Summary: "A CRD stays as it is while the workloads go back.",
-		Doc:     "A rollback or an undo leaves CRDs alone, since objects may already be stored in a newer version or use newer fields. So does applying the older source again afterwards. This is a warning when the CRD lacks something that the older revision had.",
+		Name:     "crd-stays",
+		Summary:  "A CRD stays as it is while the workloads go back.",
+		Doc:      "A rollback or an undo leaves CRDs alone, since objects may already be stored in a newer version or use newer fields. So does applying the older source again afterwards. This is a warning when the CRD lacks something that the older revision had. A rollback blocks when the CRD serves none of that revision's API versions.",
+		Override: "The workloads go back, though they have no API version to use.",
+	}
+	InTheWay = Check{
+		Name:    "in-the-way",
+		Summary: "An object that leaves the release is deleted early, since others cannot work while it is there.",
+		Doc:     "It holds an address, a host port, a PVC or an Ingress host that a new object needs, or it is a webhook configuration that would refuse the run's writes. An undo puts it back.",
+	}
+	NotUndone = Check{
+		Name:    "not-undone",
+		Summary: "An undo has left an object as it is.",
+		Doc:     "Either a hook or somebody else changed it and the run did not write it, or it could not be backed up before its deletion.",
 	}
 )

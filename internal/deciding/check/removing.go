@@ -21,8 +21,8 @@ var (
 	Finalizers = Check{
 		Name:     "finalizers",
 		Summary:  "Objects to be purged have finalizers, and the operator is not running.",
-		Doc:      "A purge deletes the objects while their controller still runs, and waits for it to finish them.",
-		Override: "Finalizers that are still there after a few seconds are stripped. What they were to clean up, perhaps outside the cluster, stays.",
+		Doc:      "A purge deletes the objects while their controller still runs, and waits for it to finish them. Any run that deletes an operator first waits for the objects that it deletes with it.",
+		Override: "A purge strips the finalizers that are still there after a few seconds. What they were to clean up, perhaps outside the cluster, stays. Other runs do not wait for them.",
 	}
 	Differs = Check{
 		Name:     "differs",

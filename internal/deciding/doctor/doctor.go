@@ -26,6 +26,8 @@ type examination struct {
 	// marks, manifests and records are the repairs, in that order.
 	marks, manifests []plan.Step
 	records          plan.Stages // one at a time, since they may change the same record
+	// locks are those of the releases whose records the repairs change.
+	locks map[model.ReleaseID]plan.Lock
 	// stale are the CRDs that need a migration.
 	stale []*unstructured.Unstructured
 }
@@ -33,7 +35,7 @@ type examination struct {
 const fixCommand = "refit doctor --fix"
 
 func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *examination {
-	e := &examination{Report: &review.Report{Allow: allow}}
+	e := &examination{Report: &review.Report{Allow: allow}, locks: map[model.ReleaseID]plan.Lock{}}
 	e.survey = takeSurvey(cluster, namespace, e.miss)
 	for _, h := range e.living() {
 		e.examineRelease(h)
@@ -74,7 +76,8 @@ func Repair(in planner.Input, namespace string) *plan.Plan {
 		return slices.ContainsFunc(migrate(crd).Findings, func(f model.Finding) bool { return f.Severity != model.Note || f.Check == check.Unchecked.Name })
 	})...)
 	report.Add(migration.Findings...)
-	return report.Conclude(&plan.Plan{Result: model.Result{Action: "repair"}, Catalog: in.Catalog, Commit: slices.Concat(
+	locks := slices.SortedFunc(maps.Values(e.locks), func(a, b plan.Lock) int { return model.CompareReleases(a.Release, b.Release) })
+	return report.Conclude(&plan.Plan{Result: model.Result{Action: "repair"}, Catalog: in.Catalog, Locks: locks, Commit: slices.Concat(
 		migration.Commit, plan.Do("Marking CRDs", e.marks...), plan.Do("Mending release records", e.manifests...), e.records,
 	)}, in.Cluster)
 }
@@ -122,4 +125,8 @@ func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
 		return model.Operator{Release: h.Release.String(), Chart: chart.Name, ChartVersion: chart.Version}
 	}
 	return model.Operator{Owner: release.OtherOwner(crd)}
+}
+
+func (e *examination) lock(h *model.History) {
+	e.locks[h.Release] = plan.Lock{Release: h.Release, Heads: h.Heads}
 }

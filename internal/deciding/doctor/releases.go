@@ -12,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
@@ -31,6 +32,7 @@ func (e *examination) examineRelease(h *model.History) {
 			mended[i] = fmt.Sprintf("revision %d: %s", record.Version, detail)
 		}
 		if len(mended) > 0 {
+			e.lock(h)
 			e.manifests = append(e.manifests, plan.SetManifest{Revision: plan.Revision{Release: h.Release, Number: record.Version, Details: mended}, Manifest: manifest.Join(objects)})
 		}
 	}
@@ -46,7 +48,8 @@ func (e *examination) examinePending(h *model.History) {
 	e.Add(check.PendingRelease.Block(id, fmt.Sprintf("Revision %d has been %s for %s, and Helm refuses to upgrade meanwhile.",
 		latest.Version, latest.Info.Status, duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))), fix))
 	if e.Allow.Has(check.PendingRelease, id) {
-		e.records = append(e.records, plan.Do("", plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))...)
+		e.lock(h)
+		e.records = slices.Concat(e.records, planner.Forget(latest), plan.Do("", plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version))))
 	}
 }
 
@@ -100,6 +103,7 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 			strings.Join(listing, ", "), marked), fixCommand))
 		for _, h := range e.living() {
 			if h.Lists(id) && h != owner {
+				e.lock(h)
 				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: h.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
 			}
 		}

@@ -55,6 +55,13 @@ type Release struct {
 	Fact[*model.History]
 }
 
+// Snapshot asks for what a run has saved for its undo. The answer is nil if that is gone.
+type Snapshot struct {
+	Release model.ReleaseID
+	Name    string
+	Fact[model.Snapshot]
+}
+
 // ReleaseList asks which releases have records in a namespace or, for "", in any.
 type ReleaseList struct {
 	Namespace string

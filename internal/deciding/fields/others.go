@@ -14,7 +14,7 @@ import (
 
 // tends reports whether the entry is a controller's or a person's.
 func tends(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Subresource != "status" && entry.Manager != Replacer && !isInstaller(entry.Manager)
+	return entry.Subresource == "scale" || entry.Subresource != "status" && entry.Manager != Replacer && !isInstaller(entry.Manager)
 }
 
 // YieldPlaceholders returns want without the empty values that stand where
@@ -65,7 +65,7 @@ func Clashes(step model.Write, result *unstructured.Unstructured) (clashes []Cla
 			_, wanted := get(step.Object.Object, path)
 			before, _ := get(step.Live.Object, path)
 			after, _ := get(result.Object, path)
-			if wanted && !reflect.DeepEqual(before, after) {
+			if (wanted || after == nil) && !reflect.DeepEqual(before, after) {
 				clashes = append(clashes, Clash{entry.Manager, strings.TrimPrefix(path.String(), ".")})
 			}
 		})
@@ -122,4 +122,10 @@ func without(table map[string]any, names ...string) map[string]any {
 		delete(out, name)
 	}
 	return out
+}
+
+// OnlyBy reports whether one manager wrote all of an object.
+func OnlyBy(live *unstructured.Unstructured, manager string) bool {
+	entries := live.GetManagedFields()
+	return len(entries) == 1 && entries[0].Manager == manager
 }

@@ -15,8 +15,8 @@ const (
 	// Manager is the field manager that refit writes as, so that Helm can
 	// carry on without conflicts.
 	Manager = "helm"
-	// Replacer creates a replaced workload, and holds its replica count
-	// until whatever scales it does so again.
+	// Replacer holds the replica count of a workload that was replaced or handed
+	// to an autoscaler, until whatever scales it does so again.
 	Replacer = "refit-successor"
 	// Migrator changes a CRD's versions for as long as a migration lasts.
 	Migrator = "refit-migrate"
@@ -42,7 +42,7 @@ type Takeover struct {
 	// Entries are the managedFields to write before the apply, if Needed.
 	Entries []metav1.ManagedFieldsEntry
 	Needed  bool
-	// Claims says that the apply is invalid until Entries are written.
+	// Claims says that the apply is invalid, or has another result, until Entries are written.
 	Claims bool
 
 	mine, others *fieldpath.Set
@@ -53,7 +53,7 @@ type Takeover struct {
 func TakeOver(step model.Write) Takeover {
 	t := Takeover{mine: fieldpath.NewSet(), others: fieldpath.NewSet()}
 	own := metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}
-	stale := staleDefaults(step)
+	stale, rivals := staleDefaults(step), rivals(step)
 	for _, entry := range step.Live.GetManagedFields() {
 		if entry.Subresource == "status" {
 			t.Entries = append(t.Entries, entry)
@@ -64,7 +64,9 @@ func TakeOver(step model.Write) Takeover {
 			own.Time, t.mine = entry.Time, t.mine.Union(set)
 			continue
 		}
-		taken := share(step, entry, set).Union(set.Difference(set.RecursiveDifference(stale)))
+		invalid := set.Difference(set.RecursiveDifference(stale.Union(rivals)))
+		taken := share(step, entry, set).Union(invalid)
+		t.Claims = t.Claims || !invalid.Empty()
 		rest := set.Difference(taken)
 		t.mine, t.others = t.mine.Union(taken), t.others.Union(rest)
 		t.Needed = t.Needed || !taken.Empty()
@@ -72,12 +74,27 @@ func TakeOver(step model.Write) Takeover {
 			t.Entries = append(t.Entries, withSet(entry, rest))
 		}
 	}
-	t.Claims = !stale.Empty()
+	if step.Autoscaled && t.mine.Has(replicas) {
+		count := fieldpath.NewSet(replicas)
+		holder := metav1.ManagedFieldsEntry{Manager: Replacer, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: step.Live.GetAPIVersion()}
+		t.mine, t.others, t.Claims = t.mine.Difference(count), t.others.Union(count), true
+		t.Entries = withEntry(t.Entries, withSet(holder, count))
+	}
+	t.Claims = t.Claims || !stale.Empty()
 	t.Needed = t.Needed || t.Claims
 	t.mine = t.mine.Union(stale)
 	own.APIVersion = step.Live.GetAPIVersion()
 	t.Entries = append(t.Entries, withSet(own, t.mine))
 	return t
+}
+
+var replicas = fieldpath.MakePathOrDie("spec", "replicas")
+
+// DropsReplicas reports whether a write would take a workload's replica count away, and so leave it one pod.
+func DropsReplicas(step model.Write) bool {
+	_, counted := get(step.Object.Object, replicas)
+	_, scalable := get(step.Live.Object, replicas)
+	return !counted && scalable && TakeOver(step).mine.Has(replicas)
 }
 
 // share returns the part of one manager's fields that is the release's.
@@ -95,8 +112,8 @@ func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set
 	case entry.Manager == Manager:
 		return set
 	case entry.Manager == Replacer:
-		replicas := fieldpath.MakePathOrDie("spec", "replicas")
-		return filter(set, func(path fieldpath.Path) bool { return !path.Equals(replicas) || inSource(path) })
+		_, counted := get(step.Object.Object, replicas)
+		return filter(set, func(path fieldpath.Path) bool { return !path.Equals(replicas) || counted })
 	case !isInstaller(entry.Manager):
 		return fieldpath.NewSet()
 	case step.Adopt && entry.Manager != "before-first-apply":

@@ -15,16 +15,21 @@ func Reversion(entries []metav1.ManagedFieldsEntry, kept []string, to string) (o
 		if !slices.Contains(kept, entry.APIVersion) {
 			entry.APIVersion, changed = to, true
 		}
-		twin := slices.IndexFunc(out, func(e metav1.ManagedFieldsEntry) bool {
-			return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource && e.APIVersion == entry.APIVersion
-		})
-		if twin >= 0 {
-			out[twin] = withSet(out[twin], setOf(out[twin]).Union(setOf(entry)))
-		} else {
-			out = append(out, entry)
-		}
+		out = withEntry(out, entry)
 	}
 	return out, changed
+}
+
+// withEntry adds an entry to a list, or its fields to its twin there.
+func withEntry(entries []metav1.ManagedFieldsEntry, entry metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+	twin := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == entry.Subresource && e.APIVersion == entry.APIVersion
+	})
+	if twin < 0 {
+		return append(entries, entry)
+	}
+	entries[twin] = withSet(entries[twin], setOf(entries[twin]).Union(setOf(entry)))
+	return entries
 }
 
 // ReturnVersions returns a CRD's entries without the Migrator's, and reports

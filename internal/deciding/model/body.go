@@ -31,6 +31,17 @@ func PodLabels(workload *unstructured.Unstructured) map[string]string {
 	return labels
 }
 
+// PodSpec returns the spec of a Pod, or of the pods that an object makes, without copying it.
+func PodSpec(obj *unstructured.Unstructured) map[string]any {
+	for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}, {"spec"}} {
+		node, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
+		if spec, ok := node.(map[string]any); ok && spec["containers"] != nil {
+			return spec
+		}
+	}
+	return nil
+}
+
 // Replicas returns how many pods a workload asks for.
 func Replicas(workload *unstructured.Unstructured) int64 {
 	if n, found, _ := unstructured.NestedInt64(workload.Object, "spec", "replicas"); found {

@@ -99,6 +99,15 @@ func (c *Catalog) With(objects []Object) *Catalog {
 	return &next
 }
 
+// WithKind returns the catalog with one more kind, or more versions of one.
+func (c *Catalog) WithKind(kind Kind) *Catalog {
+	next := *c
+	next.Kinds = maps.Clone(c.Kinds)
+	kind.Versions = slices.Concat(c.Kinds[kind.GroupKind].Versions, kind.Versions)
+	next.Kinds[kind.GroupKind] = kind
+	return &next
+}
+
 // Place returns id as it is in the cluster: in namespace if it names none, and
 // in no namespace if its kind has none.
 func (c *Catalog) Place(id ObjectID, namespace string) ObjectID {

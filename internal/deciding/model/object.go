@@ -21,8 +21,6 @@ type Object struct {
 	OutsideManifest bool
 	// KeepAdded says that refit, not the source, asked Helm to keep the object.
 	KeepAdded bool
-	// Foreign objects go back to a former owner, with the marks that Body has.
-	Foreign bool
 }
 
 // Hook is an object that is applied at one moment of a release's life.
@@ -30,6 +28,9 @@ type Hook struct {
 	Object
 	Spec *helm.Hook
 }
+
+// NoVersion is the chart version of manifests and kustomizations.
+const NoVersion = "0.0.0"
 
 // Rendered is what a source asks for.
 type Rendered struct {
@@ -41,6 +42,8 @@ type Rendered struct {
 	Findings []Finding
 	// Switches are values that would make a chart without CRDs render some.
 	Switches []Switch
+	// Stored says that it comes from a record, which the user cannot edit.
+	Stored bool
 }
 
 // Switch is a chart value that turns CRDs on.

@@ -36,6 +36,8 @@ type Extra struct {
 	// NewerCRDs names the CRDs that a rollback or an undo left newer than the release.
 	NewerCRDs []string `json:"ahead,omitempty"`
 
+	// Older has a digest of the copy that the release's source has of each, by their names.
+	Older map[string]string `json:"older,omitempty"`
 	// Converting names the CRDs whose new versions only the new webhook converts.
 	Converting []string `json:"converting,omitempty"`
 	// Leftover are objects of unfinished revisions, which the next run prunes.
@@ -46,6 +48,12 @@ type Extra struct {
 	Copied []ObjectID `json:"copied,omitempty"`
 	// Taken are objects still to be removed from their former owners' records.
 	Taken []Taken `json:"taken,omitempty"`
+	// From is the release that an unfinished revision moves.
+	From ReleaseID `json:"from,omitzero"`
+	// Snapshot names what a pending revision has saved for its undo.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Serves has the API versions of the CRDs that the manifest leaves out, by their names.
+	Serves map[string][]string `json:"serves,omitempty"`
 }
 
 // Taken is an object that changed hands.
@@ -186,4 +194,15 @@ func (h *History) Fresh() bool {
 	return base == nil || base.Extra.OnlyCRDs ||
 		base.Info.Status == common.StatusUninstalling ||
 		h.Deployed() == nil && base.Extra.Install
+}
+
+// Unfinished returns the revisions after the deployed one, oldest first.
+func (h *History) Unfinished() []*Record {
+	switch {
+	case !h.Living():
+		return nil
+	case h.Deployed() != nil:
+		return h.Current[1:]
+	}
+	return h.Current
 }

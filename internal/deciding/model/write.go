@@ -18,4 +18,8 @@ type Write struct {
 	Merge bool
 	// Replace deletes Live first.
 	Replace bool
+	// Autoscaled leaves the replica count as it is, though Object no longer has one.
+	Autoscaled bool
+	// Restores, unless it is nil, is the earlier state that Object puts back, with its field managers.
+	Restores *unstructured.Unstructured
 }

@@ -22,6 +22,12 @@ type Apply struct {
 	Action, Detail string
 	// Outcome is the object as the run leaves it, or nil if that is not known.
 	Outcome *unstructured.Unstructured
+	// AfterHooks says that a hook may have changed the object, or made it anew.
+	AfterHooks bool
+	// AfterRemoval says that admission may refuse it for a moment, for an object that has just gone.
+	AfterRemoval bool
+	// AwaitsKind says that its kind is not served yet.
+	AwaitsKind bool
 }
 
 // Create returns the step for an object that is not there.
@@ -39,11 +45,13 @@ func (s Apply) Changes() []Change {
 
 func (s Apply) Permissions() []Permission {
 	switch {
+	case s.AwaitsKind: // its resource's name is a guess
+		return conditional(slices.Concat(need(s.ID, "patch", "create"), deleting(s.ID)))
 	case s.Replace:
 		return slices.Concat(need(s.ID, "patch", "create"), deleting(s.ID))
 	case s.Live == nil:
 		return need(s.ID, "patch", "create")
-	case s.Merge:
+	case s.Merge || s.AfterHooks:
 		return append(need(s.ID, "patch"), mayNeed(s.ID, "create"))
 	}
 	return need(s.ID, "patch")
@@ -57,6 +65,7 @@ func (s Apply) Precondition(_ model.ObjectID, now *unstructured.Unstructured) er
 	owner := release.Marked(now)
 	same := s.Live != nil && s.Live.GetUID() == now.GetUID()
 	switch {
+	case s.AfterHooks && s.Live != nil && release.OtherOwner(now) == release.OtherOwner(s.Live) && (owner.Name == "" || owner == release.Marked(s.Object)):
 	case same && model.Is(s.ID, model.CRD) && !sameSpec(now, s.Live) && !sameSpec(now, s.Object):
 		return errors.New("somebody changed it after the plan was made; run this again")
 	case same && owner == release.Marked(s.Live):
@@ -75,6 +84,11 @@ func sameSpec(a, b *unstructured.Unstructured) bool {
 	y, errY := crd.Parse(b)
 	return errX == nil && errY == nil && crd.SameSpec(x, y)
 }
+
+// Reconcile writes an object that the plan found unchanged, if a hook has changed it since.
+type Reconcile struct{ Apply }
+
+func (s Reconcile) Permissions() []Permission { return conditional(s.Apply.Permissions()) }
 
 // ReplaceWorkload replaces a workload while its pods keep running.
 type ReplaceWorkload struct {
@@ -144,7 +158,7 @@ func (s RunHooks) Changes() (changes []Change) {
 
 func (s RunHooks) Permissions() (all []Permission) {
 	for _, hook := range s.Hooks {
-		if all = append(all, hook.Permissions()...); len(hook.Spec.DeletePolicies) > 0 && !model.HoldsData(hook.ID) {
+		if all = append(all, hook.Permissions()...); len(hook.Spec.DeletePolicies) > 0 && !model.HoldsData(hook.ID) && !hook.AwaitsKind {
 			all = append(all, deleting(hook.ID)...)
 		}
 	}

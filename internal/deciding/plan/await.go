@@ -1,6 +1,7 @@
 package plan
 
 import (
+	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,21 +37,34 @@ type AwaitStopped struct {
 type AwaitGone struct {
 	await
 	IDs []model.ObjectID
+	// ForOperator says that it waits only because their operator goes next.
+	ForOperator bool
 }
 
-// AwaitReady waits until workloads have rolled out.
+// AwaitReady waits until workloads have rolled out, and Jobs have finished.
 type AwaitReady struct {
 	await
-	IDs []model.ObjectID
-	// Unstick deletes StatefulSet pods that never became Ready under an
-	// abandoned revision, since their controller would wait on them for ever.
+	Workloads []Workload
+	// Hooks, unless it is empty, is the event whose hooks --wait=false would let run at once.
+	Hooks helm.HookEvent
+}
+
+// Workload is one of an AwaitReady.
+type Workload struct {
+	ID model.ObjectID
+	// Before is as in ready.Check.
+	Before *unstructured.Unstructured
+	// Unstick deletes the pods of a StatefulSet that are outdated and not
+	// Ready, since its controller would wait on them for ever.
 	Unstick bool
+	// Expires says that it is a Job that its TTL may have removed.
+	Expires bool
 }
 
 func (s AwaitReady) Permissions() (all []Permission) {
-	for _, id := range s.IDs {
-		if s.Unstick && model.Is(id, model.StatefulSet) {
-			all = append(all, mayNeed(every(model.Pod, id.Namespace), "delete"))
+	for _, w := range s.Workloads {
+		if w.Unstick {
+			all = append(all, mayNeed(every(model.Pod, w.ID.Namespace), "delete"))
 		}
 	}
 	return all

@@ -5,6 +5,7 @@ package plan
 import (
 	"slices"
 
+	"helm.sh/helm/v4/pkg/release/common"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,13 +23,12 @@ type Plan struct {
 	Unchecked []string
 	// Record is the revision that the plan writes, if it writes one.
 	Record *model.Record
-	// Adopted holds the objects that were not the release's, as they were.
-	Adopted []*unstructured.Unstructured
-
-	Setup  Stages // before the Locks, which need their namespace
-	Locks  []Lock // taken only if the plan writes
-	Stages Stages // a failure here is undone
-	Commit Stages // a failure here is resumed
+	// Snapshot is what an undo of the plan goes back to.
+	Snapshot model.Snapshot
+	Setup    Stages // before the Locks, which need their namespace
+	Locks    []Lock // taken only if the plan writes
+	Stages   Stages // a failure here is undone
+	Commit   Stages // a failure here is resumed
 }
 
 // Stages run one after another.
@@ -41,6 +41,21 @@ type Stage struct {
 	// Optional and Barrier matter in an undo, which goes on after a failure. It
 	// ignores that of an Optional stage, and stops at that of a Barrier.
 	Optional, Barrier bool
+}
+
+// Final reports whether a stage deletes or commits, so that it must not run once another has written a newer revision.
+func (s Stage) Final() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool {
+		switch step := step.(type) {
+		case SaveRecord:
+			return step.Status == common.StatusDeployed
+		case RunHooks, Migrate, Disown:
+			return true
+		}
+		return slices.ContainsFunc(step.Permissions(), func(p Permission) bool {
+			return p.Verb == "delete" && !p.Conditional && !model.Is(p.ObjectID, model.Release)
+		})
+	})
 }
 
 // Do returns a stage, or none if it would be empty.
@@ -95,6 +110,8 @@ type Permission struct {
 	model.ObjectID
 	// Conditional says that it is needed only if the cluster changes during the run.
 	Conditional bool
+	// Without, for one that is Conditional, says what is lost if the run goes on without it.
+	Without string
 }
 
 func need(id model.ObjectID, verbs ...string) (all []Permission) {
@@ -104,7 +121,16 @@ func need(id model.ObjectID, verbs ...string) (all []Permission) {
 	return all
 }
 
-func mayNeed(id model.ObjectID, verb string) Permission { return Permission{verb, id, true} }
+func mayNeed(id model.ObjectID, verb string) Permission {
+	return Permission{Verb: verb, ObjectID: id, Conditional: true}
+}
+
+func conditional(all []Permission) []Permission {
+	for i := range all {
+		all[i].Conditional = true
+	}
+	return all
+}
 
 func every(kind schema.GroupKind, namespace string) model.ObjectID {
 	return model.NewID(kind, namespace, "")

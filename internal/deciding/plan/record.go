@@ -60,11 +60,12 @@ type CloseRecord struct {
 	Revision
 	Status      common.Status
 	Description string // kept as it is when empty
+	IfPending   bool   // leave it if it has been closed meanwhile
 }
 
 // ClosePending returns the step that closes what a killed run left.
 func ClosePending(latest *model.Record, details ...string) CloseRecord {
-	return CloseRecord{Revision{Release: latest.ID(), Number: latest.Version, Details: details}, common.StatusFailed, "Left pending; closed by refit"}
+	return CloseRecord{Revision{Release: latest.ID(), Number: latest.Version, Details: details}, common.StatusFailed, "Left pending; closed by refit", true}
 }
 
 // SetManifest replaces the manifest of a stored revision.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -22,7 +21,7 @@ func Apply(in Input) *plan.Plan {
 		o := deploy(e, events)
 		o.objects = arrangeWorkloads(e, o, in.unfinished())
 		record := compose(e, o, in.outOfScope)
-		p := revise(e, o, record, events, deployLabels(in), in.unfinished())
+		p := revise(e, o, record, events, deployLabels(in))
 		if p.Record != nil {
 			noteKeepAdded(e, o.objects)
 		}
@@ -49,12 +48,16 @@ func Prepare(in Input) *plan.Plan {
 // deploy outlines an Apply or a Prepare.
 func deploy(e env, events events) outline {
 	checkPending(e)
-	objs := fitCRDs(e, append(manifestOf(e), hooksOf(e, events)...))
+	past := recall(e)
+	objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
 	checkSwitches(e, objs)
 	leaving := dropped(e, objs, e.outOfScope)
 	live := read(e, objs, leaving)
 	objs = claim(e, see(e, objs, live))
-	o := foresee(e, objs, prune(e, leaving, live, nil), live)
+	o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
+	if o.past = past; e.Scope != SkipCRDs {
+		o.handBack = handBackCRDs(e, past, objs)
+	}
 	checkRetention(e, o.objects)
 	checkEmptyPVCs(e, o.objects)
 	checkChart(e, o.pruning)
@@ -67,10 +70,10 @@ func foresee(e env, objs objects, pruning pruning, live facts.Objects) outline {
 	checkNamespaces(e, objs, live)
 	objs = overlap(e, compareCRDs(e, repointOwn(e, objs)))
 	catalog := withCRDs(e, objs)
-	objs = tryWrites(e, checkAgainstNewCRDs(e, checkServed(e, objs, catalog)))
+	objs, pruning = tryWrites(e, checkAgainstNewCRDs(e, checkServed(e, objs, catalog)), pruning, live)
 	objs = reportHarm(e, scanObjects(e, objs))
 	advise(e, objs)
-	return outline{objects: objs, pruning: pruning, catalog: catalog, live: live, repoints: repointOthers(e, objs, pruning)}
+	return outline{objects: objs, pruning: pruning, catalog: withComing(catalog, objs), live: live, repoints: repointOthers(e, objs, pruning)}
 }
 
 // Rollback plans the way back to target, of which Source is the rendering.
@@ -78,47 +81,60 @@ func Rollback(in Input, target *model.Record) *plan.Plan {
 	return command(in, "rollback", func(e env) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
 		checkPending(e)
-		objs := fitCRDs(e, append(manifestOf(e), hooksOf(e, events)...))
+		checkOlderAPIs(e, target)
+		past := recall(e)
+		objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
 		leaving := dropped(e, objs, amongCRDs)
 		live := read(e, objs, leaving)
 		objs = claim(e, keepLiveCRDs(e, see(e, objs, live)))
-		o := foresee(e, objs, prune(e, leaving, live, nil), live)
+		o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 		checkRetention(e, o.objects)
-		o.objects = arrangeWorkloads(e, o, in.unfinished())
-		return revise(e, o, restoring(compose(e, o, amongCRDs), target), events, rollbackLabels(target), true)
+		o.objects, o.past, o.handBack = arrangeWorkloads(e, o, in.unfinished()), past, handBackCRDs(e, past, objs)
+		return revise(e, o, rolledBack(e, compose(e, o, amongCRDs), target), events, rollbackLabels(target))
 	})
 }
 
-// Undo plans the way back from History's pending revision. Source is the rendering
-// of the deployed one, or has no objects. adopted is as in the plan that failed.
-func Undo(in Input, adopted []*unstructured.Unstructured) *plan.Plan {
-	moved := in.From.Base()
-	in.Source, in.From, in.Scope, in.Labels = withGivenBack(in.Source, in.History.Latest(), moved, adopted), nil, SkipCRDs, nil
+// Undo plans the way back from History's pending revision, under that run's locks. Source is the rendering
+// of the deployed one, or has no objects. touched reports whether the run has sent a write for an object.
+func Undo(in Input, snapshot model.Snapshot, touched func(model.ObjectID) bool) *plan.Plan {
+	in.Scope, in.Labels = Whole, nil
 	return command(in, "rollback", func(e env) *plan.Plan {
-		objs := manifestOf(e)
-		leaving := created(e, objs)
-		live := read(e, objs, leaving)
-		o := foresee(e, claim(e, see(e, objs, live)), prune(e, leaving, live, nil), live)
-		o.objects = arrangeWorkloads(e, o, true)
-		return reversal(e, o, handBackCRDs(e, moved))
+		o := goBack(e, past{snapshot, lenders(e)}, touched)
+		p := &plan.Plan{Catalog: o.catalog, Stages: reversal(e, o)}
+		p.Record, p.Commit = undone(e, o)
+		return p
+	})
+}
+
+// GiveUp plans the undo of a release that is HalfMade.
+func GiveUp(in Input) *plan.Plan {
+	return command(in, "rollback", func(e env) *plan.Plan {
+		o, latest := goBack(e, recall(e), untouched), in.History.Latest()
+		_, drop := undone(e, o)
+		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o), Forget(latest), plan.Do("", plan.ClosePending(latest)), drop)}
 	})
 }
 
 // Uninstall plans a release's removal. Source supplies the hooks alone.
 func Uninstall(in Input) *plan.Plan {
 	return command(in, "uninstall", func(e env) *plan.Plan {
-		events := hookEvents(in, helm.HookPreDelete, helm.HookPostDelete)
-		hooks, leaving := hooksOf(e, events), held(e, nil)
-		live := read(e, hooks, leaving)
-		hooks = tryWrites(e, checkServed(e, claim(e, see(e, hooks, live)), in.Catalog))
+		past := recall(e)
+		events := deleteEvents(e, past)
 		var purge inventory
 		if in.Purge {
 			purge = takeInventory(e)
-			checkPurge(e, purge, running(leaving, live))
 		}
-		pruning := prune(e, leaving, live, purge.kinds(in.Purge))
-		checkConversionsLeft(e, pruning)
-		return removalOf(e, hooks, events, pruning, purge, strayWebhooks(e, pruning))
+		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
+		leaving := ownLeaving(e, objs, past)
+		live := read(e, objs, leaving)
+		if in.Purge {
+			checkPurge(e, purge, past, running(leaving, live))
+		}
+		o := outline{live: live, handBack: handBackCRDs(e, past, nil), pruning: findAbandoned(e, prune(e, leaving, live, purge.kinds(in.Purge)), live)}
+		o.objects, o.pruning = tryWrites(e, checkServed(e, overlap(e, claim(e, see(e, objs, live))), in.Catalog), o.pruning, live)
+		o.objects = arrangeWorkloads(e, o, in.unfinished())
+		checkConversionsLeft(e, o.pruning)
+		return removalOf(e, o, events, purge, strayWebhooks(e, o))
 	})
 }
 

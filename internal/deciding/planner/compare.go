@@ -155,7 +155,7 @@ func compareImmutable(e env, objs objects) {
 // undefault makes a default that is spelt out equal to one that is left out.
 func undefault(value any) any {
 	switch value {
-	case "", "Opaque", "OrderedReady", "Delete", "Immediate", "NonIndexed", "PreemptLowerPriority":
+	case "", "Opaque", "OrderedReady", "Delete", "Immediate", "NonIndexed", "PreemptLowerPriority", "ReadWriteOnceWithFSType":
 		return nil
 	}
 	return value

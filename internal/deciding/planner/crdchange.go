@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -32,6 +34,10 @@ type crdChange struct {
 	target            string // the version that objects are migrated to
 	gap               bool   // nothing is known to convert to target
 	removed           string // a version that objects are stored in and the live CRD lacks
+
+	// deferred says that it is narrowed only after the pre-hooks. widened, unless it is nil, stands until then.
+	deferred bool
+	widened  *unstructured.Unstructured
 
 	harm harm
 	// unchecked says that it may be written though its objects could not be read.
@@ -81,6 +87,16 @@ func withCRDs(e env, objs objects) *model.Catalog {
 	return e.Catalog.With(written)
 }
 
+// withComing adds the kinds that something else is to register, under their likeliest names.
+func withComing(catalog *model.Catalog, objs objects) *model.Catalog {
+	for _, o := range objs.where(func(o object) bool { return o.coming }) {
+		if _, known := catalog.Kinds[o.ID.GroupKind()]; !known {
+			resource, _ := meta.UnsafeGuessKindToResource(o.Body.GroupVersionKind())
+			catalog = catalog.WithKind(model.Kind{GroupKind: o.ID.GroupKind(), Resource: resource.Resource, Namespaced: true})
+		}
+	}
+	return catalog
+}
 func compareCRD(e env, o *object) {
 	c := &o.change
 	live, err := crd.Parse(o.write.Live)
@@ -93,11 +109,12 @@ func compareCRD(e env, o *object) {
 		return
 	}
 	c.live, c.next = live, next
-	if reason, older := crd.Downgrade(live, next); older {
-		if base := e.base(); base != nil && slices.Contains(base.Extra.NewerCRDs, o.ID.Name) && !e.Allow.Has(check.Downgrade, o.ID) {
-			stayLive(e, o)
-			return
-		}
+	reason, older := crd.Downgrade(live, next)
+	if wentBack(e, *o, older) && (older || !crd.SameSpec(live, next)) {
+		stayLive(e, o)
+		return
+	}
+	if older {
 		e.Add(check.Downgrade.Block(o.ID, "The source's copy is a downgrade: "+reason+".",
 			"{option} to leave the CRDs as they are, or {option}.", check.SkipCRDs, check.Downgrade.Allow()))
 	}
@@ -185,7 +202,13 @@ func crdStages(objs objects, resumed bool) plan.Stages {
 		if o.writes() && o.change.route == earlyRoute {
 			early = append(early, migrateStep(o, true))
 		}
-		if sends(o) {
+		if widened := o.change.widened; widened != nil {
+			o.write.Object = widened
+			apply = append(apply, plan.Apply{Write: o.write})
+		} else if o.change.deferred {
+			continue
+		} else if sends(o) {
+			o.afterHooks = false
 			apply = append(apply, o.step())
 		}
 		if o.writes() || resumed {
@@ -193,6 +216,19 @@ func crdStages(objs objects, resumed bool) plan.Stages {
 		}
 	}
 	return slices.Concat(plan.Do("Migrating stored objects", early...), plan.Do("Applying CRDs", apply...), plan.Do("Waiting for CRDs to be served", served...))
+}
+
+// crdsAfterHooks narrow the CRDs, and bring back those that a hook has changed.
+func crdsAfterHooks(objs objects) plan.Stages {
+	var narrow, served, reconcile []plan.Step
+	for _, o := range objs.where(func(o object) bool { return o.isCRD() && o.afterHooks }) {
+		if o.change.deferred {
+			narrow, served = append(narrow, o.step()), append(served, plan.AwaitServed{CRD: o.write.Object})
+		} else {
+			reconcile = append(reconcile, plan.Reconcile{Apply: plan.Apply{Write: o.first(), AfterHooks: true}})
+		}
+	}
+	return slices.Concat(plan.Do("Narrowing CRDs", narrow...), plan.Do("", append(served, reconcile...)...))
 }
 
 // finalCRDStages drop the old versions, once nothing can be undone.

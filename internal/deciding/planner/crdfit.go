@@ -54,7 +54,7 @@ func fit(o *object, minor int) (findings []model.Finding) {
 	if err != nil {
 		o.decide(blocked, check.Rejected.Name)
 		o.change.next = nil
-		return append(findings, check.Rejected.Block(o.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), ""))
+		return append(findings, check.Rejected.Block(o.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), "correct it in the source."))
 	}
 	o.Object = manifest.With(o.Object, body)
 	return findings

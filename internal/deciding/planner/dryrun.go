@@ -40,24 +40,46 @@ func served(e env, o *object, catalog *model.Catalog) bool {
 			"have an earlier release bring the CRD."))
 		return false
 	}
-	fix := "install the CRD that defines it, or leave the object out."
-	if kind := catalog.Kinds[o.ID.GroupKind()]; len(kind.Versions) > 0 {
-		fix = "use apiVersion " + kind.WithVersion(kind.Versions[0]).GroupVersion().String() + "."
-	} else if !model.Custom(o.ID) {
-		fix = "leave the object out: this version of Kubernetes has no such kind."
+	message := fmt.Sprintf("The cluster does not serve %s in %s.", gvk.Kind, gvk.GroupVersion())
+	if o.coming = o.afterOthers && model.Custom(o.ID); o.coming {
+		e.Add(check.APIVersion.Warn(o.ID, message+" The hook waits for what runs before it to register that.", ""))
+		return false
 	}
-	o.block(e, check.APIVersion.Block(o.ID, fmt.Sprintf("The cluster does not serve %s in %s.", gvk.Kind, gvk.GroupVersion()), fix))
+	fix, options := unservedFix(e, *o, catalog.Kinds[o.ID.GroupKind()])
+	o.blockUnlessAllowed(e, check.APIVersion.Block(o.ID, message, fix, options...))
+	o.coming = !o.leftAlone()
 	return false
 }
 
-// tryWrites learns from the server what it makes of each object that may change.
-func tryWrites(e env, objs objects) objects {
-	objs = objs.each(func(o *object) {
+func unservedFix(e env, o object, kind model.Kind) (fix string, options []model.Option) {
+	switch {
+	case e.Source.Stored && o.hook != nil:
+		return "{option}.", []model.Option{check.NoHooks}
+	case e.Source.Stored:
+		fix = "go back to another revision, or apply the older source with this object corrected"
+	case len(kind.Versions) > 0:
+		fix = "use apiVersion " + kind.WithVersion(kind.Versions[0]).GroupVersion().String()
+	case model.Custom(o.ID):
+		fix = "install the CRD that defines it, or leave the object out"
+	default:
+		fix = "leave the object out: this version of Kubernetes has no such kind"
+	}
+	if !model.Custom(o.ID) {
+		return fix + ".", nil
+	}
+	return fix + ". If a hook or the operator registers it, {option}.", []model.Option{check.APIVersion.AllowFor(o.ID)}
+}
+
+// tryWrites learns from the server what it makes of each object that may change, and what is in its way.
+func tryWrites(e env, objs objects, p pruning, live facts.Objects) (objects, pruning) {
+	objs = handOverReplicas(e, objs).each(func(o *object) {
 		if o.fate.is == update && o.unread == nil && !o.validated && settled(e, *o) {
 			o.decide(unchanged, "")
 		}
 	})
-	return readDryRuns(e, dryRun(e, objs))
+	objs, p = findObstacles(e, dryRun(e, objs), p)
+	objs = readDryRuns(e, objs)
+	return objs, findDeadWebhooks(e, objs, p, live)
 }
 
 // settled reports whether an object is as the source wants it, without asking the server.
@@ -109,6 +131,8 @@ func readDryRuns(e env, objs objects) objects {
 		case err == nil && run.Value.Result != nil && o.write.Live != nil:
 			readResult(e, o)
 		case err == nil:
+		case o.afterRemoval:
+			e.Skip("The dry run was refused for something that the run frees first", o.ID)
 		case !run.Anew && o.write.Live != nil && len(apierr.Causes(err)) > 0 && !o.isCRD():
 			readInvalid(e, objs, o)
 		case (apierr.Denied(err) || apierr.WebhookDown(err)) && unedited(e, *o):
@@ -177,8 +201,22 @@ func refused(e env, objs objects, id model.ObjectID, verb string, err error) {
 	case apierrors.IsNotFound(err) && apierr.Mentions(err, `namespaces "`):
 		e.Add(namespaceMissing(e, id.Namespace))
 	default:
-		e.Add(check.Rejected.At(cmp.Or(apierr.Causes(err)...).Field).Block(id, fmt.Sprintf("The server refuses it: %v", err), ""))
+		fix, options := rejectedFix(e, id, err)
+		e.Add(check.Rejected.At(cmp.Or(apierr.Causes(err)...).Field).Block(id, fmt.Sprintf("The server refuses it: %v", err), fix, options...))
 	}
+}
+
+func rejectedFix(e env, id model.ObjectID, err error) (string, []model.Option) {
+	invalid := len(apierr.Causes(err)) > 0 && !model.Custom(id) && !slices.ContainsFunc(apierr.Causes(err), apierr.Allocated)
+	switch {
+	case e.Source.Stored && slices.ContainsFunc(e.Source.Hooks, func(h model.Hook) bool { return h.ID == id }):
+		return "remove the cause, or {option}.", []model.Option{check.NoHooks}
+	case invalid && e.Source.Stored:
+		return "go back to another revision, or apply the older source with this object corrected.", nil
+	case invalid:
+		return "correct it in the source.", nil
+	}
+	return "remove the cause or, if a hook or an earlier write of the run does, {option}.", []model.Option{check.Rejected.AllowFor(id)}
 }
 
 // awaitsCreation reports whether admission missed an object that the run creates.

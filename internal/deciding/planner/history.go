@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // recordLabels are the words that Helm gives a revision on its way.
@@ -41,7 +42,11 @@ func openStages(e env, r *model.Record, labels recordLabels) (s plan.Stages) {
 func deployStep(o outline, pending *model.Record, description string) plan.SaveRecord {
 	r := *pending
 	r.Extra.Existed, r.Extra.Copied, r.Extra.Taken, r.Extra.Converting = nil, nil, nil, nil
+	r.Extra.From, r.Extra.Snapshot = model.ReleaseID{}, ""
 	r.Extra.Leftover = slices.DeleteFunc(slices.Clone(r.Extra.Leftover), func(id model.ObjectID) bool {
+		if back := o.objects.find(id); back != nil && back.restores != nil {
+			return release.Marked(back.restores) != r.ID()
+		}
 		return o.live[id].Err() == nil && slices.ContainsFunc(o.pruning.removals, func(gone removal) bool { return gone.id == id })
 	})
 	return plan.SaveRecord{Record: &r, Status: common.StatusDeployed, Description: description}

@@ -30,6 +30,7 @@ type Options struct {
 	Purge           bool // in an Uninstall, delete the CRDs too
 	NoHooks         bool
 	Wait            bool
+	WaitForJobs     bool
 	CreateNamespace bool
 	NoBackup        bool
 	HistoryMax      int // 0 keeps all

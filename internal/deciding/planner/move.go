@@ -20,6 +20,7 @@ import (
 // overlap keeps the old release of a move working until the new one is ready.
 func overlap(e env, objs objects) objects {
 	return objs.each(func(o *object) {
+		o.late = model.Intercepts(o.ID) && o.restores != nil && o.write.Live == nil // it may have gone for not answering
 		if !e.moving() || o.hook != nil {
 			return
 		}
@@ -111,7 +112,7 @@ func copyOf(e env, old, namesake *unstructured.Unstructured, namespace string) [
 func checkSecretsLeft(e env, o outline, followed []string) {
 	namespace := e.From.Release.Namespace
 	var left []model.ObjectID
-	all := &facts.Heads{Query: facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token"}}
+	all := &facts.Heads{Query: facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token,type!=" + release.SnapshotType}}
 	all.Visit = func(head *metav1.PartialObjectMetadata) {
 		if id := model.NewID(model.Secret, namespace, head.Name); !o.pruning.deletes(id) && o.objects.find(id) == nil && !slices.Contains(followed, id.Name) {
 			left = append(left, id)

@@ -59,7 +59,12 @@ type object struct {
 	validated bool
 	// coming says that its kind is not served, and is assumed to come.
 	coming bool
-
+	// afterOthers marks a hook before which something runs, and afterHooks an object before which a hook does.
+	afterOthers, afterHooks bool
+	// afterRemoval says that its dry run was refused for something that is freed first.
+	afterRemoval bool
+	// restores, unless it is nil, is the earlier state that the object goes back to, with its marks.
+	restores    *unstructured.Unstructured
 	dryRun      *facts.DryRun
 	change      crdChange
 	replacement *replacement
@@ -101,13 +106,15 @@ func (o object) first() model.Write {
 
 // step is first, with the change that a report lists.
 func (o object) step() plan.Apply {
+	step := plan.Apply{Write: o.first(), AfterHooks: o.afterHooks, AfterRemoval: o.afterRemoval, AwaitsKind: o.coming}
 	switch {
 	case !o.writes():
-		return plan.Apply{Write: o.first()}
 	case o.unread != nil:
-		return plan.Apply{Write: o.first(), Action: string(o.fate.is), Detail: "it could not be read"}
+		step.Action, step.Detail = string(o.fate.is), "it could not be read"
+	default:
+		step.Action, step.Detail, step.Outcome = string(o.fate.is), o.fate.reason, o.outcome()
 	}
-	return plan.Apply{Write: o.first(), Action: string(o.fate.is), Detail: o.fate.reason, Outcome: o.outcome()}
+	return step
 }
 
 // outcome returns the object as the run leaves it, as nearly as is known.
@@ -163,4 +170,6 @@ type outline struct {
 	repoints []plan.Step                  // for CRDs that are not the source's
 	catalog  *model.Catalog               // with the kinds of the CRDs that are written
 	live     facts.Objects
+	past     past
+	handBack []plan.Step // for CRDs that an unfinished revision took
 }

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	helm "helm.sh/helm/v4/pkg/release/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // planOf starts the plan for an outline.
@@ -24,9 +20,6 @@ func planOf(e env, o outline) *plan.Plan {
 		}
 		if obj.change.unchecked {
 			p.Unchecked = append(p.Unchecked, obj.ID.Name)
-		}
-		if live := obj.write.Live; obj.writes() && live != nil && release.Marked(live) != e.release {
-			p.Adopted = append(p.Adopted, live)
 		}
 	}
 	return p
@@ -44,15 +37,18 @@ func locks(e env) (all []plan.Lock) {
 }
 
 // revise lays out an apply or a rollback. One that changes nothing only waits, and tidies what a stopped run left.
-func revise(e env, o outline, record *model.Record, events events, labels recordLabels, unstick bool) *plan.Plan {
+func revise(e env, o outline, record *model.Record, events events, labels recordLabels) *plan.Plan {
 	p := planOf(e, o)
 	if !changes(e, o, record) {
-		p.Stages = plan.Do("", awaitReady(e, o.objects, false, func(o object) bool { return !ready(o.write.Live) })...)
+		p.Stages = plan.Do("", awaitUnready(e, o.objects)...)
 		p.Commit = tidyStages(e, e.History.Deployed().Version)
 		return p
 	}
 	noteLeftTemplates(e, o.objects)
 	labels.deployed = cmp.Or(e.Description, labels.deployed)
+	o.objects = followHooks(e, o.objects, events.pre)
+	p.Snapshot = takeSnapshot(e, o)
+	record, save := saving(e, record, p.Snapshot)
 	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
 	var copies []plan.Step
 	for _, secret := range o.copies {
@@ -60,34 +56,72 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 	}
 	p.Stages = slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
+		save,
 		openStages(e, p.Record, labels),
+		clearStages(e, o.pruning, beforeHooks),
 		crdStages(o.objects, e.unfinished()),
 		plan.Do("Copying Secrets", copies...),
 		hookStage(o.objects, events.pre),
-		objectStages(o.objects, awaitReady(e, o.objects, unstick, nil)),
+		crdsAfterHooks(o.objects),
+		writeStages(e, o, awaitRevision(e, o.objects, p.Snapshot, events.post)),
 		hookStage(o.objects, events.post),
 	)
 	p.Commit = slices.Concat(
 		finalCRDStages(o),
-		pruneStages(o.pruning.deletions, false),
+		plan.Do("Handing CRDs back", o.handBack...),
+		pruneStages(e, o.pruning.at(atTheEnd), false),
+		abandonedStages(o.pruning),
 		plan.Do("Dropping the old release's subjects", finalSteps(o.objects, model.RoleBinding, model.ClusterRoleBinding)...),
 		disownStage(p.Record),
+		Forget(p.Record),
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),
 	)
 	return p
 }
 
-// objectStages write all but the CRDs, and wait for the workloads.
-func objectStages(objs objects, wait []plan.Step) (s plan.Stages) {
-	var custom, late, orphans, converted []plan.Step
-	kind := ""
-	apply := func(o object, step plan.Step) {
-		if o.ID.Kind != kind {
-			kind, s = o.ID.Kind, append(s, plan.Stage{Title: "Applying " + model.Plural(o.ID.Kind)})
-		}
-		s[len(s)-1].Steps = append(s[len(s)-1].Steps, step)
+// writeStages write all but the CRDs, with what is in their way removed, and wait for the workloads.
+func writeStages(e env, o outline, wait []plan.Step) plan.Stages {
+	return slices.Concat(clearStages(e, o.pruning, beforeObjects), builtInStages(o.objects), clearStages(e, o.pruning, beforeWait), waitStages(o.objects, wait))
+}
+
+// stepFor returns the step that brings an object to what the source says, or nil if it needs none.
+func stepFor(o object, objs objects) plan.Step {
+	switch {
+	case model.Is(o.ID, model.CRD):
+		return nil
+	case sends(o) && o.replacement != nil && (o.write.Replace || o.write.Live == nil): // or else a stopped run has created it
+		return replaceStep(o, objs)
+	case sends(o):
+		return o.step()
+	case o.afterHooks:
+		return plan.Reconcile{Apply: o.step()}
 	}
+	return nil
+}
+
+// builtInStages write one kind after another.
+func builtInStages(objs objects) (s plan.Stages) {
+	kind := ""
+	for _, o := range objs.manifest() {
+		step := stepFor(o, objs)
+		if step == nil || o.late || model.Custom(o.ID) {
+			continue
+		}
+		if o.ID.Kind != kind {
+			kind, s = o.ID.Kind, append(s, plan.Stage{})
+		}
+		stage := &s[len(s)-1]
+		if stage.Steps = append(stage.Steps, step); sends(o) {
+			stage.Title = "Applying " + model.Plural(kind)
+		}
+	}
+	return s
+}
+
+// waitStages wait for the workloads, and write what needs them.
+func waitStages(objs objects, wait []plan.Step) plan.Stages {
+	var custom, late, orphans, converted []plan.Step
 	for _, o := range objs.manifest() {
 		if o.replacement != nil {
 			orphans = append(orphans, plan.DeleteOrphans{Workload: o.ID})
@@ -95,16 +129,10 @@ func objectStages(objs objects, wait []plan.Step) (s plan.Stages) {
 		if o.writes() && o.change.route == lateRoute {
 			converted = append(converted, plan.AwaitConversion{Kind: o.change.kind().WithVersion(o.change.target)})
 		}
-		switch {
-		case model.Is(o.ID, model.CRD) || !sends(o):
-		case o.replacement != nil && (o.write.Replace || o.write.Live == nil): // or else a stopped run has created it
-			apply(o, replaceStep(o, objs))
-		case o.late:
-			late = append(late, o.step())
-		case model.Custom(o.ID):
-			custom = append(custom, o.step())
-		default:
-			apply(o, o.step())
+		if step := stepFor(o, objs); step != nil && o.late {
+			late = append(late, step)
+		} else if step != nil && model.Custom(o.ID) {
+			custom = append(custom, step)
 		}
 	}
 	title := "Waiting for workloads"
@@ -113,8 +141,9 @@ func objectStages(objs objects, wait []plan.Step) (s plan.Stages) {
 	} else if len(custom) > 0 {
 		title = "Applying custom resources"
 	}
-	if s = append(s, plan.Do(title, append(wait, custom...)...)...); len(wait) > 0 {
-		s[len(s)-1].Barrier = true // what follows deletes what those workloads replace
+	s := plan.Do(title, append(wait, custom...)...)
+	if len(wait) > 0 {
+		s[0].Barrier = true // what follows deletes what those workloads replace
 	}
 	return slices.Concat(s, plan.Do("Switching to the new pods", late...), plan.Do("Removing the replaced pods", orphans...), plan.Do("Trying the new conversion webhook", converted...))
 }
@@ -125,54 +154,12 @@ func sends(o object) bool {
 	return o.writes() || !o.leftAlone() && !o.write.Merge && o.dryRun != nil && o.dryRun.Err() == nil && fields.TakeOver(o.write).Needed
 }
 
-// waits reports whether the run waits for all workloads. It must when something is switched over to them.
-func waits(e env, objs objects) bool {
-	return e.Wait || e.moving() || slices.ContainsFunc(objs, func(o object) bool { return o.replacement != nil || o.writes() && o.change.route == lateRoute })
-}
-
-// awaitReady waits for the workloads, or for only some.
-func awaitReady(e env, objs objects, unstick bool, only func(object) bool) []plan.Step {
-	step := plan.AwaitReady{Unstick: unstick}
-	for _, o := range objs.manifest() {
-		runs := model.RollsPods(o.ID) || model.Is(o.ID, model.ReplicaSet, model.Pod) || o.ID.Kind == "ReplicationController"
-		if runs && !o.leftAlone() && (only == nil || only(o)) {
-			step.IDs = append(step.IDs, o.ID)
-		}
-	}
-	if len(step.IDs) == 0 || !waits(e, objs) {
-		return nil
-	}
-	return []plan.Step{step}
-}
-
-func ready(live *unstructured.Unstructured) bool {
-	result, err := status.Compute(live)
-	return err == nil && result.Status == status.CurrentStatus
-}
-
-// hookStage orders an event's hooks as Helm does: by weight, then name, then kind.
-func hookStage(objs objects, event helm.HookEvent) plan.Stages {
-	step := plan.RunHooks{Event: event}
-	for _, o := range objs {
-		if o.hook != nil && slices.Contains(o.hook.Events, event) && !o.leftAlone() {
-			step.Hooks = append(step.Hooks, plan.Hook{Apply: plan.Apply{Write: o.write}, Spec: o.hook})
-		}
-	}
-	slices.SortStableFunc(step.Hooks, func(a, b plan.Hook) int {
-		return cmp.Or(cmp.Compare(a.Spec.Weight, b.Spec.Weight), cmp.Compare(a.Spec.Name, b.Spec.Name))
-	})
-	if len(step.Hooks) == 0 {
-		return nil
-	}
-	return plan.Do("Running "+string(event)+" hooks", step)
-}
-
 // finalSteps replace the interim objects of some kinds.
 func finalSteps(objs objects, kinds ...schema.GroupKind) (steps []plan.Step) {
 	for _, o := range objs {
 		if o.writes() && o.interim != nil && model.Is(o.ID, kinds...) {
 			o.write.Replace = false
-			steps = append(steps, plan.Apply{Write: o.write})
+			steps = append(steps, plan.Apply{Write: o.write, AfterHooks: o.afterHooks})
 		}
 	}
 	return steps

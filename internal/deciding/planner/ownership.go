@@ -11,6 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -27,15 +28,17 @@ func claim(e env, objs objects) objects {
 	}
 	owners := e.Ask.Releases(marked...)
 	return objs.each(func(o *object) {
-		if o.hook == nil && !o.Foreign {
+		if o.hook == nil && o.restores == nil {
 			o.write.Object = release.Mark(o.write.Object, e.release)
 		}
 		switch {
 		case o.fate.is == staysLive || !exists(e, o):
-		case !o.Foreign:
+		case o.restores == nil:
 			claimExisting(e, o, owners[release.Marked(o.write.Live)])
-		case release.Marked(o.write.Live) != e.release:
-			o.decide(passed, "the failed run did not get as far as taking it")
+		case release.Marked(o.write.Live) != e.release && !manifest.IsHook(o.write.Live):
+			o.decide(passed, "it is not the release's")
+		case release.Marked(o.restores) != e.release:
+			o.decide(update, "handed back")
 		}
 	})
 }
@@ -82,6 +85,8 @@ func claimExisting(e env, o *object, owner facts.Fact[*model.History]) {
 		contest(e, o, "release "+marked.String(), listed && !manifest.Keeps(stored.Body))
 	case owner.Err() != nil:
 		contestUnknown(e, o, marked, owner.Err())
+	case fields.OnlyBy(live, "clusterrole-aggregation-controller"):
+		o.decide(adopt, "Kubernetes made it again while it was being deleted")
 	case marked.Name != "":
 		o.decide(adopt, "from release "+marked.String()+", which no longer has it")
 	default:

@@ -13,6 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
@@ -24,7 +25,7 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	all := o.objects.manifest()
 	o.objects = all.each(func(o *object) {
 		switch {
-		case o.leftAlone(), o.isCRD():
+		case o.leftAlone(), o.isCRD(), o.restores != nil:
 		case o.replacement != nil:
 			o.write.Object = withPodsOf(o.write.Object, cmp.Or(o.write.Live, o.write.Previous))
 		case o.write.Replace && model.Is(o.ID, model.Job):
@@ -39,15 +40,18 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 		}
 	})
 	p := planOf(e, o)
-	p.Commit = backupStage(e, plan.Backup{}, o.objects, nil)
+	// Helm prunes only after it has written the rest, which is soon enough for pods.
+	_, inTheWay := split(append(o.pruning.at(beforeHooks), o.pruning.at(beforeObjects)...), ready.Workload)
+	p.Commit = backupStage(e, plan.Backup{}, o.objects, inTheWay)
 	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
-		p.Commit = append(p.Commit, plan.Do("", plan.ClosePending(latest))...)
+		p.Commit = slices.Concat(p.Commit, Forget(latest), plan.Do("", plan.ClosePending(latest)))
 	}
-	p.Commit = slices.Concat(p.Commit, disownStage(record), crdStages(o.objects, false), finalCRDStages(o),
+	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(record), crdStages(o.objects, false), finalCRDStages(o),
 		plan.Do("Marking objects", append(marks, keepSteps(e, o.pruning)...)...),
 		plan.Do("Taking over fields", managers...),
 		deleteStage("Deleting Jobs", jobs),
-		objectStages(o.objects, awaitReady(e, o.objects, e.unfinished(), nil)))
+		plan.Do("Handing CRDs back", o.handBack...),
+		builtInStages(o.objects), waitStages(o.objects, awaitRevision(e, o.objects, nil, "")))
 	if namespace := setup(e, o); namespace != nil && helmCreatesNamespace {
 		p.Locks[0].NoLease = true
 	} else if p.Writes() {

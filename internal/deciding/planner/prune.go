@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +36,10 @@ func removalFrom(r *model.Record, o model.Object) removal {
 type pruning struct {
 	removals  []removal
 	deletions []plan.Deletion
+	turns     map[model.ObjectID]turn
+	refusals  []error // of the dry runs
+	// abandoned are the workloads whose replacement was stopped, and may have left pods that nothing owns.
+	abandoned []model.ObjectID
 }
 
 func (p pruning) deletes(id model.ObjectID) bool {
@@ -120,13 +123,13 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 		}
 	}
 	if len(p.deletions) > 0 {
-		p.deletions = tryDeletions(e, p.deletions, purged)
+		p.deletions, p.refusals = tryDeletions(e, p.deletions, purged)
 	}
 	return p
 }
 
 // tryDeletions dry-runs the deletions, and returns them with their dependents.
-func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) []plan.Deletion {
+func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) (_ []plan.Deletion, refusals []error) {
 	roots := map[types.UID]model.ObjectID{}
 	var tries []*facts.DryDelete
 	for _, d := range deletions {
@@ -142,10 +145,11 @@ func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) [
 	for _, try := range tries {
 		if try.Err() != nil {
 			refused(e, nil, try.ID, "delete", try.Err())
+			refusals = append(refusals, try.Err())
 		}
 	}
 	if orphans {
-		return deletions
+		return deletions, refusals
 	}
 	checkDependents(e, data, saved, slices.ContainsFunc(deletions, func(d plan.Deletion) bool { return statefulset.MayOwnClaims(d.Live) }))
 	byRoot := map[model.ObjectID][]model.Dependent{}
@@ -156,7 +160,7 @@ func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) [
 	for i, d := range deletions {
 		deletions[i].Dependents = byRoot[model.IDOf(d.Live)]
 	}
-	return deletions
+	return deletions, refusals
 }
 
 func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
@@ -177,44 +181,20 @@ func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
 	}
 }
 
-// split parts the deletions of some kinds from the rest.
-func split(deletions []plan.Deletion, matches func(model.ObjectID) bool) (some, rest []plan.Deletion) {
-	for _, d := range deletions {
-		if matches(model.IDOf(d.Live)) {
-			some = append(some, d)
-		} else {
-			rest = append(rest, d)
+// findAbandoned finds the dropped workloads that a stopped replacement has parted from their pods.
+func findAbandoned(e env, p pruning, live facts.Objects) pruning {
+	if !e.unfinished() || e.Cascade == metav1.DeletePropagationOrphan {
+		return p
+	}
+	var ids []model.ObjectID
+	for _, r := range p.removals {
+		if model.RollsPods(r.id) && (live.Absent(r.id) && !r.kept || p.deletes(r.id)) {
+			ids = append(ids, r.id)
 		}
 	}
-	return some, rest
-}
-
-func deleteStage(title string, deletions []plan.Deletion) plan.Stages {
-	if len(deletions) == 0 {
-		return nil
-	}
-	return plan.Do(title, plan.Delete{Objects: deletions})
-}
-
-// pruneStages delete custom resources first, while their controller still
-// runs, and then the rest in Helm's order.
-func pruneStages(deletions []plan.Deletion, wait bool) plan.Stages {
-	await := func(title string, deletions []plan.Deletion) plan.Stages {
-		if !wait || len(deletions) == 0 {
-			return nil
-		}
-		return plan.Do(title, plan.AwaitGone{IDs: idsOf(deletions)})
-	}
-	custom, rest := split(deletions, model.Custom)
-	slices.SortStableFunc(rest, func(a, b plan.Deletion) int {
-		return manifest.CompareKinds(releaseutil.UninstallOrder, a.Live.GetKind(), b.Live.GetKind())
+	orphans := findOrphans(e, ids)
+	p.abandoned = slices.DeleteFunc(ids, func(id model.ObjectID) bool {
+		return len(orphans[id]) == 0 && (live[id].Value == nil || live[id].Value.GetDeletionTimestamp() == nil)
 	})
-	s := slices.Concat(deleteStage("Deleting custom resources", custom), await("", custom))
-	for left := rest; len(left) > 0; {
-		var some []plan.Deletion
-		kind := left[0].Live.GetKind()
-		some, left = split(left, func(id model.ObjectID) bool { return id.Kind == kind })
-		s = append(s, deleteStage("Deleting "+model.Plural(kind), some)...)
-	}
-	return append(s, await("Waiting for deletions", rest)...)
+	return p
 }

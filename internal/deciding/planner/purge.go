@@ -12,10 +12,10 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
@@ -30,13 +30,8 @@ type inventory struct {
 // ownCRDs returns those of the records, and those of a crds/ folder that plain Helm installed.
 func ownCRDs(h *model.History) (ids []model.ObjectID) {
 	for _, r := range h.Current {
-		ids = append(ids, r.CRDs()...)
-		for _, file := range r.Chart.CRDObjects() {
-			objects, _ := manifest.Parser{}.Stored(string(file.File.Data)) // Helm installed nothing from a file that does not parse
-			ids = append(ids, model.IDs(objects)...)
-		}
+		ids = slices.Concat(ids, r.CRDs(), model.IDs(shippedCRDs(r)))
 	}
-	ids = slices.DeleteFunc(ids, func(id model.ObjectID) bool { return !model.Is(id, model.CRD) })
 	slices.SortFunc(ids, model.CompareIDs)
 	return slices.Compact(ids)
 }
@@ -124,7 +119,7 @@ func unavailableAPIs(e env, all inventory) (blockers []model.Finding) {
 }
 
 // checkPurge looks for others who depend on the CRDs, and for finalizers that nobody would finish.
-func checkPurge(e env, all inventory, running bool) {
+func checkPurge(e env, all inventory, past past, running bool) {
 	e.Add(unavailableAPIs(e, all)...)
 	var marked []model.ReleaseID
 	for _, definition := range all.CRDs {
@@ -135,6 +130,9 @@ func checkPurge(e env, all inventory, running bool) {
 		id, owner := model.IDOf(definition), release.OtherOwner(definition)
 		if marked := release.Marked(definition); marked != e.release && (owners[marked].Err() != nil || owners[marked].Value.Lists(id)) {
 			owner = "release " + marked.String()
+		}
+		if lender := past.lenderOf(e, id); lender != nil {
+			owner = "release " + lender.ID().String()
 		}
 		if owner != "" {
 			e.Add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
@@ -162,7 +160,7 @@ func checkPurge(e env, all inventory, running bool) {
 func running(removals []removal, live facts.Objects) bool {
 	return slices.ContainsFunc(removals, func(r removal) bool {
 		obj := live[r.id].Value
-		return obj != nil && model.RollsPods(r.id) && ready(obj) && model.Replicas(obj) > 0
+		return obj != nil && model.RollsPods(r.id) && ready.Running(obj)
 	})
 }
 

@@ -55,11 +55,9 @@ func checkScaling(e env, o object) {
 // mounted returns the PVCs that a workload's first pod mounts.
 func mounted(o model.Object) []model.ObjectID {
 	pvcs := statefulset.Claims(o.ID, o.Body, statefulset.Ordinals(o.Body).Start)
-	for _, path := range [][]string{{"spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
-		for _, volume := range model.Maps(o.Body.Object, append(path, "volumes")...) {
-			if name := model.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {
-				pvcs = append(pvcs, model.NewID(model.PVC, o.ID.Namespace, name))
-			}
+	for _, volume := range model.Maps(model.PodSpec(o.Body), "volumes") {
+		if name := model.Text(volume, "persistentVolumeClaim", "claimName"); name != "" {
+			pvcs = append(pvcs, model.NewID(model.PVC, o.ID.Namespace, name))
 		}
 	}
 	return pvcs

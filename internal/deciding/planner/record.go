@@ -24,22 +24,42 @@ func changes(e env, o outline, next *model.Record) bool {
 		next = slim(next)
 	}
 	return deployed == nil || e.unfinished() || len(o.pruning.deletions)+len(o.copies)+len(o.repoints) > 0 ||
-		slices.ContainsFunc(o.objects.manifest(), object.writes) || !sameRecord(deployed, next)
+		slices.ContainsFunc(o.objects.manifest(), func(o object) bool { return o.writes() && !expired(deployed, o) || o.fate.is == blocked }) ||
+		!sameRecord(deployed, next)
 }
 
-// sameRecord compares by meaning, since Helm's versions lay text out differently.
+// expired reports whether an object is a Job of the deployed revision that its TTL has removed.
+func expired(deployed *model.Record, o object) bool {
+	stored, _ := deployed.Find(o.ID)
+	return o.fate.is == create && expires(o) && reflect.DeepEqual(stored.Body, o.Body)
+}
+
+// sameRecord compares by meaning, since Helm's versions lay text out differently. Where a chart renders
+// otherwise at the same version and values, only what Helm reads from a manifest without the cluster counts.
 func sameRecord(stored, next *model.Record) bool {
 	a, b := stored.Chart.Metadata, next.Chart.Metadata
 	oldValues, _ := json.Marshal(stored.Config) // JSON makes 1 and 1.0 alike, as storage does
 	newValues, _ := json.Marshal(next.Config)
+	alike := sameHandling
+	if b.Version == model.NoVersion {
+		alike = sameContent
+	}
 	return a.Name == b.Name && a.Version == b.Version && a.AppVersion == b.AppVersion &&
 		(len(stored.Config)+len(next.Config) == 0 || string(oldValues) == string(newValues)) &&
-		stored.Info.Notes == next.Info.Notes && stored.Extra.OnlyCRDs == next.Extra.OnlyCRDs &&
+		stored.Extra.OnlyCRDs == next.Extra.OnlyCRDs &&
 		slices.Equal(stored.Extra.OutsideManifest, next.Extra.OutsideManifest) && maps.Equal(stored.Labels, next.Labels) &&
-		sameObjects(stored.Objects, next.Objects) && slices.EqualFunc(stored.Hooks, next.Hooks, sameHook)
+		sameObjects(stored.Objects, next.Objects, alike) && slices.EqualFunc(stored.Hooks, next.Hooks, sameHook)
 }
 
-func sameObjects(a, b []model.Object) bool {
+func sameContent(a, b model.Object) bool {
+	return a.Text == b.Text || reflect.DeepEqual(a.Body.Object, b.Body.Object)
+}
+
+func sameHandling(a, b model.Object) bool {
+	return a.Body.GetAPIVersion() == b.Body.GetAPIVersion() && manifest.Keeps(a.Body) == manifest.Keeps(b.Body)
+}
+
+func sameObjects(a, b []model.Object, alike func(a, b model.Object) bool) bool {
 	index := func(objects []model.Object) map[model.ObjectID]model.Object {
 		byID := map[model.ObjectID]model.Object{}
 		for _, o := range objects {
@@ -47,9 +67,7 @@ func sameObjects(a, b []model.Object) bool {
 		}
 		return byID
 	}
-	return maps.EqualFunc(index(a), index(b), func(a, b model.Object) bool {
-		return a.Text == b.Text || reflect.DeepEqual(a.Body.Object, b.Body.Object)
-	})
+	return maps.EqualFunc(index(a), index(b), alike)
 }
 
 func sameHook(a, b *helm.Hook) bool {
@@ -58,7 +76,7 @@ func sameHook(a, b *helm.Hook) bool {
 	}
 	old, oldErr := manifest.Parser{}.Stored(a.Manifest)
 	next, nextErr := manifest.Parser{}.Stored(b.Manifest)
-	return oldErr == nil && nextErr == nil && sameObjects(old, next)
+	return oldErr == nil && nextErr == nil && sameObjects(old, next, sameContent)
 }
 
 // withManifest returns a record with its Manifest, and reports whether it can be stored.
@@ -88,6 +106,10 @@ func slim(r *model.Record) *model.Record {
 	out, stored, chart := *r, *r.Release, *r.Chart
 	out.Release, stored.Chart, chart.Templates, chart.Files = &stored, &chart, nil, nil
 	out.Objects = slices.DeleteFunc(slices.Clone(r.Objects), amongCRDs)
+	out.Extra.Serves = map[string][]string{}
+	for id, versions := range servedBy(r) {
+		out.Extra.Serves[id.Name] = versions
+	}
 	out.Extra.Oversized, out.Extra.OutsideManifest = true, slices.Compact(slices.SortedFunc(slices.Values(append(r.CRDs(), r.Extra.OutsideManifest...)), model.CompareIDs))
 	return &out
 }
@@ -125,18 +147,11 @@ func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
 	return r
 }
 
-// restoring returns a record as that of a rollback to target.
-func restoring(r, target *model.Record) *model.Record {
-	out := *r
-	out.Extra.Restores, out.Extra.Install, out.Extra.OnlyCRDs = target.Version, target.WasInstall(), target.Extra.OnlyCRDs
-	return &out
-}
-
 // list fills in the objects that the record claims.
 func list(e env, r *model.Record, objs objects, carried func(model.Object) bool) {
 	var all []model.Object
 	for _, o := range objs {
-		if o.recorded() && !o.Foreign {
+		if o.recorded() && o.restores == nil {
 			all = append(all, o.Object)
 		}
 		if o.change.newer {
@@ -152,10 +167,14 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 		if e.Scope == SkipCRDs {
 			r.Extra.NewerCRDs = base.Extra.NewerCRDs
 		}
+		if len(r.Extra.NewerCRDs) > 0 {
+			r.Extra.Older = base.Extra.Older
+		}
 	}
 	for _, o := range all {
 		if o.OutsideManifest {
 			r.Extra.OutsideManifest = append(r.Extra.OutsideManifest, o.ID)
+			noteServed(e, r, o, objs)
 		} else {
 			r.Objects = append(r.Objects, manifest.Protect(o))
 		}
@@ -164,11 +183,31 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 	slices.SortFunc(r.Extra.OutsideManifest, model.CompareIDs)
 }
 
+// noteServed stores the versions of a CRD that the manifest leaves out, as the source has it, for a later rollback.
+func noteServed(e env, r *model.Record, o model.Object, objs objects) {
+	var versions []string
+	if wanted := objs.find(o.ID); wanted != nil && wanted.isCRD() {
+		versions = model.KindOf(wanted.Body).Versions
+	} else if base := e.History.Base(); base != nil {
+		versions = base.Extra.Serves[o.ID.Name]
+	}
+	if len(versions) > 0 {
+		if r.Extra.Serves == nil {
+			r.Extra.Serves = map[string][]string{}
+		}
+		r.Extra.Serves[o.ID.Name] = versions
+	}
+}
+
 // noteProgress stores what a run that resumes or undoes this one can no longer see.
 func noteProgress(e env, r *model.Record, outline outline) {
 	extra, interrupted := &r.Extra, e.History.Interrupted()
 	if interrupted != nil {
 		extra.Existed, extra.Copied, extra.Taken = slices.Clone(interrupted.Extra.Existed), slices.Clone(interrupted.Extra.Copied), slices.Clone(interrupted.Extra.Taken)
+		extra.From = interrupted.Extra.From
+	}
+	if e.moving() {
+		extra.From = e.From.Release
 	}
 	for _, o := range outline.objects.manifest() {
 		begun := interrupted.Lists(o.ID) || interrupted != nil && slices.Contains(interrupted.Extra.Leftover, o.ID)
@@ -185,17 +224,23 @@ func noteProgress(e env, r *model.Record, outline outline) {
 	for _, secret := range outline.copies {
 		extra.Copied = append(extra.Copied, model.IDOf(secret))
 	}
+	extra.Leftover = leftover(e, r)
+}
+
+// leftover lists what unfinished revisions may have left, and r does not have.
+func leftover(e env, r *model.Record) (ids []model.ObjectID) {
 	if !e.History.Living() {
-		return
+		return nil
 	}
 	for _, old := range e.History.Current {
 		for _, o := range holdings(old) {
 			settled := old == e.History.Deployed() && old.Lists(o.ID)
-			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !slices.Contains(extra.Leftover, o.ID) {
-				extra.Leftover = append(extra.Leftover, o.ID)
+			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !slices.Contains(ids, o.ID) {
+				ids = append(ids, o.ID)
 			}
 		}
 	}
+	return ids
 }
 
 // keepAdded lists the objects of the manifest that refit, not the source, asks Helm to keep.

@@ -33,11 +33,17 @@ var replaceable = map[schema.GroupKind][]string{
 
 	{Group: "storage.k8s.io", Kind: "StorageClass"}:     {"parameters", "provisioner", "reclaimPolicy", "volumeBindingMode"},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}: {"value", "Value", "preemptionPolicy"},
+	{Group: "storage.k8s.io", Kind: "CSIDriver"}:        {"spec.attachRequired", "spec.volumeLifecycleModes", "spec.podInfoOnMount", "spec.fsGroupPolicy", "spec.storageCapacity"},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:  {"spec.controller"},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"}:        {"handler"},
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:  {"addressType"},
+	{Kind: "ResourceQuota"}:                             {"spec.scopes"},
 }
 
 // immutable returns the fields in a refused update for which the kind is replaced.
 func immutable(id model.ObjectID, err error) (fixed, all []string) {
 	for _, cause := range apierr.Causes(err) {
+		cause.Field = strings.Replace(cause.Field, "attachedRequired", "attachRequired", 1) // the server misspells it
 		all = append(all, cause.Field)
 		if slices.ContainsFunc(replaceable[id.GroupKind()], func(field string) bool {
 			return cause.Field == field || field != "spec" && (strings.HasPrefix(cause.Field, field+".") || strings.HasPrefix(cause.Field, field+"["))
@@ -67,7 +73,8 @@ func readInvalid(e env, objs objects, o *object) {
 }
 
 func (o *object) cannotChange(e env, field, message string) {
-	o.block(e, check.ImmutableField.At(field).Block(o.ID, message, "keep the field as it is, or give the object a new name and move its contents yourself."))
+	o.blockUnlessAllowed(e, check.ImmutableField.At(field).Block(o.ID, message,
+		"keep the field as it is, or give the object a new name and move its contents yourself. If a hook removes the old object, {option}.", check.ImmutableField.AllowFor(o.ID)))
 }
 
 // changedFields says more than the server, which names only a StatefulSet's spec.

@@ -6,29 +6,13 @@ import (
 	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
-
-// events are the hook events before and after the release's objects.
-type events struct{ pre, post helm.HookEvent }
-
-func hookEvents(in Input, pre, post helm.HookEvent) events {
-	if in.NoHooks || in.Scope == OnlyCRDs {
-		return events{}
-	}
-	return events{pre, post}
-}
-
-func deployEvents(in Input) events {
-	if in.History.Fresh() {
-		return hookEvents(in, helm.HookPreInstall, helm.HookPostInstall)
-	}
-	return hookEvents(in, helm.HookPreUpgrade, helm.HookPostUpgrade)
-}
 
 // manifestOf picks the source's objects that are in scope. A CRD is checked and
 // upgraded as one, whatever its hook annotations.
@@ -49,15 +33,6 @@ func manifestOf(e env) (objs objects) {
 	return objs
 }
 
-func hooksOf(e env, events events) (objs objects) {
-	for _, h := range e.Source.Hooks {
-		if !model.Is(h.ID, model.CRD) && (slices.Contains(h.Spec.Events, events.pre) || slices.Contains(h.Spec.Events, events.post)) {
-			objs = append(objs, object{Object: h.Object, hook: h.Spec})
-		}
-	}
-	return objs
-}
-
 // read looks at the objects, their namespaces, and the removals that may be deleted.
 func read(e env, objs objects, leaving []removal) facts.Objects {
 	versions := map[model.ObjectID]string{}
@@ -70,23 +45,29 @@ func read(e env, objs objects, leaving []removal) facts.Objects {
 		versions[id] = ""
 	}
 	for _, o := range objs {
-		if gvk := o.Body.GroupVersionKind(); o.ID.Name != "" && e.Catalog.Serves(gvk) {
-			versions[o.ID] = gvk.Version
-		} else if o.ID.Name != "" {
-			versions[o.ID] = ""
+		if o.ID.Name != "" {
+			versions[o.ID] = readableVersion(e, o.Body)
 		}
 	}
 	return e.Ask.Read(versions)
+}
+
+// readableVersion is an object's own version if that is served, and otherwise stands for the preferred one.
+func readableVersion(e env, obj *unstructured.Unstructured) string {
+	if gvk := obj.GroupVersionKind(); e.Catalog.Serves(gvk) {
+		return gvk.Version
+	}
+	return ""
 }
 
 // see pairs each object, as it is sent to the server, with what the cluster and the record have.
 func see(e env, objs objects, live facts.Objects) objects {
 	return objs.each(func(o *object) {
 		obj, repeated := normalise(o.ID, o.Body)
-		if o.clientSide = len(repeated) > 0; o.clientSide {
+		if o.clientSide = len(repeated) > 0; o.clientSide && o.restores == nil {
 			e.Add(check.Duplicate.Warn(o.ID, fmt.Sprintf("The env list has duplicate names: %s. All are written, and the container gets the last of each.", strings.Join(repeated, ", ")), ""))
 		}
-		o.write, o.noNamespace = model.Write{ID: o.ID, Object: obj, Merge: o.clientSide}, live.Absent(namespaceID(o.ID.Namespace))
+		o.write, o.noNamespace = model.Write{ID: o.ID, Object: obj, Merge: o.clientSide, Restores: o.restores}, live.Absent(namespaceID(o.ID.Namespace))
 		if o.ID.Name != "" {
 			o.write.Live, o.unread = live[o.ID].Value, live[o.ID].Err()
 		}

@@ -1,117 +1,97 @@
 package planner
 
 import (
-	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/refit-k8s/refit/internal/deciding/fields"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// withGivenBack returns the source of an undo: the previous revision, and the
-// objects that the failed one took from others, as those had them. moved is the
-// record of a release that was being moved, or nil.
-func withGivenBack(previous *model.Rendered, failed, moved *model.Record, adopted []*unstructured.Unstructured) *model.Rendered {
-	out := *previous
-	out.Objects = slices.Clone(previous.Objects)
-	giveBack := func(o model.Object) {
-		listed := slices.ContainsFunc(out.Objects, func(other model.Object) bool { return other.ID == o.ID })
-		if !listed && failed.Lists(o.ID) && !amongCRDs(o) {
-			o.Foreign = true
-			out.Objects = append(out.Objects, o)
-		}
+// goBack outlines the way from the newest revision to a snapshot.
+func goBack(e env, past past, touched func(model.ObjectID) bool) outline {
+	objs, changed := putBack(e, past.snapshot, touched)
+	if len(changed) > 0 {
+		e.Add(check.NotUndone.Of(changed).Warn(whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
+			"apply the previous source to bring those back to it."))
 	}
-	if moved != nil {
-		for _, o := range moved.Objects {
-			o.Body = release.Mark(o.Body, moved.ID())
-			giveBack(o)
-		}
-	}
-	for _, live := range adopted {
-		giveBack(model.Object{ID: model.IDOf(live), Body: &unstructured.Unstructured{Object: fields.Content(fields.Applied(live))}})
-	}
-	manifest.Sort(out.Objects)
-	return &out
+	leaving := created(e, past.snapshot, touched)
+	live := read(e, objs, leaving)
+	o := foresee(e, claim(e, see(e, objs, live)), prune(e, leaving, live, nil), live)
+	o.objects, o.handBack = arrangeWorkloads(e, o, true), handBackCRDs(e, past, nil)
+	return o
 }
 
 // created lists what the failed run, or one that it resumed, created.
-func created(e env, objs objects) (all []removal) {
+func created(e env, s model.Snapshot, touched func(model.ObjectID) bool) (all []removal) {
 	failed := e.History.Latest()
-	for _, o := range failed.Objects {
-		if !slices.Contains(failed.Extra.Existed, o.ID) && !e.History.Base().Lists(o.ID) && !amongCRDs(o) && o.ID.Name != "" {
+	for _, b := range s {
+		id := e.Catalog.Place(b.ID, b.ID.Namespace) // its kind may not have been known
+		o, _ := failed.Find(id)
+		switch o.ID = id; {
+		case b.Object != nil:
+		case !slices.Contains(failed.Extra.Copied, id):
 			all = append(all, removalFrom(failed, o))
+		case touched(id) || b.Inherited:
+			all = append(all, removal{id: id}) // a copy is marked for no release
 		}
-	}
-	all = unwanted(e, objs, all)
-	for _, id := range failed.Extra.Copied {
-		all = append(all, removal{id: id}) // a copy is marked for no release
 	}
 	return all
 }
 
-// handBackCRDs gives the CRDs that the failed run took to their former owners.
-// They stay rolled forward, and only their marks go back.
-func handBackCRDs(e env, moved *model.Record) plan.Stages {
-	failed, owners := e.History.Latest(), map[model.ObjectID]model.ReleaseID{}
-	for _, t := range failed.Extra.Taken {
-		owners[t.Object] = t.From
-	}
-	for _, o := range holdings(failed) {
-		if moved.Lists(o.ID) {
-			owners[o.ID] = moved.ID()
-		}
-	}
-	ids := slices.DeleteFunc(slices.SortedFunc(maps.Keys(owners), model.CompareIDs), func(id model.ObjectID) bool { return !model.Is(id, model.CRD) })
-	live := e.Ask.Get(ids...)
-	var steps []plan.Step
-	for _, id := range ids {
-		if e.Unreadable(id, live[id].Err()); live[id].Value != nil && release.Marked(live[id].Value) == e.release {
-			steps = append(steps, plan.Patch{ID: id, Patch: release.MarkPatch(owners[id]), Action: plan.Updates, Detail: "handed back to release " + owners[id].String()})
-		}
-	}
-	return plan.Do("Handing CRDs back", steps...)
-}
-
-// reversal lays out an undo, which runs under the failed run's locks. That run's
-// own webhooks go first: with their Service not ready, they could refuse everything else.
-func reversal(e env, o outline, handBack plan.Stages) *plan.Plan {
-	webhooks, rest := split(o.pruning.deletions, model.Intercepts)
+// reversal lays out an undo. The failed run's own webhooks go first: with their
+// Service not ready, they could refuse everything else.
+func reversal(e env, o outline) plan.Stages {
 	var restored []plan.Step
 	for _, obj := range o.objects {
-		if model.Intercepts(obj.ID) && obj.writes() {
+		if model.Intercepts(obj.ID) && obj.writes() && obj.write.Live != nil {
 			restored = append(restored, plan.Apply{Write: obj.write})
 		}
 	}
-	p := &plan.Plan{Catalog: o.catalog, Stages: slices.Concat(
+	for _, id := range idsOf(o.pruning.deletions) {
+		if model.Intercepts(id) {
+			o.pruning = o.pruning.taking(id, beforeHooks)
+		}
+	}
+	return slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
-		deleteStage("Removing webhooks", webhooks),
+		clearStages(e, o.pruning, beforeHooks),
 		plan.Do("Restoring webhooks", restored...),
-		objectStages(o.objects, awaitReady(e, o.objects, true, func(o object) bool { return o.writes() || o.replacement != nil })),
-		pruneStages(rest, false),
-		handBack,
-	)}
+		plan.Do("Handing CRDs back", o.handBack...),
+		writeStages(e, o, awaitRestored(e, o.objects)),
+		pruneStages(e, o.pruning.at(atTheEnd), false),
+	)
+}
+
+// undone returns the record that follows an undo, and the stages that write it. There is none if nothing was deployed.
+func undone(e env, o outline) (*model.Record, plan.Stages) {
 	failed, target := e.History.Latest(), e.History.Deployed()
 	if target == nil {
 		if len(e.History.Heads) == 1 && len(failed.Extra.Leftover) == 0 {
-			p.Commit = dropAll(e.History) // a first install leaves no release behind
+			return nil, dropAll(e.History) // a first install leaves no release behind
 		}
-		return p
+		return nil, nil
 	}
-	r := restoring(compose(e, o, e.outOfScope), target)
-	r.Version, r.Extra.Revision, r.Extra.Undo = failed.Version+1, failed.Version+1, true
-	for _, id := range failed.CRDs() {
-		if !slices.Contains(r.Extra.NewerCRDs, id.Name) {
-			r.Extra.NewerCRDs = append(slices.Clip(r.Extra.NewerCRDs), id.Name)
-		}
-	}
-	p.Record = fitRecord(e, r)
-	step := deployStep(o, p.Record, rollbackLabels(target).deployed)
+	r := restoring(e, compose(e, outline{}, func(model.Object) bool { return true }), target)
+	r.Version, r.Extra.Revision, r.Extra.Undo, r.ApplyMethod = failed.Version+1, failed.Version+1, true, target.ApplyMethod
+	r.Extra.NewerCRDs = withNames(target.Extra.NewerCRDs, failed.CRDs())
+	// What cannot be backed up stays, for the next run to prune.
+	o.pruning.removals = slices.DeleteFunc(slices.Clone(o.pruning.removals), func(gone removal) bool {
+		return !e.NoBackup && slices.ContainsFunc(o.pruning.deletions, func(d plan.Deletion) bool {
+			return model.IDOf(d.Live) == gone.id && (model.NeedsBackup(gone.id) || len(d.Dependents) > 0)
+		})
+	})
+	r = fitRecord(e, r)
+	step := deployStep(o, r, rollbackLabels(target).deployed)
 	step.New, step.Record.Extra.Converting = true, failed.Extra.Converting
-	p.Commit = append(plan.Do("", step), tidyStages(e, r.Version)...)
-	return p
+	return r, append(plan.Do("", step), tidyStages(e, r.Version)...)
+}
+
+func withNames(names []string, ids []model.ObjectID) []string {
+	names = slices.Clone(names)
+	for _, id := range ids {
+		names = append(names, id.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
+	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -13,21 +14,58 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
+// halfMoved reports whether the release is a move that never finished, so that the old one still has the operator.
+func halfMoved(e env, past past) bool {
+	from := e.History.Latest().Extra.From
+	return e.History.Deployed() == nil && slices.ContainsFunc(past.lenders, func(r *model.Record) bool {
+		return r.ID() == from || from.Name == "" && len(e.History.Latest().Extra.Taken) == 0
+	})
+}
+
+func deleteEvents(e env, past past) events {
+	events := hookEvents(*e.Input, helm.HookPreDelete, helm.HookPostDelete)
+	if halfMoved(e, past) && len(hooksOf(e, events)) > 0 {
+		e.Skip("The delete hooks do not run, since they could remove what the release that was being moved still needs")
+		events.pre, events.post = "", ""
+	}
+	return events
+}
+
+// ownLeaving lists what an uninstall removes: all that the records hold, but for what goes back to others.
+func ownLeaving(e env, objs objects, past past) []removal {
+	leaving := slices.DeleteFunc(held(e, nil), func(r removal) bool { return objs.find(r.id) != nil || past.lenderOf(e, r.id) != nil })
+	if halfMoved(e, past) {
+		for _, id := range e.History.Latest().Extra.Copied {
+			leaving = append(leaving, removal{id: id})
+		}
+	}
+	return leaving
+}
+
 // removalOf lays out an uninstall. Nothing of it is undone.
-func removalOf(e env, hooks objects, events events, pruning pruning, purge inventory, strays []plan.Deletion) *plan.Plan {
+func removalOf(e env, o outline, events events, purge inventory, strays []plan.Deletion) *plan.Plan {
 	latest := e.History.Latest()
 	objects, crds := purgeStages(e, purge.Purge)
-	s := append(backupStage(e, purge.backup(), hooks, pruning.deletions), objects...)
+	s := slices.Concat(
+		backupStage(e, purge.backup(), o.objects, o.pruning.deletions),
+		clearStages(e, o.pruning, beforeHooks),
+		plan.Do("Handing CRDs back", o.handBack...),
+		writeStages(e, o, awaitRestored(e, o.objects)),
+		objects,
+	)
 	if latest.Info.Status != common.StatusUninstalling { // else they have run, and what they need may be gone
-		s = append(s, hookStage(hooks, events.pre)...)
+		s = append(s, hookStage(o.objects, events.pre)...)
 	}
 	if e.History.Living() {
-		s = append(s, plan.Do("", plan.CloseRecord{
+		s = append(s, plan.Do("", plan.DropSnapshots{Release: e.release}, plan.CloseRecord{
 			Revision: plan.Revision{Release: e.release, Number: latest.Version}, Status: common.StatusUninstalling, Description: "Deletion in progress",
 		})...)
 	}
-	stop, rest := strayStages(strays, pruning.deletions)
-	return &plan.Plan{Locks: locks(e), Commit: slices.Concat(s, crds, stop, pruneStages(rest, e.Wait), hookStage(hooks, events.post), closingStages(e))}
+	first, rest := finishFirst(e, o.pruning.at(atTheEnd), e.Wait)
+	stop, rest := strayStages(strays, rest)
+	return &plan.Plan{Locks: locks(e), Commit: slices.Concat(
+		s, crds, first, stop, inHelmOrder(rest, e.Wait), abandonedStages(o.pruning), hookStage(o.objects, events.post), closingStages(e),
+	)}
 }
 
 // closingStages delete the records or, with KeepHistory, close them. The newest is the last either way.
@@ -70,7 +108,8 @@ func checkConversionsLeft(e env, pruning pruning) {
 
 // strayWebhooks finds the webhook configurations that would still call a deleted
 // Service. It returns those that the operator made at run time, if the user purges.
-func strayWebhooks(e env, pruning pruning) (strays []plan.Deletion) {
+func strayWebhooks(e env, o outline) (strays []plan.Deletion) {
+	pruning := o.pruning
 	configs, err := e.Ask.List(model.MutatingWebhooks, model.ValidatingWebhooks)
 	if err != nil {
 		e.Skip("Webhook configurations could not be listed, so none that the operator made at run time was looked for")
@@ -78,7 +117,7 @@ func strayWebhooks(e env, pruning pruning) (strays []plan.Deletion) {
 	for _, config := range configs {
 		id, services, marked := model.IDOf(config), model.WebhookServices(config), release.Marked(config)
 		switch {
-		case pruning.deletes(id) || !slices.ContainsFunc(services, pruning.deletes):
+		case pruning.deletes(id) || o.objects.find(id) != nil || !slices.ContainsFunc(services, pruning.deletes):
 		case e.Purge && (marked.Name == "" || marked == e.release) && !slices.ContainsFunc(services, not(pruning.deletes)):
 			strays = append(strays, plan.Deletion{Live: config, Detail: "made at run time; it calls " + services[0].String()})
 		default:

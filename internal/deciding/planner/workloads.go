@@ -24,7 +24,11 @@ type replacement struct {
 func arrangeWorkloads(e env, outline outline, resumed bool) objects {
 	objs, orphans := slices.Clone(outline.objects), map[model.ObjectID][]*unstructured.Unstructured{}
 	if resumed {
-		orphans = findOrphans(e, objs)
+		var ids []model.ObjectID
+		for _, o := range objs.manifest().where(not(object.leftAlone)) {
+			ids = append(ids, o.ID)
+		}
+		orphans = findOrphans(e, ids)
 	}
 	var lasting []*unstructured.Unstructured // the source's workloads, and those that are pruned afterwards
 	for i, o := range objs.manifest() {
@@ -35,7 +39,7 @@ func arrangeWorkloads(e env, outline outline, resumed bool) objects {
 			}
 		}
 	}
-	for _, d := range outline.pruning.deletions {
+	for _, d := range outline.pruning.at(atTheEnd) {
 		lasting = append(lasting, d.Live)
 	}
 	// A Service can also wait for the workloads while its present selector finds pods that last.
@@ -49,10 +53,12 @@ func arrangeWorkloads(e env, outline outline, resumed bool) objects {
 	return objs
 }
 
-func findOrphans(e env, objs objects) map[model.ObjectID][]*unstructured.Unstructured {
+func findOrphans(e env, ids []model.ObjectID) map[model.ObjectID][]*unstructured.Unstructured {
 	var questions []*facts.Orphans
-	for _, o := range objs.manifest().where(func(o object) bool { return !o.leftAlone() && model.RollsPods(o.ID) }) {
-		questions = append(questions, &facts.Orphans{Workload: o.ID})
+	for _, id := range ids {
+		if model.RollsPods(id) {
+			questions = append(questions, &facts.Orphans{Workload: id})
+		}
 	}
 	e.Ask(facts.Many(questions)...)
 	orphans := map[model.ObjectID][]*unstructured.Unstructured{}
@@ -123,11 +129,11 @@ func arrangeService(workload object, old []map[string]string, service *object) {
 
 func not[T any](f func(T) bool) func(T) bool { return func(v T) bool { return !f(v) } }
 
-// overlaps reports whether a Deployment's own rollout runs two generations at once.
+// overlaps reports whether a Deployment's own rollout runs two generations at once, and a node has room for both.
 func overlaps(deployment *unstructured.Unstructured) bool {
 	surge, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "strategy", "rollingUpdate", "maxSurge")
 	noSurge := surge == int64(0) || surge == "0%"
-	return !recreates(deployment) && (!noSurge || model.Replicas(deployment) > 1)
+	return !recreates(deployment) && len(hostPorts(deployment)) == 0 && (!noSurge || model.Replicas(deployment) > 1)
 }
 
 func recreates(workload *unstructured.Unstructured) bool {

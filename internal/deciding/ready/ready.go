@@ -103,3 +103,22 @@ func because(text, reason string) string {
 	}
 	return text + ": " + reason
 }
+
+// Running reports whether a workload has a Ready pod.
+func Running(workload *unstructured.Unstructured) bool {
+	if model.Is(model.IDOf(workload), model.Pod) {
+		return condition(workload, "Ready", "True") != nil
+	}
+	return count(workload).ready > 0
+}
+
+// Down reports whether a workload wants pods and has none that is Ready.
+func Down(workload *unstructured.Unstructured) bool {
+	return count(workload).wanted > 0 && !Running(workload)
+}
+
+// Degraded reports whether a workload has a pod that is not Ready.
+func Degraded(workload *unstructured.Unstructured) bool {
+	c := count(workload)
+	return c.ready < max(c.wanted, c.existing)
+}

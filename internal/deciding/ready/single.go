@@ -51,3 +51,18 @@ func checkJob(job *unstructured.Unstructured) State {
 	}
 	return state(Waiting, "it has not finished")
 }
+
+// Hook judges a hook's Job or Pod, which must run to its end. gone marks the last state of one that was deleted.
+func Hook(now *unstructured.Unstructured, gone bool) State {
+	s := State{Phase: Waiting}
+	switch phase := model.Text(now.Object, "status", "phase"); {
+	case model.Is(model.IDOf(now), model.Job):
+		s = checkJob(now)
+	case phase == "Succeeded" || phase == "Failed":
+		s = checkPod(nil, now)
+	}
+	if s.Phase == Waiting && (gone || now.GetDeletionTimestamp() != nil) {
+		return state(Failed, "it was deleted before it finished")
+	}
+	return s
+}

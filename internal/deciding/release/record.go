@@ -82,7 +82,7 @@ func Rendered(r *model.Record, catalog *model.Catalog) (*model.Rendered, error) 
 	if err := ReadObjects([]*model.Record{r}, catalog, nil); err != nil {
 		return nil, err
 	}
-	out := &model.Rendered{Chart: r.Chart, Values: r.Config, Notes: r.Info.Notes}
+	out := &model.Rendered{Chart: r.Chart, Values: r.Config, Notes: r.Info.Notes, Stored: true}
 	for _, o := range r.Objects {
 		out.Objects = append(out.Objects, manifest.Protect(o))
 	}

@@ -34,10 +34,10 @@ func resolve(permission plan.Permission, p *plan.Plan, cluster facts.Cluster) at
 
 // reviewPermissions reports what the user may not do, a finding for each resource.
 func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissions []plan.Permission) {
-	certain := map[attributes]bool{}
+	certain, without := map[attributes]bool{}, map[attributes]string{}
 	for _, permission := range permissions {
 		if a := resolve(permission, p, cluster); a.Resource != "" {
-			certain[a] = certain[a] || !permission.Conditional
+			certain[a], without[a] = certain[a] || !permission.Conditional, cmp.Or(without[a], permission.Without)
 		}
 	}
 	access := &facts.Access{Needed: slices.Collect(maps.Keys(certain))}
@@ -52,19 +52,22 @@ func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissi
 		missing, certain[a] = append(missing, a), true
 	}
 	byResource := map[string][]attributes{}
-	var conditional []string
+	optional := map[string][]string{} // by what is lost without them
 	for _, a := range missing {
 		if certain[a] {
 			byResource[where(a)] = append(byResource[where(a)], a)
 		} else {
-			conditional = append(conditional, a.Verb+" "+where(a))
+			loss := cmp.Or(without[a], "the run may stop if the cluster changes meanwhile")
+			optional[loss] = append(optional[loss], a.Verb+" "+where(a))
 		}
 	}
 	for _, resource := range slices.Sorted(maps.Keys(byResource)) {
 		r.forbidden(p, byResource[resource])
 	}
-	if slices.Sort(conditional); len(conditional) > 0 && len(byResource) == 0 {
-		r.Skip("If the cluster changes meanwhile, the run may stop for want of an RBAC permission to " + model.Few(slices.Compact(conditional)))
+	for loss, lacking := range optional {
+		if slices.Sort(lacking); len(byResource) == 0 {
+			r.Skip("For want of an RBAC permission to " + model.Few(slices.Compact(lacking)) + ", " + loss)
+		}
 	}
 }
 
@@ -95,6 +98,6 @@ func (r *Report) forbidden(p *plan.Plan, missing []attributes) {
 	case group == model.CRD.Group:
 		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions, or have somebody install only the CRDs and {option}.", check.SkipCRDs))
 	default:
-		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions."))
+		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions or, if the run itself grants them, {option}.", check.Forbidden.Allow()))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -48,7 +49,7 @@ func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func
 	host, _ := os.Hostname() // only a hint for whoever waits
 	l := &Lease{
 		c: c, api: c.Typed.CoordinationV1().Leases(release.Namespace), name: "refit." + release.Name,
-		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]), ended: make(chan struct{}),
+		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]),
 	}
 	var other string
 	err := Poll(ctx, func() (bool, error) {
@@ -65,9 +66,28 @@ func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func
 	if err != nil {
 		return nil, fmt.Errorf("taking the Lease %s/%s: %w", release.Namespace, l.name, err)
 	}
-	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go l.keep(ctx, lost)
+	l.start(ctx, lost)
 	return l, nil
+}
+
+func (l *Lease) start(ctx context.Context, lost context.CancelCauseFunc) {
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	l.ended = make(chan struct{})
+	go l.keep(ctx, lost)
+}
+
+// Retake holds a lost Lease again, once the server answers, unless another run has had it meanwhile.
+func (l *Lease) Retake(ctx context.Context, lost context.CancelCauseFunc) error {
+	l.stop()
+	<-l.ended
+	err := Poll(ctx, func() (bool, error) {
+		err := l.renew(ctx)
+		return err == nil, apierr.Unless(err, apierr.Transient, apierrors.IsConflict)
+	})
+	if err == nil {
+		l.start(ctx, lost)
+	}
+	return err
 }
 
 // try returns who holds the Lease after one attempt, or "" after a lost race.

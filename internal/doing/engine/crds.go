@@ -63,7 +63,7 @@ func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error
 		return nil, err
 	}
 	target := s.target(ctx, req.Release)
-	next, err := renderWithCRDs(ctx, src, target)
+	next, err := src.RenderWithCRDs(ctx, target)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ type planned struct {
 	*plan.Plan
 	in      planner.Input
 	backups *backup.Series
-	journal run.Journal
+	journal *run.Journal
 }
 
 // planning makes a command's plan from the cluster as it is now.
@@ -48,23 +49,47 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 		return s.finish(p, s.failed(p, err))
 	}
 
-	// held outlasts an interrupt, so that the run can be undone or committed.
-	held, lose := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer lose(nil)
-	unlock, stale, err := s.lock(ctx, p, lose)
-	defer unlock()
-	if err == nil && stale {
-		if err = s.client.Discover(ctx); err == nil {
-			p, err = makePlan(ctx)
-		}
-	}
+	locks := &locks{session: s}
+	defer locks.release(ctx)
+	stale, err := locks.take(ctx, p.Locks)
 	if err != nil {
 		return s.finish(nil, err)
 	}
-	if stale && !s.approved(p) {
-		return s.finish(p, nil)
+	if stale {
+		if p, err = s.replan(ctx, makePlan, p); err != nil || p.Status == model.Blocked {
+			return s.finish(p, err)
+		}
 	}
-	return s.finish(p, s.run(ctx, held, p))
+	err = s.run(ctx, locks.held, p)
+	for err != nil && locks.held.Err() != nil {
+		if failure := locks.retake(ctx); failure != nil {
+			return s.finish(p, fmt.Errorf("%w.\nOnce the API server answers and no other run is at work, run the same command again", cluster.ErrLeaseLost))
+		}
+		s.progress(model.Event{Message: "The API server is back and nobody else took the Lease, so the run goes on"})
+		resumed, failure := s.replan(ctx, makePlan, p)
+		if failure != nil || resumed.Status == model.Blocked {
+			return s.finish(p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(failure, cluster.ErrLeaseLost)))
+		}
+		resumed.Status, resumed.Changes, resumed.backups = model.Planned, p.Changes, p.backups
+		p = resumed
+		err = s.run(ctx, locks.held, p)
+	}
+	return s.finish(p, err)
+}
+
+// replan makes a plan afresh, and has it confirmed if it changes more than the earlier one.
+func (s *session) replan(ctx context.Context, makePlan planning, earlier *planned) (*planned, error) {
+	if err := s.client.Discover(ctx); err != nil {
+		return nil, err
+	}
+	p, err := makePlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(p.Changes, func(c model.Change) bool { return !slices.Contains(earlier.Changes, c) }) {
+		s.approved(p)
+	}
+	return p, nil
 }
 
 // approved reports whether a plan may run, and blocks one that the user refuses.
@@ -81,45 +106,17 @@ func (s *session) approved(p *planned) bool {
 	return false
 }
 
-// lock takes the Leases of the plan's releases, and reports whether another run
-// may have changed what the plan was made from.
-func (s *session) lock(ctx context.Context, p *planned, lost context.CancelCauseFunc) (unlock func(), stale bool, err error) {
-	var leases []*cluster.Lease
-	unlock = func() {
-		for _, lease := range leases {
-			lease.Unlock(ctx)
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-	for _, lock := range p.Locks {
-		if !lock.NoLease {
-			waiting := func(holder string) {
-				s.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", lock.Release, holder), Waiting: true})
-			}
-			lease, err := s.client.Patient(func(error) {}).Lock(ctx, lock.Release, waiting, lost)
-			if err != nil {
-				return unlock, false, err
-			}
-			leases, stale = append(leases, lease), stale || lease.Waited
-		}
-		heads, err := s.store.Heads(ctx, lock.Release)
-		if err != nil {
-			return unlock, false, err
-		}
-		stale = stale || !slices.Equal(heads, lock.Heads)
-	}
-	return unlock, stale, nil
-}
-
-// runner returns one for a plan. Those of a run and its undo share their backups.
+// runner returns one for a plan. Those of a run and its undo share their backups and their journal.
 func (s *session) runner(p *planned) *run.Runner {
 	if p.backups == nil {
 		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Header: backup.Header{
 			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace,
 		}}
 	}
-	return &run.Runner{Store: s.store, Journal: &p.journal, Gate: &gate.Gate{
+	if p.journal == nil {
+		p.journal = run.NewJournal(p.Locks)
+	}
+	return &run.Runner{Store: s.store, Journal: p.journal, Gate: &gate.Gate{
 		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
 		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}
@@ -147,6 +144,9 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 		err = r.Run(held, p.Commit) // past the commit point, finishing is the quickest way to a whole release
 	default:
 		err = r.Run(either, p.Commit)
+	}
+	if errors.Is(err, run.ErrSuperseded) {
+		return s.yield(held, p, err)
 	}
 	if err != nil {
 		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))

@@ -18,8 +18,3 @@ func load(ctx context.Context, spec source.Spec, target source.Target) (*model.R
 	}
 	return src.RenderWithCRDs(ctx, target)
 }
-
-// renderWithCRDs renders a source with its CRD switch on.
-func renderWithCRDs(ctx context.Context, src *source.Source, target source.Target) (*model.Rendered, error) {
-	return src.RenderWithCRDs(ctx, target)
-}

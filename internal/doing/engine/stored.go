@@ -20,6 +20,9 @@ func Rollback(ctx context.Context, req Request, revision int) (*model.Result, er
 		if wanted == 0 {
 			wanted = previousRevision(history)
 		}
+		if wanted == 0 && planner.HalfMade(history) {
+			return s.plan(ctx, history, nil, &model.Rendered{Chart: history.Latest().Chart}, planner.GiveUp)
+		}
 		if wanted == 0 {
 			return nil, fmt.Errorf("release %s has no earlier revision that was deployed", s.Release)
 		}

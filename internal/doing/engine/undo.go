@@ -14,26 +14,33 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/run"
 )
 
 // abandon ends a run that failed before its commit point. The record stays
 // pending until the undo is over, so a run that is killed meanwhile is resumed.
 func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	p.Status = model.Failed
+	if errors.Is(cause, run.ErrSuperseded) {
+		return s.yield(ctx, p, cause)
+	}
+	if err := s.runner(p).StillNewest(ctx); errors.Is(err, run.ErrSuperseded) {
+		return s.yield(ctx, p, errors.Join(cause, err))
+	}
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
-	closing := plan.Do("", plan.SaveRecord{
+	closing := append(planner.Forget(p.Record), plan.Do("", plan.SaveRecord{
 		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
-	})
+	})...)
 	if s.NoUndo {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
 	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + reason})
 	undo, err := s.planUndo(ctx, p)
 	if err == nil {
-		undo.backups = p.backups
-		r := s.runner(undo)
-		r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
-		err = errors.Join(r.Salvage(ctx, undo.Stages), obstacles(undo.Findings))
+		err = s.salvage(ctx, p, undo)
+	}
+	if errors.Is(err, run.ErrSuperseded) {
+		return s.yield(ctx, p, errors.Join(cause, err))
 	}
 	if err != nil {
 		return errors.Join(cause, fmt.Errorf("the undo did not finish: %w", err), s.runner(p).Run(ctx, closing))
@@ -43,6 +50,33 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	}
 	p.Status, p.Undone = model.Undone, undo.Changes
 	return cause
+}
+
+// salvage runs as much of an undo as it can, and tells p what it left.
+func (s *session) salvage(ctx context.Context, p, undo *planned) error {
+	undo.backups, undo.journal = p.backups, p.journal
+	r := s.runner(undo)
+	r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
+	left, err := r.Salvage(ctx, undo.Stages)
+	findings := slices.DeleteFunc(slices.Clone(undo.Findings), func(f model.Finding) bool { return f.Check != check.NotUndone.Name })
+	for _, reason := range left {
+		undo.Changes = slices.DeleteFunc(undo.Changes, func(c model.Change) bool { return strings.HasPrefix(reason.Error(), c.Object.String()+": ") })
+		findings = append(findings, check.NotUndone.Warn(model.ObjectID{}, "The undo leaves "+reason.Error()+".", ""))
+	}
+	p.Findings = s.Allow.Settle(append(p.Findings, findings...))
+	return errors.Join(err, obstacles(undo.Findings))
+}
+
+// yield ends a run whose revision is no longer the newest. An undo would overwrite the newer one's objects.
+func (s *session) yield(ctx context.Context, p *planned, cause error) error {
+	p.Status = model.Failed
+	if p.Record == nil {
+		return cause
+	}
+	closing := plan.ClosePending(p.Record)
+	closing.Description = "Stopped for a newer revision"
+	_ = s.runner(p).Run(ctx, append(planner.Forget(p.Record), plan.Do("", closing)...)) // the record may be gone
+	return fmt.Errorf("%w.\nWhat it had written is not undone; plan again to see where the release stands", cause)
 }
 
 // planUndo plans the way back like any other change, so that it too replaces
@@ -61,13 +95,18 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	if err := release.ReadObjects(history.Current, s.client.Catalog, p.Record.Objects); err != nil {
 		return nil, err
 	}
+	for _, before := range p.Snapshot {
+		if before.Object != nil {
+			s.secrets.Learn(before.Object)
+		}
+	}
 	previous := &model.Rendered{Chart: p.Record.Chart}
 	if deployed := history.Deployed(); deployed != nil {
 		if previous, err = release.Rendered(deployed, s.client.Catalog); err != nil {
 			return nil, err
 		}
 	}
-	return s.plan(ctx, history, p.in.From, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, p.Adopted) })
+	return s.plan(ctx, history, nil, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, p.Snapshot, p.journal.Touched) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,9 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
+
+// ErrNoBackup is wrapped by the error of whatever could not be archived.
+var ErrNoBackup = errors.New("the backup could not be written")
 
 // Backup archives what a plan foresees, so that a backup that cannot be written stops a run at its start.
 func (g *Gate) Backup(ctx context.Context, step plan.Backup) error {
@@ -71,7 +75,7 @@ func (g *Gate) archive(ctx context.Context, c *cluster.Client, home string, fill
 		written, err = a.file.Commit()
 	}
 	if err != nil {
-		return false, fmt.Errorf("the backup could not be written (pass --backup FILE for another place, or --no-backup): %w", err)
+		return false, fmt.Errorf("%w (pass --backup FILE for another place, or --no-backup): %w", ErrNoBackup, err)
 	}
 	if written.Path != "" {
 		g.Progress.Say("Backed up to " + written.Path)

@@ -12,9 +12,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -42,7 +44,8 @@ type Gate struct {
 	Timeout  time.Duration
 	Progress *progress.Board
 
-	retaining sync.Map // a StatefulSet's model.ObjectID to the write that was asked for
+	learned   atomic.Pointer[model.Catalog] // Catalog, with the kinds that have appeared during the run
+	retaining sync.Map                      // a StatefulSet's model.ObjectID to the write that was asked for
 }
 
 // Patient returns a client that retries until its context ends, and says on whose behalf it waits.
@@ -51,7 +54,16 @@ func (g *Gate) Patient(id model.ObjectID) *cluster.Client {
 }
 
 // lister is for listings, which are not patient since nothing else would bound them.
-func (g *Gate) lister() *cluster.Client { return g.Client.With(g.Catalog) }
+func (g *Gate) lister() *cluster.Client { return g.Client.With(cmp.Or(g.learned.Load(), g.Catalog)) }
+
+// Learn adds a kind that has appeared since the plan was made.
+func (g *Gate) Learn(kind model.Kind) {
+	for {
+		if known := g.learned.Load(); g.learned.CompareAndSwap(known, cmp.Or(known, g.Catalog).WithKind(kind)) {
+			return
+		}
+	}
+}
 
 // mostRounds ends the looking where the cluster never holds still.
 const mostRounds = 8

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -86,10 +85,9 @@ func (o Observer) create(ctx context.Context, step model.Write) error {
 	if step.Live == nil {
 		return err
 	}
-	heldByNamesake := func(cause metav1.StatusCause) bool { return strings.Contains(cause.Message, "already allocated") }
 	causes := apierr.Causes(err)
 	if apierrors.IsAlreadyExists(err) || apierr.Mentions(err, "exceeded quota", step.ID.Name+" is already marked as default") ||
-		len(causes) > 0 && len(slices.DeleteFunc(causes, heldByNamesake)) == 0 {
+		len(causes) > 0 && len(slices.DeleteFunc(causes, apierr.Allocated)) == 0 {
 		return nil
 	}
 	return err

@@ -52,6 +52,8 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 		q.Fail(o.scan(ctx, q))
 	case *facts.Release:
 		q.Answer(o.history(ctx, q.ID))
+	case *facts.Snapshot:
+		q.Answer(o.Store.Snapshot(ctx, q.Release, q.Name))
 	case *facts.ReleaseList:
 		q.Answer(o.Store.Releases(ctx, q.Namespace))
 	case *facts.Users:

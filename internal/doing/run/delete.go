@@ -26,12 +26,21 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 			refusal := step.Precondition(id, live)
 			if refusal != nil {
 				r.Progress.Say("Leaving " + refusal.Error())
+			} else {
+				r.Journal.touched.Store(id, true)
 			}
 			return refusal == nil, nil
 		}})
 	}
 	for policy, some := range targets {
-		if _, err := r.Cascade(ctx, policy, some); err != nil {
+		_, err := r.Cascade(ctx, policy, some)
+		if r.salvaging && errors.Is(err, gate.ErrNoBackup) { // only those that need one are left
+			err = gate.Each(some, func(t gate.Target) error {
+				_, err := r.Cascade(ctx, policy, []gate.Target{t})
+				return model.About(t.ID, err)
+			})
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -40,6 +49,7 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 
 // clear deletes an object to make room for its successor, and waits until it is gone.
 func (r *Runner) clear(ctx context.Context, step plan.Apply) error {
+	r.Journal.touched.Store(step.ID, true)
 	remove := r.Delete
 	if model.RollsPods(step.ID) && !manifest.IsHook(step.Object) {
 		remove = r.Orphan

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // hooks carries out a plan.RunHooks.
@@ -61,18 +62,12 @@ func (r hooks) awaitHook(ctx context.Context, obj *unstructured.Unstructured) er
 	}
 	r.Progress.Waiting("hook "+id.String(), "running")
 	defer r.Progress.Waiting("hook "+id.String(), "")
-	err := r.Patient(id).Follow(ctx, obj, func(now *unstructured.Unstructured, gone bool) (bool, error) {
-		for _, condition := range model.Maps(now.Object, "status", "conditions") {
-			if condition["type"] == "Failed" && condition["status"] == "True" {
-				return false, fmt.Errorf("it failed: %s", model.Text(condition, "message"))
-			}
-			gone = gone || condition["type"] == "Complete" && condition["status"] == "True"
+	err := waiter(r).follow(ctx, obj, false, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+		state := ready.Hook(now, gone)
+		if state.Phase == ready.Failed {
+			return false, errors.New(state.Message)
 		}
-		phase := model.Text(now.Object, "status", "phase")
-		if phase == "Failed" {
-			return false, errors.New("it failed")
-		}
-		return gone || phase == "Succeeded", nil // some hooks end by deleting themselves
+		return state.Phase == ready.Ready, nil
 	})
 	if err != nil {
 		return waiter(r).diagnosed(ctx, obj, model.About(id, err))

@@ -12,6 +12,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -46,11 +47,17 @@ func (r recorder) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 		return fmt.Errorf("writing revision %d of release %s: %w", step.Record.Version, step.Record.ID(), err)
 	}
 	r.Journal.Opened = true
+	if step.New {
+		r.Journal.newest.Store(record.ID(), record.Version)
+	}
 	return nil
 }
 
 func (r recorder) closeRecord(ctx context.Context, step plan.CloseRecord) error {
 	return r.editRecord(ctx, step.Release, step.Number, func(record *model.Record) {
+		if step.IfPending && !record.Info.Status.IsPending() {
+			return
+		}
 		record.SetStatus(step.Status, cmp.Or(step.Description, record.Info.Description))
 		if step.Status == common.StatusUninstalling {
 			record.Info.Deleted = time.Now()
@@ -99,4 +106,21 @@ func (r recorder) disown(ctx context.Context, step plan.Disown) error {
 		}
 	}
 	return nil
+}
+
+// saveSnapshot goes on where Secrets are refused, since Helm would not need them.
+func (r recorder) saveSnapshot(ctx context.Context, step plan.SaveSnapshot) error {
+	err := r.store().SaveSnapshot(ctx, step.Release, step.Name, step.Snapshot)
+	if err != nil && ctx.Err() == nil && !apierr.Denied(err) { // the plan has told of that
+		r.Progress.Say("After a kill, an undo would go by the previous revision: " + err.Error())
+	}
+	return context.Cause(ctx)
+}
+
+func (r recorder) dropSnapshots(ctx context.Context, step plan.DropSnapshots) error {
+	err := r.store().DropSnapshots(ctx, step.Release)
+	if err != nil && ctx.Err() == nil && !apierr.Denied(err) {
+		r.Progress.Say("The Secrets refit.undo." + step.Release.Name + ".* stay until the next run: " + err.Error())
+	}
+	return context.Cause(ctx)
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -26,14 +27,9 @@ type Runner struct {
 
 	Journal *Journal
 
-	written sync.Map // model.ObjectID to the object as this run last left it
-}
-
-// Journal is what a run and its undo have done that their plans do not say.
-type Journal struct {
-	// Opened says that the pending record was written.
-	Opened     bool
-	executions sync.Map // *helm.Hook to helm.HookExecution
+	// salvaging says that as much is to be done as can be.
+	salvaging bool
+	written   sync.Map // model.ObjectID to the object as this run last left it
 }
 
 // errSibling ends the steps of a stage in which another has failed.
@@ -42,7 +38,7 @@ var errSibling = errors.New("another step failed")
 // Run carries out the stages in order, and stops at the first that fails.
 func (r *Runner) Run(ctx context.Context, stages plan.Stages) error {
 	for _, stage := range stages {
-		if err := r.stage(ctx, stage, true); err != nil {
+		if err := r.stage(ctx, stage); err != nil {
 			return err
 		}
 	}
@@ -50,25 +46,36 @@ func (r *Runner) Run(ctx context.Context, stages plan.Stages) error {
 	return nil
 }
 
-// Salvage carries out as much of the stages as it can.
-func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) error {
-	var errs []error
+// Salvage carries out as much of the stages as it can. left says which objects it left for want of a backup.
+func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) (left []error, err error) {
+	r.salvaging = true
 	for _, stage := range stages {
-		err := r.stage(ctx, stage, false)
-		if !stage.Optional {
-			errs = append(errs, err)
+		failure := r.stage(ctx, stage)
+		if stage.Optional {
+			continue
 		}
-		if stage.Barrier && err != nil {
-			return errors.Join(errs...)
+		failure = apierr.Unless(failure, func(err error) bool {
+			if errors.Is(err, gate.ErrNoBackup) {
+				left = append(left, err)
+			}
+			return errors.Is(err, gate.ErrNoBackup)
+		})
+		if err = errors.Join(err, failure); failure != nil && (stage.Barrier || errors.Is(failure, ErrSuperseded) || ctx.Err() != nil) {
+			return left, err
 		}
 	}
 	r.Settle(ctx)
-	return errors.Join(errs...)
+	return left, err
 }
 
-func (r *Runner) stage(outer context.Context, stage plan.Stage, failFast bool) error {
+func (r *Runner) stage(outer context.Context, stage plan.Stage) error {
 	if outer.Err() != nil {
 		return context.Cause(outer)
+	}
+	if stage.Final() {
+		if err := r.StillNewest(outer); err != nil {
+			return err
+		}
 	}
 	if stage.Title != "" {
 		r.Progress.Say(stage.Title)
@@ -81,7 +88,7 @@ func (r *Runner) stage(outer context.Context, stage plan.Stage, failFast bool) e
 			return nil
 		}
 		// Steps that time out do so together, and each has something to tell.
-		if err != nil && failFast && !errors.Is(err, timeout.Err) {
+		if err != nil && !r.salvaging && !errors.Is(err, timeout.Err) {
 			cancel(errSibling)
 		}
 		return err
@@ -116,6 +123,8 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 	case plan.Apply:
 		_, err := r.apply(ctx, step)
 		return model.About(step.ID, err)
+	case plan.Reconcile:
+		return model.About(step.ID, r.reconcile(ctx, step.Apply))
 	case plan.TakeOver:
 		return model.About(step.ID, r.takeOver(ctx, step.Apply))
 	case plan.Patch:
@@ -136,6 +145,10 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
 	case plan.AwaitGone:
 		return waiter{r}.awaitGone(ctx, step)
+	case plan.SaveSnapshot:
+		return recorder{r}.saveSnapshot(ctx, step)
+	case plan.DropSnapshots:
+		return recorder{r}.dropSnapshots(ctx, step)
 	case plan.SaveRecord:
 		return recorder{r}.saveRecord(ctx, step)
 	case plan.CloseRecord:

@@ -65,7 +65,7 @@ func (s *Source) Metadata() *chart.Metadata {
 	if s.chart != nil {
 		return s.chart.Metadata
 	}
-	return &chart.Metadata{APIVersion: chart.APIVersionV2, Name: "manifests", Version: "0.0.0"}
+	return &chart.Metadata{APIVersion: chart.APIVersionV2, Name: "manifests", Version: model.NoVersion}
 }
 
 // IsChart reports whether the source has templates and takes values.

@@ -8,11 +8,9 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -52,10 +50,8 @@ func Main() int {
 		debug.SetTraceback("crash")
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
-	// Once the first signal has come, a second ends the process at once.
-	context.AfterFunc(ctx, stop)
 	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)
 }
 

@@ -104,8 +104,10 @@ func (c *command) runEach(do func(args []string) (*refit.Result, error)) *cobra.
 func (c *command) once(do func(args []string) (*refit.Result, error), args []string) error {
 	c.startProgress()
 	c.opts.Progress = func(event refit.Event) { c.progress.Show(event) }
+	stop := outlivePipes()
 	result, err := do(args)
 	c.progress.Close()
+	stop()
 	if result == nil {
 		return err
 	}

@@ -55,6 +55,7 @@ func (c *command) revisionFlags() {
 	c.choice("rollback-on-failure", "undo a run that fails", &c.opts.NoUndo, true, undo)
 	c.choice("atomic", "the same as --rollback-on-failure", &c.opts.NoUndo, true, undo)
 	f := c.Flags()
+	f.BoolVar(&c.opts.WaitForJobs, "wait-for-jobs", false, "also wait until the release's Jobs have finished")
 	f.IntVar(&c.opts.HistoryMax, "history-max", c.settings.MaxHistory, "the most revisions to keep; 0 keeps all")
 	f.BoolVar(&c.takeOwnership, "take-ownership", false, "the same as --allow unowned,owned-elsewhere")
 }

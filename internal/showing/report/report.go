@@ -74,7 +74,7 @@ func headline(r *model.Result) string {
 	}
 	revision := ""
 	if r.Release != "" && r.Action != "uninstall" && r.Action != "prepare" {
-		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " 0.0.0"))
+		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " "+model.NoVersion))
 	}
 	switch {
 	case r.Action == "doctor" && r.Status == model.Blocked:

@@ -1,0 +1,35 @@
+package plan
+
+import "github.com/refit-k8s/refit/internal/deciding/model"
+
+// SaveSnapshot keeps what an undo needs in the cluster, where it survives a kill.
+type SaveSnapshot struct {
+	unlisted
+	unconditional
+	Release  model.ReleaseID
+	Name     string
+	Snapshot model.Snapshot
+}
+
+func (s SaveSnapshot) Permissions() []Permission {
+	return onSnapshots(s.Release, "an undo after a kill goes by the previous revision", "create")
+}
+
+// DropSnapshots deletes all that a release's runs have saved.
+type DropSnapshots struct {
+	unlisted
+	unconditional
+	Release model.ReleaseID
+}
+
+func (s DropSnapshots) Permissions() []Permission {
+	return onSnapshots(s.Release, "any Secret that was saved for an undo stays", "list", "delete")
+}
+
+func onSnapshots(release model.ReleaseID, without string, verbs ...string) []Permission {
+	all := conditional(need(every(model.Secret, release.Namespace), verbs...))
+	for i := range all {
+		all[i].Without = without
+	}
+	return all
+}

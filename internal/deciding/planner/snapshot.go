@@ -1,0 +1,69 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// takeSnapshot notes all that a run may write, as it is before the run or, if
+// this one resumes another, as it was before that.
+func takeSnapshot(e env, o outline) (s model.Snapshot) {
+	for _, obj := range o.objects {
+		previous, listed := e.base().Find(obj.ID)
+		switch live := obj.write.Live; {
+		case model.Is(obj.ID, model.CRD) || obj.leftAlone() || obj.unread != nil || obj.ID.Name == "":
+		case obj.hook != nil && (!listed || live == nil), !sends(obj) && !obj.afterHooks:
+		case live == nil && listed && model.RollsPods(obj.ID) && !e.moving():
+			// It may have been deleted without its pods, which would go with its successor.
+			s = append(s, model.Before{ID: obj.ID, Object: rendered(e.base(), previous).Object})
+		default:
+			s = append(s, model.Before{ID: obj.ID, Object: live})
+		}
+	}
+	for _, d := range o.pruning.deletions {
+		s = append(s, model.Before{ID: model.IDOf(d.Live), Object: d.Live})
+	}
+	for _, obj := range o.copies {
+		s = append(s, model.Before{ID: model.IDOf(obj)})
+	}
+	return inherit(e, s, o)
+}
+
+// inherit keeps the killed run's view of what it, or a hook of it, may have changed.
+func inherit(e env, s model.Snapshot, o outline) model.Snapshot {
+	killed := e.History.Interrupted()
+	if killed == nil {
+		return s
+	}
+	all := s.ByID()
+	for _, b := range o.past.snapshot {
+		_, seen := all[b.ID]
+		if !seen || len(killed.Hooks) > 0 && b.Object != nil && b.Object.GetUID() != "" || seemsWritten(e, b, o.live[b.ID].Value) {
+			all[b.ID] = b
+		}
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b model.Before) int { return model.CompareIDs(a.ID, b.ID) })
+}
+
+// saving returns a record that names its snapshot, and the stage that saves that. A
+// first install that finds nothing needs none: its record says what it creates.
+func saving(e env, r *model.Record, s model.Snapshot) (*model.Record, plan.Stages) {
+	if e.History.Base() == nil && len(r.Extra.Existed) == 0 && !slices.ContainsFunc(s, func(b model.Before) bool { return b.Object != nil }) {
+		return r, nil
+	}
+	out := *r
+	out.Extra.Snapshot = strconv.FormatInt(e.Now.UnixMicro(), 36)
+	return &out, plan.Do("", plan.SaveSnapshot{Release: e.release, Name: out.Extra.Snapshot, Snapshot: s})
+}
+
+// Forget deletes what a revision has saved for its undo, just before its record is closed.
+func Forget(r *model.Record) plan.Stages {
+	if r.Extra.Snapshot == "" {
+		return nil
+	}
+	return plan.Do("", plan.DropSnapshots{Release: r.ID()})
+}

@@ -1,0 +1,158 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/gate"
+	"github.com/refit-k8s/refit/internal/doing/timeout"
+)
+
+func (r waiter) awaitReady(ctx context.Context, step plan.AwaitReady) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	err := gate.Each(step.Workloads, func(w plan.Workload) error {
+		err := r.awaitWorkload(ctx, w)
+		if errors.Is(context.Cause(ctx), errSibling) {
+			return nil
+		}
+		if err != nil && ctx.Err() == nil && !r.salvaging {
+			cancel(errSibling)
+		}
+		return err
+	})
+	if err != nil && step.Hooks != "" && errors.Is(context.Cause(ctx), timeout.Err) {
+		return fmt.Errorf("%w\nThe %s hooks run only after this wait. If the pods need them first, pass --wait=false", err, step.Hooks)
+	}
+	return err
+}
+
+func (r waiter) awaitWorkload(ctx context.Context, w plan.Workload) error {
+	defer r.Progress.Waiting(w.ID.String(), "")
+	last, err := r.startingState(ctx, w.ID)
+	switch {
+	case err == nil && last == nil && w.Expires:
+		return nil
+	case err != nil || last == nil:
+		return model.About(w.ID, cmp.Or(err, errors.New("it was deleted")))
+	}
+	var state ready.State
+	err = r.follow(ctx, last, w.Unstick, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+		switch last, state = now, ready.Check(w.Before, now); {
+		case state.Phase == ready.Failed:
+			return false, errors.New(state.Message)
+		case state.Phase == ready.Ready && (!gone || w.Expires):
+			return true, nil
+		case gone:
+			return false, errors.New("it was deleted")
+		}
+		r.Progress.Waiting(w.ID.String(), state.Message)
+		return false, nil
+	})
+	switch expired := errors.Is(context.Cause(ctx), timeout.Err); {
+	case err != nil && !expired:
+		return r.diagnosed(ctx, last, fmt.Errorf("%s is not ready: %w", w.ID, err))
+	case err != nil && state.Phase != ready.Usable:
+		return r.diagnosed(ctx, last, fmt.Errorf("%s is not ready (%s): %w", w.ID, state.Message, context.Cause(ctx)))
+	case err != nil:
+		r.Progress.Say(fmt.Sprintf("%s: %s, which its strategy allows", w.ID, state.Message))
+	case state.Message != "":
+		r.Progress.Say(fmt.Sprintf("%s: %s", w.ID, state.Message))
+	}
+	return nil
+}
+
+// startingState is the object as this run wrote it, so that a watch misses nothing, or else as it is now.
+func (r waiter) startingState(ctx context.Context, id model.ObjectID) (*unstructured.Unstructured, error) {
+	if obj := r.known(plan.Apply{Write: model.Write{ID: id}}); obj != nil && model.Is(id, model.Job) {
+		return obj, nil
+	}
+	return r.Patient(id).Get(ctx, id, "")
+}
+
+// podsEvery is how often a wait looks at a workload's pods, of which its status says little.
+const podsEvery = time.Second
+
+// follow is Client.Follow, but fails at once for a pod that can never start.
+func (r waiter) follow(ctx context.Context, workload *unstructured.Unstructured, unstick bool, visit cluster.Visitor) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var latest atomic.Pointer[unstructured.Unstructured]
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer cancel(nil)
+	latest.Store(workload)
+	group.Go(func() {
+		for pause := podsEvery; cluster.Sleep(ctx, pause) == nil; pause = min(pause*9/8, 5*podsEvery) {
+			if err := r.inspectPods(ctx, latest.Load(), unstick); err != nil {
+				cancel(err)
+			}
+		}
+	})
+	err := r.Patient(model.IDOf(workload)).Follow(ctx, workload, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+		latest.Store(now)
+		return visit(now, gone)
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+// inspectPods fails for a pod that can never start and, with unstick, deletes those
+// that hold up a StatefulSet. Where it cannot read them, the wait goes by the workload alone.
+func (r waiter) inspectPods(ctx context.Context, workload *unstructured.Unstructured, unstick bool) error {
+	pods, _ := r.Client.Pods(ctx, workload)
+	var stuck []*unstructured.Unstructured
+	for _, pod := range pods {
+		if reason := ready.Hopeless(&pod); reason != "" && ready.Current(workload, &pod, r.replicaSetOf(ctx, &pod)) {
+			return fmt.Errorf("pod %s can never start: %s", pod.Name, reason)
+		}
+		if unstick && ready.Stuck(workload, &pod) {
+			obj := &unstructured.Unstructured{}
+			obj.SetGroupVersionKind(model.Pod.WithVersion("v1"))
+			obj.SetNamespace(pod.Namespace)
+			obj.SetName(pod.Name)
+			obj.SetUID(pod.UID)
+			stuck = append(stuck, obj)
+		}
+	}
+	return apierr.Unless(r.deleteMade(ctx, stuck), apierr.Denied) // the timeout then says which pod is stuck
+}
+
+// replicaSetOf returns a pod's, or nil if it has none or that cannot be read.
+func (r waiter) replicaSetOf(ctx context.Context, pod *corev1.Pod) *unstructured.Unstructured {
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil || owner.Kind != model.ReplicaSet.Kind {
+		return nil
+	}
+	set, _ := r.Client.Get(ctx, model.NewID(model.ReplicaSet, pod.Namespace, owner.Name), "")
+	return set
+}
+
+// diagnosed adds to err what the workload's pods, events and logs say.
+func (r waiter) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), timeout.Err) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if lines := r.Client.Diagnose(ctx, workload); len(lines) > 0 {
+		return fmt.Errorf("%w\n  %s", err, strings.Join(lines, "\n  "))
+	}
+	return err
+}
