@@ -30,6 +30,8 @@ type Options struct {
 	DiffContext *int
 	// NoWait does not wait for workloads, unless something is switched over to them.
 	NoWait bool
+	// WaitForJobs also waits until the release's Jobs have finished.
+	WaitForJobs bool
 	// WaitForResources also waits for custom resources, APIServices, PVCs and load
 	// balancers. Otherwise those that are not ready are findings.
 	WaitForResources bool

@@ -20,6 +20,7 @@ import (
 // overlap keeps the old release of a move working until the new one is ready.
 func overlap(e env, objs objects) objects {
 	return objs.each(func(o *object) {
+		o.late = model.Intercepts(o.ID) && o.restores != nil && o.write.Live == nil // it may have gone for not answering
 		if !e.moving() || o.hook != nil {
 			return
 		}
