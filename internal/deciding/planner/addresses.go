@@ -40,8 +40,8 @@ func checkAddresses(e env, o outline, made []operatorMade) {
 	}
 }
 
-// lostAddress says what clients may hold of a Service. A cluster IP that was only
-// allocated is not counted: clients in the cluster go by names. stored and heir may be nil.
+// lostAddress says what clients may hold of a Service, and its heir does not ask for. A cluster IP
+// that was only allocated is not counted: clients in the cluster go by names. stored and heir may be nil.
 func lostAddress(service, stored *unstructured.Unstructured, heir *object) string {
 	var next map[string]any
 	if heir != nil {
@@ -60,19 +60,24 @@ func lostAddress(service, stored *unstructured.Unstructured, heir *object) strin
 	case kind == "LoadBalancer" && !slices.Equal(addresses(service), []string{pinned}):
 		return "its load balancer at " + model.Few(addresses(service))
 	case kind == "NodePort":
-		var ports []string
-		for _, port := range model.Maps(live, "spec", "ports") {
-			ports = append(ports, fmt.Sprint(port["nodePort"]))
+		if lost := slices.DeleteFunc(nodePorts(live), func(port string) bool { return slices.Contains(nodePorts(next), port) }); len(lost) > 0 {
+			return "its node port " + model.Few(lost)
 		}
-		return "its node port " + model.Few(ports)
 	}
 	if len(externalIPs) > 0 {
 		return "its external IP " + model.Few(externalIPs)
 	}
-	if stored != nil && !slices.Contains([]string{"", "None"}, model.Text(stored.Object, "spec", "clusterIP")) {
+	if stored != nil && !slices.Contains([]string{"", "None", model.Text(next, "spec", "clusterIP")}, model.Text(stored.Object, "spec", "clusterIP")) {
 		return "its cluster IP " + model.Text(live, "spec", "clusterIP")
 	}
 	return ""
+}
+
+func nodePorts(service map[string]any) (ports []string) {
+	for _, port := range model.Maps(service, "spec", "ports") {
+		ports = append(ports, fmt.Sprint(port["nodePort"]))
+	}
+	return ports
 }
 
 // addresses returns those that a controller has given to a Service, an Ingress or a Gateway.
