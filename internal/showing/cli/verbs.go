@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
+
+	_ "github.com/refit-k8s/refit/internal/showing/cli/untranslated" // shortens every start
 )
 
 // diffPluginVerbs are helm-diff's but for upgrade. They stay the plugin's.
