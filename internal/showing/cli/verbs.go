@@ -19,7 +19,7 @@ var diffPluginVerbs = []string{"local", "release", "revision", "rollback", "vers
 // handOver runs a command line that names one of Helm's other verbs or a Helm
 // plugin. For a line that names no command, it lists those in root.
 //
-// Helm's commands are not built for a line of refit's own, since building them
+// Helm's commands are not built to run a line of refit's own, since building them
 // reads every plugin and makes each later command open Helm's storage.
 func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 	words := subject(args)
@@ -27,6 +27,9 @@ func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 	own, rest, _ := root.Find(words) // an unknown command gives root
 	forDiffPlugin := own.Name() == "diff" && len(rest) > 0 && slices.Contains(diffPluginVerbs, rest[0])
 	if own != root && !forDiffPlugin {
+		if asksForCompletion(args) && own.LocalFlags().Lookup("namespace") != nil {
+			borrowCompletion(own, args)
+		}
 		return 0, false
 	}
 
@@ -61,7 +64,7 @@ func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 
 // subject returns the command line that help or completion is asked about, or else args.
 func subject(args []string) []string {
-	if len(args) > 1 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+	if asksForCompletion(args) {
 		args = args[1 : len(args)-1] // the last word is unfinished
 	}
 	if len(args) > 0 && args[0] == "help" {
