@@ -13,8 +13,8 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
 )
 
 // rendering holds Helm's --skip-schema-validation, --enable-dns and --render-subchart-notes.
@@ -50,8 +50,14 @@ func (r rendering) withLookup(ctx context.Context, ch *chart.Chart, top common.V
 	return engine.Engine{EnableDNS: true, CustomTemplateFuncs: template.FuncMap{"lookup": lookup}}.RenderWithContext(ctx, ch, top)
 }
 
+// reader is the part of a client that cannot write.
+type reader interface {
+	Get(ctx context.Context, name string, opts metav1.GetOptions, subresources ...string) (*unstructured.Unstructured, error)
+	List(ctx context.Context, opts metav1.ListOptions) (*unstructured.UnstructuredList, error)
+}
+
 // lookUp returns an object or, without a name, a list. What is absent is empty.
-func lookUp(ctx context.Context, client dynamic.ResourceInterface, name string) (_ map[string]any, err error) {
+func lookUp(ctx context.Context, client reader, name string) (_ map[string]any, err error) {
 	var found runtime.Unstructured
 	if name == "" {
 		found, err = client.List(ctx, metav1.ListOptions{})
