@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/seeded"
@@ -67,6 +68,25 @@ func TestPlanningLeavesItsInputAlone(t *testing.T) {
 		g.plan(in)
 		if !reflect.DeepEqual([]any{in.Source, in.History, in.From}, []any{fresh.Source, fresh.History, fresh.From}) {
 			t.Error("a pass has changed the source or a record")
+		}
+	})
+}
+
+// A blocker says what to do, and any --allow that it names is one that lifts it.
+func TestBlockersCanBeFollowed(t *testing.T) {
+	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
+		for _, f := range g.plan(g.input()).Findings {
+			if f.Severity == model.Blocker && f.Fix == "" {
+				t.Errorf("%s %s has no fix", f.Check, f.Object)
+			}
+			for _, option := range f.Remedy.Options {
+				if option.Name != "allow" || f.Severity != model.Blocker {
+					continue
+				}
+				if allow, err := check.Allow([]string{option.Value}); err != nil || !allow.Has(check.Check{Name: f.Check}, f.Object) {
+					t.Errorf("%s does not lift %s %s: %v", option.Flag(), f.Check, f.Object, err)
+				}
+			}
 		}
 	})
 }

@@ -108,11 +108,12 @@ func TestPlansKeepThePromises(t *testing.T) {
 		unknown := false
 		for _, kind := range kinds {
 			obj, state := sample(kind), rapid.SampledFrom([]string{"there", "there", "there", "absent", "unreadable"}).Draw(t, "state")
-			if state == "there" {
+			switch state {
+			case "there":
 				live := release.Mark(obj, rapid.SampledFrom([]model.ReleaseID{ours, ours, theirs}).Draw(t, "owner"))
 				live.SetUID(types.UID(kind.Kind))
 				g.Cluster = append(g.Cluster, live.Object)
-			} else if state == "unreadable" {
+			case "unreadable":
 				g.Answers["get "+model.IDOf(obj).String()] = answer{Error: &metav1.Status{Message: "no"}}
 			}
 			isListed, isWanted := rapid.Bool().Draw(t, "listed"), rapid.Bool().Draw(t, "wanted") && g.Command == "apply"

@@ -31,8 +31,8 @@ func Rewritten(before, now *unstructured.Unstructured) (rewritten bool) {
 	if Same(before, now) {
 		return false
 	}
-	mine, _ := byHelm(now)
-	mine.Leaves().Iterate(func(path fieldpath.Path) {
+	mine, theirs := byHelm(now)
+	mine.Union(theirs).Leaves().Intersection(mine).Iterate(func(path fieldpath.Path) {
 		old, _ := get(before.Object, path)
 		value, _ := get(now.Object, path)
 		rewritten = rewritten || !reflect.DeepEqual(old, value)

@@ -45,8 +45,8 @@ func (s Apply) Changes() []Change {
 
 func (s Apply) Permissions() []Permission {
 	switch {
-	case s.AwaitsKind: // its resource's name is a guess
-		return conditional(slices.Concat(need(s.ID, "patch", "create"), deleting(s.ID)))
+	case s.AwaitsKind: // its resource's name is a guess, and its scope unknown
+		return conditional(need(every(s.ID.GroupKind(), ""), "patch", "create", "delete"))
 	case s.Replace:
 		return slices.Concat(need(s.ID, "patch", "create"), deleting(s.ID))
 	case s.Live == nil:

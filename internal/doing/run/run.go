@@ -85,7 +85,7 @@ func (r *Runner) stage(outer context.Context, stage plan.Stage) error {
 	err := gate.Each(stage.Steps, func(step plan.Step) error {
 		err := r.step(ctx, step)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // the stage has the cause
 		}
 		// Steps that time out do so together, and each has something to tell.
 		if err != nil && !r.salvaging && !errors.Is(err, timeout.Err) {
