@@ -75,11 +75,22 @@ func handBackCRDs(e env, past past, wanted objects) (steps []plan.Step) {
 	for _, r := range past.lenders {
 		ids = append(ids, r.CRDs()...)
 	}
+	owners := map[model.ObjectID]model.ReleaseID{}
+	if e.unfinished() { // the mark of a release that is gone still tells where its operator ran
+		for _, t := range e.History.Latest().Extra.Taken {
+			if owners[t.Object] = t.From; model.Is(t.Object, model.CRD) && !slices.Contains(ids, t.Object) {
+				ids = append(ids, t.Object)
+			}
+		}
+	}
 	ids = slices.DeleteFunc(ids, func(id model.ObjectID) bool { return !taken(e, id) || wanted.find(id) != nil || e.From.Lists(id) })
 	live := e.Ask.Get(ids...)
 	for _, id := range ids {
 		if e.Unreadable(id, live[id].Err()); live[id].Value != nil && release.Marked(live[id].Value) == e.release {
-			owner := past.lenderOf(e, id).ID()
+			owner := owners[id]
+			if lender := past.lenderOf(e, id); lender != nil {
+				owner = lender.ID()
+			}
 			steps = append(steps, plan.Patch{ID: id, Patch: release.MarkPatch(owner), Action: plan.Updates, Detail: "handed back to release " + owner.String()})
 		}
 	}
