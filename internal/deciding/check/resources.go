@@ -2,12 +2,14 @@ package check
 
 import "github.com/refit-k8s/refit/internal/deciding/model"
 
-// NotReady is found at the end of a run, not in its plan.
-var NotReady = Check{
-	Name:    "not-ready",
-	Summary: "One of the release's custom resources, APIServices, PVCs or load balancers is not ready at the end of the run.",
-	Doc:     "refit looks once, and quotes the object's own message. It is only a note if the object's controller has not answered yet. With --wait-for-resources the run waits for these objects, and fails if they do not become ready.",
-}
+// What is found at the end of a run, and not in its plan.
+var (
+	NotReady = Check{
+		Name:    "not-ready",
+		Summary: "One of the release's custom resources, APIServices, PVCs or load balancers is not ready at the end of the run.",
+		Doc:     "refit looks once, and quotes the object's own message. It is only a note if the object's controller has not answered yet. With --wait-for-resources the run waits for these objects, and fails if they do not become ready.",
+	}
+)
 
 // WaitForResources is the switch that turns NotReady into a wait.
 var WaitForResources = model.Option{Name: "wait-for-resources"}
