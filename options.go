@@ -104,6 +104,9 @@ type ApplyOptions struct {
 	// AssumeComing makes a missing namespace or custom kind a warning, since
 	// another release may bring it. It counts only in a plan.
 	AssumeComing bool
+	// Expect, unless it is nil, is the result of an earlier [Plan]. The run is
+	// blocked unless it would make the same changes to the same contents.
+	Expect *Result
 	// These treat the previous revision's values as Helm's flags do.
 	ResetValues, ReuseValues, ResetThenReuseValues bool
 }
@@ -129,6 +132,8 @@ type DoctorOptions struct {
 
 	// Fix makes the repairs that can lose nothing.
 	Fix bool
+	// KubeVersion also finds the releases that would break on that Kubernetes.
+	KubeVersion string
 	// Confirm, unless it is nil, is shown the repairs' plan and may refuse it.
 	Confirm func(plan *Result) bool
 }

@@ -22,6 +22,7 @@ type Result = model.Result
 type (
 	Status     = model.Status
 	Change     = model.Change
+	Effect     = model.Effect
 	Finding    = model.Finding
 	Severity   = model.Severity
 	ObjectID   = model.ObjectID
@@ -61,6 +62,16 @@ var (
 func Plan(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
 	opts.DryRun = true
 	return Apply(ctx, release, source, opts)
+}
+
+// Drift compares the cluster with a release's deployed revision. It writes
+// nothing. The changes are those that would put the revision back.
+func Drift(ctx context.Context, release string, opts Options) (*Result, error) {
+	req, err := opts.request(release, true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Drift(ctx, req)
 }
 
 // Apply installs, upgrades or moves a release. The source is anything that Helm
@@ -146,7 +157,7 @@ func Doctor(ctx context.Context, opts DoctorOptions) (*Result, error) {
 		return nil, err
 	}
 	req.Confirm = opts.Confirm
-	return engine.Doctor(ctx, req, opts.Fix)
+	return engine.Doctor(ctx, req, opts.Fix, opts.KubeVersion)
 }
 
 // Migrate rewrites the objects of the named CRDs in their storage versions, and

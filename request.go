@@ -56,7 +56,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).Spec(ref) }
 
 func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
-	d := engine.Deployment{Source: o.spec(ref)}
+	d := engine.Deployment{Source: o.spec(ref), Reviewed: o.Expect}
 	req, err := o.request(release, true)
 	req.CreateNamespace, req.Labels = o.CreateNamespace, o.Labels
 	req.AssumeComing = o.AssumeComing && o.DryRun

@@ -45,6 +45,9 @@ type given struct {
 	Cascade                                                      metav1.DeletionPropagation
 	// Target is the revision of a rollback.
 	Target int
+	// Upgrade is doctor's. SameRender says that the source renders alike for the deployed revision's number.
+	Upgrade    doctor.Upgrade
+	SameRender bool
 
 	Source  rendering
 	Records []record
@@ -66,7 +69,7 @@ type body = map[string]any
 
 type rendering struct {
 	Chart, Version, Notes string
-	Values                map[string]any
+	Values, Defaults      map[string]any
 	// Objects include the hooks. CRDs are those of crds/.
 	Objects, CRDs []body
 	Switches      map[string][]body
@@ -175,7 +178,7 @@ func (g given) catalog() *model.Catalog {
 
 // render places the objects, and has Helm read the hooks' annotations.
 func (r rendering) render(catalog *model.Catalog, namespace string) *model.Rendered {
-	out := &model.Rendered{Chart: &chart.Chart{Metadata: &chart.Metadata{Name: r.Chart, Version: r.Version}}, Values: r.Values, Notes: r.Notes}
+	out := &model.Rendered{Chart: &chart.Chart{Metadata: &chart.Metadata{Name: r.Chart, Version: r.Version}, Values: r.Defaults}, Values: r.Values, Notes: r.Notes}
 	all := objects(slices.Concat(r.CRDs, r.Objects))
 	catalog = catalog.With(all)
 	for i, o := range all {
@@ -236,6 +239,9 @@ func (g given) input() planner.Input {
 		},
 		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
 	}
+	if g.SameRender {
+		in.AsDeployed = in.Source
+	}
 	if g.From != "" {
 		in.From = g.history(releaseID(g.From), catalog)
 	}
@@ -270,6 +276,9 @@ func (g given) plan(in planner.Input) *plan.Plan {
 	case "uninstall":
 		in.Source = stored(in.History.Latest())
 		return planner.Uninstall(in)
+	case "drift":
+		in.Source = &model.Rendered{Chart: in.History.Deployed().Chart, Objects: in.History.Deployed().Objects, Stored: true}
+		return planner.Drift(in, in.History.Deployed())
 	case "backup":
 		return planner.Backup(in)
 	case "migrate":
@@ -283,7 +292,7 @@ func (g given) plan(in planner.Input) *plan.Plan {
 		}
 		return must(planner.CheckOffline(in, rendering{Objects: g.Old}.render(in.Catalog, ""), files))
 	case "doctor":
-		return doctor.Diagnose(in.Cluster, "default", in.Allow)
+		return doctor.Diagnose(in.Cluster, "default", in.Allow, g.Upgrade)
 	case "repair":
 		return doctor.Repair(in, "default")
 	case "restore":

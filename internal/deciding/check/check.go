@@ -18,6 +18,7 @@ type Check struct {
 	Override string `json:"override,omitempty"`
 
 	field    string
+	cause    string
 	affected []model.ObjectID
 }
 
@@ -36,6 +37,12 @@ func (c Check) At(field string) Check {
 	return c
 }
 
+// Because returns the check for findings that a report folds into one, with cause as its message.
+func (c Check) Because(cause string) Check {
+	c.cause = cause
+	return c
+}
+
 // Of returns the check for findings that affect some objects.
 func (c Check) Of(affected []model.ObjectID) Check {
 	c.affected = affected
@@ -46,7 +53,7 @@ func (c Check) Of(affected []model.ObjectID) Check {
 func (c Check) Block(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
 	remedy := model.Remedy{Text: fix, Options: options}
 	return model.Finding{
-		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message,
+		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause,
 		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }),
 	}
 }
@@ -60,7 +67,7 @@ func (c Check) Warn(object model.ObjectID, message, fix string, options ...model
 
 // Note returns a finding that only informs.
 func (c Check) Note(object model.ObjectID, message string) model.Finding {
-	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Field: c.field, Affected: c.affected, Message: message}
+	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause}
 }
 
 // The switches that a fix can name.

@@ -70,7 +70,7 @@ var (
 	VersionUnserved = Check{
 		Name:    "version-unserved",
 		Summary: "An API version stops being served.",
-		Doc:     "The finding names the field managers that last wrote in it, and the Helm releases whose manifests name it.",
+		Doc:     "The finding names the field managers that last wrote in it, and the Helm releases whose manifests name it. In `refit check`, a manifest of `--objects` in that version blocks.",
 	}
 	KeyRotation = Check{
 		Name:    "key-rotation",

@@ -9,6 +9,7 @@ var All = []Check{
 	ImmutableField, ServiceAddress, EmptyClaims, SecretsLeft, SecretDiffers, Repointed, CRDStays, InTheWay, NotUndone,
 	FieldInUse, ObjectInvalid, SchemaChange, Downgrade, CRDIdentity, NameClash, CRDTypo, CRDFitted, CRDConverted,
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
+	ValuesDropped, UnknownValue, RenderDiffers, OneWay, RoleMissing, CRDShadowed, HandEdited, PlanDiffers, APIRemoved,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
 	APIUnavailable, EmptyBackup,
 }

@@ -20,8 +20,8 @@ var (
 	}
 	Finalizers = Check{
 		Name:     "finalizers",
-		Summary:  "Objects to be purged have finalizers, and the operator is not running.",
-		Doc:      "A purge deletes the objects while their controller still runs, and waits for it to finish them. Any run that deletes an operator first waits for the objects that it deletes with it.",
+		Summary:  "Objects to be purged have finalizers.",
+		Doc:      "A purge deletes the objects while their controller still runs, and waits for it to finish them. The plan warns of each finalizer that will run, and blocks if the operator is not running. Any run that deletes an operator first waits for the objects that it deletes with it.",
 		Override: "A purge strips the finalizers that are still there after a few seconds. What they were to clean up, perhaps outside the cluster, stays. Other runs do not wait for them.",
 	}
 	Differs = Check{
@@ -53,7 +53,7 @@ var (
 	StaleStorage = Check{
 		Name:    "stale-storage",
 		Summary: "A CRD's `storedVersions`, or its objects or their `managedFields`, name an old version.",
-		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing.",
+		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing. An upgrade that leaves an old version in `storedVersions` warns.",
 	}
 	APIUnavailable = Check{
 		Name:    "api-unavailable",

@@ -28,6 +28,10 @@ type examination struct {
 	records          plan.Stages // one at a time, since they may change the same record
 	// locks are those of the releases whose records the repairs change.
 	locks map[model.ReleaseID]plan.Lock
+	// owners are the living releases that installed the CRDs.
+	owners map[*unstructured.Unstructured]*model.History
+	// shipped are the CRDs that each living release has in its records.
+	shipped map[*model.History][]model.ObjectID
 	// stale are the CRDs that need a migration.
 	stale []*unstructured.Unstructured
 }
@@ -40,8 +44,10 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 	for _, h := range e.living() {
 		e.examineRelease(h)
 	}
+	e.owners = e.findOwners()
 	for _, crd := range e.crds {
 		e.examineOwners(crd)
+		e.examineShadow(crd)
 		e.examineStorage(crd)
 		e.examineDeletions(crd)
 	}
@@ -56,8 +62,9 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 }
 
 // Diagnose reports on the whole cluster. Where records cannot be listed everywhere, it reads those of namespace.
-func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances) *plan.Plan {
+func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, upgrade Upgrade) *plan.Plan {
 	e := examine(cluster, namespace, allow)
+	e.examineUpgrade(upgrade)
 	return e.Forecast(&plan.Plan{Result: model.Result{Action: "doctor", Operators: e.operators()}, Catalog: cluster.Catalog}, cluster)
 }
 
@@ -120,7 +127,7 @@ func (e *examination) operators() (all []model.Operator) {
 }
 
 func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
-	if h := e.releases[release.Marked(crd)].Value; h.Living() {
+	if h := e.owners[crd]; h != nil {
 		chart := h.Latest().Chart.Metadata
 		return model.Operator{Release: h.Release.String(), Chart: chart.Name, ChartVersion: chart.Version}
 	}

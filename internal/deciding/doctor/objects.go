@@ -52,7 +52,7 @@ func (e *examination) examineWebhooks(caller *unstructured.Unstructured) {
 		if model.Is(id, model.CRD) {
 			fix = check.StopConverting(id.Name)
 		}
-		e.Add(check.WebhookDown.Block(id, fmt.Sprintf("Its webhook calls %s, which %s.", service, state),
+		e.Add(check.WebhookDown.Because(fmt.Sprintf("Their webhooks call %s, which %s.", service, state)).Block(id, fmt.Sprintf("Its webhook calls %s, which %s.", service, state),
 			"bring the operator back or, if it is gone for good: "+fix))
 	}
 }
@@ -65,7 +65,8 @@ func (e *examination) examineDeletions(crd *unstructured.Unstructured) {
 	kind := model.KindOf(crd)
 	for _, head := range e.tallies[crd].stuck {
 		id := model.NewID(kind.GroupKind, head.Namespace, head.Name)
-		e.Add(check.Terminating.Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),
+		cause := "They are terminating, held by the finalizer " + strings.Join(head.Finalizers, ", ") + "."
+		e.Add(check.Terminating.Because(cause).Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),
 			"bring its controller back or, to skip that cleanup: "+check.StripFinalizers(crd.GetName(), id)))
 	}
 	if crd.GetDeletionTimestamp() != nil {

@@ -59,7 +59,8 @@ func (e *examination) examineAPI(record *model.Record, o model.Object, mended *[
 	if e.Catalog.Serves(gvk) || e.Catalog.GroupError(gvk.Group) != nil {
 		return o, true
 	}
-	e.Add(check.APIVersion.Block(o.ID,
+	cause := fmt.Sprintf("Release %s has them in versions that the cluster does not serve, so plain Helm can neither upgrade nor uninstall it.", record.ID())
+	e.Add(check.APIVersion.Because(cause).Block(o.ID,
 		fmt.Sprintf("Release %s has it as %s, which the cluster does not serve, so plain Helm can neither upgrade nor uninstall that release.", record.ID(), gvk.GroupVersion()),
 		fixCommand))
 	kind := e.Catalog.Kinds[o.ID.GroupKind()]
@@ -79,7 +80,8 @@ func (e *examination) examineKeep(record *model.Record, o model.Object, mended *
 	if i < 0 || manifest.Keeps(o.Body) {
 		return o
 	}
-	e.Add(check.CRDAtRisk.Block(o.ID,
+	cause := fmt.Sprintf("`helm uninstall %s -n %s` would delete them, with all their objects.", record.Name, record.Namespace)
+	e.Add(check.CRDAtRisk.Because(cause).Block(o.ID,
 		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Namespace, e.objects(e.crds[i])), fixCommand))
 	*mended = append(*mended, "keeps "+o.ID.Name)
 	if !manifest.Keeps(e.crds[i]) { // an upgrade that drops it goes by the live mark
@@ -111,7 +113,8 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 		e.Add(check.CRDListedTwice.Block(id, "The releases "+strings.Join(listing, ", ")+" all list it, and it is marked for none of them.",
 			"upgrade the one that should have it with `refit apply`, then: "+fixCommand))
 	case known && !owner.Living() && release.OtherOwner(crd) == "" && crd.GetDeletionTimestamp() == nil:
-		e.Add(check.CRDOwnerGone.Block(id,
+		cause := fmt.Sprintf("They are marked for release %s, which is gone, so Helm refuses them to a release of any other name.", marked)
+		e.Add(check.CRDOwnerGone.Because(cause).Block(id,
 			fmt.Sprintf("It is marked for release %s, which is gone, so Helm refuses it to a release of any other name. It has %s.", marked, e.objects(crd)),
 			"refit apply RELEASE SOURCE"))
 	}

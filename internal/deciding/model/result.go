@@ -20,6 +20,8 @@ type Result struct {
 	CRDs     []string  `json:"crds,omitempty"`
 	Findings []Finding `json:"findings"`
 	Changes  []Change  `json:"changes"`
+	// Effects say what the changes do to images, replicas, RBAC permissions, webhooks, API versions and other fields.
+	Effects []Effect `json:"effects,omitempty"`
 	// Unchanged counts the objects that are already as the source wants them.
 	Unchanged int `json:"unchanged"`
 	// Undone is what was put back after a failure.
@@ -65,6 +67,10 @@ type Change struct {
 	// Diff is a unified diff or, for a CRD, a field path a line. It is filled
 	// on request, and never holds a Secret's values.
 	Diff string `json:"diff,omitempty"`
+	// VersionOnly says that nothing changes but labels and annotations that name a version.
+	VersionOnly bool `json:"versionOnly,omitempty"`
+	// Digest, in a plan, stands for what is written, without any Secret's values.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Finding is one thing that a check found.
@@ -76,6 +82,8 @@ type Finding struct {
 	Field   string   `json:"field,omitempty"`
 	Message string   `json:"message"`
 	Fix     string   `json:"fix,omitempty"`
+	// Cause, unless it is empty, says what several findings of the check have in common.
+	Cause string `json:"cause,omitempty"`
 	// Remedy is Fix as data, for a program that has no flags.
 	Remedy Remedy `json:"-"`
 	// Affected lists all the objects of which Message names the first few.

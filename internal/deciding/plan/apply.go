@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,8 @@ type Apply struct {
 	Action, Detail string
 	// Outcome is the object as the run leaves it, or nil if that is not known.
 	Outcome *unstructured.Unstructured
+	// Wanted is the object that a later step writes, if this one writes a stand-in.
+	Wanted *unstructured.Unstructured
 	// AfterHooks says that a hook may have changed the object, or made it anew.
 	AfterHooks bool
 	// AfterRemoval says that admission may refuse it for a moment, for an object that has just gone.
@@ -37,8 +40,10 @@ func Create(obj *unstructured.Unstructured, detail string) Apply {
 
 func (s Apply) Changes() []Change {
 	changes := listed(s.Action, s.ID, s.Detail)
-	if len(changes) > 0 && s.Outcome != nil {
-		changes[0].Before, changes[0].After = s.Live, s.Outcome
+	for i := range changes {
+		if changes[i].Wanted = cmp.Or(s.Wanted, s.Object); s.Outcome != nil {
+			changes[i].Before, changes[i].After = s.Live, s.Outcome
+		}
 	}
 	return changes
 }
@@ -151,7 +156,7 @@ type Hook struct {
 
 func (s RunHooks) Changes() (changes []Change) {
 	for _, hook := range s.Hooks {
-		changes = append(changes, listed(Hooks, hook.ID, string(s.Event))...)
+		changes = append(changes, Change{Change: model.Change{Action: Hooks, Object: hook.ID, Detail: string(s.Event)}, Wanted: hook.Object})
 	}
 	return changes
 }

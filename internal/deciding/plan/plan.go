@@ -93,6 +93,8 @@ const (
 type Change struct {
 	model.Change
 	Before, After *unstructured.Unstructured
+	// Wanted is what the source asks for, without what the server or others add. It is nil if no object is applied.
+	Wanted *unstructured.Unstructured
 }
 
 // listed returns a change without a diff, or none for the empty action.

@@ -61,6 +61,12 @@ func deploy(e env, events events) outline {
 	checkRetention(e, o.objects)
 	checkEmptyPVCs(e, o.objects)
 	checkChart(e, o.pruning)
+	checkValues(e)
+	checkRendering(e, o)
+	checkRoles(e, o)
+	checkOneWay(e, o.objects)
+	checkStorageLeft(e, o.objects)
+	checkShadows(e, o.objects)
 	o.copies = copySecrets(e, o)
 	return o
 }
@@ -149,6 +155,17 @@ func Backup(in Input) *plan.Plan {
 	})
 }
 
+// Drift compares the cluster with a revision, of which Source has the objects. Its plan never runs.
+func Drift(in Input, revision *model.Record) *plan.Plan {
+	e := begin(in)
+	objs := compareStored(e, revision)
+	checkOutsideManifest(e, revision)
+	reportEdits(e, objs)
+	p := describe(e, "drift", repairs(e, objs))
+	p.Revision = revision.Version
+	return e.Forecast(p, in.Cluster)
+}
+
 // Migrate plans the rewriting of the objects of the live CRDs in Source.
 func Migrate(in Input) *plan.Plan {
 	return command(in, "migrate", func(e env) *plan.Plan {
@@ -166,6 +183,7 @@ func Check(in Input, files []model.Object) *plan.Plan {
 	}
 	objs := compareOnly(e, manifestOf(e).where(func(o object) bool { return model.Is(o.ID, model.CRD) || model.Custom(o.ID) }))
 	objs = readDryRuns(e, excuseDenials(e, dryRun(e, objs)))
+	checkManifests(e, objs, files)
 	return comparison(e, scanObjects(e, objs))
 }
 
@@ -178,6 +196,9 @@ func CheckOffline(in Input, old *model.Rendered, files *model.Rendered) (*plan.P
 	e := begin(in)
 	objs := compareOnly(e, manifestOf(e))
 	compareImmutable(e, objs)
+	if files != nil {
+		checkManifests(e, objs, files.Objects)
+	}
 	if slices.ContainsFunc(objs, object.writes) {
 		e.Skip("There is no server to ask whether it accepts the CRDs")
 	}

@@ -119,7 +119,7 @@ func reportHarmless(e env, o object) {
 		e.Add(check.SchemaChange.Warn(o.ID, "The source's copy has less than the cluster's and nothing new, so it may be older. No object is hurt by:\n"+model.FewLines(risky),
 			"{option} to leave the CRDs as they are.", check.SkipCRDs))
 	default:
-		e.Add(check.SchemaChange.Note(o.ID, fmt.Sprintf("No object is hurt (%s checked) by:\n%s", model.Count(c.harm.total, c.kind().Kind), model.FewLines(risky))))
+		e.Add(check.SchemaChange.Because("No object is hurt.").Note(o.ID, fmt.Sprintf("No object is hurt (%s checked) by:\n%s", model.Count(c.harm.total, c.kind().Kind), model.FewLines(risky))))
 	}
 }
 
@@ -156,6 +156,9 @@ func reportUnserved(e env, o object, users map[schema.GroupVersionKind][]model.R
 		if slices.Sort(releases); len(releases) > 0 {
 			message += " The manifests of these Helm releases name it, and plain Helm cannot upgrade them afterwards: " + strings.Join(releases, ", ") + "."
 			fix += "Upgrade those releases to a served version first, or repair them afterwards with `refit apply` or `helm mapkubeapis`."
+		}
+		if fix != "" && o.change.servedByBoth() == "" {
+			fix = "no version is served both before and after, so " + inBetween(o.change) + ". There, " + strings.ToLower(fix[:1]) + fix[1:]
 		}
 		e.Add(check.VersionUnserved.Warn(o.ID, message, strings.TrimSpace(fix)))
 	}

@@ -49,6 +49,8 @@ type Input struct {
 	History *model.History
 	From    *model.History // the living release that moves into this one, or nil
 	Source  *model.Rendered
+	// AsDeployed is the source as it renders for the deployed revision's number, or nil.
+	AsDeployed *model.Rendered
 }
 
 func (in Input) moving() bool { return in.From.Living() }

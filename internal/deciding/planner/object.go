@@ -106,7 +106,7 @@ func (o object) first() model.Write {
 
 // step is first, with the change that a report lists.
 func (o object) step() plan.Apply {
-	step := plan.Apply{Write: o.first(), AfterHooks: o.afterHooks, AfterRemoval: o.afterRemoval, AwaitsKind: o.coming}
+	step := plan.Apply{Write: o.first(), Wanted: o.write.Object, AfterHooks: o.afterHooks, AfterRemoval: o.afterRemoval, AwaitsKind: o.coming}
 	switch {
 	case !o.writes():
 	case o.unread != nil:

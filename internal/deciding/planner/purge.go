@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,8 +28,8 @@ type inventory struct {
 	others     map[string]map[model.ReleaseID][]model.ObjectID
 }
 
-// ownCRDs returns those of the records, and those of a crds/ folder that plain Helm installed.
-func ownCRDs(h *model.History) (ids []model.ObjectID) {
+// OwnCRDs returns those of the records, and those of a crds/ folder that plain Helm installed.
+func OwnCRDs(h *model.History) (ids []model.ObjectID) {
 	for _, r := range h.Current {
 		ids = slices.Concat(ids, r.CRDs(), model.IDs(shippedCRDs(r)))
 	}
@@ -43,7 +44,7 @@ func takeInventory(e env) inventory {
 		finalizers: map[string][]string{}, others: map[string]map[model.ReleaseID][]model.ObjectID{},
 	}
 	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds}
-	ids := ownCRDs(e.History)
+	ids := OwnCRDs(e.History)
 	live := e.Ask.Get(ids...)
 	var errs []error
 	for _, id := range ids {
@@ -147,6 +148,8 @@ func checkPurge(e env, all inventory, past past, running bool) {
 		if finalizers := all.finalizers[id.Name]; len(finalizers) > 0 && !running {
 			e.Add(check.Finalizers.Block(id, fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(finalizers)),
 				"bring the operator up, or {option} to strip them.", check.Finalizers.Allow()))
+		} else if len(finalizers) > 0 {
+			e.Add(check.Finalizers.Warn(id, "Deleting the objects runs the finalizer "+strings.Join(finalizers, ", ")+". No backup has what that cleans up outside the cluster.", ""))
 		}
 	}
 	for _, owned := range all.Dependents {
@@ -167,16 +170,23 @@ func running(removals []removal, live facts.Objects) bool {
 // purgeStages delete the objects of the release's CRDs, and then the CRDs. What
 // others refer to goes last, since finishing those may need it.
 func purgeStages(e env, purge plan.Purge) (objects, crds plan.Stages) {
-	names := map[bool][]string{}
+	names, kinds := map[bool][]string{}, map[bool][]string{}
 	for _, definition := range purge.CRDs {
 		last := operators.ReferredTo(model.KindOf(definition).GroupKind)
+		if kind := model.KindOf(definition); purge.Counts[kind.GroupKind] > 0 {
+			kinds[last] = append(kinds[last], model.Count(purge.Counts[kind.GroupKind], kind.Kind))
+		}
 		if names[last] = append(names[last], definition.GetName()); e.Allow.Has(check.Finalizers, model.IDOf(definition)) {
 			purge.Strips = append(purge.Strips, definition.GetName())
 		}
 	}
-	for i, title := range []string{"Deleting the CRDs' objects", "Deleting the objects that those referred to"} {
-		if len(names[i > 0]) > 0 {
-			objects, crds = append(objects, plan.Do(title, plan.PurgeObjects{Purge: purge, Names: names[i > 0]})...), plan.Do("Deleting CRDs", plan.PurgeCRDs{Purge: purge})
+	for _, last := range []bool{false, true} {
+		title := ""
+		if len(kinds[last]) > 0 {
+			title = "Deleting " + model.Few(kinds[last])
+		}
+		if len(names[last]) > 0 {
+			objects, crds = append(objects, plan.Do(title, plan.PurgeObjects{Purge: purge, Names: names[last]})...), plan.Do("Deleting CRDs", plan.PurgeCRDs{Purge: purge})
 		}
 	}
 	return objects, crds

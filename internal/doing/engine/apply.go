@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -35,6 +36,8 @@ type Deployment struct {
 	Reuse  source.Reuse
 	From   model.ReleaseID // zero unless a release moves
 	Expect Expectation
+	// Reviewed, unless it is nil, is the plan whose changes the run must make.
+	Reviewed *model.Result
 }
 
 // Apply installs, upgrades or moves a release.
@@ -63,7 +66,14 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	if err != nil {
 		return nil, err
 	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planApply(ctx, src, d) })
+	s.digests = s.DryRun || d.Reviewed != nil
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
+		p, err := s.planApply(ctx, src, d)
+		if err == nil && d.Reviewed != nil {
+			s.holdTo(p, d.Reviewed)
+		}
+		return p, err
+	})
 }
 
 // open loads the source while it connects.
@@ -89,9 +99,12 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	}
 	target := s.target(ctx, s.Release)
 	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
-	command := planner.Apply
-	if s.Prepare {
-		command = planner.Prepare
+	var asDeployed *model.Rendered
+	command := func(in planner.Input) *plan.Plan {
+		if in.AsDeployed = asDeployed; s.Prepare {
+			return planner.Prepare(in)
+		}
+		return planner.Apply(in)
 	}
 
 	// A template can tell one revision from the next, so whether anything
@@ -101,6 +114,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 		target.Revision, target.Install = deployed.Version, deployed.WasInstall()
 		// A chart may refuse to render as an install twice; the next render tells.
 		if rendered, err := src.Render(ctx, target); err == nil {
+			asDeployed = rendered
 			if first, err = s.plan(ctx, history, from, rendered, command); err != nil || first.Record == nil || !src.IsChart() {
 				return first, err
 			}

@@ -2,15 +2,21 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/refit-k8s/refit/internal/deciding/doctor"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // Doctor finds trouble across the cluster. With fix it first makes the repairs
 // that can lose nothing, and then reports what is left.
-func Doctor(ctx context.Context, req Request, fix bool) (*model.Result, error) {
+func Doctor(ctx context.Context, req Request, fix bool, kubeVersion string) (*model.Result, error) {
+	upgrade, err := upgradeTo(kubeVersion)
+	if err != nil {
+		return nil, err
+	}
 	s, err := connect(ctx, req)
 	if err != nil {
 		return nil, err
@@ -23,11 +29,29 @@ func Doctor(ctx context.Context, req Request, fix bool) (*model.Result, error) {
 	}
 	s.progress(model.Event{Message: "reading the cluster", Waiting: true})
 	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
-	p := s.show(doctor.Diagnose(in.Cluster, s.Release.Namespace, s.Allow), in)
+	p := s.show(doctor.Diagnose(in.Cluster, s.Release.Namespace, s.Allow, upgrade), in)
 	if p.Changes, p.Backups, p.Archives = repaired.Changes, repaired.Backups, repaired.Archives; p.Status != model.Blocked && len(p.Changes) > 0 {
 		p.Status = model.Done
 	}
 	return s.finish(p, context.Cause(ctx))
+}
+
+func upgradeTo(kubeVersion string) (doctor.Upgrade, error) {
+	if kubeVersion == "" {
+		return doctor.Upgrade{}, nil
+	}
+	target, err := source.OfflineCatalog(kubeVersion)
+	if err != nil {
+		return doctor.Upgrade{}, err
+	}
+	if target.Server.Major != "1" || target.Minor() == 0 {
+		return doctor.Upgrade{}, fmt.Errorf("--kube-version %q is not a version such as 1.29", kubeVersion)
+	}
+	newest, err := source.OfflineCatalog("")
+	if err != nil {
+		return doctor.Upgrade{}, err
+	}
+	return doctor.Upgrade{Minor: target.Minor(), Known: newest.Minor()}, nil
 }
 
 func (s *session) planRepairs(ctx context.Context) (*planned, error) {

@@ -24,6 +24,7 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/observe"
 	"github.com/refit-k8s/refit/internal/doing/storage"
 	"github.com/refit-k8s/refit/internal/showing/diff"
+	"github.com/refit-k8s/refit/internal/showing/effects"
 	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
@@ -58,6 +59,7 @@ type session struct {
 	client  *cluster.Client
 	store   storage.Store
 	secrets redact.Secrets
+	digests bool // fill in each change's
 }
 
 func connect(ctx context.Context, req Request) (s *session, err error) {
@@ -129,10 +131,18 @@ func (s *session) plan(ctx context.Context, history, from *model.History, source
 	return s.show(command(in), in), context.Cause(ctx)
 }
 
-// show adds to a plan the diffs that were asked for.
+// show adds to a plan its effects, and the diffs that were asked for.
 func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 	Trace.Planned(p, in)
-	for i, change := range p.Listed() {
+	listed := p.Listed()
+	for _, change := range listed { // first all, so that what is hidden does not depend on the order
+		s.secrets.Learn(change.Before, change.After)
+	}
+	for i, change := range listed {
+		found, versionOnly := effects.Of(change, &s.secrets)
+		if p.Effects, p.Changes[i].VersionOnly = append(p.Effects, found...), versionOnly; s.digests {
+			p.Changes[i].Digest = effects.Digest(change, &s.secrets)
+		}
 		if s.Diff && (change.Before != nil || change.After != nil) {
 			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)
 		}
@@ -170,7 +180,7 @@ func (s *session) finish(p *planned, err error) (*model.Result, error) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)
-		f.Remedy.Text = s.secrets.Text(f.Remedy.Text)
+		f.Remedy.Text, f.Cause = s.secrets.Text(f.Remedy.Text), s.secrets.Text(f.Cause)
 	}
 	for _, changes := range [][]model.Change{result.Changes, result.Undone} {
 		for i := range changes {

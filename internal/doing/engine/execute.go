@@ -70,7 +70,7 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 		if failure != nil || resumed.Status == model.Blocked {
 			return s.finish(p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(failure, cluster.ErrLeaseLost)))
 		}
-		resumed.Status, resumed.Changes, resumed.backups = model.Planned, p.Changes, p.backups
+		resumed.Status, resumed.Changes, resumed.Effects, resumed.backups = model.Planned, p.Changes, p.Effects, p.backups
 		p = resumed
 		err = s.run(ctx, locks.held, p)
 	}

@@ -120,7 +120,7 @@ const grace = 5 * time.Second
 // The timeout starts again whenever some have gone. Objects that keep arriving
 // are left to go with their CRD.
 func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
-	const subject = "the CRDs' objects"
+	const subject = "deletions"
 	defer p.Progress.Waiting(subject, "")
 	fewest, since, sweeps := -1, time.Now(), 0
 	return cluster.Poll(ctx, func() (bool, error) {

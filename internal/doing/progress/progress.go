@@ -2,7 +2,9 @@
 package progress
 
 import (
+	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,17 +17,22 @@ import (
 type Board struct {
 	show  func(model.Event)
 	mu    sync.Mutex
-	waits map[string]string
+	waits map[string]wait
+	shown string
 }
 
+// wait has a subject's state and, if it is known, the cause of that.
+type wait struct{ state, cause string }
+
 // New returns a board that never calls show concurrently.
-func New(show func(model.Event)) *Board { return &Board{show: show, waits: map[string]string{}} }
+func New(show func(model.Event)) *Board { return &Board{show: show, waits: map[string]wait{}} }
 
 // Say reports something that has begun or happened. Earlier waits are over.
 func (b *Board) Say(message string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	clear(b.waits)
+	b.shown = ""
 	b.show(model.Event{Message: message})
 }
 
@@ -33,26 +40,75 @@ func (b *Board) Say(message string) {
 func (b *Board) Waiting(subject, state string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waits[subject] == state {
-		return
+	if b.waits[subject] = (wait{state, b.waits[subject].cause}); state == "" {
+		delete(b.waits, subject)
 	}
-	b.waits[subject] = state
-	maps.DeleteFunc(b.waits, func(_, state string) bool { return state == "" })
-	var parts []string
+	b.refresh()
+}
+
+// Because reports what holds a subject up, which is then shown in place of its state. An empty cause takes that back.
+func (b *Board) Because(subject, cause string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waits[subject] = (wait{b.waits[subject].state, cause}); b.waits[subject] == (wait{}) {
+		delete(b.waits, subject)
+	}
+	b.refresh()
+}
+
+// refresh names each obstacle once, with its subjects. Known causes come first.
+func (b *Board) refresh() {
+	var causes, states []string
+	subjects := map[string][]string{}
 	for _, subject := range slices.Sorted(maps.Keys(b.waits)) {
-		parts = append(parts, subject+" ("+b.waits[subject]+")")
+		w := b.waits[subject]
+		obstacle := cmp.Or(w.cause, w.state)
+		switch subjects[obstacle] = append(subjects[obstacle], subject); {
+		case len(subjects[obstacle]) > 1:
+		case w.cause != "":
+			causes = append(causes, obstacle)
+		default:
+			states = append(states, obstacle)
+		}
 	}
-	if len(parts) > 0 {
-		b.show(model.Event{Message: "waiting for " + model.Few(parts), Waiting: true})
+	var parts []string
+	more := 0
+	for i, obstacle := range append(causes, states...) {
+		switch names := subjects[obstacle]; {
+		case i >= mostObstacles:
+			more += len(names)
+		case len(names) > 1:
+			parts = append(parts, names[0]+" and "+model.Number(len(names)-1)+" more ("+obstacle+")")
+		default:
+			parts = append(parts, names[0]+" ("+obstacle+")")
+		}
+	}
+	if more > 0 {
+		parts = append(parts, "and "+model.Count(more, "other"))
+	}
+	if message := "waiting for " + strings.Join(parts, ", "); len(parts) > 0 && message != b.shown {
+		b.shown = message
+		b.show(model.Event{Message: message, Waiting: true})
 	}
 }
+
+const mostObstacles = 2
+
+// These find the webhook and the root cause in the API server's chain of wrapped errors.
+var (
+	webhookName = regexp.MustCompile(`failed calling webhook "([^"]+)"|conversion webhook for`)
+	webhookCall = regexp.MustCompile(`(?s)^.*Post "?https?://\S+: (dial tcp \S+: (connect: )?|tls: failed to verify certificate: )?`)
+)
 
 // Retrying reports an error that is being waited out.
 func (b *Board) Retrying(subject string, err error) {
 	text := strings.TrimPrefix(err.Error(), "Internal error occurred: ")
-	if apierr.WebhookDown(err) {
-		b.Waiting(subject, "a webhook is not answering yet: "+text)
-	} else {
+	switch name := webhookName.FindStringSubmatch(text); {
+	case !apierr.WebhookDown(err) || name == nil:
 		b.Waiting(subject, "retrying: "+text)
+	case name[1] != "":
+		b.Waiting(subject, "webhook "+name[1]+" is not answering yet: "+webhookCall.ReplaceAllString(text, ""))
+	default:
+		b.Waiting(subject, "the conversion webhook is not answering yet: "+webhookCall.ReplaceAllString(text, ""))
 	}
 }

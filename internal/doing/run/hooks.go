@@ -62,7 +62,7 @@ func (r hooks) awaitHook(ctx context.Context, obj *unstructured.Unstructured) er
 	}
 	r.Progress.Waiting("hook "+id.String(), "running")
 	defer r.Progress.Waiting("hook "+id.String(), "")
-	err := waiter(r).follow(ctx, obj, false, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+	err := waiter(r).follow(ctx, "hook "+id.String(), obj, false, func(now *unstructured.Unstructured, gone bool) (bool, error) {
 		state := ready.Hook(now, gone)
 		if state.Phase == ready.Failed {
 			return false, errors.New(state.Message)

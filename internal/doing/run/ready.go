@@ -52,7 +52,7 @@ func (r waiter) awaitWorkload(ctx context.Context, w plan.Workload) error {
 		return model.About(w.ID, cmp.Or(err, errors.New("it was deleted")))
 	}
 	var state ready.State
-	err = r.follow(ctx, last, w.Unstick, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+	err = r.follow(ctx, w.ID.String(), last, w.Unstick, func(now *unstructured.Unstructured, gone bool) (bool, error) {
 		switch last, state = now, ready.Check(w.Before, now); {
 		case state.Phase == ready.Failed:
 			return false, errors.New(state.Message)
@@ -88,8 +88,8 @@ func (r waiter) startingState(ctx context.Context, id model.ObjectID) (*unstruct
 // podsEvery is how often a wait looks at a workload's pods, of which its status says little.
 const podsEvery = time.Second
 
-// follow is Client.Follow, but fails at once for a pod that can never start.
-func (r waiter) follow(ctx context.Context, workload *unstructured.Unstructured, unstick bool, visit cluster.Visitor) error {
+// follow is Client.Follow, but fails at once for a pod that can never start. It tells what holds the pods up under subject.
+func (r waiter) follow(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool, visit cluster.Visitor) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var latest atomic.Pointer[unstructured.Unstructured]
 	var group sync.WaitGroup
@@ -98,7 +98,7 @@ func (r waiter) follow(ctx context.Context, workload *unstructured.Unstructured,
 	latest.Store(workload)
 	group.Go(func() {
 		for pause := podsEvery; cluster.Sleep(ctx, pause) == nil; pause = min(pause*9/8, 5*podsEvery) {
-			if err := r.inspectPods(ctx, latest.Load(), unstick); err != nil {
+			if err := r.inspectPods(ctx, subject, latest.Load(), unstick); err != nil {
 				cancel(err)
 			}
 		}
@@ -115,8 +115,11 @@ func (r waiter) follow(ctx context.Context, workload *unstructured.Unstructured,
 
 // inspectPods fails for a pod that can never start and, with unstick, deletes those
 // that hold up a StatefulSet. Where it cannot read them, the wait goes by the workload alone.
-func (r waiter) inspectPods(ctx context.Context, workload *unstructured.Unstructured, unstick bool) error {
-	pods, _ := r.Client.Pods(ctx, workload)
+func (r waiter) inspectPods(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool) error {
+	pods, err := r.Client.Pods(ctx, workload)
+	if err == nil {
+		r.Progress.Because(subject, r.trouble(ctx, workload, pods))
+	}
 	var stuck []*unstructured.Unstructured
 	for _, pod := range pods {
 		if reason := ready.Hopeless(&pod); reason != "" && ready.Current(workload, &pod, r.replicaSetOf(ctx, &pod)) {
@@ -132,6 +135,24 @@ func (r waiter) inspectPods(ctx context.Context, workload *unstructured.Unstruct
 		}
 	}
 	return apierr.Unless(r.deleteMade(ctx, stuck), apierr.Denied) // the timeout then says which pod is stuck
+}
+
+// trouble says what holds up the first pod of the present template that has any.
+func (r waiter) trouble(ctx context.Context, workload *unstructured.Unstructured, pods []corev1.Pod) string {
+	sets := map[string]*unstructured.Unstructured{}
+	for _, pod := range pods {
+		trouble := ready.Trouble(&pod)
+		if trouble == "" {
+			continue
+		}
+		if _, read := sets[pod.GenerateName]; !read {
+			sets[pod.GenerateName] = r.replicaSetOf(ctx, &pod)
+		}
+		if ready.Current(workload, &pod, sets[pod.GenerateName]) {
+			return trouble
+		}
+	}
+	return ""
 }
 
 // replicaSetOf returns a pod's, or nil if it has none or that cannot be read.

@@ -14,7 +14,8 @@ a manifest (file, folder, URL, or - for standard input), or a folder with a
 kustomization.`
 
 func newApply() *cobra.Command {
-	return deploying(refit.Apply, &refit.ApplyOptions{}, &cobra.Command{
+	opts := &refit.ApplyOptions{}
+	return expecting(opts, deploying(refit.Apply, opts, &cobra.Command{
 		Use:   "apply RELEASE SOURCE",
 		Short: "Install, upgrade or move a release",
 		Long: `Check the whole change, then install or upgrade the release. A run that fails is
@@ -24,17 +25,7 @@ undone, and one that is killed is finished by the same command.
 		Example: `  refit apply cert-manager jetstack/cert-manager -n cert-manager --create-namespace --set crds.enabled=true
   refit apply gateway-api ./standard-install.yaml
   refit apply certs ./chart -n security --create-namespace --from cert-manager/cert-manager`,
-	})
-}
-
-func newPlan() *cobra.Command {
-	return deploying(refit.Plan, &refit.ApplyOptions{}, &cobra.Command{
-		Use:   "plan RELEASE SOURCE",
-		Short: "Show what apply would do and what stands in its way",
-		Long:  "Run all of apply's checks, and write nothing.\n\n" + sourceHelp,
-		Example: `  refit plan cert-manager jetstack/cert-manager -n cert-manager --diff
-  refit plan widgets ./chart -o markdown --detailed-exitcode`,
-	})
+	}))
 }
 
 func newPrepare() *cobra.Command {

@@ -38,7 +38,10 @@ type command struct {
 	// show prints a result.
 	show func(*refit.Result) error
 
-	output        string
+	output  string
+	verbose bool
+	// confirming says that a plan has been shown, to be confirmed.
+	confirming    bool
 	logLevel      int
 	detailedExit  bool
 	takeOwnership bool
@@ -53,6 +56,7 @@ func newCommand(cmd *cobra.Command, opts *refit.Options) *command {
 	f := cmd.Flags()
 	f.StringVarP(&c.output, "output", "o", "text", "print the result as "+strings.Join(report.Formats, ", "))
 	f.BoolVar(&opts.Diff, "diff", false, "show how each object changes")
+	f.BoolVar(&c.verbose, "verbose", false, "list every change and note, in place of the summary")
 	for _, name := range []string{"color", "colour"} {
 		f.StringVar(&c.settings.ColorMode, name, c.settings.ColorMode, "colour the output: never, auto or always")
 	}
@@ -102,6 +106,7 @@ func (c *command) runEach(do func(args []string) (*refit.Result, error)) *cobra.
 }
 
 func (c *command) once(do func(args []string) (*refit.Result, error), args []string) error {
+	c.confirming = false
 	c.startProgress()
 	c.opts.Progress = func(event refit.Event) { c.progress.Show(event) }
 	stop := outlivePipes()
@@ -125,7 +130,13 @@ func (c *command) report(result *refit.Result) error {
 	if c.on("hide-notes") && c.output != "json" && c.output != "yaml" {
 		result.Notes = ""
 	}
-	return report.Write(c.OutOrStdout(), result, c.output, c.colours(c.OutOrStdout()))
+	style := c.style(c.OutOrStdout())
+	style.Format, style.PlanShown = c.output, c.confirming && isTerminal(c.OutOrStdout())
+	return report.Write(c.OutOrStdout(), result, style)
+}
+
+func (c *command) style(w io.Writer) report.Style {
+	return report.Style{Colour: c.colours(w), Verbose: c.verbose, Columns: report.Columns(w)}
 }
 
 func (c *command) prepare() (err error) {

@@ -27,7 +27,9 @@ func (c *command) ask(plan *refit.Result) bool {
 	}
 	c.progress.Close()
 	defer c.startProgress()
-	if report.Write(c.ErrOrStderr(), plan, "text", c.colours(c.ErrOrStderr())) != nil {
+	style := c.style(c.ErrOrStderr())
+	style.Verbose = true // nobody can agree to "and 12 more"
+	if c.confirming = report.Write(c.ErrOrStderr(), plan, style) == nil; !c.confirming {
 		return false
 	}
 	fmt.Fprint(c.ErrOrStderr(), "\nType yes to go on: ")

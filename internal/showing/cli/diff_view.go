@@ -96,7 +96,7 @@ func (v *diffView) text(w io.Writer, result *refit.Result) error {
 	} else if err != nil {
 		coloured = v.colours(w)
 	}
-	return report.Write(w, result, "text", coloured && !v.on("no-color"))
+	return report.Write(w, result, report.Style{Colour: coloured && !v.on("no-color"), Verbose: true})
 }
 
 func (v *diffView) unsuppressed(change refit.Change) string {

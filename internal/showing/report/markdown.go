@@ -2,73 +2,158 @@ package report
 
 import (
 	"fmt"
+	"html"
 	"regexp"
 	"strings"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-func markdown(r *model.Result) string {
-	sections := []string{"## " + escape(headline(r)) + "\n"}
-	if counts := tally(r); counts != "" && listsChanges(r) {
-		sections = append(sections, counts+"\n")
+// mostMarkdown is what a GitHub comment holds, less room to say what was left out. It
+// counts bytes, of which there are at least as many as characters.
+const mostMarkdown = 65536 - 1024
+
+// document takes parts, the most important first, for as long as they fit.
+type document struct {
+	strings.Builder
+	unlimited bool
+	left      []string
+}
+
+// add writes as many items as fit between a head and a tail. Those that do not are counted as nouns.
+func (d *document) add(head string, items []string, tail, noun string) {
+	var kept strings.Builder
+	missing := 0
+	for _, item := range items {
+		if d.unlimited || d.Len()+len(head)+kept.Len()+len(item)+len(tail) < mostMarkdown {
+			kept.WriteString(item)
+		} else {
+			missing++
+		}
 	}
-	if len(r.Operators) > 0 {
-		sections = append(sections, markdownOperators(r.Operators))
+	if kept.Len() > 0 {
+		d.WriteString("\n" + head + kept.String() + tail)
+	}
+	if missing > 0 {
+		d.left = append(d.left, model.Count(missing, noun))
+	}
+}
+
+// fold is add, behind a summary that opens on a click.
+func (d *document) fold(summary, head string, items []string, noun string) {
+	d.add("<details><summary>"+html.EscapeString(summary)+"</summary>\n\n"+head, items, "\n</details>\n", noun)
+}
+
+func markdown(r *model.Result, verbose bool) string {
+	d := &document{unlimited: verbose}
+	d.WriteString("## " + escape(cut(headline(r), 1000)) + "\n")
+	if counts := tally(r); counts != "" && listsChanges(r) {
+		d.WriteString("\n" + counts + "\n")
 	}
 	if r.Error != "" {
-		sections = append(sections, fenced("text", r.Error))
+		d.add("", []string{fenced("text", r.Error)}, "", "error")
 	}
-	if len(r.Findings) > 0 {
-		sections = append(sections, "### Findings\n", markdownFindings(r.Findings))
-	}
-	if listsChanges(r) && len(r.Changes) > 0 {
-		sections = append(sections, "### Changes\n", markdownChanges(r.Changes))
-	}
-	if r.Status == model.Undone {
-		sections = append(sections, "### Undone\n", markdownChanges(r.Undone), undoLimits+"\n")
+	grave, notes := byGravity(folded(r.Findings))
+	d.add("### Findings\n\n", markdownFindings(grave, verbose), "", "finding")
+	if len(r.Operators) > 0 {
+		rows := strings.SplitAfter(markdownOperators(r.Operators, verbose), "\n")
+		d.add(rows[0]+rows[1], rows[2:len(rows)-1], "", "operator")
 	}
 	for _, archive := range r.Archives {
-		sections = append(sections, "Backup: "+escape(archive.Path+". "+contents(archive))+"\n")
+		d.add("", []string{"Backup: " + escape(archive.Path+". "+contents(archive)) + "\n"}, "", "backup")
+	}
+	if r.Status == model.Undone {
+		d.WriteString("\n### Undone\n\n" + undoLimits + "\n")
+		d.add(changesHead, markdownChanges(r, r.Undone), "", "undone change")
+	}
+	if listsChanges(r) {
+		markdownSummary(d, r)
+	}
+	d.fold("Notes", "", markdownFindings(notes, verbose), "note")
+	if listsChanges(r) {
+		d.fold("All changes", changesHead, markdownChanges(r, r.Changes), "change")
+		d.fold("Diffs", "", markdownDiffs(r.Changes), "diff")
 	}
 	if notes := strings.TrimSpace(r.Notes); notes != "" {
-		sections = append(sections, "### Notes\n", fenced("text", notes))
+		d.fold("The chart's notes", "", []string{fenced("text", notes)}, "chart note")
 	}
-	return strings.Join(sections, "\n")
+	if len(d.left) > 0 {
+		d.WriteString("\n**Left out to fit a comment:** " + strings.Join(d.left, ", ") + ". `--verbose` and `-o json` have everything.\n")
+	}
+	return d.String()
 }
 
-func markdownFindings(findings []model.Finding) string {
-	var b strings.Builder
-	for _, group := range grouped(findings) {
-		f := group[0]
-		var subjects []string
-		for _, f := range group {
-			subjects = append(subjects, subject(f))
+// markdownSummary has what goes, and the effects. A long list is folded.
+func markdownSummary(d *document, r *model.Result) {
+	gone, _ := byLoss(r.Changes)
+	d.add("### Deleted or replaced\n\n"+changesHead, markdownChanges(r, gone), "", "deletion")
+	for _, topic := range topics(r, true) {
+		var items []string
+		for _, row := range topic.rows {
+			items = append(items, "- "+escape(row)+"\n")
 		}
-		severity := string(f.Severity)
-		if f.Allowed {
+		if len(items) > 12 {
+			d.fold(fmt.Sprintf("%s (%d)", topic.title, len(items)), "", items, topic.noun)
+		} else {
+			d.add("### "+topic.title+"\n\n", items, "", topic.noun)
+		}
+	}
+}
+
+func markdownFindings(groups []group, verbose bool) (items []string) {
+	for _, g := range groups {
+		severity := string(g.severity)
+		if g.allowed {
 			severity = "allowed"
 		}
-		b.WriteString(strings.TrimRight(fmt.Sprintf("- **%s** `%s` %s", severity, f.Check, escape(strings.Join(subjects, ", "))), " "))
-		b.WriteString(": " + escape(f.Message))
-		if f.Fix != "" {
-			b.WriteString(" **Fix:** " + escape(f.Fix))
+		head := fmt.Sprintf("- **%s** `%s`", severity, g.check)
+		entries := g.entries(verbose)
+		for i, e := range entries {
+			width := 1000
+			if verbose {
+				width = unlimited
+			}
+			item := escape(strings.TrimPrefix(names(e.objects, width)+": "+e.message, ": "))
+			for _, fix := range e.fixes {
+				item += " **Fix:** " + escape(fix)
+			}
+			switch {
+			case len(entries) == 1:
+				item = head + " " + item
+			case i == 0:
+				item = head + "\n  - " + item
+			default:
+				item = "  - " + item
+			}
+			items = append(items, item+"\n")
 		}
-		b.WriteString("\n")
 	}
-	return b.String()
+	return items
 }
 
-func markdownChanges(changes []model.Change) string {
-	table := "| Action | Object | Detail |\n| --- | --- | --- |\n"
-	var diffs strings.Builder
+const changesHead = "| Action | Object | Detail |\n| --- | --- | --- |\n"
+
+func markdownChanges(r *model.Result, changes []model.Change) (rows []string) {
+	changed := changedFields(r)
 	for _, c := range changes {
-		table += fmt.Sprintf("| %s | %s | %s |\n", c.Action, escape(c.Object.String()), escape(c.Detail))
+		detail := c.Detail
+		if c.VersionOnly {
+			detail = "only version labels"
+		} else if detail == "" {
+			detail = model.Few(changed[c.Object])
+		}
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |\n", word(r, c.Action), escape(c.Object.String()), escape(detail)))
+	}
+	return rows
+}
+
+func markdownDiffs(changes []model.Change) (items []string) {
+	for _, c := range changes {
 		if c.Diff != "" {
-			fmt.Fprintf(&diffs, "\n#### %s\n\n%s", escape(c.Object.String()), fenced("diff", c.Diff))
+			items = append(items, fmt.Sprintf("#### %s\n\n%s\n", escape(c.Object.String()), fenced("diff", c.Diff)))
 		}
 	}
-	return table + diffs.String()
+	return items
 }
 
 var special = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#$@!]")

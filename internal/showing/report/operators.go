@@ -9,27 +9,64 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// operatorRows is the table of operators, with its heading and a row for each CRD.
-func operatorRows(operators []model.Operator) [][]string {
-	rows := [][]string{{"RELEASE", "CHART", "CRD", "VERSIONS", "OBJECTS"}}
+// operatorRows is the table of operators, with its heading and a row for each or, if verbose, for each CRD.
+func operatorRows(operators []model.Operator, verbose bool) [][]string {
+	rows := [][]string{{"RELEASE", "CHART", "GROUP", "CRDS", "OBJECTS"}}
+	if verbose {
+		rows[0][2], rows[0][3] = "CRD", "VERSIONS"
+	}
 	for _, op := range operators {
 		owner := []string{cmp.Or(op.Release, op.Owner, "-"), cmp.Or(strings.TrimSpace(op.Chart+" "+op.ChartVersion), "-")}
+		if !verbose {
+			rows = append(rows, append(owner, mainGroup(op.CRDs), model.Number(len(op.CRDs)), objectCount(op.CRDs...)))
+			continue
+		}
 		for _, crd := range op.CRDs {
-			objects := "?"
-			if crd.Objects != nil {
-				objects = model.Number(*crd.Objects)
-			}
-			rows = append(rows, slices.Concat(owner, []string{crd.Name, strings.Join(crd.Versions, ","), objects}))
+			rows = append(rows, slices.Concat(owner, []string{crd.Name, strings.Join(crd.Versions, ","), objectCount(crd)}))
 			owner = []string{"", ""}
 		}
 	}
 	return rows
 }
 
-func textOperators(operators []model.Operator) string {
+// mainGroup reads "cert-manager.io +1": the API group with the most CRDs, and how many others there are.
+func mainGroup(crds []model.Definition) (most string) {
+	counts := map[string]int{}
+	for _, crd := range crds {
+		_, group, _ := strings.Cut(crd.Name, ".")
+		if counts[group]++; counts[group] > counts[most] {
+			most = group
+		}
+	}
+	if len(counts) > 1 {
+		return most + " +" + model.Number(len(counts)-1)
+	}
+	return most
+}
+
+// objectCount reads "12", "?", or "12+?" if only some could be counted.
+func objectCount(crds ...model.Definition) string {
+	total, unknown := 0, 0
+	for _, crd := range crds {
+		if crd.Objects == nil {
+			unknown++
+		} else {
+			total += *crd.Objects
+		}
+	}
+	switch unknown {
+	case 0:
+		return model.Number(total)
+	case len(crds):
+		return "?"
+	}
+	return model.Number(total) + "+?"
+}
+
+func textOperators(operators []model.Operator, verbose bool) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, row := range operatorRows(operators) {
+	for _, row := range operatorRows(operators, verbose) {
 		for i := range row {
 			row[i] = oneLine(row[i])
 		}
@@ -39,9 +76,9 @@ func textOperators(operators []model.Operator) string {
 	return b.String()
 }
 
-func markdownOperators(operators []model.Operator) string {
+func markdownOperators(operators []model.Operator, verbose bool) string {
 	var b strings.Builder
-	for n, row := range operatorRows(operators) {
+	for n, row := range operatorRows(operators, verbose) {
 		for _, cell := range row {
 			b.WriteString("| " + escape(cell) + " ")
 		}

@@ -1,14 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -24,21 +28,56 @@ func NewProgress(w io.Writer, terminal bool) Progress {
 	if !terminal {
 		return &lines{w: w}
 	}
-	l := &live{display: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh(), mpb.WithRefreshRate(100*time.Millisecond))}
+	l := &live{display: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh(), mpb.WithRefreshRate(100*time.Millisecond)), out: w}
 	l.status.Store("")
-	l.bar = l.display.New(0, mpb.NopStyle(), mpb.PrependDecorators(
+	var more []mpb.BarFiller
+	for n := 1; n < statusRows; n++ {
+		more = append(more, mpb.BarFillerFunc(func(w io.Writer, _ decor.Statistics) (err error) {
+			if row := l.row(n); row != "" {
+				_, err = fmt.Fprintln(w, strings.Repeat(" ", statusMargin)+row)
+			}
+			return err
+		}))
+	}
+	l.bar = l.display.New(0, mpb.NopStyle(), mpb.BarBtmExtender(more...), mpb.PrependDecorators(
 		decor.Spinner(nil, decor.WC{W: 2, C: decor.DindentRight}),
-		decor.Elapsed(decor.ET_STYLE_GO, decor.WC{C: decor.DindentRight | decor.DextraSpace}),
-		decor.Any(func(decor.Statistics) string { return l.status.Load().(string) }),
+		decor.Elapsed(decor.ET_STYLE_GO, decor.WC{W: statusMargin - 2, C: decor.DindentRight | decor.DextraSpace}),
+		decor.Any(func(decor.Statistics) string { return l.row(0) }),
 	))
 	return l
 }
+
+// What is awaited takes at most statusRows, to the right of the spinner and the time.
+const statusRows, statusMargin = 4, 9
 
 // live keeps a spinner with what is awaited below the lines of what has happened.
 type live struct {
 	display *mpb.Progress
 	bar     *mpb.Bar
+	out     io.Writer
 	status  atomic.Value
+}
+
+// row returns one row of the status. None may reach the terminal's edge, or it could not be erased.
+func (l *live) row(n int) string {
+	width := max(10, cmp.Or(Columns(l.out), 80)-statusMargin-3)
+	rows := wrap(l.status.Load().(string), width)
+	switch {
+	case n >= len(rows):
+		return ""
+	case n == statusRows-1:
+		return cut(strings.Join(rows[n:], " "), width)
+	}
+	return cut(rows[n], width)
+}
+
+// Columns is the width of a terminal, or 0 for anything else.
+func Columns(w io.Writer) int {
+	if file, ok := w.(*os.File); ok {
+		width, _, _ := term.GetSize(int(file.Fd())) // it fails for a pipe
+		return max(0, width)
+	}
+	return 0
 }
 
 func (l *live) Show(event model.Event) {

@@ -20,10 +20,20 @@ import (
 // Formats are the values of --output.
 var Formats = []string{"text", "json", "yaml", "markdown"}
 
-// Write prints a result in one of the Formats. Only text is coloured.
-func Write(w io.Writer, r *model.Result, format string, colour bool) error {
+// Style says how a result is printed. JSON and YAML are always complete.
+type Style struct {
+	Format  string // one of the Formats; text if it is empty
+	Colour  bool   // only text is coloured
+	Verbose bool   // everything, in place of a summary
+	Columns int    // of the terminal, or 0
+	// PlanShown says that the user has just seen the plan, so text leaves it out.
+	PlanShown bool
+}
+
+// Write prints a result.
+func Write(w io.Writer, r *model.Result, style Style) error {
 	var out string
-	switch format {
+	switch style.Format {
 	case "json":
 		encoder := json.NewEncoder(w)
 		encoder.SetEscapeHTML(false)
@@ -36,9 +46,9 @@ func Write(w io.Writer, r *model.Result, format string, colour bool) error {
 		}
 		out = "---\n" + string(data)
 	case "markdown":
-		out = markdown(r)
+		out = markdown(r, style.Verbose)
 	default:
-		out = text(r, palette(colour))
+		out = text(r, style)
 	}
 	_, err := io.WriteString(w, out)
 	return err
@@ -81,6 +91,12 @@ func headline(r *model.Result) string {
 		return "Something needs action."
 	case r.Action == "doctor":
 		return "Nothing needs action."
+	case r.Action == "drift" && r.Status == model.Blocked:
+		return "Unknown: " + subject + " could not be compared in full."
+	case r.Action == "drift" && r.Status == model.Planned:
+		return "Drift: the cluster differs from " + subject + revision + "."
+	case r.Action == "drift":
+		return "No changes: the cluster has all that the manifest of " + subject + " sets" + revision + "."
 	case r.Action == "check" && r.Status == model.Blocked:
 		return "Blocked: this change must not be applied as it is."
 	case r.Action == "check":
@@ -113,6 +129,14 @@ var actions = []action{
 	{"migrate", "migrated", "»"}, {"delete", "deleted", "-"}, {"hook", "run", "!"},
 }
 
+// word names an action. Drift has happened, so it reads as a state.
+func word(r *model.Result, action string) string {
+	if r.Action != "drift" {
+		return action
+	}
+	return map[string]string{"create": "missing", "update": "changed"}[action]
+}
+
 // tally reads "2 to create, 1 hook to run, 14 unchanged."
 func tally(r *model.Result) string {
 	var parts []string
@@ -127,7 +151,9 @@ func tally(r *model.Result) string {
 		if a.name == "hook" {
 			count, pending = model.Count(n, "hook"), "run"
 		}
-		if n > 0 && (r.Status == model.Done || r.Action == "doctor") {
+		if n > 0 && r.Action == "drift" {
+			parts = append(parts, count+" "+word(r, a.name))
+		} else if n > 0 && (r.Status == model.Done || r.Action == "doctor") {
 			parts = append(parts, count+" "+a.done)
 		} else if n > 0 {
 			parts = append(parts, count+" to "+pending)
@@ -154,32 +180,18 @@ func contents(archive model.Archive) string {
 
 // listsChanges reports whether the planned changes are what happened, or what would.
 func listsChanges(r *model.Result) bool {
-	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" ||
+	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" || r.Action == "drift" ||
 		r.Status == model.Blocked && r.Findings[0].Check == check.Unconfirmed.Name ||
-		r.Status == model.Blocked && slices.ContainsFunc(r.Changes, func(c model.Change) bool { return c.Diff != "" })
+		r.Status == model.Blocked && hasDiffs(r)
+}
+
+func hasDiffs(r *model.Result) bool {
+	return slices.ContainsFunc(r.Changes, func(c model.Change) bool { return c.Diff != "" })
+}
+
+// ran reports whether the result is that of a run, and not of a plan or a diagnosis.
+func ran(r *model.Result) bool {
+	return r.Action != "doctor" && slices.Contains([]model.Status{model.Done, model.Undone, model.Failed}, r.Status)
 }
 
 const undoLimits = "CRDs stay as the run left them, and hooks that ran are not reversed."
-
-func subject(f model.Finding) string {
-	if f.Object == (model.ObjectID{}) {
-		return ""
-	}
-	return f.Object.String()
-}
-
-// grouped folds findings that say the same of several objects into one.
-func grouped(findings []model.Finding) [][]model.Finding {
-	var groups [][]model.Finding
-	for _, f := range findings {
-		i := slices.IndexFunc(groups, func(g []model.Finding) bool {
-			return g[0].Check == f.Check && g[0].Severity == f.Severity && g[0].Message == f.Message && g[0].Fix == f.Fix
-		})
-		if i < 0 {
-			groups = append(groups, []model.Finding{f})
-		} else if !slices.ContainsFunc(groups[i], func(other model.Finding) bool { return other.Object == f.Object }) {
-			groups[i] = append(groups[i], f)
-		}
-	}
-	return groups
-}

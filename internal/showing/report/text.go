@@ -2,12 +2,12 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fatih/color"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -33,67 +33,143 @@ var (
 	}
 )
 
-func text(r *model.Result, paint paint) string {
-	head := paint(color.Bold, oneLine(headline(r))) + "\n"
-	if counts := tally(r); counts != "" && listsChanges(r) {
-		head += counts + "\n"
+// A summary aims at one screen of this size.
+const screenLines, screenColumns = 50, 120
+
+// density says how much room the parts of a report get.
+type density struct {
+	// changes is for all but those that delete or replace, which have losses.
+	changes, losses grain
+	// rows is the most for one topic, and entries for one warning or note.
+	rows, entries int
+	// briefNotes gives the notes of each check one line.
+	briefNotes bool
+}
+
+// densities are tried in turn until a report fits. What matters least shrinks first.
+var densities = []density{
+	{rows: unlimited, entries: unlimited},
+	{rows: unlimited, entries: unlimited, briefNotes: true},
+	{rows: 12, entries: 8, briefNotes: true},
+	{rows: 12, entries: 8, briefNotes: true, changes: byKind},
+	{rows: 12, entries: 8, briefNotes: true, changes: byAction},
+	{rows: 8, entries: 6, briefNotes: true, changes: byAction},
+	{rows: 8, entries: 4, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 6, entries: 4, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 4, entries: 3, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 3, entries: 2, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 2, entries: 2, briefNotes: true, changes: byAction, losses: byAction},
+}
+
+// page prints one result at one density.
+type page struct {
+	*model.Result
+	density
+	paint   paint
+	verbose bool
+	width   int
+	// shortened says that --verbose would show more.
+	shortened bool
+}
+
+func text(r *model.Result, style Style) string {
+	p := &page{Result: r, paint: palette(style.Colour), verbose: style.Verbose, width: min(max(cmp.Or(style.Columns, screenColumns), 60), screenColumns)}
+	if p.verbose {
+		p.width = unlimited
 	}
-	sections := []string{head}
-	if len(r.Operators) > 0 {
-		sections = append(sections, textOperators(r.Operators))
+	verdict := p.paint(color.Bold, oneLine(headline(r))) + "\n"
+	counts := ""
+	if all := tally(r); all != "" && listsChanges(r) {
+		counts = all + "\n"
 	}
-	for _, group := range grouped(r.Findings) {
-		sections = append(sections, textFinding(group, paint))
+	var body []string
+	switch {
+	case !style.PlanShown || r.Action == "doctor":
+		body = p.fitted()
+	case r.Status == model.Blocked:
+		p.density = densities[0]
+		body = p.findings(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g.severity != model.Blocker }))
+		counts = ""
 	}
-	if listsChanges(r) && len(r.Changes) > 0 {
-		sections = append(sections, textChanges(r.Changes, paint))
+	if body = append(body, p.aftermath()...); ran(r) {
+		return strings.Join(append(body, counts+verdict), "\n")
 	}
-	if r.Status == model.Undone {
-		sections = append(sections, "Undone:\n"+cmp.Or(textChanges(r.Undone, paint), "No object had been changed.\n")+undoLimits+"\n")
+	return strings.Join(append([]string{verdict + counts}, body...), "\n")
+}
+
+// fitted returns the fullest sections that fit a screen together with the verdict. Diffs are read in a pager anyway.
+func (p *page) fitted() (sections []string) {
+	for _, p.density = range densities {
+		sections = p.sections()
+		if p.verbose || hasDiffs(p.Result) || strings.Count(strings.Join(sections, "\n"), "\n")+3 <= screenLines {
+			break
+		}
 	}
-	for _, archive := range r.Archives {
-		sections = append(sections, "Backup: "+Plain(archive.Path)+"\n"+indent(Plain(contents(archive)), "  "))
+	return sections
+}
+
+// sections come in the order in which a reviewer wants them.
+func (p *page) sections() (all []string) {
+	p.shortened = false
+	if len(p.Operators) > 0 {
+		all = append(all, textOperators(p.Operators, p.verbose))
 	}
-	if notes := strings.TrimSpace(r.Notes); notes != "" {
+	grave, notes := byGravity(folded(p.Findings))
+	all = append(all, p.findings(grave)...)
+	switch {
+	case p.Status == model.Blocked && p.Findings[0].Check == check.PlanDiffers.Name:
+		all = append(all, p.changeLines(slices.DeleteFunc(slices.Clone(p.Changes), func(c model.Change) bool { return c.Diff == "" }), byObject))
+	case listsChanges(p.Result):
+		gone, rest := byLoss(p.Changes)
+		all = append(all, p.changeLines(gone, p.losses), p.topicLines(), p.changeLines(rest, p.changes))
+	}
+	if all = append(all, p.notes(notes)...); p.shortened {
+		all = append(all, "--verbose lists everything.\n")
+	}
+	return slices.DeleteFunc(all, func(section string) bool { return section == "" })
+}
+
+// aftermath is what a run leaves to know.
+func (p *page) aftermath() (sections []string) {
+	if p.Status == model.Undone {
+		undone := p.changeLines(p.Undone, byObject)
+		sections = append(sections, "Undone:\n"+cmp.Or(undone, "No object had been changed.\n")+undoLimits+"\n")
+	}
+	for _, archive := range p.Archives {
+		sections = append(sections, "Backup: "+Plain(archive.Path)+"\n  "+Plain(contents(archive))+"\n")
+	}
+	if notes := strings.TrimSpace(p.Notes); notes != "" {
 		sections = append(sections, "NOTES:\n"+Plain(notes)+"\n")
 	}
-	return strings.Join(sections, "\n")
+	return sections
 }
 
-func textFinding(group []model.Finding, paint paint) string {
-	var b strings.Builder
-	f := group[0]
-	for _, f := range group {
-		mark := marks[f.Severity]
-		b.WriteString(strings.TrimRight(paint(colours[mark], mark+" "+f.Check)+"  "+oneLine(subject(f)), " "))
-		if f.Allowed {
-			b.WriteString(" (allowed)")
-		}
-		b.WriteString("\n")
-	}
-	b.WriteString(indent(Plain(f.Message), "  "))
-	if f.Fix != "" {
-		b.WriteString(indent("Fix: "+Plain(f.Fix), "  "))
-	}
-	return b.String()
+// line makes one line of what follows a prefix of some width.
+func (p *page) line(prefix int, s string) string {
+	s = oneLine(s)
+	short := cut(s, p.width-prefix)
+	p.shortened = p.shortened || short != s
+	return short + "\n"
 }
 
-func textChanges(changes []model.Change, paint paint) string {
+// names is the function of that name, for what room is left on a line.
+func (p *page) names(ids []model.ObjectID, used int) string {
+	some := names(ids, p.width-used)
+	p.shortened = p.shortened || some != names(ids, unlimited)
+	return some
+}
+
+func (p *page) topicLines() string {
 	var b strings.Builder
-	for _, c := range changes {
-		sign := actions[slices.IndexFunc(actions, func(a action) bool { return a.name == c.Action })].sign
-		fmt.Fprintf(&b, "%s %s", paint(colours[sign], fmt.Sprintf("%s %-7s", sign, c.Action)), oneLine(c.Object.String()))
-		if c.Detail != "" {
-			fmt.Fprintf(&b, " (%s)", oneLine(c.Detail))
+	for _, topic := range topics(p.Result, p.verbose) {
+		b.WriteString(p.paint(color.Bold, topic.title+":") + "\n")
+		rows := topic.rows
+		if len(rows) > p.rows {
+			rows, p.shortened = append(rows[:p.rows-1:p.rows-1], "and "+model.Number(len(rows)-p.rows+1)+" more"), true
 		}
-		b.WriteString("\n")
-		for line := range strings.Lines(c.Diff) {
-			b.WriteString("    " + paint(colours[line[:1]], strings.TrimSuffix(line, "\n")) + "\n")
+		for _, row := range rows {
+			b.WriteString("  " + p.line(2, row))
 		}
 	}
 	return b.String()
-}
-
-func indent(s, by string) string {
-	return by + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+by) + "\n"
 }

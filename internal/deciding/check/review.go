@@ -1,0 +1,65 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// What a reviewer should know.
+var (
+	ValuesDropped = Check{
+		Name:    "values-dropped",
+		Summary: "The command discards values that the deployed revision had.",
+		Doc:     "As in Helm, one `--set` or `-f` replaces all the earlier values. The finding names the keys and never the values. It leaves out those that equal the chart's defaults.",
+	}
+	UnknownValue = Check{
+		Name:    "unknown-value",
+		Summary: "A value's key looks like a misspelling of one of the chart's defaults.",
+		Doc:     "It differs from that only in letter case or by one character, and the chart's templates, `values.yaml` and schema never mention it. Keys that differ by a digit, such as `web` and `web2`, do not count.",
+	}
+	RenderDiffers = Check{
+		Name:    "render-differs",
+		Summary: "The same chart and values render otherwise than the deployed revision.",
+		Doc:     "The usual causes are a random password or CA, a `lookup`, a cluster that serves other APIs, and a null among the defaults, which Helm 4 drops and Helm 3 kept. The finding names the fields. Pods that do not restart keep the old contents.",
+	}
+	OneWay = Check{
+		Name:    "one-way",
+		Summary: "The upgrade stops serving the API version that the old operator stores its objects in.",
+		Doc:     "CRDs do not go back, so after a rollback the old operator would ask for a version that is gone. A run that fails is still undone.",
+	}
+	RoleMissing = Check{
+		Name:    "role-missing",
+		Summary: "A binding names a Role or ClusterRole that will not exist.",
+		Doc:     "Kubernetes accepts such a binding, and it grants nothing. A kustomization's `namespace` can cause this, by moving a binding away from its Role.",
+	}
+	CRDShadowed = Check{
+		Name:    "crd-shadowed",
+		Summary: "An abandoned CRD answers to the same name in kubectl as the one that replaced it.",
+		Doc:     "After an operator changes its API group, `kubectl get NAME` shows only the group that the server lists first. refit never deletes the old CRD, since its objects go with it.",
+	}
+	HandEdited = Check{
+		Name:    "hand-edited",
+		Summary: "Somebody has added or changed fields of a release's object.",
+		Doc:     "`refit plan RELEASE` names the fields, the field manager and the time. Kubernetes records the tool and not the person. It is a warning for kubectl and the common dashboards, and a note for any other manager. An apply keeps added fields, and puts changed ones back.",
+	}
+	PlanDiffers = Check{
+		Name:    "plan-differs",
+		Summary: "The run would not make the changes of the plan that `--expect` names.",
+		Doc:     "The source, the values or the cluster have changed since the review, or the chart renders at random. Plan and review again.",
+	}
+	APIRemoved = Check{
+		Name:    "api-removed",
+		Summary: "A release would break on the Kubernetes that `refit doctor --kube-version` names.",
+		Doc:     "Its manifest or hooks use an API version that is removed by then, and the finding names the one to use. A chart whose `kubeVersion` excludes that Kubernetes is a warning.",
+	}
+)
+
+// Shadowing returns the finding for an abandoned kind that kubectl prefers to its successor.
+func Shadowing(old, next model.Kind) model.Finding {
+	id := model.NewID(model.CRD, "", old.Resource+"."+old.Group)
+	cause := fmt.Sprintf("The release has left them for %s, yet `kubectl get` without a group still shows those of %s.", next.Group, old.Group)
+	return CRDShadowed.Because(cause).Warn(id,
+		fmt.Sprintf("The release has left it for %s, yet `kubectl get %s` still shows those of %s.", next.Group, old.Resource, old.Group),
+		"name the group in kubectl, or delete the old CRD once its objects have moved.")
+}

@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/review"
+	"github.com/refit-k8s/refit/internal/showing/diff"
+)
+
+// Drift compares the cluster with a release's deployed revision or, if none is, with its newest.
+func Drift(ctx context.Context, req Request) (*model.Result, error) {
+	req.DryRun = true
+	return withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
+		if !history.Living() {
+			return nil, notFound(s.Release)
+		}
+		if err := release.ReadObjects(history.Current, s.client.Catalog, nil); err != nil {
+			return nil, err
+		}
+		revision := cmp.Or(history.Deployed(), history.Latest())
+		stored := &model.Rendered{Chart: revision.Chart, Objects: revision.Objects, Stored: true}
+		return s.plan(ctx, history, nil, stored, func(in planner.Input) *plan.Plan { return planner.Drift(in, revision) })
+	})
+}
+
+// holdTo blocks a plan that is not the reviewed one, and gives the objects that depart from it their diffs.
+func (s *session) holdTo(p *planned, reviewed *model.Result) {
+	if p.Status == model.Blocked {
+		return // its changes are not all known
+	}
+	blockers := review.Departures(reviewed, &p.Result, p.in.History.Interrupted() != nil)
+	if len(blockers) == 0 {
+		return
+	}
+	p.Status, p.Findings = model.Blocked, append(blockers, p.Findings...)
+	for i, change := range p.Listed() {
+		if change.After != nil && slices.ContainsFunc(blockers, func(f model.Finding) bool { return f.Object == change.Object }) {
+			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/refit-k8s/refit"
+)
+
+func newPlan() *cobra.Command {
+	opts := &refit.ApplyOptions{}
+	c := newCommand(&cobra.Command{
+		Use:   "plan RELEASE [SOURCE]",
+		Short: "Show what apply would do and what stands in its way",
+		Long: `Run all of apply's checks, and write nothing. Without a source, compare the
+cluster with the deployed revision, and list what was edited by hand.
+
+` + sourceHelp,
+		Example: `  refit plan cert-manager jetstack/cert-manager -n cert-manager --diff
+  refit plan widgets ./chart -o markdown --detailed-exitcode
+  refit plan widgets`,
+		Args: takes(1, 2),
+	}, &opts.Options)
+	var common []string
+	c.Flags().VisitAll(func(f *pflag.Flag) { common = append(common, f.Name) })
+	c.deployFlags(opts)
+	return c.run(func(args []string) (_ *refit.Result, err error) {
+		if len(args) == 2 {
+			opts.Stdin = c.InOrStdin()
+			return refit.Plan(c.Context(), args[0], args[1], *opts)
+		}
+		c.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			if f.Changed && !slices.Contains(common, f.Name) {
+				err = fmt.Errorf("--%s needs a SOURCE; without one, plan compares the cluster with the deployed revision", f.Name)
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		return refit.Drift(c.Context(), args[0], opts.Options)
+	})
+}
+
+// expecting adds --expect to a command that applies a source.
+func expecting(opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
+	file := cmd.Flags().String("expect", "", "block unless the changes are those in this file, the JSON of a reviewed plan")
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		if cmd.Flags().Changed("expect") { // an unset variable must not switch the guard off
+			opts.Expect, err = readPlan(*file)
+		}
+		return err
+	}
+	return cmd
+}
+
+func readPlan(file string) (*refit.Result, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("--expect: %w", err)
+	}
+	var plan refit.Result
+	if json.Unmarshal(data, &plan) != nil || !slices.Contains([]string{"install", "upgrade", "move"}, plan.Action) {
+		return nil, fmt.Errorf("--expect: %s is not the output of `refit plan RELEASE SOURCE -o json`", file)
+	}
+	if plan.Status != refit.Planned && plan.Status != refit.Unchanged {
+		return nil, fmt.Errorf("--expect: the plan in %s is %q; give one that could be applied", file, plan.Status)
+	}
+	return &plan, nil
+}

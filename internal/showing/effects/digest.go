@@ -1,0 +1,54 @@
+package effects
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/showing/redact"
+)
+
+// Digest stands for what a change writes, or is empty if it applies no object.
+// No guess at a Secret's value can be tried against it.
+func Digest(c plan.Change, secrets *redact.Secrets) string {
+	if c.Wanted == nil {
+		return ""
+	}
+	_, shown := secrets.Change(nil, content(c.Object, c.Wanted))
+	hideChecksums(shown, false)
+	text, _ := json.Marshal(shown) // it came from YAML
+	if model.Is(c.Object, model.CRD) {
+		spec, _ := json.Marshal(c.Wanted.Object["spec"])
+		text = append(text, secrets.Text(string(spec))...)
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(text))
+}
+
+var (
+	checksumKey = regexp.MustCompile(`(?i)checksum|hash|sha(1|256|512)|md5`)
+	checksum    = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+)
+
+// hideChecksums hides the labels, annotations and variables with which charts restart pods for a new
+// Secret. A hash of a password would let guesses be tried. What it stands for has a digest of its own.
+func hideChecksums(node any, marks bool) {
+	switch node := node.(type) {
+	case []any:
+		for _, item := range node {
+			hideChecksums(item, false)
+		}
+	case map[string]any:
+		if name, _ := node["name"].(string); node["value"] != nil && checksumKey.MatchString(name) {
+			node["value"] = redact.Hidden
+		}
+		for key, value := range node {
+			if text, ok := value.(string); ok && marks && (checksumKey.MatchString(key) || checksum.MatchString(text)) {
+				node[key] = redact.Hidden
+			}
+			hideChecksums(value, key == "annotations" || key == "labels")
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+func (p *page) findings(groups []group) (sections []string) {
+	for _, g := range groups {
+		sections = append(sections, p.finding(g))
+	}
+	return sections
+}
+
+// label returns a group's mark and name, and their width.
+func (p *page) label(g group) (string, int) {
+	mark := marks[g.severity]
+	return p.paint(colours[mark], mark+" "+g.check), len(g.check) + 2
+}
+
+// finding has the objects in its first line if it says one thing, or is about one object. Otherwise it has a list.
+func (p *page) finding(g group) string {
+	label, used := p.label(g)
+	entries, objects, suffix := g.entries(p.verbose), objectsOf(g.findings), ""
+	if g.allowed {
+		suffix = " (allowed)"
+	}
+	alike := !slices.ContainsFunc(entries, func(e entry) bool { return !slices.Equal(e.objects, objects) })
+	if alike && len(objects) > 0 {
+		label += "  " + p.names(objects, used+2+len(suffix))
+	}
+	text := label + suffix + "\n"
+	if len(entries) == 1 {
+		return text + p.paragraph(g, "  ", entries[0].message) + p.fixes(g, "  ", entries[0].fixes)
+	}
+	fixes, more := fixesOf(g.findings), 0
+	oneFix := len(fixes) == 1 && !slices.ContainsFunc(entries, func(e entry) bool { return len(e.fixes) == 0 })
+	if len(entries) > p.entries && g.severity != model.Blocker {
+		entries, more, p.shortened = entries[:p.entries-1], len(entries)-p.entries+1, true
+	}
+	for _, e := range entries {
+		if !alike && len(e.objects) > 0 {
+			e.message = p.names(e.objects, 20) + ": " + e.message
+		}
+		if text += "  - " + p.paragraph(g, "    ", e.message)[4:]; !oneFix {
+			text += p.fixes(g, "    ", e.fixes)
+		}
+	}
+	if more > 0 {
+		text += "  and " + model.Number(more) + " more\n"
+	}
+	if oneFix {
+		text += p.fixes(g, "  ", fixes)
+	}
+	return text
+}
+
+// paragraph indents a message. A blocker's lines stay whole, to be searched for and pasted.
+func (p *page) paragraph(g group, margin, message string) string {
+	var b strings.Builder
+	for line := range strings.SplitSeq(strings.TrimRight(Plain(message), "\n"), "\n") {
+		rows := []string{line}
+		if g.severity != model.Blocker {
+			rows = wrap(line, p.width-len(margin))
+		}
+		for _, row := range rows {
+			b.WriteString(margin + row + "\n")
+		}
+	}
+	return b.String()
+}
+
+// fixes breaks a command only as a shell would join it again.
+func (p *page) fixes(g group, margin string, fixes []string) (text string) {
+	for _, fix := range fixes {
+		switch fix = "Fix: " + Plain(fix); {
+		case strings.Contains(fix, ": kubectl "):
+			text += margin + oneLine(fix) + "\n"
+		case strings.Contains(fix, ": refit ") && g.severity != model.Blocker:
+			text += margin + strings.Join(wrap(oneLine(fix), p.width-len(margin)-4), " \\\n  "+margin) + "\n"
+		default:
+			text += p.paragraph(g, margin, fix)
+		}
+	}
+	return text
+}
+
+// notes gives one line to the harmless schema changes and, if room is short, to each other kind.
+func (p *page) notes(groups []group) (sections []string) {
+	brief := ""
+	for _, g := range groups {
+		label, used := p.label(g)
+		entries, objects := g.entries(false), objectsOf(g.findings)
+		switch {
+		case g.check == check.SchemaChange.Name && !p.verbose:
+			const harmless = "No object is hurt in "
+			brief, p.shortened = brief+label+"  "+harmless+p.line(used+2+len(harmless), p.names(objects, used+3+len(harmless))+"."), true
+		case p.briefNotes:
+			message, _, _ := strings.Cut(entries[0].message, "\n")
+			if len(entries) > 1 {
+				message = "(1 of " + model.Number(len(entries)) + ") " + strings.TrimPrefix(brieflyNamed(entries[0].objects)+": "+message, ": ")
+			} else if len(objects) > 0 {
+				message = brieflyNamed(objects) + ": " + message
+			}
+			brief, p.shortened = brief+label+"  "+p.line(used+2, strings.TrimSuffix(message, ":")), true
+		default:
+			sections = append(sections, p.finding(g))
+		}
+	}
+	return append(sections, brief)
+}
+
+// brieflyNamed names one object, and counts more.
+func brieflyNamed(ids []model.ObjectID) string {
+	if len(ids) < 2 {
+		return names(ids, unlimited)
+	}
+	return strings.Join(countKinds(ids), ", ")
+}
+
+// countKinds has "3 Services" and "1 Job".
+func countKinds(ids []model.ObjectID) (counts []string) {
+	for _, same := range groupBy(ids, func(id model.ObjectID) string { return id.Kind }) {
+		counts = append(counts, model.Count(len(same), strings.Replace(same[0].Kind, model.CRD.Kind, "CRD", 1)))
+	}
+	return counts
+}

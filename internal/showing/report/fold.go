@@ -1,0 +1,94 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// kind is what the findings of a group share.
+type kind struct {
+	check    string
+	severity model.Severity
+	allowed  bool
+}
+
+// group is the findings of one kind, which a report shows as one.
+type group struct {
+	kind
+	findings []model.Finding
+}
+
+// entry is one thing that a group says, of any number of objects.
+type entry struct {
+	objects []model.ObjectID
+	message string
+	fixes   []string
+}
+
+func kindOf(f model.Finding) kind { return kind{f.Check, f.Severity, f.Allowed} }
+
+func folded(findings []model.Finding) (groups []group) {
+	for _, same := range groupBy(findings, kindOf) {
+		groups = append(groups, group{kindOf(same[0]), same})
+	}
+	return groups
+}
+
+func byGravity(groups []group) (grave, notes []group) {
+	for _, g := range groups {
+		if g.severity == model.Note {
+			notes = append(notes, g)
+		} else {
+			grave = append(grave, g)
+		}
+	}
+	return grave, notes
+}
+
+func objectsOf(findings []model.Finding) []model.ObjectID {
+	return distinct(findings, func(f model.Finding) model.ObjectID { return f.Object })
+}
+
+// entries joins the findings that have one message or, unless verbose, one cause.
+func (g group) entries(verbose bool) (all []entry) {
+	for _, same := range groupBy(g.findings, func(f model.Finding) string {
+		if verbose {
+			return f.Message
+		}
+		return cmp.Or(f.Cause, f.Message)
+	}) {
+		e := entry{objects: objectsOf(same), message: same[0].Message, fixes: fixesOf(same)}
+		if len(same) > 1 && !verbose {
+			e.message = cmp.Or(same[0].Cause, e.message)
+		}
+		all = append(all, e)
+	}
+	return all
+}
+
+// fixesOf makes one fix of those that differ only in their object. refit's
+// and kubectl's commands take several names, and --allow takes any OBJECT.
+func fixesOf(findings []model.Finding) (fixes []string) {
+	const name = "\x00"
+	pattern := func(f model.Finding) string {
+		fix := strings.ReplaceAll(f.Fix, "="+f.Object.Kind+"/"+model.Path(f.Object), "=OBJECT")
+		words := strings.Split(fix, " ")
+		for i, word := range words {
+			if word == f.Object.Name && (i >= 2 && words[i-2] == "refit" && words[i-1] == "migrate" || i >= 3 && words[i-3] == "kubectl") {
+				words[i] = name
+			}
+		}
+		return strings.Join(words, " ")
+	}
+	for _, same := range groupBy(slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return f.Fix == "" }), pattern) {
+		if objects := distinct(same, func(f model.Finding) string { return f.Object.Name }); len(objectsOf(same)) > 1 {
+			fixes = append(fixes, strings.ReplaceAll(pattern(same[0]), name, strings.Join(objects, " ")))
+		} else {
+			fixes = append(fixes, same[0].Fix)
+		}
+	}
+	return fixes
+}

@@ -1,0 +1,90 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// unlimited is a width or a count that nothing reaches.
+const unlimited = math.MaxInt32
+
+// cells measures alike in every locale.
+var cells = &runewidth.Condition{}
+
+// cut shortens a line to a width.
+func cut(s string, width int) string { return cells.Truncate(s, max(width, 20), "…") }
+
+// wrap breaks a line at spaces. A word that is longer than the width stays whole.
+func wrap(s string, width int) (rows []string) {
+	row, used := "", 0
+	for word := range strings.SplitSeq(s, " ") {
+		n := cells.StringWidth(word)
+		if used > 0 && used+1+n > width {
+			rows, row, used = append(rows, strings.TrimSuffix(row, " ")), "", 0
+		}
+		if row += word + " "; used > 0 {
+			used++
+		}
+		used += n
+	}
+	return append(rows, strings.TrimSuffix(row, " "))
+}
+
+// list reads "a, b and 4 more", with as many words as fit and at least one.
+func list(words []string, width int) string {
+	if all := strings.Join(words, ", "); len(words) < 2 || width > unlimited/2 || cells.StringWidth(all) <= width {
+		return all
+	}
+	rest := func(n int) string { return " and " + model.Number(len(words)-n) + " more" }
+	n, text := 1, words[0]
+	for ; n < len(words)-1 && cells.StringWidth(text+", "+words[n]+rest(n+1)) <= width; n++ {
+		text += ", " + words[n]
+	}
+	return text + rest(n)
+}
+
+// names reads "Deployment shop/web", "Services shop/a, shop/b" or "Service shop/a, Job shop/b".
+func names(ids []model.ObjectID, width int) string {
+	oneKind := len(ids) > 1 && !slices.ContainsFunc(ids, func(id model.ObjectID) bool { return id.Kind != ids[0].Kind })
+	var words []string
+	for _, id := range ids {
+		if oneKind {
+			words = append(words, oneLine(model.Path(id)))
+		} else {
+			words = append(words, oneLine(id.String()))
+		}
+	}
+	if oneKind {
+		words[0] = oneLine(model.Plural(ids[0].Kind)) + " " + words[0]
+	}
+	return list(words, width)
+}
+
+// groupBy splits items by a key, in the order in which the keys first come.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, known := index[k]; !known {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+// distinct maps items, and leaves out repeats and zero values.
+func distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
+	var zero K
+	for _, same := range groupBy(items, key) {
+		if k := key(same[0]); k != zero {
+			keys = append(keys, k)
+		}
+	}
+	return keys
+}
