@@ -68,6 +68,14 @@ func describeApply(w plan.Apply) string {
 		when(w.Autoscaled, "keeping its size"), when(w.AwaitsKind, "once served"))
 }
 
+func describeResources(resources []plan.Resource) string {
+	var parts []string
+	for _, r := range resources {
+		parts = append(parts, words(r.ID, when(r.Condition != "", "for "+r.Condition), r.LazyClasses))
+	}
+	return strings.Join(parts, "; ")
+}
+
 var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
 
 func describeStep(step plan.Step) string {
@@ -114,6 +122,10 @@ func describeStep(step plan.Step) string {
 		for _, w := range s.Workloads {
 			parts = append(parts, w.ID.String()+when(w.Unstick, " unsticking")+";")
 		}
+	case plan.AwaitResources:
+		return describeResources(s.Resources)
+	case plan.ReportResources:
+		return describeResources(s.Resources)
 	case plan.Backup:
 		parts = []any{s.Objects}
 		for _, kind := range s.Kinds {

@@ -41,7 +41,7 @@ type given struct {
 	HistoryMax                                                   int
 	Allow                                                        []string
 	Labels                                                       map[string]string
-	KeepHistory, AssumeComing                                    bool
+	KeepHistory, AssumeComing, WaitForResources                  bool
 	Cascade                                                      metav1.DeletionPropagation
 	// Target is the revision of a rollback.
 	Target int
@@ -235,7 +235,7 @@ func (g given) input() planner.Input {
 		Options: planner.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, WaitForJobs: g.WaitForJobs, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
 			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
-			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade,
+			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
 		},
 		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
 	}

@@ -59,7 +59,6 @@ func deploy(e env, events events) outline {
 		o.handBack = handBackCRDs(e, past, objs)
 	}
 	checkRetention(e, o.objects)
-	checkEmptyPVCs(e, o.objects)
 	checkChart(e, o.pruning)
 	checkValues(e)
 	checkRendering(e, o)
@@ -67,8 +66,7 @@ func deploy(e env, events events) outline {
 	checkOneWay(e, o.objects)
 	checkStorageLeft(e, o.objects)
 	checkShadows(e, o.objects)
-	o.copies = copySecrets(e, o)
-	return o
+	return moveOver(e, o)
 }
 
 // foresee finds out what writing the objects would do.

@@ -46,14 +46,17 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
 		p.Commit = slices.Concat(p.Commit, Forget(latest), plan.Do("", plan.ClosePending(latest)))
 	}
-	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(record), crdStages(o.objects, false), finalCRDStages(o),
+	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(record),
+		copySecrets(o), crdStages(o.objects, false), finalCRDStages(o), copyResources(o),
 		plan.Do("Marking objects", append(marks, keepSteps(e, o.pruning)...)...),
 		plan.Do("Taking over fields", managers...),
 		deleteStage("Deleting Jobs", jobs),
 		plan.Do("Handing CRDs back", o.handBack...),
 		builtInStages(o.objects), waitStages(o.objects, awaitRevision(e, o.objects, nil, "")))
 	if namespace := setup(e, o); namespace != nil && helmCreatesNamespace {
-		p.Locks[0].NoLease = true
+		if p.Locks[0].NoLease = true; len(o.copies) > 0 {
+			e.Add(check.NamespaceMissing.Block(namespaceID(e.release.Namespace), "The namespace does not exist, and Secrets must be copied into it.", "{option}.", check.CreateNamespace))
+		}
 	} else if p.Writes() {
 		p.Setup = namespace
 	}

@@ -17,7 +17,7 @@ func switchesOver(e env, objs objects) bool {
 }
 
 // waits reports whether the run waits for all workloads.
-func waits(e env, objs objects) bool { return e.Wait || switchesOver(e, objs) }
+func waits(e env, objs objects) bool { return e.Wait || e.WaitForResources || switchesOver(e, objs) }
 
 // awaitReady waits for those of the workloads and Jobs that before returns an earlier state for, which may be nil.
 func awaitReady(e env, objs objects, before func(object) (*unstructured.Unstructured, bool)) (step plan.AwaitReady) {

@@ -128,7 +128,7 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 	case plan.TakeOver:
 		return model.About(step.ID, r.takeOver(ctx, step.Apply))
 	case plan.Patch:
-		return model.About(step.ID, r.writer().Patch(ctx, step.ID, step.Patch))
+		return model.About(step.ID, r.As(cmp.Or(step.Manager, fields.Manager)).Patch(ctx, step.ID, step.Patch))
 	case plan.Delete:
 		return r.prune(ctx, step)
 	case plan.ReplaceWorkload:
@@ -141,6 +141,11 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return waiter{r}.awaitConversion(ctx, step)
 	case plan.AwaitReady:
 		return waiter{r}.awaitReady(ctx, step)
+	case plan.AwaitResources:
+		return waiter{r}.awaitResources(ctx, step)
+	case plan.ReportResources:
+		waiter{r}.reportResources(ctx, step)
+		return nil
 	case plan.AwaitStopped:
 		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
 	case plan.AwaitGone:
