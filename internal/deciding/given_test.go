@@ -206,7 +206,7 @@ func (g given) records(id model.ReleaseID, catalog *model.Catalog) (all []*model
 		stored := &helm.Release{
 			Name: id.Name, Namespace: id.Namespace, Version: r.Revision, Chart: rendered.Chart, Config: r.Values, Labels: r.Labels,
 			Manifest: manifest.Join(rendered.Objects), ApplyMethod: r.Applied,
-			Info: &helm.Info{Status: r.Status, Notes: r.Notes, LastDeployed: now.Add(-time.Hour)},
+			Info: &helm.Info{Status: r.Status, Notes: r.Notes, FirstDeployed: now.Add(-time.Hour), LastDeployed: now.Add(-time.Hour)},
 		}
 		for _, hook := range rendered.Hooks {
 			stored.Hooks = append(stored.Hooks, hook.Spec)
