@@ -48,6 +48,11 @@ type Options struct {
 	// BackupFile is where a backup goes, in place of the user's state folder.
 	BackupFile string
 	NoBackup   bool
+	// EncryptTo are the public keys, of age or SSH, to which every backup is
+	// encrypted. It defaults to REFIT_ENCRYPT_TO.
+	EncryptTo []string
+	// IdentityFiles hold the private keys with which a restore opens encrypted backups.
+	IdentityFiles []string
 
 	// Progress is called with each event, never concurrently.
 	Progress func(Event)

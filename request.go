@@ -17,6 +17,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/engine"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -50,7 +51,27 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		},
 	}
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}
-	return req, nil
+	if req.Recipients, err = o.recipients(); err != nil {
+		return engine.Request{}, err
+	}
+	req.Identities, err = backup.Identities(o.IdentityFiles)
+	return req, err
+}
+
+// recipients takes an empty flag for a mistake, such as a variable that was not set, and not for a wish for plain text.
+func (o Options) recipients() ([]backup.Recipient, error) {
+	const variable = "REFIT_ENCRYPT_TO"
+	origin, texts := "--encrypt-to", o.EncryptTo
+	if len(texts) == 0 {
+		if origin, texts = variable, []string{os.Getenv(variable)}; texts[0] == "" {
+			return nil, nil
+		}
+	}
+	all, err := backup.Recipients(texts...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", origin, err)
+	}
+	return all, nil
 }
 
 func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).Spec(ref) }

@@ -11,6 +11,7 @@ var All = []Check{
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
 	APIUnavailable, EmptyBackup,
+	GitOpsManaged, StorageNamespace, Guarded, GuardWider, GuardBroken, NoCRDs, CRDManaged, NoController, SecretMissing,
 }
 
 // Who owns what.
@@ -136,8 +137,8 @@ var (
 	}
 	ServerVersion = Check{
 		Name:    "server-version",
-		Summary: "The cluster is older than Kubernetes 1.22.",
-		Doc:     "refit relies on server-side apply, which is stable from 1.22.",
+		Summary: "The cluster is older than Kubernetes 1.22, or than 1.30 for a guard.",
+		Doc:     "refit relies on server-side apply, which is stable from 1.22. `refit guard` needs ValidatingAdmissionPolicies, which are stable from 1.30.",
 	}
 	ServerWarning = Check{
 		Name:    "server-warning",

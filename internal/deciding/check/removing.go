@@ -16,7 +16,7 @@ var (
 	PurgeShared = Check{
 		Name:    "purge-shared",
 		Summary: "A purge would delete a CRD that another owner holds, or objects of another release.",
-		Doc:     "An uninstall without `--purge` leaves both.",
+		Doc:     "An uninstall without `--purge` leaves both. `refit purge` takes no CRD that a living release lists: uninstall that release first.",
 	}
 	Finalizers = Check{
 		Name:     "finalizers",
@@ -38,7 +38,7 @@ var (
 	CRDAtRisk = Check{
 		Name:    "crd-at-risk",
 		Summary: "A plain `helm uninstall` would delete a CRD with all its objects.",
-		Doc:     "`refit doctor --fix` marks the CRD `keep`, live and in the stored manifest. That lasts until Helm next writes a revision.",
+		Doc:     "`refit doctor --fix` marks the CRD `keep`, live and in the stored manifest. That lasts until Helm next writes a revision. A CRD under `refit guard` is not at risk, whoever writes.",
 	}
 	CRDOwnerGone = Check{
 		Name:    "crd-owner-gone",
@@ -63,7 +63,7 @@ var (
 	EmptyBackup = Check{
 		Name:    "empty-backup",
 		Summary: "A backup holds no custom resource.",
-		Doc:     "`refit backup` goes by the CRDs that the release's record lists. Those that the operator creates itself, or that something else installed, are not among them.",
+		Doc:     "`refit backup` goes by the CRDs that the release's record lists. For those that the operator creates itself, or that something else installed, use `--group`.",
 	}
 	WebhookDown = Check{
 		Name:    "webhook-down",

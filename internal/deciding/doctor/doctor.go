@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -58,7 +59,9 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 // Diagnose reports on the whole cluster. Where records cannot be listed everywhere, it reads those of namespace.
 func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances) *plan.Plan {
 	e := examine(cluster, namespace, allow)
-	return e.Forecast(&plan.Plan{Result: model.Result{Action: "doctor", Operators: e.operators()}, Catalog: cluster.Catalog}, cluster)
+	guards, flaws := guard.Survey(e.guards, e.crds)
+	e.Add(flaws...)
+	return e.Forecast(&plan.Plan{Result: model.Result{Action: "doctor", Operators: e.operators(), Guards: guards}, Catalog: cluster.Catalog}, cluster)
 }
 
 // Repair plans to mend what can be mended without loss.
@@ -128,5 +131,5 @@ func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
 }
 
 func (e *examination) lock(h *model.History) {
-	e.locks[h.Release] = plan.Lock{Release: h.Release, Heads: h.Heads}
+	e.locks[h.Stored()] = plan.Lock{Release: h.Stored(), Heads: h.Heads}
 }

@@ -33,7 +33,7 @@ func (e *examination) examineRelease(h *model.History) {
 		}
 		if len(mended) > 0 {
 			e.lock(h)
-			e.manifests = append(e.manifests, plan.SetManifest{Revision: plan.Revision{Release: h.Release, Number: record.Version, Details: mended}, Manifest: manifest.Join(objects)})
+			e.manifests = append(e.manifests, plan.SetManifest{Revision: plan.Revision{Release: h.Stored(), Number: record.Version, Details: mended}, Manifest: manifest.Join(objects)})
 		}
 	}
 }
@@ -76,11 +76,11 @@ func (e *examination) examineAPI(record *model.Record, o model.Object, mended *[
 // examineKeep returns a manifest's object marked for keeping, if it is a CRD that exists.
 func (e *examination) examineKeep(record *model.Record, o model.Object, mended *[]string) model.Object {
 	i := slices.IndexFunc(e.crds, func(crd *unstructured.Unstructured) bool { return model.IDOf(crd) == o.ID })
-	if i < 0 || manifest.Keeps(o.Body) {
+	if i < 0 || manifest.Keeps(o.Body) || e.guards.Protect(e.crds[i]) || e.atRiskUnderFlux(o, e.crds[i]) {
 		return o
 	}
 	e.Add(check.CRDAtRisk.Block(o.ID,
-		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Namespace, e.objects(e.crds[i])), fixCommand))
+		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Stored().Namespace, e.objects(e.crds[i])), fixCommand))
 	*mended = append(*mended, "keeps "+o.ID.Name)
 	if !manifest.Keeps(e.crds[i]) { // an upgrade that drops it goes by the live mark
 		e.marks = append(e.marks, plan.Patch{ID: o.ID, Patch: manifest.KeepPatch()})
@@ -102,9 +102,9 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 		e.Add(check.CRDListedTwice.Block(id, fmt.Sprintf("The releases %s all list it, and each one's upgrade overwrites it. It is marked for %s.",
 			strings.Join(listing, ", "), marked), fixCommand))
 		for _, h := range e.living() {
-			if h.Lists(id) && h != owner {
+			if h.Lists(id) && h.Stored() != owner.Stored() {
 				e.lock(h)
-				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: h.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
+				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: h.Stored(), Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
 			}
 		}
 	case len(listing) > 1:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
@@ -19,6 +20,7 @@ type survey struct {
 	facts.Cluster
 	crds, webhooks, namespaces []*unstructured.Unstructured
 	releases                   facts.Releases
+	guards                     guard.Guards
 	tallies                    map[*unstructured.Unstructured]*tally
 	services                   map[model.ObjectID]*facts.Endpoints
 }
@@ -41,6 +43,9 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 		Cluster: cluster, crds: list(model.CRD), namespaces: list(model.Namespace), webhooks: append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...),
 		tallies: map[*unstructured.Unstructured]*tally{}, services: map[model.ObjectID]*facts.Endpoints{},
 	}
+	var err error
+	s.guards, err = guard.Read(cluster)
+	miss("The guards", err)
 	releases := &facts.ReleaseList{}
 	if s.Ask(releases); releases.Err() != nil {
 		miss("Helm's records in all namespaces", releases.Err())
@@ -88,9 +93,10 @@ func newTally(crd *unstructured.Unstructured) *tally {
 	return t
 }
 
+// living has each release once, though one of Flux's is found both by its records and by its marks.
 func (s survey) living() (all []*model.History) {
 	for _, id := range slices.SortedFunc(maps.Keys(s.releases), model.CompareReleases) {
-		if h := s.releases[id].Value; h.Living() {
+		if h := s.releases[id].Value; h.Living() && !slices.ContainsFunc(all, func(known *model.History) bool { return known.Stored() == h.Stored() }) {
 			all = append(all, h)
 		}
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -12,6 +13,8 @@ type Record struct {
 	*helm.Release
 	Extra   Extra
 	Objects []Object // the manifest's documents
+	// StorageNamespace is as in History.
+	StorageNamespace string
 }
 
 // Extra is what refit notes in a record beyond Helm's own fields. Its JSON is
@@ -64,6 +67,11 @@ type Taken struct {
 
 // ID returns the release that the record belongs to.
 func (r *Record) ID() ReleaseID { return ReleaseID{Namespace: r.Namespace, Name: r.Name} }
+
+// Stored returns the name under which the record is kept.
+func (r *Record) Stored() ReleaseID {
+	return ReleaseID{Namespace: cmp.Or(r.StorageNamespace, r.Namespace), Name: r.Name}
+}
 
 // Revision returns the record's number, or 0 for a nil record.
 func (r *Record) Revision() int {
@@ -118,11 +126,19 @@ type Head struct {
 
 // History is the stored state of one release.
 type History struct {
+	// Release is what the objects are marked for, and the source is rendered for.
 	Release ReleaseID
-	Heads   []Head // oldest first
+	// StorageNamespace holds the records, unless it is empty. Flux keeps them apart from the objects.
+	StorageNamespace string
+	Heads            []Head // oldest first
 	// Current holds the newest deployed revision and all later ones, oldest
 	// first: every record whose objects may exist.
 	Current []*Record
+}
+
+// Stored returns the name under which the records, the Lease and the snapshots are kept.
+func (h *History) Stored() ReleaseID {
+	return ReleaseID{Namespace: cmp.Or(h.StorageNamespace, h.Release.Namespace), Name: h.Release.Name}
 }
 
 // Latest returns the newest record, or nil.

@@ -32,6 +32,10 @@ type Result struct {
 	Notes string `json:"notes,omitempty"`
 	// Operators is doctor's table.
 	Operators []Operator `json:"operators,omitempty"`
+	// APIGroups are those that a guard, a backup or a purge was given.
+	APIGroups []string `json:"groups,omitempty"`
+	// Guards are those of the cluster, for doctor and for a guard that names no group.
+	Guards []GuardedGroup `json:"guards,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
 }
@@ -40,7 +44,15 @@ type Result struct {
 type Archive struct {
 	Path string `json:"path"`
 	// Objects counts them by KIND.GROUP, such as Certificate.cert-manager.io or Secret.
-	Objects map[string]int `json:"objects"`
+	Objects   map[string]int `json:"objects"`
+	Encrypted bool           `json:"encrypted,omitempty"`
+}
+
+// GuardedGroup is an API group whose CRDs the API server refuses to delete.
+type GuardedGroup struct {
+	Group string `json:"group"`
+	// CRDs are those that it has now, with its sub-groups'.
+	CRDs []string `json:"crds"`
 }
 
 // Status is how a command ended.

@@ -23,6 +23,7 @@ var certManager = operator{
 		{schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, certManagerSecrets},
 	},
 	referredTo: []schema.GroupKind{{Group: certManagerGroup, Kind: "ClusterIssuer"}, {Group: certManagerGroup, Kind: "Issuer"}},
+	runs:       isCertManager,
 	advise:     certManagerAdvice,
 }
 

@@ -23,6 +23,8 @@ type operator struct {
 	readers []Reader
 	// referredTo are the kinds that its other objects refer to.
 	referredTo []schema.GroupKind
+	// runs, which goes with home, reports whether a workload is the operator's controller.
+	runs func(workload *unstructured.Unstructured) bool
 	// advise looks at one object before and after an upgrade.
 	advise func(live, next *unstructured.Unstructured) *Advisory
 }

@@ -122,10 +122,11 @@ func (s Purge) Permissions() []Permission {
 	return all
 }
 
-// Precondition wants each CRD to have the owner that it had.
+// Precondition wants no CRD to have a new owner. One may have lost its controller, which the purge deletes too.
 func (s Purge) Precondition(id model.ObjectID, now *unstructured.Unstructured) error {
 	if slices.ContainsFunc(s.CRDs, func(seen *unstructured.Unstructured) bool {
-		return id == model.IDOf(seen) && (now.GetUID() != seen.GetUID() || release.Marked(now) != release.Marked(seen) || release.OtherOwner(now) != release.OtherOwner(seen))
+		return id == model.IDOf(seen) && (now.GetUID() != seen.GetUID() || release.Marked(now) != release.Marked(seen) ||
+			release.OtherOwner(now) != release.OtherOwner(seen) && release.OtherOwner(now) != "")
 	}) {
 		return ErrChangedHands
 	}

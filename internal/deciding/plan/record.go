@@ -7,6 +7,7 @@ import (
 )
 
 // Lock keeps other runs off a release. The plan is stale if its revisions are no longer Heads.
+// Here and in the steps that write records or snapshots, a release goes by its Stored name.
 type Lock struct {
 	Release model.ReleaseID
 	Heads   []model.Head
@@ -52,7 +53,7 @@ type SaveRecord struct {
 }
 
 func (s SaveRecord) Permissions() []Permission {
-	return need(every(model.Release, s.Record.Namespace), "create", "update")
+	return need(every(model.Release, s.Record.Stored().Namespace), "create", "update")
 }
 
 // CloseRecord gives a stored revision its final status.
@@ -65,7 +66,7 @@ type CloseRecord struct {
 
 // ClosePending returns the step that closes what a killed run left.
 func ClosePending(latest *model.Record, details ...string) CloseRecord {
-	return CloseRecord{Revision{Release: latest.ID(), Number: latest.Version, Details: details}, common.StatusFailed, "Left pending; closed by refit", true}
+	return CloseRecord{Revision{Release: latest.Stored(), Number: latest.Version, Details: details}, common.StatusFailed, "Left pending; closed by refit", true}
 }
 
 // SetManifest replaces the manifest of a stored revision.

@@ -8,7 +8,6 @@ import (
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -54,6 +53,7 @@ func deploy(e env, events events) outline {
 	leaving := dropped(e, objs, e.outOfScope)
 	live := read(e, objs, leaving)
 	objs = claim(e, see(e, objs, live))
+	checkGitOps(e, objs, leaving, live)
 	o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 	if o.past = past; e.Scope != SkipCRDs {
 		o.handBack = handBackCRDs(e, past, objs)
@@ -87,6 +87,7 @@ func Rollback(in Input, target *model.Record) *plan.Plan {
 		leaving := dropped(e, objs, amongCRDs)
 		live := read(e, objs, leaving)
 		objs = claim(e, keepLiveCRDs(e, see(e, objs, live)))
+		checkGitOps(e, objs, leaving, live)
 		o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 		checkRetention(e, o.objects)
 		o.objects, o.past, o.handBack = arrangeWorkloads(e, o, in.unfinished()), past, handBackCRDs(e, past, objs)
@@ -127,6 +128,7 @@ func Uninstall(in Input) *plan.Plan {
 		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
 		leaving := ownLeaving(e, objs, past)
 		live := read(e, objs, leaving)
+		checkGitOps(e, nil, leaving, live)
 		if in.Purge {
 			checkPurge(e, purge, past, running(leaving, live))
 		}
@@ -141,11 +143,7 @@ func Uninstall(in Input) *plan.Plan {
 // Backup plans an archive of all that hangs on a release's CRDs.
 func Backup(in Input) *plan.Plan {
 	return command(in, "backup", func(e env) *plan.Plan {
-		all := takeInventory(e)
-		for _, api := range unavailableAPIs(e, all) {
-			e.Add(check.Unchecked.Warn(api.Object, api.Message, ""))
-		}
-		return &plan.Plan{Result: model.Result{Status: model.Planned}, Stages: plan.Do("Backing up", all.backup())}
+		return archiving(e, takeInventory(e))
 	})
 }
 

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,7 +62,7 @@ func tidyStages(e env, deployed int) plan.Stages {
 	}
 	var first, last []plan.Step
 	for i, head := range older {
-		revision := plan.Revision{Release: e.release, Number: head.Revision}
+		revision := plan.Revision{Release: e.History.Stored(), Number: head.Revision}
 		switch excess := e.HistoryMax > 0 && len(older)-i >= e.HistoryMax; {
 		case head.Status == common.StatusDeployed && excess:
 			last = append(last, plan.DropRecord{Revision: revision})
@@ -82,13 +83,13 @@ func dropAll(h *model.History) plan.Stages {
 	}
 	var steps []plan.Step
 	for _, head := range h.Heads {
-		steps = append(steps, plan.DropRecord{Revision: plan.Revision{Release: h.Release, Number: head.Revision}})
+		steps = append(steps, plan.DropRecord{Revision: plan.Revision{Release: h.Stored(), Number: head.Revision}})
 	}
 	last := len(steps) - 1
 	return append(plan.Do("", steps[:last]...), plan.Do("Deleting the records of release "+h.Release.String(), steps[last])...)
 }
 
-func disownStage(r *model.Record) plan.Stages {
+func disownStage(e env, r *model.Record) plan.Stages {
 	taken := map[model.ReleaseID][]model.ObjectID{}
 	for _, t := range r.Extra.Taken {
 		if r.Lists(t.Object) {
@@ -96,8 +97,11 @@ func disownStage(r *model.Record) plan.Stages {
 		}
 	}
 	var steps []plan.Step
-	for _, from := range slices.SortedFunc(maps.Keys(taken), model.CompareReleases) {
-		steps = append(steps, plan.Disown{Revision: plan.Revision{Release: from}, IDs: taken[from]})
+	formers := slices.SortedFunc(maps.Keys(taken), model.CompareReleases)
+	histories := e.Ask.Releases(formers...)
+	for _, from := range formers {
+		stored := cmp.Or(histories[from].Value, &model.History{Release: from}).Stored() // the step reports records that cannot be read
+		steps = append(steps, plan.Disown{Revision: plan.Revision{Release: stored}, IDs: taken[from]})
 	}
 	return plan.Do("Updating former owners' records", steps...)
 }

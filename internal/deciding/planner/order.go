@@ -29,7 +29,7 @@ func planOf(e env, o outline) *plan.Plan {
 func locks(e env) (all []plan.Lock) {
 	for _, h := range []*model.History{e.History, e.From} {
 		if h != nil && h.Release.Name != "" {
-			all = append(all, plan.Lock{Release: h.Release, Heads: h.Heads})
+			all = append(all, plan.Lock{Release: h.Stored(), Heads: h.Heads})
 		}
 	}
 	slices.SortFunc(all, func(a, b plan.Lock) int { return model.CompareReleases(a.Release, b.Release) })
@@ -72,7 +72,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		pruneStages(e, o.pruning.at(atTheEnd), false),
 		abandonedStages(o.pruning),
 		plan.Do("Dropping the old release's subjects", finalSteps(o.objects, model.RoleBinding, model.ClusterRoleBinding)...),
-		disownStage(p.Record),
+		disownStage(e, p.Record),
 		Forget(p.Record),
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),

@@ -62,14 +62,14 @@ func exists(e env, o *object) bool {
 // holds reports whether a live object is a release's. One that lost its marks is still that of the release that lists it.
 func holds(h *model.History, o object) bool {
 	marked := release.Marked(o.write.Live)
-	return h != nil && (marked == h.Release || marked.Name == "" && release.OtherOwner(o.write.Live) == "" && h.Lists(o.ID))
+	return h != nil && (marked == h.Release || marked.Name == "" && (release.OtherOwner(o.write.Live) == "" && h.Lists(o.ID) || release.OnlyOf(h, o.write.Live)))
 }
 
 // claimExisting applies the ownership table of docs/helm.md.
 func claimExisting(e env, o *object, owner facts.Fact[*model.History]) {
 	live := o.write.Live
 	marked, other := release.Marked(live), release.OtherOwner(live)
-	o.write.Adopt = !e.base().Lists(o.ID)
+	o.write.Adopt = !e.base().Lists(o.ID) || release.GitOps(live) != "" // so that tool's marks go
 	switch {
 	case holds(e.History, *o), marked.Name == "" && ownHook(e, *o):
 	case holds(e.From, *o):

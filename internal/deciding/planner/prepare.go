@@ -46,7 +46,7 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
 		p.Commit = slices.Concat(p.Commit, Forget(latest), plan.Do("", plan.ClosePending(latest)))
 	}
-	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(record), crdStages(o.objects, false), finalCRDStages(o),
+	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(e, record), crdStages(o.objects, false), finalCRDStages(o),
 		plan.Do("Marking objects", append(marks, keepSteps(e, o.pruning)...)...),
 		plan.Do("Taking over fields", managers...),
 		deleteStage("Deleting Jobs", jobs),

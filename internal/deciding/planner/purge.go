@@ -19,7 +19,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// inventory is all that hangs on a release's CRDs.
+// inventory is all that hangs on the CRDs of a release, or of some API groups.
 type inventory struct {
 	plan.Purge
 	// finalizers and others are by CRD. others are the objects that other releases have marked.
@@ -36,14 +36,20 @@ func ownCRDs(h *model.History) (ids []model.ObjectID) {
 	return slices.Compact(ids)
 }
 
-// takeInventory reads the release's CRDs, their objects, and what those own.
+// takeInventory is that of the release's CRDs.
 func takeInventory(e env) inventory {
+	all := inventoryOf(e, ownCRDs(e.History))
+	all.Home = operators.Home(e.release, e.History.Latest().Objects)
+	return all
+}
+
+// inventoryOf reads some CRDs, their objects, and what those own.
+func inventoryOf(e env, ids []model.ObjectID) inventory {
 	all := inventory{
-		Purge:      plan.Purge{Release: e.release, Home: operators.Home(e.release, e.History.Latest().Objects), Counts: map[schema.GroupKind]int{}},
+		Purge:      plan.Purge{Release: e.release, Counts: map[schema.GroupKind]int{}},
 		finalizers: map[string][]string{}, others: map[string]map[model.ReleaseID][]model.ObjectID{},
 	}
 	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds}
-	ids := ownCRDs(e.History)
 	live := e.Ask.Get(ids...)
 	var errs []error
 	for _, id := range ids {
@@ -118,16 +124,26 @@ func unavailableAPIs(e env, all inventory) (blockers []model.Finding) {
 	return blockers
 }
 
-// checkPurge looks for others who depend on the CRDs, and for finalizers that nobody would finish.
+// archiving is the plan that only backs an inventory up.
+func archiving(e env, all inventory) *plan.Plan {
+	for _, api := range unavailableAPIs(e, all) {
+		e.Add(check.Unchecked.Warn(api.Object, api.Message, ""))
+	}
+	return &plan.Plan{Result: model.Result{Status: model.Planned}, Stages: plan.Do("Backing up", all.backup())}
+}
+
+// checkPurge looks for others who have the release's CRDs, and for finalizers that nobody would finish.
 func checkPurge(e env, all inventory, past past, running bool) {
-	e.Add(unavailableAPIs(e, all)...)
 	var marked []model.ReleaseID
 	for _, definition := range all.CRDs {
-		marked = slices.AppendSeq(append(marked, release.Marked(definition)), maps.Keys(all.others[definition.GetName()]))
+		marked = append(marked, release.Marked(definition))
 	}
 	owners := e.Ask.Releases(slices.DeleteFunc(marked, func(id model.ReleaseID) bool { return id == e.release })...)
 	for _, definition := range all.CRDs {
 		id, owner := model.IDOf(definition), release.OtherOwner(definition)
+		if release.OnlyOf(e.History, definition) {
+			owner = "" // checkGitOps speaks of the whole release
+		}
 		if marked := release.Marked(definition); marked != e.release && (owners[marked].Err() != nil || owners[marked].Value.Lists(id)) {
 			owner = "release " + marked.String()
 		}
@@ -137,20 +153,35 @@ func checkPurge(e env, all inventory, past past, running bool) {
 		if owner != "" {
 			e.Add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
 		}
-		others := all.others[id.Name]
-		for _, other := range slices.SortedFunc(maps.Keys(others), model.CompareReleases) {
-			if owners[other].Err() != nil || owners[other].Value.Living() {
-				e.Add(check.PurgeShared.Of(others[other]).Block(id, fmt.Sprintf("Release %s has objects of it: %s.", other, model.FewPaths(others[other])),
-					"remove them from that release first, or uninstall without --purge."))
-			}
-		}
 		if finalizers := all.finalizers[id.Name]; len(finalizers) > 0 && !running {
 			e.Add(check.Finalizers.Block(id, fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(finalizers)),
 				"bring the operator up, or {option} to strip them.", check.Finalizers.Allow()))
 		}
 	}
+	checkPurged(e, all)
+}
+
+// checkPurged looks at what any purge would take along: objects of other releases, and what the objects own.
+func checkPurged(e env, all inventory) {
+	e.Add(unavailableAPIs(e, all)...)
+	var marked []model.ReleaseID
+	for _, others := range all.others {
+		marked = slices.AppendSeq(marked, maps.Keys(others))
+	}
+	owners, fix := e.Ask.Releases(marked...), "remove them from that release first."
+	if e.release.Name != "" {
+		fix = "remove them from that release first, or uninstall without --purge."
+	}
+	for _, definition := range all.CRDs {
+		others := all.others[definition.GetName()]
+		for _, other := range slices.SortedFunc(maps.Keys(others), model.CompareReleases) {
+			if owners[other].Err() != nil || owners[other].Value.Living() {
+				e.Add(check.PurgeShared.Of(others[other]).Block(model.IDOf(definition), fmt.Sprintf("Release %s has objects of it: %s.", other, model.FewPaths(others[other])), fix))
+			}
+		}
+	}
 	for _, owned := range all.Dependents {
-		if model.HoldsData(owned.ID) {
+		if _, purged := all.others[owned.ID.Name]; model.HoldsData(owned.ID) && (!purged || !model.Is(owned.ID, model.CRD)) {
 			e.Add(check.Kept.Note(owned.ID, "It would be garbage-collected with a purged object. Its owner reference is removed first, so it stays."))
 		}
 	}
@@ -164,10 +195,10 @@ func running(removals []removal, live facts.Objects) bool {
 	})
 }
 
-// purgeStages delete the objects of the release's CRDs, and then the CRDs. What
+// purgeStages delete the objects of the CRDs, and then the CRDs. What
 // others refer to goes last, since finishing those may need it.
-func purgeStages(e env, purge plan.Purge) (objects, crds plan.Stages) {
-	names := map[bool][]string{}
+func purgeStages(e env, all inventory) (objects, crds plan.Stages) {
+	purge, names := all.Purge, map[bool][]string{}
 	for _, definition := range purge.CRDs {
 		last := operators.ReferredTo(model.KindOf(definition).GroupKind)
 		if names[last] = append(names[last], definition.GetName()); e.Allow.Has(check.Finalizers, model.IDOf(definition)) {
@@ -179,5 +210,5 @@ func purgeStages(e env, purge plan.Purge) (objects, crds plan.Stages) {
 			objects, crds = append(objects, plan.Do(title, plan.PurgeObjects{Purge: purge, Names: names[i > 0]})...), plan.Do("Deleting CRDs", plan.PurgeCRDs{Purge: purge})
 		}
 	}
-	return objects, crds
+	return objects, append(plan.Do("Exempting the CRDs from their guard", tryPurge(e, all)...), crds...)
 }

@@ -123,7 +123,8 @@ func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
 			Chart: source.Chart, Config: source.Values, ApplyMethod: string(helm.ApplyMethodServerSideApply),
 			Info: &helm.Info{FirstDeployed: e.Now, LastDeployed: e.Now, Notes: source.Notes},
 		},
-		Extra: model.Extra{Format: release.Format, Revision: e.History.Next(), Install: e.History.Fresh()},
+		Extra:            model.Extra{Format: release.Format, Revision: e.History.Next(), Install: e.History.Fresh()},
+		StorageNamespace: e.History.StorageNamespace,
 	}
 	if slices.ContainsFunc(o.objects, func(o object) bool { return o.clientSide }) {
 		r.ApplyMethod = string(helm.ApplyMethodClientSideApply)
@@ -256,7 +257,7 @@ func keepAdded(objs objects) (ids []model.ObjectID) {
 func noteKeepAdded(e env, objs objects) {
 	if added := keepAdded(objs.where(not(object.leftAlone))); len(added) > 0 {
 		e.Add(check.KeepAdded.Of(added).Note(whole,
-			fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only `refit uninstall --purge` deletes CRDs.", model.FewPaths(added))))
+			fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only a purge deletes CRDs.", model.FewPaths(added))))
 	}
 }
 

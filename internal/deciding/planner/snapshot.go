@@ -57,7 +57,7 @@ func saving(e env, r *model.Record, s model.Snapshot) (*model.Record, plan.Stage
 	}
 	out := *r
 	out.Extra.Snapshot = strconv.FormatInt(e.Now.UnixMicro(), 36)
-	return &out, plan.Do("", plan.SaveSnapshot{Release: e.release, Name: out.Extra.Snapshot, Snapshot: s})
+	return &out, plan.Do("", plan.SaveSnapshot{Release: e.History.Stored(), Name: out.Extra.Snapshot, Snapshot: s})
 }
 
 // Forget deletes what a revision has saved for its undo, just before its record is closed.
@@ -65,5 +65,5 @@ func Forget(r *model.Record) plan.Stages {
 	if r.Extra.Snapshot == "" {
 		return nil
 	}
-	return plan.Do("", plan.DropSnapshots{Release: r.ID()})
+	return plan.Do("", plan.DropSnapshots{Release: r.Stored()})
 }

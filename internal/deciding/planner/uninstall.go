@@ -45,7 +45,7 @@ func ownLeaving(e env, objs objects, past past) []removal {
 // removalOf lays out an uninstall. Nothing of it is undone.
 func removalOf(e env, o outline, events events, purge inventory, strays []plan.Deletion) *plan.Plan {
 	latest := e.History.Latest()
-	objects, crds := purgeStages(e, purge.Purge)
+	objects, crds := purgeStages(e, purge)
 	s := slices.Concat(
 		backupStage(e, purge.backup(), o.objects, o.pruning.deletions),
 		clearStages(e, o.pruning, beforeHooks),
@@ -57,8 +57,8 @@ func removalOf(e env, o outline, events events, purge inventory, strays []plan.D
 		s = append(s, hookStage(o.objects, events.pre)...)
 	}
 	if e.History.Living() {
-		s = append(s, plan.Do("", plan.DropSnapshots{Release: e.release}, plan.CloseRecord{
-			Revision: plan.Revision{Release: e.release, Number: latest.Version}, Status: common.StatusUninstalling, Description: "Deletion in progress",
+		s = append(s, plan.Do("", plan.DropSnapshots{Release: e.History.Stored()}, plan.CloseRecord{
+			Revision: plan.Revision{Release: e.History.Stored(), Number: latest.Version}, Status: common.StatusUninstalling, Description: "Deletion in progress",
 		})...)
 	}
 	first, rest := finishFirst(e, o.pruning.at(atTheEnd), e.Wait)
@@ -79,11 +79,11 @@ func closingStages(e env) (s plan.Stages) {
 	latest := e.History.Latest().Version
 	for _, head := range e.History.Heads {
 		if head.Status == common.StatusDeployed && head.Revision != latest {
-			s = append(s, plan.Do("", plan.CloseRecord{Revision: plan.Revision{Release: e.release, Number: head.Revision}, Status: common.StatusSuperseded})...)
+			s = append(s, plan.Do("", plan.CloseRecord{Revision: plan.Revision{Release: e.History.Stored(), Number: head.Revision}, Status: common.StatusSuperseded})...)
 		}
 	}
 	return append(s, plan.Do("", plan.CloseRecord{
-		Revision: plan.Revision{Release: e.release, Number: latest}, Status: common.StatusUninstalled, Description: cmp.Or(e.Description, "Uninstallation complete"),
+		Revision: plan.Revision{Release: e.History.Stored(), Number: latest}, Status: common.StatusUninstalled, Description: cmp.Or(e.Description, "Uninstallation complete"),
 	})...)
 }
 

@@ -80,8 +80,8 @@ func OtherOwner(obj metav1.Object) string {
 	}
 	labels := obj.GetLabels()
 	switch {
-	case labels["helm.toolkit.fluxcd.io/name"] != "":
-		return "Flux HelmRelease " + strings.TrimPrefix(labels["helm.toolkit.fluxcd.io/namespace"]+"/"+labels["helm.toolkit.fluxcd.io/name"], "/")
+	case HelmRelease(obj) != "":
+		return HelmRelease(obj)
 	case labels["argocd.argoproj.io/instance"] != "":
 		return "Argo CD Application " + labels["argocd.argoproj.io/instance"]
 	case labels["addonmanager.kubernetes.io/mode"] != "":
@@ -93,10 +93,10 @@ func OtherOwner(obj metav1.Object) string {
 		}
 	}
 	for _, entry := range obj.GetManagedFields() {
-		switch entry.Manager {
-		case "argocd-controller", "argocd-application-controller":
+		switch {
+		case byArgo(entry):
 			return "Argo CD"
-		case "eks":
+		case entry.Manager == "eks":
 			return "the cluster's add-on manager"
 		}
 	}

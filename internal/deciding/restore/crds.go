@@ -101,6 +101,15 @@ func (def *definition) report(report *review.Report, archive Archive) {
 		ids := slices.SortedFunc(slices.Values(def.hurt[harm]), model.CompareIDs)
 		report.Add(check.CRDMismatch.Of(ids).Block(id,
 			fmt.Sprintf("The live CRD %s, for %s: %s.", harm, model.Count(len(ids), def.live.Spec.Names.Kind), model.FewPaths(ids)),
-			fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: tar -xOzf %s %s", id.Name, archive.Files[len(archive.Files)-1], archive.Entry(id))))
+			fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: %s", id.Name, archive.printing(id))))
 	}
+}
+
+// printing returns the command that prints a saved object.
+func (a Archive) printing(id model.ObjectID) string {
+	file := a.Files[len(a.Files)-1]
+	if a.Encrypted {
+		return "age -d -i KEY " + file + " | tar -xOzf - " + a.Entry(id)
+	}
+	return "tar -xOzf " + file + " " + a.Entry(id)
 }

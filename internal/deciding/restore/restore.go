@@ -25,6 +25,8 @@ type Archive struct {
 	Each  func(visit func(*unstructured.Unstructured) error) error
 	// Entry is an object's path in a file.
 	Entry func(model.ObjectID) string
+	// Encrypted says that the files may be.
+	Encrypted bool
 
 	crds map[schema.GroupKind]*unstructured.Unstructured // nil for a custom kind whose CRD was not saved
 }

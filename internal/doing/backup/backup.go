@@ -1,5 +1,5 @@
-// Package backup is the archive format: one .tar.gz of plain YAML files, as
-// docs/formats.md describes it.
+// Package backup is the archive format: one .tar.gz of plain YAML files, perhaps
+// encrypted with age, as docs/formats.md describes it.
 package backup
 
 import (
@@ -37,6 +37,7 @@ type Header struct {
 	Action    string    `json:"action"`
 	Release   string    `json:"release,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
+	Groups    []string  `json:"groups,omitempty"`
 	// Round orders the archives of one command, which share the rest of their header.
 	Round int `json:"round,omitempty"`
 }
@@ -53,13 +54,14 @@ type Writer struct {
 	file    *os.File
 
 	mu      sync.Mutex
+	cipher  io.WriteCloser
 	zip     *gzip.Writer
 	tar     *tar.Writer
 	objects int
 }
 
-// Create starts an archive that only its owner can read.
-func Create(file string, header Header) (*Writer, error) {
+// Create starts an archive that only its owner can read. With recipients, it is encrypted on its way to the disk.
+func Create(file string, header Header, recipients ...Recipient) (*Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return nil, err
 	}
@@ -67,7 +69,12 @@ func Create(file string, header Header) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{path: file, created: header.Created, file: temp, zip: gzip.NewWriter(temp)}
+	w := &Writer{path: file, created: header.Created, file: temp}
+	if w.cipher, err = encrypting(temp, recipients); err != nil {
+		w.Discard()
+		return nil, err
+	}
+	w.zip = gzip.NewWriter(w.cipher)
 	w.tar = tar.NewWriter(w.zip)
 	header.Format = Format
 	if err := w.entry(headerName, manifest.Marshal(header)); err != nil {
@@ -117,7 +124,7 @@ func (w *Writer) entry(name, text string) error {
 // Commit puts the archive in place and returns its path. An earlier backup may
 // hold the only copy of something, so a name that is taken gets a number.
 func (w *Writer) Commit() (string, error) {
-	if err := errors.Join(w.entry(footerName, manifest.Marshal(footer{w.objects})), w.tar.Close(), w.zip.Close(), w.file.Sync(), w.file.Close()); err != nil {
+	if err := errors.Join(w.entry(footerName, manifest.Marshal(footer{w.objects})), w.tar.Close(), w.zip.Close(), w.cipher.Close(), w.file.Sync(), w.file.Close()); err != nil {
 		return "", err
 	}
 	for n := 1; ; n++ {
@@ -133,6 +140,9 @@ func (w *Writer) Commit() (string, error) {
 func numbered(file string, n int) string {
 	if n == 1 {
 		return file
+	}
+	if plain, encrypted := strings.CutSuffix(file, ageEnding); encrypted {
+		return numbered(plain, n) + ageEnding
 	}
 	ext := filepath.Ext(file)
 	if stem := file[:len(file)-len(ext)]; filepath.Ext(stem) == ".tar" {

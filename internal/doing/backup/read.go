@@ -23,7 +23,7 @@ const largestEntry = 32 << 20
 
 // Read streams an archive's objects to visit. Only a nil error says that the
 // archive was whole, so read it once before acting on any of it.
-func Read(file string, visit func(*unstructured.Unstructured) error) error {
+func Read(file string, visit func(*unstructured.Unstructured) error, identities ...Identity) error {
 	f, err := os.Open(file)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func Read(file string, visit func(*unstructured.Unstructured) error) error {
 	err = read(f, func(obj *unstructured.Unstructured) bool {
 		failure = visit(obj)
 		return failure == nil
-	})
+	}, identities...)
 	if err != nil {
 		return damaged(file, err)
 	}
@@ -42,7 +42,7 @@ func Read(file string, visit func(*unstructured.Unstructured) error) error {
 
 // ReadAll is Read for several archives, the newest first. Of an object that more
 // than one holds, it shows only the first copy.
-func ReadAll(files []string, visit func(*unstructured.Unstructured) error) error {
+func ReadAll(files []string, visit func(*unstructured.Unstructured) error, identities ...Identity) error {
 	seen := map[model.ObjectID]bool{}
 	for i, file := range files {
 		err := Read(file, func(obj *unstructured.Unstructured) error {
@@ -54,7 +54,7 @@ func ReadAll(files []string, visit func(*unstructured.Unstructured) error) error
 				seen[id] = true
 			}
 			return visit(obj)
-		})
+		}, identities...)
 		if err != nil {
 			return err
 		}
@@ -64,14 +64,14 @@ func ReadAll(files []string, visit func(*unstructured.Unstructured) error) error
 
 // Sort returns archives with the newest first, by what they say of themselves: a
 // shell lists NAME-2.tar.gz before NAME.tar.gz. Of two alike, the last is the newer.
-func Sort(files []string) ([]string, error) {
+func Sort(files []string, identities ...Identity) ([]string, error) {
 	headers := map[string]Header{}
 	for _, file := range files {
 		f, err := os.Open(file)
 		if err != nil {
 			return nil, err
 		}
-		headers[file], _, _, err = start(f)
+		headers[file], _, _, err = start(f, identities)
 		if err = errors.Join(err, f.Close()); err != nil {
 			return nil, damaged(file, err)
 		}
@@ -85,11 +85,17 @@ func Sort(files []string) ([]string, error) {
 }
 
 func damaged(file string, err error) error {
+	if errors.Is(err, errNoIdentity) || errors.Is(err, errWrongIdentity) {
+		return fmt.Errorf("%s: %w", file, err)
+	}
 	return fmt.Errorf("%s is not a whole refit backup: %w", file, err)
 }
 
 // start reads an archive's header.
-func start(r io.Reader) (header Header, zipped *gzip.Reader, archive *tar.Reader, err error) {
+func start(r io.Reader, identities []Identity) (header Header, zipped *gzip.Reader, archive *tar.Reader, err error) {
+	if r, err = decrypting(r, identities); err != nil {
+		return header, nil, nil, err
+	}
 	if zipped, err = gzip.NewReader(r); err != nil {
 		return header, nil, nil, err
 	}
@@ -103,8 +109,8 @@ func start(r io.Reader) (header Header, zipped *gzip.Reader, archive *tar.Reader
 	return header, zipped, archive, nil
 }
 
-func read(r io.Reader, yield func(*unstructured.Unstructured) bool) error {
-	_, zipped, archive, err := start(r)
+func read(r io.Reader, yield func(*unstructured.Unstructured) bool, identities ...Identity) error {
+	_, zipped, archive, err := start(r, identities)
 	if err != nil {
 		return err
 	}

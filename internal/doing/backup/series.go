@@ -20,6 +20,8 @@ type Series struct {
 	// File is where the first archive goes. If it is empty, the user's state folder is used.
 	File   string
 	Header Header
+	// Recipients, if there are any, alone can read the archives.
+	Recipients []Recipient
 
 	mu       sync.Mutex
 	archives []model.Archive
@@ -102,8 +104,11 @@ func (s *Series) Next() *Round {
 			if file, err = DefaultPath(header); err != nil {
 				return nil, err
 			}
+			if len(s.Recipients) > 0 {
+				file += ageEnding
+			}
 		}
-		r.opened, err = Create(file, header)
+		r.opened, err = Create(file, header, s.Recipients...)
 		return r.opened, err
 	})
 	return r
@@ -149,7 +154,7 @@ func (r *Round) Commit() (model.Archive, error) {
 	if err != nil {
 		return model.Archive{}, err
 	}
-	archive := model.Archive{Path: path, Objects: r.counts}
+	archive := model.Archive{Path: path, Objects: r.counts, Encrypted: len(s.Recipients) > 0}
 	s.archives = append(s.archives, archive)
 	s.hold(r.held)
 	return archive, nil

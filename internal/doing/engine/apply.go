@@ -87,7 +87,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	if err != nil {
 		return nil, err
 	}
-	target := s.target(ctx, s.Release)
+	target := s.target(ctx, history.Release)
 	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
 	command := planner.Apply
 	if s.Prepare {
@@ -132,6 +132,9 @@ func (s *session) histories(ctx context.Context, d Deployment) (history, from *m
 	if history, err = s.store.History(ctx, s.Release); err != nil {
 		return nil, nil, err
 	}
+	if !history.Living() {
+		history.Release = s.Release // wherever an uninstalled one had its objects
+	}
 	if d.From.Name != "" {
 		if from, err = s.store.History(ctx, d.From); err != nil {
 			return nil, nil, err
@@ -141,6 +144,8 @@ func (s *session) histories(ctx context.Context, d Deployment) (history, from *m
 		}
 		if !from.Living() {
 			from = nil // the move is over
+		} else if from.Release == history.Release {
+			return nil, nil, fmt.Errorf("--from names the release itself, whose records are in namespace %s", from.StorageNamespace)
 		}
 	}
 	failed := history.Living() && history.Latest().Info.Status == common.StatusFailed

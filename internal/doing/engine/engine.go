@@ -20,6 +20,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/observe"
 	"github.com/refit-k8s/refit/internal/doing/storage"
@@ -46,6 +47,8 @@ type Request struct {
 	Prepare     bool // in an Apply, do only what Helm cannot
 	NoUndo      bool
 	BackupFile  string
+	Recipients  []backup.Recipient // of the backups that are written
+	Identities  []backup.Identity  // for those that are read
 	Progress    func(model.Event)
 	// Confirm, unless it is nil, may refuse a plan that writes.
 	Confirm func(*model.Result) bool

@@ -109,14 +109,14 @@ func (s *session) approved(p *planned) bool {
 // runner returns one for a plan. Those of a run and its undo share their backups and their journal.
 func (s *session) runner(p *planned) *run.Runner {
 	if p.backups == nil {
-		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Header: backup.Header{
-			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace,
+		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Recipients: s.Recipients, Header: backup.Header{
+			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace, Groups: p.APIGroups,
 		}}
 	}
 	if p.journal == nil {
 		p.journal = run.NewJournal(p.Locks)
 	}
-	return &run.Runner{Store: s.store, Journal: p.journal, Gate: &gate.Gate{
+	return &run.Runner{Store: s.store, Identities: s.Identities, Journal: p.journal, Gate: &gate.Gate{
 		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
 		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}

@@ -29,7 +29,7 @@ func Rollback(ctx context.Context, req Request, revision int) (*model.Result, er
 		if !slices.ContainsFunc(history.Heads, func(h model.Head) bool { return h.Revision == wanted }) {
 			return nil, fmt.Errorf("release %s has no revision %d; `refit history` lists them", s.Release, wanted)
 		}
-		target, err := s.store.Get(ctx, s.Release, wanted)
+		target, err := s.store.Get(ctx, history.Stored(), wanted)
 		if err != nil {
 			return nil, err
 		}

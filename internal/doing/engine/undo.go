@@ -85,7 +85,7 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	if err := s.client.Discover(ctx); err != nil {
 		return nil, err
 	}
-	history, err := s.store.History(ctx, s.Release)
+	history, err := s.store.History(ctx, p.Record.Stored())
 	if err != nil {
 		return nil, err
 	}

@@ -136,7 +136,7 @@ func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
 		}
 		p.Progress.Waiting(subject, due.String())
 		if time.Since(since) > p.Timeout {
-			return false, fmt.Errorf("%s after %s. The operator is still installed; once it runs, run this again, or pass --allow finalizers", due, p.Timeout)
+			return false, fmt.Errorf("%s after %s. The CRDs are still there; once their operator runs, run this again, or pass --allow finalizers", due, p.Timeout)
 		}
 		if err := p.protect(ctx, all); err != nil {
 			return false, err

@@ -48,7 +48,7 @@ func (r recorder) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 	}
 	r.Journal.Opened = true
 	if step.New {
-		r.Journal.newest.Store(record.ID(), record.Version)
+		r.Journal.newest.Store(record.Stored(), record.Version)
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (r recorder) disown(ctx context.Context, step plan.Disown) error {
 	}
 	taken := func(id model.ObjectID) bool { return slices.Contains(step.IDs, id) }
 	for _, head := range history.Heads {
-		record, err := store.Get(ctx, step.Release, head.Revision)
+		record, err := store.Get(ctx, history.Stored(), head.Revision)
 		if err == nil {
 			err = release.ReadObjects([]*model.Record{record}, r.Catalog, nil)
 		}

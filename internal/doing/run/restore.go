@@ -40,7 +40,7 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 			})
 		}
 		return context.Cause(ctx)
-	})
+	}, r.Identities...)
 	return cmp.Or(group.Wait(), err)
 }
 

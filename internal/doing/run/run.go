@@ -14,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 	"github.com/refit-k8s/refit/internal/doing/storage"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
@@ -24,6 +25,8 @@ type Runner struct {
 	// Gate makes the writes. Its timeout bounds each step, each hook, and each object of a migration.
 	*gate.Gate
 	Store storage.Store
+	// Identities open the archives of a restore.
+	Identities []backup.Identity
 
 	Journal *Journal
 
@@ -145,6 +148,10 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
 	case plan.AwaitGone:
 		return waiter{r}.awaitGone(ctx, step)
+	case plan.AwaitGuard:
+		return waiter{r}.awaitGuard(ctx, step)
+	case plan.Unguard:
+		return r.unguard(ctx, step)
 	case plan.SaveSnapshot:
 		return recorder{r}.saveSnapshot(ctx, step)
 	case plan.DropSnapshots:

@@ -31,6 +31,8 @@ type Target struct {
 	// Lookup gives templates a way to read a cluster that serves the catalog.
 	// It is nil when there is no cluster.
 	Lookup func(*model.Catalog) engine.ClientProvider
+	// Sought, unless it is nil, is told of each lookup that has no cluster to read.
+	Sought func(kind, namespace, name string)
 	// SkipCRDs says that the CRDs of crds/ will not be installed.
 	SkipCRDs bool
 
@@ -155,7 +157,7 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 		return nil, err
 	}
 	if t.Lookup == nil {
-		return engine.Engine{EnableDNS: t.rendering.dns}.RenderWithContext(ctx, ch, top)
+		return t.rendering.offline(ctx, ch, top, t.Sought)
 	}
 	return t.rendering.withLookup(ctx, ch, top, foresight{t.Lookup(catalog), installed, t.Release.Namespace})
 }

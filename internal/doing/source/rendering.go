@@ -32,6 +32,18 @@ func (r rendering) notes(ch *chart.Chart, files map[string]string) string {
 	return strings.Join(slices.DeleteFunc(all, func(text string) bool { return text == "" }), "\n")
 }
 
+// offline renders as helm template does, where lookup finds nothing. sought may be nil.
+func (r rendering) offline(ctx context.Context, ch *chart.Chart, top common.Values, sought func(kind, namespace, name string)) (map[string]string, error) {
+	e := engine.Engine{EnableDNS: r.dns}
+	if sought != nil {
+		e.CustomTemplateFuncs = template.FuncMap{"lookup": func(_, kind, namespace, name string) map[string]any {
+			sought(kind, namespace, name)
+			return map[string]any{}
+		}}
+	}
+	return e.RenderWithContext(ctx, ch, top)
+}
+
 // withLookup renders for a cluster. Helm's engine takes a provider or DNS, and not both.
 func (r rendering) withLookup(ctx context.Context, ch *chart.Chart, top common.Values, cluster engine.ClientProvider) (map[string]string, error) {
 	if !r.dns {

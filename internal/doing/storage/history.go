@@ -36,12 +36,19 @@ func (s Store) Heads(ctx context.Context, id model.ReleaseID) ([]model.Head, err
 	return heads, nil
 }
 
+// selectorOf is not valid for a name that no record can carry.
+func selectorOf(id model.ReleaseID) (_ string, valid bool) {
+	set := labels.Set{"owner": "helm", "name": id.Name}
+	_, err := set.AsValidatedSelector()
+	return set.String(), err == nil
+}
+
 func (s Store) labelHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
-	selector, err := labels.ValidatedSelectorFromSet(labels.Set{"owner": "helm", "name": id.Name})
-	if err != nil {
-		return nil, nil //nolint:nilerr // no record can carry such a name
+	selector, valid := selectorOf(id)
+	if !valid {
+		return nil, nil
 	}
-	objects, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Namespace: id.Namespace, Labels: selector.String()})
+	objects, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Namespace: id.Namespace, Labels: selector})
 	var heads []model.Head
 	for _, o := range objects {
 		if revision, err := strconv.Atoi(o.Labels["version"]); err == nil {
@@ -66,13 +73,13 @@ func (s Store) sqlHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, 
 	return heads, unlessGone(err)
 }
 
-// History reads the records of a release whose objects may exist.
-func (s Store) History(ctx context.Context, id model.ReleaseID) (*model.History, error) {
+// stored reads those of the records under a name whose objects may exist.
+func (s Store) stored(ctx context.Context, id model.ReleaseID) (*model.History, error) {
 	heads, err := s.Heads(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	h := &model.History{Release: id, Heads: heads}
+	h := &model.History{Release: id, StorageNamespace: id.Namespace, Heads: heads}
 	for _, head := range slices.Backward(heads) {
 		ended := head.Status == common.StatusUninstalled
 		if ended && len(h.Current) > 0 {
@@ -86,6 +93,9 @@ func (s Store) History(ctx context.Context, id model.ReleaseID) (*model.History,
 		if ended || head.Status == common.StatusDeployed || head.Status == common.StatusSuperseded {
 			break
 		}
+	}
+	if h.Latest() != nil {
+		h.Release.Namespace = h.Latest().Namespace
 	}
 	return h, nil
 }

@@ -2,6 +2,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,7 @@ func (s Store) Get(ctx context.Context, id model.ReleaseID, revision int) (recor
 	if err != nil {
 		return nil, fmt.Errorf("reading revision %d of release %s: %w", revision, id, err)
 	}
+	record.StorageNamespace, record.Namespace = id.Namespace, cmp.Or(record.Namespace, id.Namespace)
 	return record, nil
 }
 
@@ -86,7 +88,7 @@ func (s Store) Create(ctx context.Context, record *model.Record) error {
 		return err
 	}
 	// A first attempt may have landed though its reply was lost.
-	stored, err := s.Get(ctx, record.ID(), record.Version)
+	stored, err := s.Get(ctx, record.Stored(), record.Version)
 	if err == nil && !stored.Info.LastDeployed.Equal(record.Info.LastDeployed) {
 		return fmt.Errorf("another run has just written revision %d of release %s", record.Version, record.ID())
 	}
@@ -101,7 +103,7 @@ func (s Store) Update(ctx context.Context, record *model.Record) error {
 func (s Store) save(ctx context.Context, record *model.Record, write func(*helmstorage.Storage, helmrelease.Releaser) error) error {
 	stored := release.ToHelm(record)
 	if s.Kind != model.Secret {
-		return s.use(ctx, record.Namespace, func(st *helmstorage.Storage) error { return write(st, stored) })
+		return s.use(ctx, record.Stored().Namespace, func(st *helmstorage.Storage) error { return write(st, stored) })
 	}
 	data, err := release.Encode(stored, corev1.MaxSecretSize)
 	if err != nil {
@@ -109,7 +111,7 @@ func (s Store) save(ctx context.Context, record *model.Record, write func(*helms
 	}
 	// Helm's driver gets only what it names and labels the Secret by.
 	head := &helm.Release{Name: stored.Name, Namespace: stored.Namespace, Version: stored.Version, Info: stored.Info, Labels: stored.Labels}
-	secrets := driver.NewSecrets(encodedSecrets{s.client.Typed.CoreV1().Secrets(record.Namespace), data})
+	secrets := driver.NewSecrets(encodedSecrets{s.client.Typed.CoreV1().Secrets(record.Stored().Namespace), data})
 	return s.client.Do(ctx, func() error { return write(helmstorage.Init(secrets), head) })
 }
 

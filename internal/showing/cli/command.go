@@ -24,7 +24,7 @@ import (
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
-		newBackup(), newRestore(), newDoctor(),
+		newBackup(), newRestore(), newDoctor(), newGuard(), newPurge(),
 	}
 }
 

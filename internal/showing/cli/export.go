@@ -24,10 +24,10 @@ touches no file that refit did not write.`,
 		// Without an action, cobra would answer a misspelt export with help and success.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return fmt.Errorf("usage: %s crds|chart|flux|argocd ...; see `%[1]s --help`", cmd.CommandPath())
+			return fmt.Errorf("usage: %s crds|chart|flux|argocd|guard ...; see `%[1]s --help`", cmd.CommandPath())
 		},
 	}
-	cmd.AddCommand(newExportCRDs(), newExportChart(), newExportFlux(), newExportArgoCD())
+	cmd.AddCommand(newExportCRDs(), newExportChart(), newExportFlux(), newExportArgoCD(), newExportGuard())
 	return cmd
 }
 
@@ -75,16 +75,21 @@ func (e *exporter) run(toStdout bool, do func(args []string) (*export.Result, er
 		if err != nil {
 			return err
 		}
-		for _, remark := range result.Remarks {
-			fmt.Fprintln(e.ErrOrStderr(), report.Plain(remark.String()))
-		}
-		if e.out == "" {
-			_, err = e.OutOrStdout().Write(result.Stream())
-			return err
-		}
-		return e.write(result)
+		return e.deliver(result)
 	}
 	return e.Command
+}
+
+// deliver prints an export, or writes it to --out.
+func (e *exporter) deliver(result *export.Result) error {
+	for _, remark := range result.Remarks {
+		fmt.Fprintln(e.ErrOrStderr(), report.Plain(remark.String()))
+	}
+	if e.out == "" {
+		_, err := e.OutOrStdout().Write(result.Stream())
+		return err
+	}
+	return e.write(result)
 }
 
 func (e *exporter) write(result *export.Result) error {

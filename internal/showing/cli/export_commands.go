@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit/internal/showing/export"
@@ -85,6 +87,27 @@ off, and a folder for your own custom resources.`,
 	f.StringVar(&opts.GitRevision, "git-revision", "HEAD", "the branch, tag or commit to follow")
 	f.StringVar(&opts.Project, "project", "default", "the Applications' project")
 	return e.delivering(&opts.Place, func() (*export.Result, error) { return export.ArgoCD(e.Context(), e.req, opts) })
+}
+
+func newExportGuard() *cobra.Command {
+	e := &exporter{Command: &cobra.Command{
+		Use:   "guard GROUP...",
+		Short: "Write the policies of refit guard as plain manifests",
+		Long: `Print the ValidatingAdmissionPolicies and bindings that refit guard would apply or,
+with --out, write a file for each API group and a kustomization. They need
+Kubernetes 1.30, and are marked so that Flux, Argo CD and Helm never prune them.`,
+		Example: "  refit export guard cert-manager.io --out clusters/prod/guard",
+		Args:    takes(1, math.MaxInt),
+	}}
+	e.Flags().StringVar(&e.out, "out", "", "the folder to write to")
+	e.RunE = func(_ *cobra.Command, groups []string) error {
+		result, err := export.Guard(groups)
+		if err != nil {
+			return err
+		}
+		return e.deliver(result)
+	}
+	return e.Command
 }
 
 // delivering is run for the exports that a GitOps engine reads from Git.

@@ -30,7 +30,12 @@ func (c *command) writeFlags() {
 	f := c.Flags()
 	f.StringVar(&c.opts.BackupFile, "backup", "", "write the backup, if one is needed, to this file in place of the state folder")
 	f.BoolVar(&c.opts.NoBackup, "no-backup", false, "write no backup")
+	c.encryptFlag()
 	c.dryRunFlag()
+}
+
+func (c *command) encryptFlag() {
+	c.Flags().StringArrayVar(&c.opts.EncryptTo, "encrypt-to", nil, "encrypt backups to this public key of age or SSH (default $REFIT_ENCRYPT_TO)")
 }
 
 func (c *command) dryRunFlag() {

@@ -34,12 +34,15 @@ func ArgoCD(ctx context.Context, req Request, opts ArgoOptions) (*Result, error)
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	d, err := deliver(ctx, req, opts.Place)
+	d, err := deliver(ctx, req, opts.Place, neverPrune)
 	if err != nil {
 		return nil, err
 	}
 	a := argo{d, opts}
 	a.leaveStuck()
+	if err := a.warnOfUnsteady(ctx); err != nil {
+		return nil, err
+	}
 	guardFromArgo(d.crds)
 	files := d.files()
 	files.put(".", Files{"applications.yaml": documents(a.applications()...)}.kustomized())
@@ -59,7 +62,7 @@ func (o ArgoOptions) check() error {
 	return checkLabel("--project", o.Project)
 }
 
-// guardFromArgo keeps a CRD safe also in an Application that the user writes.
+// guardFromArgo keeps a CRD or a Namespace safe also in an Application that the user writes.
 func guardFromArgo(crds []*unstructured.Unstructured) {
 	for _, body := range crds {
 		options := []string{argoServerSide, "Prune=false", "Delete=false"}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -26,11 +27,11 @@ func CRDs(ctx context.Context, req Request) (*Result, error) {
 	return &Result{Title: "crds", Files: filesOf(crds).kustomized(), Remarks: in.Remarks}, nil
 }
 
-// Stream joins the result of CRDs into one YAML stream.
+// Stream joins the result of CRDs or Guard into one YAML stream.
 func (r *Result) Stream() (out []byte) {
 	for _, name := range r.Files.names() {
 		if name != kustomizationFile {
-			out = append(append(out, "---\n"...), r.Files[name]...)
+			out = append(append(out, "---\n"...), bytes.TrimPrefix(r.Files[name], []byte("---\n"))...)
 		}
 	}
 	return out
@@ -45,6 +46,9 @@ func onlyCRDs(ctx context.Context, req Request) (*input, []*unstructured.Unstruc
 	r, err := in.renderWithCRDs(ctx)
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(crdsOf(r.Rendered)) == 0 {
+		return nil, nil, errNoCRDs
 	}
 	crds, err := in.exportable(r)
 	if err == nil && in.source.IsChart() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
@@ -44,7 +45,9 @@ func Flux(ctx context.Context, req Request, opts FluxOptions) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	guardFromFlux(f.crds)
+	f.precedeOwnNamespace()
+	guardFromFlux(slices.Concat(f.crds, f.namespaces))
+	f.chartDir = pinnedDir(f.chart)
 	files := f.files()
 	if f.hasRelease() {
 		files.put(releaseDir, f.release().kustomized())
@@ -89,13 +92,20 @@ func newFlux(ctx context.Context, req Request, opts FluxOptions) (f flux, err er
 	if err := checkLabel("--git-source", f.git.Name); err != nil {
 		return f, err
 	}
-	if f.delivery, err = deliver(ctx, req, place); err == nil && f.replaced != nil {
+	if f.delivery, err = deliver(ctx, req, place, applyFirst); err == nil && f.replaced != nil {
 		err = f.keepChartName()
 	}
 	return f, err
 }
 
-// guardFromFlux keeps Flux from deleting the CRDs, and from reading ${...} in their descriptions.
+// pinnedDir names the folder of a copied chart after its contents. helm-controller
+// acts on a changed chart at once, whatever dependsOn says. This way it finds the
+// new one only through the new HelmRelease, which is applied after the CRDs.
+func pinnedDir(chart Files) string {
+	return chartDir + "-" + digest(listingOf(&Result{Files: chart}))[:10]
+}
+
+// guardFromFlux keeps Flux from deleting CRDs or Namespaces, and from reading ${...} in their descriptions.
 func guardFromFlux(crds []*unstructured.Unstructured) {
 	for _, body := range crds {
 		manifest.Annotate(body, fluxSubstitute, "disabled")
@@ -120,7 +130,10 @@ func (f flux) stages() []object[kustomizationSpec] {
 	for _, body := range f.crds {
 		crds.Spec.HealthChecks = append(crds.Spec.HealthChecks, reference{APIVersion: body.GetAPIVersion(), Kind: body.GetKind(), Name: body.GetName()})
 	}
-	stages := []object[kustomizationSpec]{crds}
+	var stages []object[kustomizationSpec]
+	if len(f.crds)+len(f.namespaces) > 0 {
+		stages = append(stages, crds)
+	}
 	if f.hasRelease() {
 		stages = append(stages, f.stage("", releaseDir))
 	}
@@ -154,7 +167,7 @@ func (f flux) release() Files {
 	switch r := f.remote; {
 	case r == nil:
 		// By default Flux would overlook a changed chart whose version is the same.
-		release.Spec.Chart = &chartTemplate{chartSpec{Chart: "./" + f.dir(chartDir), SourceRef: f.git, ReconcileStrategy: "Revision"}}
+		release.Spec.Chart = &chartTemplate{chartSpec{Chart: "./" + f.dir(f.chartDir), SourceRef: f.git, ReconcileStrategy: "Revision"}}
 	case r.isOCI():
 		source := f.chartSource("OCIRepository")
 		source.Spec.URL, source.Spec.Insecure = r.url+"/"+path.Base(r.name), r.plainHTTP

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
 	"github.com/refit-k8s/refit/internal/showing/redact"
@@ -58,18 +59,22 @@ type object[Spec any] struct {
 type delivery struct {
 	*input
 	Place
-	crds []*unstructured.Unstructured
+	rendering rendering
+	crds      []*unstructured.Unstructured
+	// namespaces are those that are applied with the CRDs.
+	namespaces []*unstructured.Unstructured
 
 	// chart holds the files of a chart that goes into the export. If it is nil
 	// and remote is too, the source has nothing but CRDs.
-	chart  Files
-	remote *remote
+	chart    Files
+	chartDir string
+	remote   *remote
 	// values turn the chart's CRDs off, all but the stuck ones.
 	values map[string]any
 	stuck  []model.Object
 }
 
-func deliver(ctx context.Context, req Request, place Place) (*delivery, error) {
+func deliver(ctx context.Context, req Request, place Place, namespace namespaceRule) (*delivery, error) {
 	place.Name = cmp.Or(place.Name, strings.ReplaceAll(req.Release.Name, ".", "-"))
 	if err := checkDelivery(req, place); err != nil {
 		return nil, err
@@ -82,12 +87,15 @@ func deliver(ctx context.Context, req Request, place Place) (*delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &delivery{input: in, Place: place}
+	d := &delivery{input: in, Place: place, rendering: r, chartDir: chartDir}
 	if d.crds, err = in.exportable(r); err != nil {
 		return nil, err
 	}
+	if len(d.crds) == 0 {
+		d.note("The source holds no CRDs, and refit found no value that turns some on. The export has none.")
+	}
 	if !in.source.IsChart() {
-		d.wrap(r.Rendered)
+		d.wrap(r.Rendered, namespace)
 		return d, nil
 	}
 	if d.values, d.stuck, err = in.switchOff(ctx, r); err != nil {
@@ -126,10 +134,14 @@ func (d *delivery) hasRelease() bool { return d.chart != nil || d.remote != nil 
 // files returns what both engines' exports hold.
 func (d *delivery) files() Files {
 	files := Files{path.Join(resourcesDir, "README.md"): []byte(resourcesReadme)}
-	if len(d.crds) > 0 {
-		files.put(crdsDir, filesOf(d.crds).kustomized())
+	first := filesOf(d.crds)
+	for _, body := range d.namespaces {
+		first[fileName("namespace-"+body.GetName())] = encode(body.Object)
 	}
-	files.put(chartDir, d.chart)
+	if len(first) > 0 {
+		files.put(crdsDir, first.kustomized())
+	}
+	files.put(d.chartDir, d.chart)
 	return files
 }
 
@@ -148,10 +160,15 @@ func copyOf(ch *chart.Chart) Files {
 
 // wrap makes a chart of all but the CRDs of plain manifests, so that their
 // hooks run and the release is a Helm release, as under refit apply.
-func (d *delivery) wrap(r *model.Rendered) {
+func (d *delivery) wrap(r *model.Rendered, namespace namespaceRule) {
 	plain := Files{}
 	var secrets []string
 	for _, o := range slices.DeleteFunc(contents(r), isCRD) {
+		if model.Is(o.ID, model.Namespace) {
+			if o.Body = namespace(d, manifest.CopyMetadata(o.Body)); o.Body == nil {
+				continue
+			}
+		}
 		name := fileName(safeName(o.ID.Kind + "-" + cmp.Or(o.ID.Name, o.Body.GetGenerateName())))
 		plain[name] = append(plain[name], documents(o.Body.Object)...)
 		if model.Is(o.ID, model.Secret) && (o.Body.Object["data"] != nil || o.Body.Object["stringData"] != nil) {

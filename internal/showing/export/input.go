@@ -136,9 +136,6 @@ func (in *input) renderWithCRDs(ctx context.Context) (rendering, error) {
 			return rendering{}, err
 		}
 	}
-	if len(crdsOf(r.Rendered)) == 0 {
-		return rendering{}, errNoCRDs
-	}
 	for _, f := range r.Findings {
 		if model.Is(f.Object, model.CRD) {
 			in.warn("%s: %s", f.Object.Name, f.Message)

@@ -34,7 +34,9 @@ func exportedIn(read func(name string) []byte) *exported {
 	}
 	var copied struct{ Name string }
 	var registry object[sourceSpec]
-	_ = yaml.Unmarshal(read(path.Join(chartDir, "Chart.yaml")), &copied)
+	if chart := all[0].Spec.Chart; chart != nil && chart.Spec.SourceRef.Kind == "GitRepository" {
+		_ = yaml.Unmarshal(read(path.Join(path.Base(chart.Spec.Chart), "Chart.yaml")), &copied)
+	}
 	_ = yaml.Unmarshal(read(path.Join(releaseDir, sourceFile)), &registry)
 	_, pushed := path.Split(registry.Spec.URL)
 	id := all[0].identity()

@@ -16,6 +16,9 @@ func markdown(r *model.Result) string {
 	if len(r.Operators) > 0 {
 		sections = append(sections, markdownOperators(r.Operators))
 	}
+	if len(r.Guards) > 0 {
+		sections = append(sections, markdownGuards(r.Guards))
+	}
 	if r.Error != "" {
 		sections = append(sections, fenced("text", r.Error))
 	}

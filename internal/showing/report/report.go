@@ -68,6 +68,9 @@ var pastTense = map[string]string{
 
 // headline is the one line that says how a command ended.
 func headline(r *model.Result) string {
+	if line := groupHeadline(r); line != "" {
+		return line
+	}
 	subject := map[string]string{"migrate": "stored objects", "restore": "the backup", "repair": "CRDs and releases"}[r.Action]
 	if r.Release != "" {
 		subject = "release " + r.Namespace + "/" + r.Release
@@ -149,7 +152,7 @@ func contents(archive model.Archive) string {
 		name, _, _ := strings.Cut(kind, ".")
 		counts = append(counts, model.Count(archive.Objects[kind], name))
 	}
-	return "It holds " + cmp.Or(strings.Join(counts, ", "), "nothing") + "."
+	return map[bool]string{false: "It holds ", true: "It is encrypted, and holds "}[archive.Encrypted] + cmp.Or(strings.Join(counts, ", "), "nothing") + "."
 }
 
 // listsChanges reports whether the planned changes are what happened, or what would.

@@ -42,6 +42,9 @@ func text(r *model.Result, paint paint) string {
 	if len(r.Operators) > 0 {
 		sections = append(sections, textOperators(r.Operators))
 	}
+	if len(r.Guards) > 0 {
+		sections = append(sections, textGuards(r.Guards))
+	}
 	for _, group := range grouped(r.Findings) {
 		sections = append(sections, textFinding(group, paint))
 	}

@@ -30,21 +30,29 @@ func (p *Provider) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.Cre
 		return &rpc.CreateResponse{Properties: outputs}, c.public(err)
 	}
 	now, err := c.deploy(ctx, nil)
+	outputs, err := c.outcome(now, req.GetProperties(), err)
+	if err != nil {
+		return nil, err
+	}
+	return &rpc.CreateResponse{Id: now.id(c.in), Properties: outputs}, nil
+}
+
+// outcome returns a run's outputs. Where a failed run has a state, the error carries it as
+// a partial one: Pulumi saves that, and updates the resource next time whatever the program says.
+func (c *call) outcome(now *state, inputs *structpb.Struct, err error) (*structpb.Struct, error) {
 	if now == nil {
 		return nil, c.public(err)
 	}
 	outputs, encodeErr := now.outputs(c.in)
 	if err = c.public(errors.Join(err, encodeErr)); err != nil {
-		// The release stays in the stack, for the next update or a destroy.
 		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
-			Id: now.id(c.in), Properties: outputs, Inputs: req.GetProperties(), Reasons: []string{err.Error()},
+			Id: now.id(c.in), Properties: outputs, Inputs: inputs, Reasons: []string{err.Error()},
 		})
 	}
-	return &rpc.CreateResponse{Id: now.id(c.in), Properties: outputs}, nil
+	return outputs, nil
 }
 
-// Update upgrades or moves a release. After a failure the stack keeps the old
-// inputs, so the next update tries the same change again.
+// Update upgrades or moves a release. One that is blocked leaves the stack as it was.
 func (p *Provider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
 	ctx, done := p.bound(ctx, req.GetTimeout())
 	defer done()
@@ -61,16 +69,17 @@ func (p *Provider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.Upd
 		return &rpc.UpdateResponse{Properties: outputs}, c.public(err)
 	}
 	now, err := c.deploy(ctx, &old)
+	outputs, err := c.outcome(now, req.GetNews(), err)
 	if err != nil {
-		return nil, c.public(err)
+		return nil, err
 	}
-	outputs, err := now.outputs(c.in)
-	return &rpc.UpdateResponse{Properties: outputs}, err
+	return &rpc.UpdateResponse{Properties: outputs}, nil
 }
 
 func (c *call) preview(ctx context.Context, old *state) (*structpb.Struct, error) {
 	if c.in.props.ContainsUnknowns() {
 		c.log(diag.Info, "Some inputs are not known yet, so the checks wait for the update.")
+		c.provider.coming.Store(anyGroup, true)
 		return previewOutputs(c.in)
 	}
 	_, plan, err := c.plan(ctx, old)
@@ -81,7 +90,7 @@ func (c *call) preview(ctx context.Context, old *state) (*structpb.Struct, error
 	if err := c.report(findings); err != nil {
 		return nil, err
 	}
-	c.provider.expect(plan.CRDs)
+	c.provider.expect(plan)
 	c.log(diag.Info, summary(plan))
 	return previewOutputs(c.in)
 }
@@ -126,7 +135,7 @@ func dropped(old, next map[string]any) []string {
 }
 
 // deploy returns a state, also with an error, whenever the release has come to
-// carry the resource's identity.
+// carry the resource's identity, and whenever an update's run has begun.
 func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 	// The plan comes first because refit itself would go on with shared CRDs, and
 	// the preview may have been skipped.
@@ -142,15 +151,26 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 	if err = c.conclude(result, err); result == nil || result.Status == refit.Blocked {
 		return nil, err
 	}
-	release, getErr := c.get(context.WithoutCancel(ctx), c.in.at)
+	ctx = context.WithoutCancel(ctx)
+	if err != nil && old != nil {
+		// Until a move has dropped the old records, the resource is still that release.
+		if release, getErr := c.get(ctx, old.at); getErr != nil {
+			return old, err
+		} else if c.holds(old, release) {
+			now := stateOf(release)
+			now.from, now.digest = old.from, old.digest
+			return &now, err
+		}
+	}
+	release, getErr := c.get(ctx, c.in.at)
 	if getErr != nil {
-		return nil, errors.Join(err, fmt.Errorf("reading the release after the run: %w", getErr))
+		return old, errors.Join(err, fmt.Errorf("reading the release after the run: %w", getErr))
 	}
 	if release == nil || release.Labels[identityLabel] != opts.Labels[identityLabel] {
 		if err == nil {
 			err = fmt.Errorf("somebody else took or removed release %s during the run", c.in.at)
 		}
-		return nil, err
+		return old, err
 	}
 	now := stateOf(release)
 	if err == nil {

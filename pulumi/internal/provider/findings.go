@@ -16,6 +16,9 @@ const (
 	crdShared        = "crd-shared"
 	namespaceMissing = "namespace-missing"
 	apiVersion       = "api-version"
+	rejected         = "rejected"
+	immutableField   = "immutable-field"
+	unknownField     = "unknown-field"
 )
 
 // blockSharing makes a blocker of each CRD that another owner holds. That owner
@@ -37,28 +40,6 @@ func coreAllowances(allow []string) []string {
 	return slices.DeleteFunc(slices.Clone(allow), func(entry string) bool {
 		return entry == crdShared || strings.HasPrefix(entry, crdShared+"=")
 	})
-}
-
-// expect notes CRDs that will exist by the time later resources are made.
-func (p *Provider) expect(crds []string) {
-	for _, name := range crds {
-		_, group, _ := strings.Cut(name, ".")
-		p.coming.Store(group, true)
-	}
-}
-
-// deferToUpdate makes warnings of the blockers that an earlier resource may yet
-// remove. A preview creates nothing, so such a program could never pass one.
-func (p *Provider) deferToUpdate(findings []refit.Finding) []refit.Finding {
-	out := slices.Clone(findings)
-	for i, f := range out {
-		_, coming := p.coming.Load(f.Object.Group)
-		if f.Severity == refit.Blocker && (f.Check == namespaceMissing || f.Check == apiVersion && coming) {
-			out[i].Severity = refit.Warning
-			out[i].Message += " The update is blocked unless an earlier resource provides it."
-		}
-	}
-	return out
 }
 
 func blocked(findings []refit.Finding) bool {

@@ -37,7 +37,7 @@ type Provider struct {
 
 	// declared maps each release of the program to the URN that names it.
 	declared sync.Map
-	// coming holds the API groups of the CRDs that this preview has planned so far.
+	// coming holds the API groups of the CRDs that this preview has so far planned to write.
 	coming sync.Map
 }
 

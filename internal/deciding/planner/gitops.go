@@ -1,0 +1,44 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+)
+
+// checkGitOps blocks a run over a release that Flux or Argo CD manages. It
+// changes no object's fate, so the other passes still report what they find.
+func checkGitOps(e env, objs objects, leaving []removal, live facts.Objects) {
+	for _, h := range []*model.History{e.History, e.From} {
+		if h == nil {
+			continue
+		}
+		if stored := h.Stored(); stored != h.Release {
+			e.Add(check.StorageNamespace.Note(whole, fmt.Sprintf("Release %s keeps its records in namespace %s, where Helm finds it. Both stay where they are.", h.Release, stored.Namespace)))
+		}
+		if manager := managerOf(h, objs, leaving, live); manager != "" {
+			e.Add(check.GitOpsManaged.Block(whole, fmt.Sprintf("%s manages release %s, and would reverse this run or fail over it.", manager, h.Release),
+				"make the change in Git. To write all the same, stop that tool first and {option}.", check.GitOpsManaged.Allow()))
+		}
+	}
+}
+
+// managerOf passes over an object that has left the release for such a tool, unless it is a workload.
+func managerOf(h *model.History, objs objects, leaving []removal, live facts.Objects) string {
+	manager := release.HelmReleaseOf(h)
+	for _, o := range objs.manifest() {
+		if o.write.Live != nil && !o.leftAlone() && holds(h, o) {
+			manager = cmp.Or(manager, release.GitOps(o.write.Live))
+		}
+	}
+	for _, r := range leaving {
+		if obj := live[r.id].Value; obj != nil && model.RollsPods(r.id) && release.Marked(obj) == h.Release {
+			manager = cmp.Or(manager, release.GitOps(obj))
+		}
+	}
+	return manager
+}

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+)
+
+// Guard has the API server refuse to delete the CRDs of some API groups. Without any it lists the guards.
+func Guard(ctx context.Context, req Request, groups []string) (*model.Result, error) {
+	if len(groups) == 0 {
+		return withoutRelease(ctx, req, planner.Guards)
+	}
+	return withGroups(ctx, req, groups, planner.Guard)
+}
+
+// Unguard lifts the guards of some API groups.
+func Unguard(ctx context.Context, req Request, groups []string) (*model.Result, error) {
+	return withGroups(ctx, req, groups, planner.Unguard)
+}
+
+// BackupGroups is Backup for the CRDs of some API groups.
+func BackupGroups(ctx context.Context, req Request, groups []string) (*model.Result, error) {
+	return archiving(req, func() (*model.Result, error) {
+		return withGroups(ctx, req, groups, func(in planner.Input, groups []string) *plan.Plan {
+			return planner.BackupGroups(in, groups, req.Release.Namespace)
+		})
+	})
+}
+
+// Purge deletes the CRDs of some API groups with all their objects, after a backup.
+func Purge(ctx context.Context, req Request, groups []string) (*model.Result, error) {
+	return withGroups(ctx, req, groups, func(in planner.Input, groups []string) *plan.Plan {
+		return planner.PurgeGroups(in, groups, req.Release.Namespace)
+	})
+}
+
+func withGroups(ctx context.Context, req Request, names []string, command func(planner.Input, []string) *plan.Plan) (*model.Result, error) {
+	groups, err := model.Groups(names)
+	if err != nil {
+		return nil, err
+	}
+	return withoutRelease(ctx, req, func(in planner.Input) *plan.Plan { return command(in, groups) })
+}
+
+func withoutRelease(ctx context.Context, req Request, command func(planner.Input) *plan.Plan) (*model.Result, error) {
+	s, err := connect(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
+		return s.plan(ctx, &model.History{}, nil, &model.Rendered{}, command)
+	})
+}
