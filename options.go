@@ -32,6 +32,9 @@ type Options struct {
 	NoWait bool
 	// WaitForJobs also waits until the release's Jobs have finished.
 	WaitForJobs bool
+	// WaitForResources also waits for custom resources, APIServices, PVCs and load
+	// balancers. Otherwise those that are not ready are findings.
+	WaitForResources bool
 	// NoUndo leaves a failed run as it is.
 	NoUndo  bool
 	NoHooks bool

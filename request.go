@@ -47,7 +47,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		DryRun: o.DryRun, Diff: o.Diff, DiffContext: ptr.Deref(o.DiffContext, 3), NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
 		Options: planner.Options{
 			NoHooks: o.NoHooks, Wait: !o.NoWait, WaitForJobs: o.WaitForJobs, NoBackup: o.NoBackup, Allow: allow, Description: o.Description,
-			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)),
+			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)), WaitForResources: o.WaitForResources,
 		},
 	}
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
@@ -44,12 +45,48 @@ func TestSecretsFollowOnlyAControllerWhoseHomeMoves(t *testing.T) {
 			Body: object(t, "kind: Deployment\nspec: {template: {spec: {containers: [{args: ['--cluster-resource-namespace="+home+"']}]}}}"),
 		}}
 	}
-	from, to := model.ReleaseID{Namespace: "a"}, model.ReleaseID{Namespace: "b"}
-	if got := Relocations(from, to, controller("a", "$(POD_NAMESPACE)"), controller("b", "$(POD_NAMESPACE)")); len(got) != 1 || got[0].From != "a" || got[0].To != "b" {
+	to := model.ReleaseID{Namespace: "b"}
+	record := func(objects []model.Object) *model.Record {
+		return &model.Record{Release: &helm.Release{Namespace: "a"}, Objects: objects}
+	}
+	if got := Relocations(record(controller("a", "$(POD_NAMESPACE)")), to, controller("b", "$(POD_NAMESPACE)")); len(got) != 1 || got[0].From != "a" || got[0].To != "b" {
 		t.Errorf("got %v", got)
 	}
-	if got := slices.Concat(Relocations(from, to, controller("a", "fixed"), controller("b", "fixed")), Relocations(from, to, nil, nil)); len(got) != 0 {
+	if got := Relocations(nil, to, controller("b", "fixed")); len(got) != 1 || got[0].From != "" || got[0].To != "fixed" {
+		t.Errorf("an install got %v", got)
+	}
+	crd := object(t, "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: issuers.cert-manager.io}")
+	crds := []model.Object{{ID: model.IDOf(crd), Body: crd}}
+	if got := slices.Concat(Relocations(record(controller("a", "fixed")), to, controller("b", "fixed")), Relocations(record(nil), to, nil), Relocations(record(crds), to, crds)); len(got) != 0 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestNeedsFollowTheChainOfIssuers(t *testing.T) {
+	var objects []*unstructured.Unstructured
+	for _, text := range []string{
+		"kind: ClusterIssuer\nmetadata: {name: ca}\nspec: {ca: {secretName: middle-key}}",
+		"kind: ClusterIssuer\nmetadata: {name: twin}\nspec: {ca: {secretName: middle-key}}",
+		"kind: ClusterIssuer\nmetadata: {name: cloud}\nspec: {ca: {secretName: cloud-key}}",
+		"kind: ClusterIssuer\nmetadata: {name: vault}\nspec: {vault: {auth: {kubernetes: {serviceAccountRef: {name: login}}}}}",
+		"kind: Certificate\nmetadata: {name: middle, namespace: a}\nspec: {secretName: middle-key, issuerRef: {name: root}}",
+		"kind: Issuer\nmetadata: {name: root, namespace: a}\nspec: {ca: {secretName: root-key}}",
+		"kind: Certificate\nmetadata: {name: root, namespace: a}\nspec: {secretName: root-key, issuerRef: {name: ca, kind: ClusterIssuer}}",
+		"kind: Certificate\nmetadata: {name: cloud, namespace: a}\nspec: {secretName: cloud-key, issuerRef: {name: pool, kind: PoolIssuer, group: example.com}}",
+		"kind: Certificate\nmetadata: {name: leaf, namespace: a}\nspec: {secretName: leaf-key, issuerRef: {name: root}}",
+	} {
+		objects = append(objects, object(t, "apiVersion: cert-manager.io/v1\n"+text))
+	}
+	var got []string
+	for _, need := range certManagerNeeds(objects) {
+		got = append(got, fmt.Sprint(need.In(""), " ", need.Copy))
+	}
+	want := []string{
+		"Secret middle-key true", "Certificate middle true", "Issuer root true", "Secret root-key true", "Certificate root true",
+		"Secret cloud-key true", "Certificate cloud true", "PoolIssuer pool false", "ServiceAccount login false",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 

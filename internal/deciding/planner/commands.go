@@ -59,10 +59,8 @@ func deploy(e env, events events) outline {
 		o.handBack = handBackCRDs(e, past, objs)
 	}
 	checkRetention(e, o.objects)
-	checkEmptyPVCs(e, o.objects)
 	checkChart(e, o.pruning)
-	o.copies = copySecrets(e, o)
-	return o
+	return moveOver(e, o)
 }
 
 // foresee finds out what writing the objects would do.

@@ -40,6 +40,8 @@ type Options struct {
 	KeepHistory     bool                       // in an Uninstall
 	Cascade         metav1.DeletionPropagation // in an Uninstall; empty for the background
 	AssumeComing    bool                       // a missing namespace or custom kind only warns; the plan must not run
+
+	WaitForResources bool
 }
 
 // Input is what a plan starts from.

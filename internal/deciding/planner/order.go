@@ -39,9 +39,11 @@ func locks(e env) (all []plan.Lock) {
 // revise lays out an apply or a rollback. One that changes nothing only waits, and tidies what a stopped run left.
 func revise(e env, o outline, record *model.Record, events events, labels recordLabels) *plan.Plan {
 	p := planOf(e, o)
-	if !changes(e, o, record) {
-		p.Stages = plan.Do("", awaitUnready(e, o.objects)...)
-		p.Commit = tidyStages(e, e.History.Deployed().Version)
+	changing := changes(e, o, record)
+	awaitResources, reportResources := resourceStages(e, o, changing)
+	if !changing {
+		p.Stages = append(plan.Do("", awaitUnready(e, o.objects)...), awaitResources...)
+		p.Commit = append(tidyStages(e, e.History.Deployed().Version), reportResources...)
 		return p
 	}
 	noteLeftTemplates(e, o.objects)
@@ -50,20 +52,18 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 	p.Snapshot = takeSnapshot(e, o)
 	record, save := saving(e, record, p.Snapshot)
 	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
-	var copies []plan.Step
-	for _, secret := range o.copies {
-		copies = append(copies, plan.Create(secret, "copied from the old namespace"))
-	}
 	p.Stages = slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
 		save,
 		openStages(e, p.Record, labels),
 		clearStages(e, o.pruning, beforeHooks),
 		crdStages(o.objects, e.unfinished()),
-		plan.Do("Copying Secrets", copies...),
+		copySecrets(o),
 		hookStage(o.objects, events.pre),
 		crdsAfterHooks(o.objects),
-		writeStages(e, o, awaitRevision(e, o.objects, p.Snapshot, events.post)),
+		withCarried(o, writeStages(e, o, awaitRevision(e, o.objects, p.Snapshot, events.post))),
+		copyResources(o),
+		awaitResources,
 		hookStage(o.objects, events.post),
 	)
 	p.Commit = slices.Concat(
@@ -76,6 +76,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		Forget(p.Record),
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),
+		reportResources,
 	)
 	return p
 }

@@ -14,6 +14,8 @@ import (
 type Journal struct {
 	// Opened says that the pending record was written.
 	Opened bool
+	// NotReady are the findings of a ReportResources.
+	NotReady []model.Finding
 
 	executions sync.Map // *helm.Hook to helm.HookExecution
 	touched    sync.Map // the model.ObjectID of each object to which a write was sent
