@@ -8,7 +8,7 @@ OLDER_KUBERNETES := 1.22.4 1.24.3 1.29.4 1.30.3
 OLDEST_KUBERNETES := 1.15.4
 
 kubernetes_programs := kube-apiserver kube-controller-manager kubectl
-other_programs := etcd helm3 helm4 helm kustomize
+other_programs := etcd helm3 helm4 helm kustomize age age-keygen
 
 # The tests that need one of these skip without it.
 ifneq ($(shell command -v micromamba),)

@@ -11,6 +11,7 @@ set -euo pipefail
 kubernetes=${KUBERNETES:-1.34.3}
 golangci=2.12.2
 kustomize=5.8.1
+age=1.3.1
 module=$(cd "$(dirname "$0")" && pwd)
 
 die() {
@@ -29,6 +30,7 @@ from_conda() {
 	helm4) package=kubernetes-helm=4.2.0 file=helm ;;
 	golangci-lint) package=golangci-lint=$golangci ;;
 	kustomize) package=kustomize=$kustomize ;;
+	age | age-keygen) package=age=$age ;;
 	flux) package=flux=2.8.8 ;;
 	helmfile) package=helmfile=1.5.2 ;;
 	goreleaser) package=goreleaser=2.11.2 ;;
@@ -67,6 +69,7 @@ from_source() {
 	# golangci-lint supports only its own dependency versions, so it stays out of go.mod.
 	golangci-lint) GOBIN=$work go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci" ;;
 	kustomize) GOBIN=$work go install "sigs.k8s.io/kustomize/kustomize/v5@v$kustomize" ;;
+	age | age-keygen) GOBIN=$work go install "filippo.io/age/cmd/$1@v$age" ;;
 	flux | goreleaser | helmfile | postgres) die "$1 comes only from conda-forge, which needs micromamba" ;;
 	*) die "unknown program $1" ;;
 	esac

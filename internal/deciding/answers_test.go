@@ -12,12 +12,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // ask answers from the fixture.
 func (g given) ask(catalog *model.Catalog) facts.Ask {
 	cluster := objects(g.Cluster)
+	for _, group := range g.Guarded {
+		for _, obj := range guard.Objects(group) {
+			cluster = append(cluster, model.Object{ID: model.IDOf(obj), Body: obj})
+		}
+	}
 	each := func(q facts.Query, visit func(*unstructured.Unstructured)) {
 		for _, o := range cluster {
 			if model.Is(o.ID, q.Kind) && (q.Namespace == "" || q.Namespace == o.ID.Namespace) {

@@ -26,6 +26,9 @@ func describe(p *plan.Plan) string {
 	for _, o := range p.Operators {
 		fmt.Fprintln(&b, string(must(json.Marshal(o))))
 	}
+	for _, g := range p.Guards {
+		fmt.Fprintln(&b, words("guarded", g.Group, g.CRDs))
+	}
 	for i, stages := range []plan.Stages{p.Setup, p.Stages, p.Commit} {
 		if len(stages) > 0 {
 			fmt.Fprintln(&b, []string{"setup:", "undone if it fails:", "resumed if it fails:"}[i])
@@ -110,6 +113,10 @@ func describeStep(step plan.Step) string {
 		return s.Workload.String()
 	case plan.PurgeObjects:
 		return words(s.Names, when(len(s.Strips) > 0, "stripping"))
+	case plan.AwaitGuard:
+		return words(s.Group, when(s.Lifted, "lifted"), when(s.CRD != "", "by "+s.CRD))
+	case plan.Unguard:
+		return model.IDOf(s.Live).String()
 	case plan.AwaitServed:
 		return s.CRD.GetName()
 	case plan.AwaitConversion:

@@ -43,6 +43,8 @@ type given struct {
 	Labels                                                       map[string]string
 	KeepHistory, AssumeComing, WaitForResources                  bool
 	Cascade                                                      metav1.DeletionPropagation
+	// Groups are those of a guard, or of a backup or a purge by group.
+	Groups []string
 	// Target is the revision of a rollback.
 	Target int
 
@@ -58,6 +60,8 @@ type given struct {
 	Unavailable []string
 	// Cluster answers reads. What it lacks is absent.
 	Cluster []body
+	// Guarded are the groups whose guards are in the Cluster too.
+	Guarded []string
 	// Answers are by question. Any other dry run is accepted, and any other search finds nothing.
 	Answers map[string]answer
 }
@@ -75,6 +79,7 @@ type rendering struct {
 type record struct {
 	rendering
 	Release  string // the given one if empty
+	Storage  string // the namespace of the record, if it is not the release's
 	Revision int
 	Status   common.Status
 	Applied  string // Helm's apply method
@@ -103,7 +108,7 @@ var builtIn = []string{
 	"batch/v1 Job CronJob", "coordination.k8s.io/v1 Lease", "autoscaling/v2 HorizontalPodAutoscaler",
 	"networking.k8s.io/v1 Ingress *IngressClass", "storage.k8s.io/v1 *StorageClass *CSIDriver",
 	"rbac.authorization.k8s.io/v1 Role RoleBinding *ClusterRole *ClusterRoleBinding",
-	"admissionregistration.k8s.io/v1 *MutatingWebhookConfiguration *ValidatingWebhookConfiguration",
+	"admissionregistration.k8s.io/v1 *MutatingWebhookConfiguration *ValidatingWebhookConfiguration *ValidatingAdmissionPolicy *ValidatingAdmissionPolicyBinding",
 	"apiextensions.k8s.io/v1 *CustomResourceDefinition", "apiregistration.k8s.io/v1 *APIService",
 }
 
@@ -208,7 +213,7 @@ func (g given) records(id model.ReleaseID, catalog *model.Catalog) (all []*model
 		for _, hook := range rendered.Hooks {
 			stored.Hooks = append(stored.Hooks, hook.Spec)
 		}
-		all = append(all, &model.Record{Release: stored, Extra: r.Extra, Objects: rendered.Objects})
+		all = append(all, &model.Record{Release: stored, Extra: r.Extra, Objects: rendered.Objects, StorageNamespace: r.Storage})
 	}
 	return all
 }
@@ -220,7 +225,7 @@ func (g given) history(id model.ReleaseID, catalog *model.Catalog) *model.Histor
 		if slices.Contains([]common.Status{common.StatusDeployed, common.StatusSuperseded, common.StatusUninstalled}, r.Info.Status) || !h.Living() {
 			h.Current = nil
 		}
-		h.Current = append(h.Current, r)
+		h.Current, h.StorageNamespace = append(h.Current, r), r.StorageNamespace
 	}
 	return h
 }
@@ -272,6 +277,16 @@ func (g given) plan(in planner.Input) *plan.Plan {
 		return planner.Uninstall(in)
 	case "backup":
 		return planner.Backup(in)
+	case "guard":
+		return planner.Guard(in, g.Groups)
+	case "unguard":
+		return planner.Unguard(in, g.Groups)
+	case "guards":
+		return planner.Guards(in)
+	case "backup groups":
+		return planner.BackupGroups(in, g.Groups, "default")
+	case "purge":
+		return planner.PurgeGroups(in, g.Groups, "default")
 	case "migrate":
 		return planner.Migrate(in)
 	case "check":

@@ -37,7 +37,7 @@ func TestSwitchThatIsOnByDefault(t *testing.T) {
 		"templates/b.yaml": settings + "data: {nonce: '{{ randAlpha 20 }}'}",
 	})
 	expect(t, flux.Files["release/helmrelease.yaml"], "install: false", "!groups", "!postRenderers")
-	expect(t, flux.Files.names(), "chart/templates/a.yaml", "!.gitignore")
+	expect(t, flux.Files.names(), copiedChart(flux)+"/templates/a.yaml", "!.gitignore")
 	expect(t, argo.Files["applications.yaml"], "install: false")
 }
 
@@ -81,7 +81,7 @@ func TestManifestsBecomeAChart(t *testing.T) {
 	if _, err := flux.Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	r := rendered(t, filepath.Join(dir, chartDir), nil)
+	r := rendered(t, filepath.Join(dir, copiedChart(flux)), nil)
 	expect(t, names(contents(r)), "[settings a:b]")
 	expect(t, r.Objects[0].Body.Object, "text:{{ .Values.x }}")
 	expect(t, r.Hooks[0].Spec.Events, "pre-install")
@@ -90,7 +90,7 @@ func TestManifestsBecomeAChart(t *testing.T) {
 func TestSourceWithOnlyCRDs(t *testing.T) {
 	text := definition("as", "  annotations: {argocd.argoproj.io/sync-options: 'Replace=true, Validate=false'}", "")
 	flux, argo := both(t, map[string]string{"a.yaml": text})
-	expect(t, flux.Files.names(), "!release/", "!chart/")
+	expect(t, flux.Files.names(), "!release/", "!chart")
 	expect(t, flux.Files["kustomizations.yaml"], "dependsOn:\n  - name: shop-crds", "!name: shop\n")
 	expect(t, argo.Files["applications.yaml"], "name: shop-crds", "name: shop-resources", "!name: shop\n")
 	expect(t, argo.Files["crds/as.example.com.yaml"], "ServerSideApply=true,Prune=false,Delete=false,Validate=false\n")

@@ -205,7 +205,7 @@ func TestTakeoverByManifests(t *testing.T) {
 		source: map[string]string{"a.yaml": definition("as", "", ""), "b.yaml": settings},
 		opts:   FluxOptions{GitSource: "sources/fleet"},
 	}.export(t)
-	expect(t, result.Files["chart/Chart.yaml"], "name: store")
+	expect(t, result.Files[copiedChart(result)+"/Chart.yaml"], "name: store")
 	expect(t, result.Files["release/helmrelease.yaml"], "!values", "namespace: sources")
 	expect(t, result.Remarks, "leaves out spec.values")
 }

@@ -18,6 +18,9 @@ spec:
               type: object
               properties:
                 size: {type: integer}
+                {{- with .Values.shapes }}
+                shape: {type: string, enum: {{ toJson . }}}
+                {{- end }}
                 {{- if .Values.colour }}
                 colour: {type: string}
                 {{- end }}
