@@ -50,6 +50,9 @@ func markdown(r *model.Result, verbose bool) string {
 	if counts := tally(r); counts != "" && listsChanges(r) {
 		d.WriteString("\n" + counts + "\n")
 	}
+	if len(r.Guards) > 0 {
+		sections = append(sections, markdownGuards(r.Guards))
+	}
 	if r.Error != "" {
 		d.add("", []string{fenced("text", r.Error)}, "", "error")
 	}

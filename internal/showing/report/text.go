@@ -114,6 +114,9 @@ func (p *page) sections() (all []string) {
 	if len(p.Operators) > 0 {
 		all = append(all, textOperators(p.Operators, p.verbose))
 	}
+	if len(p.Guards) > 0 {
+		all = append(all, textGuards(p.Guards))
+	}
 	grave, notes := byGravity(folded(p.Findings))
 	all = append(all, p.findings(grave)...)
 	switch {
