@@ -75,6 +75,10 @@ var commands = map[string]command{
 	"repository":  serveRepository,
 	"registry":    serveRegistry,
 
+	"report": compareReport,
+	"type":   typeLine,
+	"screen": awaitScreen,
+
 	"only":     only,
 	"page":     page,
 	"contexts": contexts,

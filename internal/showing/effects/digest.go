@@ -29,8 +29,15 @@ func Digest(c plan.Change, secrets *redact.Secrets) string {
 
 var (
 	checksumKey = regexp.MustCompile(`(?i)checksum|hash|sha(1|256|512)|md5`)
-	checksum    = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+	// longChecksum is one under any name, and anyChecksum one that may be cut short, in base64 or part of a text.
+	longChecksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+	anyChecksum  = regexp.MustCompile(`^[0-9a-fA-F]+$|[0-9a-fA-F]{8}|[A-Za-z0-9+/]{20}`)
 )
+
+// isChecksum goes by the value too, since upstream-hash-by: $host is a setting that a review must cover.
+func isChecksum(name, value string) bool {
+	return longChecksum.MatchString(value) || checksumKey.MatchString(name) && anyChecksum.MatchString(value)
+}
 
 // hideChecksums hides the labels, annotations and variables with which charts restart pods for a new
 // Secret. A hash of a password would let guesses be tried. What it stands for has a digest of its own.
@@ -41,11 +48,11 @@ func hideChecksums(node any, marks bool) {
 			hideChecksums(item, false)
 		}
 	case map[string]any:
-		if name, _ := node["name"].(string); node["value"] != nil && checksumKey.MatchString(name) {
+		if isChecksum(model.Text(node, "name"), model.Text(node, "value")) {
 			node["value"] = redact.Hidden
 		}
 		for key, value := range node {
-			if text, ok := value.(string); ok && marks && (checksumKey.MatchString(key) || checksum.MatchString(text)) {
+			if text, ok := value.(string); ok && marks && isChecksum(key, text) {
 				node[key] = redact.Hidden
 			}
 			hideChecksums(value, key == "annotations" || key == "labels")

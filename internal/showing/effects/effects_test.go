@@ -81,6 +81,9 @@ func TestDigestKnowsNoSecret(t *testing.T) {
 		{deployment, "metadata: {labels: {config: 0123456789abcdef0123456789abcdefKEY}}", false},
 		{deployment, "spec: {env: [{name: SECRET_HASH, value: KEY}]}", false},
 		{deployment, "spec: {image: 'op:0123456789abcdef0123456789abcdefKEY'}", true},
+		{deployment, "spec: {env: [{name: CONFIG, value: 0123456789abcdef0123456789abcdefKEY}]}", false},
+		{deployment, "spec: {env: [{name: HASH_FUNCTION, value: blake2KEY}]}", true},
+		{deployment, "metadata: {annotations: {upstream-hash-by: $cookie_KEY}}", true},
 		{deployment, "metadata: {annotations: {team: KEY}}", true},
 	} {
 		digest := func(word, key string) string {
