@@ -51,7 +51,7 @@ func markdown(r *model.Result, verbose bool) string {
 		d.WriteString("\n" + counts + "\n")
 	}
 	if len(r.Guards) > 0 {
-		sections = append(sections, markdownGuards(r.Guards))
+		d.add("", []string{markdownGuards(r.Guards)}, "", "table of guards")
 	}
 	if r.Error != "" {
 		d.add("", []string{fenced("text", r.Error)}, "", "error")
