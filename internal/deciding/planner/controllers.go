@@ -36,6 +36,7 @@ func checkControllers(e env, all inventory) {
 		message := fmt.Sprintf("Its objects have the finalizer %s, and %s.", model.Few(all.finalizers[id.Name]), doubt)
 		switch {
 		case slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool { return updates(rule, kind) }):
+			e.Add(runsFinalizers(id, all.finalizers[id.Name]))
 		case e.Allow.Has(check.Finalizers, id):
 			e.Add(check.Finalizers.Block(id, message, ""))
 		default:

@@ -158,10 +158,14 @@ func checkPurge(e env, all inventory, past past, running bool) {
 			e.Add(check.Finalizers.Block(id, fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(finalizers)),
 				"bring the operator up, or {option} to strip them.", check.Finalizers.Allow()))
 		} else if len(finalizers) > 0 {
-			e.Add(check.Finalizers.Warn(id, "Deleting the objects runs the finalizer "+strings.Join(finalizers, ", ")+". No backup has what that cleans up outside the cluster.", ""))
+			e.Add(runsFinalizers(id, finalizers))
 		}
 	}
 	checkPurged(e, all)
+}
+
+func runsFinalizers(crd model.ObjectID, finalizers []string) model.Finding {
+	return check.Finalizers.Warn(crd, "Deleting the objects runs the finalizer "+strings.Join(finalizers, ", ")+". No backup has what that cleans up outside the cluster.", "")
 }
 
 // checkPurged looks at what any purge would take along: objects of other releases, and what the objects own.
