@@ -24,7 +24,7 @@ const (
 // Stored returns the versions that objects may be encoded in.
 func Stored(d *Definition) (stored []string) {
 	for _, v := range slices.Concat(d.Status.StoredVersions, Reinstated(d), []string{StorageVersion(d)}) {
-		if !slices.Contains(stored, v) {
+		if v != "" && !slices.Contains(stored, v) {
 			stored = append(stored, v)
 		}
 	}

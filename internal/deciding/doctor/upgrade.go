@@ -54,7 +54,7 @@ func (e *examination) examineRemovals(record *model.Record, minor int) {
 		}
 		e.Add(check.APIRemoved.At("apiVersion").Block(e.Catalog.Place(model.IDOf(obj), record.Namespace),
 			fmt.Sprintf("Release %s has %s as %s, which Kubernetes 1.%d removes. %s", record.ID(), model.Plural(gvk.Kind), gvk.GroupVersion(), gone, advice),
-			"before the cluster, upgrade the release to a source without that API."))
+			"upgrade the release to a source without that API, before you upgrade Kubernetes."))
 	}
 }
 

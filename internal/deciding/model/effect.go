@@ -7,7 +7,7 @@ type Effect struct {
 	//	image       a container, and its image
 	//	replicas    nothing, and their number
 	//	permission  a resource, and the verbs that a role gains on it
-	//	binding     a subject, and the role that it gains
+	//	binding     a subject or an aggregated ClusterRole, and the role that it gains
 	//	webhook     an admission or conversion webhook, and its failure policy
 	//	version     a CRD's version, and "served" or "stored"
 	//	field       the path of a field that changes, and no values

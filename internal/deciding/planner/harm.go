@@ -140,6 +140,10 @@ func askUsers(e env, objs objects) map[schema.GroupVersionKind][]model.ReleaseID
 }
 
 func reportUnserved(e env, o object, users map[schema.GroupVersionKind][]model.ReleaseID) {
+	inUse := func(version string) bool {
+		return len(o.change.harm.managers[version]) > 0 ||
+			slices.ContainsFunc(users[o.change.kind().WithVersion(version)], func(id model.ReleaseID) bool { return id != e.release })
+	}
 	for _, version := range o.change.unserved {
 		kind := o.change.kind().WithVersion(version)
 		message, fix := kind.GroupVersion().String()+" stops being served.", ""
@@ -160,7 +164,11 @@ func reportUnserved(e env, o object, users map[schema.GroupVersionKind][]model.R
 		if fix != "" && o.change.servedByBoth() == "" {
 			fix = "no version is served both before and after, so " + inBetween(o.change) + ". There, " + strings.ToLower(fix[:1]) + fix[1:]
 		}
-		e.Add(check.VersionUnserved.Warn(o.ID, message, strings.TrimSpace(fix)))
+		cause := ""
+		if !inUse(version) { // nothing sets this version apart from the others that go
+			cause = "Clients and manifests can no longer use " + strings.Join(slices.DeleteFunc(slices.Clone(o.change.unserved), inUse), ", ") + "."
+		}
+		e.Add(check.VersionUnserved.Because(cause).Warn(o.ID, message, strings.TrimSpace(fix)))
 	}
 }
 

@@ -109,7 +109,7 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 	for _, r := range p.removals {
 		switch obj := live[r.id].Value; {
 		case r.lasting && model.Is(r.id, model.CRD):
-			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, with all its objects."))
+			e.Add(check.Kept.Because("They leave the release and stay, with all their objects.").Note(r.id, "It leaves the release and stays, with all its objects."))
 		case r.lasting:
 			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, with all that it holds."))
 		case obj == nil:

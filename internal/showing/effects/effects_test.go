@@ -46,6 +46,8 @@ func TestOf(t *testing.T) {
 		{role, "rules: [{apiGroups: ['*'], resources: [pods], verbs: ['*']}, {apiGroups: [''], resources: [secrets], resourceNames: [tls], verbs: [get]}, {nonResourceURLs: [/a/*], verbs: [get]}]",
 			"rules: [{apiGroups: [''], resources: [pods, secrets], verbs: [list, get]}, {apiGroups: [apps], resources: [deployments/scale], resourceNames: [w], verbs: [patch]}, {nonResourceURLs: [/a/b, /c], verbs: [get]}]",
 			"permission /c get; permission deployments.apps/scale[w] patch; permission secrets get,list; field rules"},
+		{role, "rules: []", "metadata: {labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true', rbac.authorization.k8s.io/aggregate-to-edit: ''}}",
+			"binding ClusterRole view ClusterRole a; field metadata.labels.rbac.authorization.k8s.io/aggregate-to-view"},
 		{"apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, roleRef: {kind: ClusterRole, name: view}", "subjects: [{kind: User, name: u}]", "subjects: [{kind: User, name: u}, {kind: Group, name: g}]",
 			"binding Group g ClusterRole view; field subjects[g]"},
 		{"apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration", "webhooks: [{name: old}]", "", "webhook old Fail"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -25,12 +26,28 @@ func gains(id model.ObjectID, before, after map[string]any) (all []model.Effect)
 			slices.Sort(verbs[target])
 			all = append(all, model.Effect{Topic: model.OfPermission, Object: id, Name: target, To: strings.Join(slices.Compact(verbs[target]), ",")})
 		}
+		for _, role := range aggregatedTo(id, after) {
+			if !slices.Contains(aggregatedTo(id, before), role) {
+				all = append(all, model.Effect{Topic: model.OfBinding, Object: id, Name: role, To: id.String()})
+			}
+		}
 	case model.Is(id, model.RoleBinding, model.ClusterRoleBinding):
 		role, had := model.RoleOf(id, after), subjects(id, before)
 		for _, subject := range subjects(id, after) {
 			if role != model.RoleOf(id, before) || !slices.Contains(had, subject) {
 				all = append(all, model.Effect{Topic: model.OfBinding, Object: id, Name: subject, To: role.String()})
 			}
+		}
+	}
+	return all
+}
+
+// aggregatedTo names the ClusterRoles, such as admin, that take a role's rules for its labels.
+func aggregatedTo(id model.ObjectID, body map[string]any) (all []string) {
+	labels, _, _ := unstructured.NestedStringMap(body, "metadata", "labels")
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if name, found := strings.CutPrefix(key, rbacv1.GroupName+"/aggregate-to-"); found && labels[key] == "true" && model.Is(id, model.ClusterRole) {
+			all = append(all, model.NewID(model.ClusterRole, "", name).String())
 		}
 	}
 	return all

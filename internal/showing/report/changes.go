@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +16,13 @@ type grain int
 
 const (
 	byObject grain = iota
+	byChange       // but one for many objects of a kind that change alike
 	byKind
 	byAction
 )
+
+// many is how many objects that change alike share a line.
+const many = 4
 
 // byLoss sets apart the changes that delete or replace an object.
 func byLoss(changes []model.Change) (gone, rest []model.Change) {
@@ -57,9 +62,17 @@ func changedFields(r *model.Result) map[model.ObjectID][]string {
 // changeLines lists changes. With diffs or --verbose each has its own line, in the run's order.
 func (p *page) changeLines(changes []model.Change, grain grain) string {
 	type key struct {
-		action, kind string
-		versionOnly  bool
-		own          int
+		action, kind, how string
+		versionOnly       bool
+		own               int
+	}
+	changed := changedFields(p.Result)
+	alike := func(c model.Change) key {
+		return key{action: c.Action, kind: c.Object.Kind, how: c.Detail + strings.Join(changed[c.Object], " ")}
+	}
+	counts := map[key]int{}
+	for _, c := range changes {
+		counts[alike(c)]++
 	}
 	whole := p.verbose || hasDiffs(p.Result)
 	if changes = slices.Clone(changes); !whole {
@@ -71,19 +84,20 @@ func (p *page) changeLines(changes []model.Change, grain grain) string {
 		case whole:
 		case c.VersionOnly && p.Action != "drift":
 			return key{versionOnly: true}
-		case grain == byAction, grain == byKind && c.Action == "hook":
+		case grain == byAction:
 			return key{action: c.Action}
+		case grain == byChange && counts[alike(c)] >= many:
+			return alike(c)
 		case grain == byKind:
 			return key{action: c.Action, kind: c.Object.Kind}
 		}
 		return key{own: n}
 	})
 	var b strings.Builder
-	changed := changedFields(p.Result)
 	for _, same := range lines {
 		c := same[0]
 		sign := actions[rank(c)].sign
-		b.WriteString(p.paint(colours[sign], fmt.Sprintf("%s %-7s", sign, word(p.Result, c.Action))) + " " + p.line(10, p.describe(same, changed[c.Object])))
+		b.WriteString(p.paint(colours[sign], fmt.Sprintf("%s %-7s", sign, word(p.Result, c.Action))) + " " + p.wrapped(10, p.describe(same, changed)))
 		for line := range strings.Lines(c.Diff) {
 			b.WriteString("    " + p.paint(colours[line[:1]], strings.TrimSuffix(line, "\n")) + "\n")
 		}
@@ -99,27 +113,47 @@ func order(c model.Change) int {
 	return 2 * rank(c)
 }
 
-// describe words the changes of one line. paths are those that change in the first.
-func (p *page) describe(same []model.Change, paths []string) string {
+// describe words the changes of one line.
+func (p *page) describe(same []model.Change, changed map[model.ObjectID][]string) string {
 	c, ids := same[0], distinct(same, func(c model.Change) model.ObjectID { return c.Object })
-	kinds := countKinds(ids)
-	p.shortened = p.shortened || len(same) > 1
-	switch text := c.Object.String(); {
+	kinds, paths, text := countKinds(ids), changed[c.Object], c.Object.String()
+	details := distinct(same, func(c model.Change) string { return c.Detail })
+	p.shortened = p.shortened || len(ids) > 1
+	how := ""
+	switch {
 	case c.VersionOnly && p.Action != "drift" && len(same) > 1:
 		return model.Count(len(same), "object") + " (only version labels)"
 	case c.VersionOnly && p.Action != "drift":
 		return text + " (only version labels)"
 	case len(kinds) > 1:
-		return list(kinds, p.width-10)
-	case len(ids) > 1:
-		return p.names(ids, 10)
-	case c.Detail != "":
-		return text + " (" + strings.Join(distinct(same, func(c model.Change) string { return c.Detail }), ", ") + ")"
+		return strings.Join(kinds, ", ")
+	case len(ids) > 1 && slices.ContainsFunc(same, func(o model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
+	case len(details) > 0:
+		how = " (" + strings.Join(details, ", ") + ")"
 	case len(paths) > 0 && c.Diff == "" && p.Status != model.Undone:
-		some := list(paths, p.width-12-len(text))
-		p.shortened = p.shortened || some != strings.Join(paths, ", ")
-		return text + ": " + some
-	default:
-		return text
+		how = ": " + p.fieldList(paths, p.width-12-len(text))
 	}
+	if len(ids) > 1 {
+		return p.names(ids, 10+len(how)) + how
+	}
+	return text + how
+}
+
+// fieldList names fields in full if they fit, and otherwise by what they are part of.
+func (p *page) fieldList(paths []string, width int) string {
+	if all := strings.Join(paths, ", "); len(all) <= width {
+		return all
+	}
+	p.shortened = true
+	return list(distinct(paths, section), width)
+}
+
+var (
+	wayToSection = regexp.MustCompile(`^(spec\.|(containers|webhooks)\[[^]]*\]\.)`)
+	firstField   = regexp.MustCompile(`^[^.[]*`)
+)
+
+// section is "env" for "containers[main].env[DEBUG]", and "data" for "data.level".
+func section(path string) string {
+	return firstField.FindString(wayToSection.ReplaceAllString(path, ""))
 }

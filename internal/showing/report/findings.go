@@ -88,7 +88,7 @@ func (p *page) fixes(g group, margin string, fixes []string) (text string) {
 	return text
 }
 
-// notes gives one line to the harmless schema changes and, if room is short, to each other kind.
+// notes gives one line to the harmless schema changes, to the CRDs that are marked for keeping and, if room is short, to each other kind.
 func (p *page) notes(groups []group) (sections []string) {
 	brief := ""
 	for _, g := range groups {
@@ -98,6 +98,8 @@ func (p *page) notes(groups []group) (sections []string) {
 		case g.check == check.SchemaChange.Name && !p.verbose:
 			const harmless = "No object is hurt in "
 			brief, p.shortened = brief+label+"  "+harmless+p.line(used+2+len(harmless), p.names(objects, used+3+len(harmless))+"."), true
+		case g.check == check.KeepAdded.Name && !p.verbose && len(g.findings[0].Affected) > 1:
+			brief, p.shortened = brief+label+"  "+p.line(used+2, g.findings[0].Cause), true
 		case p.briefNotes:
 			message, _, _ := strings.Cut(entries[0].message, "\n")
 			if len(entries) > 1 {
@@ -124,7 +126,7 @@ func brieflyNamed(ids []model.ObjectID) string {
 // countKinds has "3 Services" and "1 Job".
 func countKinds(ids []model.ObjectID) (counts []string) {
 	for _, same := range groupBy(ids, func(id model.ObjectID) string { return id.Kind }) {
-		counts = append(counts, model.Count(len(same), strings.Replace(same[0].Kind, model.CRD.Kind, "CRD", 1)))
+		counts = append(counts, model.Count(len(same), shortKind(same[0])))
 	}
 	return counts
 }

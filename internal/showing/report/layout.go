@@ -60,10 +60,12 @@ func names(ids []model.ObjectID, width int) string {
 		}
 	}
 	if oneKind {
-		words[0] = oneLine(model.Plural(ids[0].Kind)) + " " + words[0]
+		words[0] = oneLine(model.Plural(shortKind(ids[0]))) + " " + words[0]
 	}
 	return list(words, width)
 }
+
+func shortKind(id model.ObjectID) string { return strings.Replace(id.Kind, model.CRD.Kind, "CRD", 1) }
 
 // groupBy splits items by a key, in the order in which the keys first come.
 func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {

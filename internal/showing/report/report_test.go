@@ -10,7 +10,7 @@ import (
 func printed(t *testing.T, r model.Result, format string, colour bool) string {
 	t.Helper()
 	var b strings.Builder
-	if err := Write(&b, &r, format, colour); err != nil {
+	if err := Write(&b, &r, Style{Format: format, Colour: colour}); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -32,8 +32,9 @@ func TestFormats(t *testing.T) {
 		"text": "Plan: upgrade release shop/op (revision 2, c 1.0.0).\n1 to update, 1,480 unchanged.\n\n" +
 			"! field-conflict  Deployment shop/web\n  One.\n  Two.\n  Fix: do so.\n\n~ update  Deployment shop/web (why)\n    -a\n    +b\n",
 		"markdown": "## Plan: upgrade release shop/op (revision 2, c 1.0.0).\n\n1 to update, 1,480 unchanged.\n\n### Findings\n\n" +
-			"- **warning** `field-conflict` Deployment shop/web: One. Two. **Fix:** do so.\n\n### Changes\n\n" +
-			"| Action | Object | Detail |\n| --- | --- | --- |\n| update | Deployment shop/web | why |\n\n#### Deployment shop/web\n\n```diff\n-a\n+b\n```\n",
+			"- **warning** `field-conflict` Deployment shop/web: One. Two. **Fix:** do so.\n\n<details><summary>All changes</summary>\n\n" +
+			"| Action | Object | Detail |\n| --- | --- | --- |\n| update | Deployment shop/web | why |\n\n</details>\n\n" +
+			"<details><summary>Diffs</summary>\n\n#### Deployment shop/web\n\n```diff\n-a\n+b\n```\n\n\n</details>\n",
 		"json": `{"action":"upgrade","status":"planned","release":"op","namespace":"shop","revision":2,"chart":"c","chartVersion":"1.0.0",` +
 			`"findings":[{"check":"field-conflict","severity":"warning",` + object + `,"field":"f","message":"One.\nTwo.","fix":"doso."}],` +
 			`"changes":[{"action":"update",` + object + `,"detail":"why","diff":"-a\n+b\n"}],"unchanged":1480}`,

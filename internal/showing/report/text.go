@@ -42,23 +42,27 @@ type density struct {
 	changes, losses grain
 	// rows is the most for one topic, and entries for one warning or note.
 	rows, entries int
+	// wraps is the most lines for one row or change.
+	wraps int
 	// briefNotes gives the notes of each check one line.
 	briefNotes bool
 }
 
 // densities are tried in turn until a report fits. What matters least shrinks first.
 var densities = []density{
-	{rows: unlimited, entries: unlimited},
-	{rows: unlimited, entries: unlimited, briefNotes: true},
-	{rows: 12, entries: 8, briefNotes: true},
-	{rows: 12, entries: 8, briefNotes: true, changes: byKind},
-	{rows: 12, entries: 8, briefNotes: true, changes: byAction},
-	{rows: 8, entries: 6, briefNotes: true, changes: byAction},
-	{rows: 8, entries: 4, briefNotes: true, changes: byAction, losses: byKind},
-	{rows: 6, entries: 4, briefNotes: true, changes: byAction, losses: byKind},
-	{rows: 4, entries: 3, briefNotes: true, changes: byAction, losses: byKind},
-	{rows: 3, entries: 2, briefNotes: true, changes: byAction, losses: byKind},
-	{rows: 2, entries: 2, briefNotes: true, changes: byAction, losses: byAction},
+	{rows: unlimited, entries: unlimited, wraps: 4, changes: byChange},
+	{rows: unlimited, entries: unlimited, wraps: 4, briefNotes: true, changes: byChange},
+	{rows: unlimited, entries: 8, wraps: 2, briefNotes: true, changes: byChange},
+	{rows: unlimited, entries: 8, wraps: 4, briefNotes: true, changes: byAction},
+	{rows: unlimited, entries: 8, wraps: 3, briefNotes: true, changes: byAction},
+	{rows: unlimited, entries: 8, wraps: 2, briefNotes: true, changes: byAction},
+	{rows: 12, entries: 8, wraps: 1, briefNotes: true, changes: byAction},
+	{rows: 8, entries: 6, wraps: 1, briefNotes: true, changes: byAction},
+	{rows: 8, entries: 4, wraps: 1, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 6, entries: 4, wraps: 1, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 4, entries: 3, wraps: 1, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 3, entries: 2, wraps: 1, briefNotes: true, changes: byAction, losses: byKind},
+	{rows: 2, entries: 2, wraps: 1, briefNotes: true, changes: byAction, losses: byAction},
 }
 
 // page prints one result at one density.
@@ -155,6 +159,22 @@ func (p *page) line(prefix int, s string) string {
 	return short + "\n"
 }
 
+// wrapped is line for what is worth several, of which the later ones get a margin.
+func (p *page) wrapped(margin int, s string) string {
+	rows := wrap(oneLine(s), p.width-margin-2)
+	if cells.StringWidth(oneLine(s)) <= p.width-margin {
+		rows = []string{oneLine(s)}
+	}
+	if len(rows) > p.wraps {
+		rows, p.shortened = rows[:p.wraps], true
+		rows[p.wraps-1] += " …"
+	}
+	for i, row := range rows {
+		rows[i] = p.line(margin, row)
+	}
+	return strings.Join(rows, strings.Repeat(" ", margin))
+}
+
 // names is the function of that name, for what room is left on a line.
 func (p *page) names(ids []model.ObjectID, used int) string {
 	some := names(ids, p.width-used)
@@ -171,7 +191,7 @@ func (p *page) topicLines() string {
 			rows, p.shortened = append(rows[:p.rows-1:p.rows-1], "and "+model.Number(len(rows)-p.rows+1)+" more"), true
 		}
 		for _, row := range rows {
-			b.WriteString("  " + p.line(2, row))
+			b.WriteString("  " + p.wrapped(4, row))
 		}
 	}
 	return b.String()

@@ -45,6 +45,7 @@ var imageDigest = regexp.MustCompile(`(@sha256:[0-9a-f]{12})[0-9a-f]+$`)
 
 // imageRows has one for each change of image, however many containers make it. Those that are replaced come first.
 func imageRows(effects []model.Effect, verbose bool) (rows []string) {
+	effects = acrossRenames(effects)
 	slices.SortStableFunc(effects, func(a, b model.Effect) int {
 		return cmp.Compare(min(1, len(b.From), len(b.To)), min(1, len(a.From), len(a.To)))
 	})
@@ -72,6 +73,28 @@ func imageRows(effects []model.Effect, verbose bool) (rows []string) {
 		}
 	}
 	return rows
+}
+
+// acrossRenames gives a container that goes the image that its workload gets from the same repository, and
+// leaves out the container that comes with that. Such a pair is an upgrade.
+func acrossRenames(effects []model.Effect) []model.Effect {
+	paired := slices.Clone(effects)
+	for i, old := range effects {
+		for _, next := range effects {
+			if old.To == "" && next.To != "" && next.Object == old.Object && repository(next.To) == repository(old.From) {
+				paired[i].To = next.To
+			}
+		}
+	}
+	replaced := map[model.Effect]bool{}
+	for _, e := range paired {
+		if e.From != "" {
+			replaced[model.Effect{Object: e.Object, To: e.To}] = true
+		}
+	}
+	return slices.DeleteFunc(paired, func(e model.Effect) bool {
+		return e.From == e.To || e.From == "" && replaced[model.Effect{Object: e.Object, To: e.To}]
+	})
 }
 
 // repository is an image without its tag and digest.

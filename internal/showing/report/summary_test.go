@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+func TestImageRows(t *testing.T) {
+	image := func(container, from, to string) model.Effect {
+		return model.Effect{Topic: model.OfImage, Object: web, Name: container, From: from, To: to}
+	}
+	for want, effects := range map[string][]model.Effect{
+		"r:5000/op:1 → 2":             {image("a", "r:5000/op:1", "r:5000/op:2")},
+		"old/op:1 → new/op:1":         {image("a", "old/op:1", "new/op:1")},
+		"renamed:1 → 2":               {image("a", "renamed:1", ""), image("b", "", "renamed:2")},
+		"twice:1 → 2":                 {image("a", "twice:1", "twice:2"), image("b", "twice:1", "")},
+		"op:1 → 2; + b:1; - c:1":      {image("b", "", "b:1"), image("c", "c:1", ""), image("a", "op:1", "op:2")},
+		"":                            {image("a", "same:1", ""), image("b", "", "same:1")},
+		"op:1 → @sha256:000000000000": {image("a", "op:1", "op@sha256:"+strings.Repeat("0", 64))},
+	} {
+		if got := strings.ReplaceAll(strings.Join(imageRows(effects, false), "; "), " in Deployment shop/web", ""); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOneFindingForEachCause(t *testing.T) {
+	stale := func(name, cause string) model.Finding {
+		return model.Finding{Check: "stale-storage", Severity: model.Blocker, Object: model.NewID(model.CRD, "", name), Message: "Own words.", Cause: cause, Fix: "refit migrate " + name}
+	}
+	r := model.Result{Action: "doctor", Status: model.Blocked, Findings: []model.Finding{stale("a.x", "Shared."), stale("b.x", "Shared."), stale("c.x", "")}}
+	const want = "Something needs action.\n\n✗ stale-storage\n  - CRDs a.x, b.x: Shared.\n  - CustomResourceDefinition c.x: Own words.\n  Fix: refit migrate a.x b.x c.x\n"
+	if got := printed(t, r, "text", false); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+// large makes a plan of up to n objects, each with effects and a finding.
+func large(random *rand.Rand, n int) model.Result {
+	r := planned
+	r.Findings, r.Changes = nil, nil
+	word := func() string { return strings.Repeat("x", 1+random.IntN(60)) }
+	pick := func(words ...string) string { return words[random.IntN(len(words))] }
+	for i := range 1 + random.IntN(n) {
+		id := model.ObjectID{Kind: pick("Deployment", "ClusterRole", "Service", "Secret"), Namespace: "shop", Name: fmt.Sprintf("%s-%d-", word(), i)}
+		r.Changes = append(r.Changes, model.Change{Action: pick("create", "update", "delete", "replace", "adopt", "hook"), Object: id})
+		r.Effects = append(r.Effects, model.Effect{Topic: pick(model.OfImage, model.OfReplicas, model.OfPermission, model.OfField), Object: id, Name: word(), From: word() + "a", To: word()})
+		r.Findings = append(r.Findings, model.Finding{Check: pick("kept", "unchecked"), Severity: model.Severity(pick("warning", "note")), Object: id, Message: pick("One.", "Two.", "Three.")})
+	}
+	return r
+}
+
+func TestAnyPlanFits(t *testing.T) {
+	for seed := range uint64(18) {
+		r := large(rand.New(rand.NewPCG(seed, 0)), []int{8, 80, 900}[seed%3])
+		lines := strings.Split(strings.TrimSuffix(printed(t, r, "text", false), "\n"), "\n")
+		if len(lines) > screenLines || slices.ContainsFunc(lines, func(line string) bool { return cells.StringWidth(line) > screenColumns }) {
+			t.Fatalf("seed %d: it does not fit a screen:\n%s", seed, strings.Join(lines, "\n"))
+		}
+		comment := printed(t, r, "markdown", false)
+		if len(comment) > 65536 || strings.Count(comment, "<details>") != strings.Count(comment, "</details>") {
+			t.Fatalf("seed %d: the Markdown has %d bytes, or a fold that is not closed", seed, len(comment))
+		}
+		verbose := text(&r, Style{Verbose: true})
+		for _, c := range r.Changes {
+			if !strings.Contains(verbose, fmt.Sprintf("%-7s %s", c.Action, c.Object)) {
+				t.Fatalf("seed %d: --verbose leaves out %s", seed, c.Object)
+			}
+			if !strings.Contains(comment, "| "+c.Object.String()+" |") && !strings.Contains(comment, "**Left out") {
+				t.Fatalf("seed %d: the Markdown leaves out %s, and does not say so", seed, c.Object)
+			}
+		}
+	}
+}
