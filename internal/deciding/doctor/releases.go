@@ -59,7 +59,7 @@ func (e *examination) examineAPI(record *model.Record, o model.Object, mended *[
 	if e.Catalog.Serves(gvk) || e.Catalog.GroupError(gvk.Group) != nil {
 		return o, true
 	}
-	cause := fmt.Sprintf("Release %s has them in versions that the cluster does not serve, so plain Helm can neither upgrade nor uninstall it.", record.ID())
+	cause := fmt.Sprintf("Release %s has them as %s, which the cluster does not serve, so plain Helm can neither upgrade nor uninstall it.", record.ID(), gvk.GroupVersion())
 	e.Add(check.APIVersion.Because(cause).Block(o.ID,
 		fmt.Sprintf("Release %s has it as %s, which the cluster does not serve, so plain Helm can neither upgrade nor uninstall that release.", record.ID(), gvk.GroupVersion()),
 		fixCommand))

@@ -99,7 +99,7 @@ func headline(r *model.Result) string {
 	case r.Action == "drift" && r.Status == model.Planned:
 		return "Drift: the cluster differs from " + subject + revision + "."
 	case r.Action == "drift":
-		return "No changes: the cluster has all that the manifest of " + subject + " sets" + revision + "."
+		return "No changes: nothing has drifted from " + subject + revision + "."
 	case r.Action == "check" && r.Status == model.Blocked:
 		return "Blocked: this change must not be applied as it is."
 	case r.Action == "check":

@@ -29,6 +29,16 @@ func TestImageRows(t *testing.T) {
 	}
 }
 
+func TestWeightyPermissionsComeFirst(t *testing.T) {
+	var gained []model.Effect
+	for _, name := range []string{"gears.a.io", "namespaces", "secrets"} {
+		gained = append(gained, model.Effect{Topic: model.OfPermission, Object: model.NewID(model.ClusterRole, "", "op"), Name: name, To: "get"})
+	}
+	if got := rbacRows(gained, nil, nil, false); !slices.Equal(got, []string{"ClusterRole op: get secrets, namespaces, gears.a.io"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOneFindingForEachCause(t *testing.T) {
 	stale := func(name, cause string) model.Finding {
 		return model.Finding{Check: "stale-storage", Severity: model.Blocker, Object: model.NewID(model.CRD, "", name), Message: "Own words.", Cause: cause, Fix: "refit migrate " + name}

@@ -116,11 +116,17 @@ func replicaRows(effects []model.Effect) (rows []string) {
 // weighty matches the permissions that lead to others, so that no summary hides them behind the rest.
 var weighty = regexp.MustCompile(`\*|\b(escalate|bind|impersonate)\b|^(secrets|pods/exec|nodes/proxy|serviceaccounts/token) |\.(rbac\.authorization|admissionregistration)\.k8s\.io .*\b(create|update|patch)\b`)
 
+// builtIn matches Kubernetes' own resources. That an operator may use its custom ones is no news.
+var builtIn = regexp.MustCompile(`^[a-z]+(\.(apps|batch|policy|autoscaling|[a-z.]+\.k8s\.io))?($|[/[])`)
+
 func weight(e model.Effect) int {
-	if weighty.MatchString(e.Name + " " + e.To) {
+	switch {
+	case weighty.MatchString(e.Name + " " + e.To):
 		return 0
+	case builtIn.MatchString(e.Name):
+		return 1
 	}
-	return 1
+	return 2
 }
 
 // rbacRows has one for each role that subjects are bound to, and one for each role that gains. That a new role goes to a ServiceAccount goes without saying.
