@@ -97,7 +97,12 @@ func (p *page) notes(groups []group) (sections []string) {
 		switch {
 		case g.check == check.SchemaChange.Name && !p.verbose:
 			const harmless = "No object is hurt in "
-			brief, p.shortened = brief+label+"  "+harmless+p.line(used+2+len(harmless), p.names(objects, used+3+len(harmless))+"."), true
+			used += 2 + len(harmless)
+			where := p.names(objects, used+1)
+			if used+len(where) >= p.width {
+				where = strings.Join(countKinds(objects), ", ")
+			}
+			brief, p.shortened = brief+label+"  "+harmless+p.line(used, where+"."), true
 		case g.check == check.KeepAdded.Name && !p.verbose && len(g.findings[0].Affected) > 1:
 			brief, p.shortened = brief+label+"  "+p.line(used+2, g.findings[0].Cause), true
 		case p.briefNotes:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,10 +20,13 @@ var cells = &runewidth.Condition{}
 // cut shortens a line to a width.
 func cut(s string, width int) string { return cells.Truncate(s, max(width, 20), "…") }
 
-// wrap breaks a line at spaces. A word that is longer than the width stays whole.
+// wordOrCount matches "word", "3 Services", and the nothing between two spaces.
+var wordOrCount = regexp.MustCompile(`(\d+ [A-Z])?[^ ]*`)
+
+// wrap breaks a line at spaces, but not within a count. A word that is longer than the width stays whole.
 func wrap(s string, width int) (rows []string) {
 	row, used := "", 0
-	for word := range strings.SplitSeq(s, " ") {
+	for _, word := range wordOrCount.FindAllString(s, -1) {
 		n := cells.StringWidth(word)
 		if used > 0 && used+1+n > width {
 			rows, row, used = append(rows, strings.TrimSuffix(row, " ")), "", 0

@@ -10,6 +10,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
+func TestWrap(t *testing.T) {
+	for line, want := range map[string]string{"": "", "a  b": "a  b", "  a b": "  a b", "1 Job, 2 Services": "1 Job,|2 Services", "a much-too-long-word b": "a|much-too-long-word|b"} {
+		if got := strings.Join(wrap(line, 10), "|"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestImageRows(t *testing.T) {
 	image := func(container, from, to string) model.Effect {
 		return model.Effect{Topic: model.OfImage, Object: web, Name: container, From: from, To: to}
@@ -46,6 +54,18 @@ func TestOneFindingForEachCause(t *testing.T) {
 	r := model.Result{Action: "doctor", Status: model.Blocked, Findings: []model.Finding{stale("a.x", "Shared."), stale("b.x", "Shared."), stale("c.x", "")}}
 	const want = "Something needs action.\n\n✗ stale-storage\n  - CRDs a.x, b.x: Shared.\n  - CustomResourceDefinition c.x: Own words.\n  Fix: refit migrate a.x b.x c.x\n"
 	if got := printed(t, r, "text", false); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestRunEndsWithItsOutcome(t *testing.T) {
+	r := planned
+	r.Status, r.Changes = model.Done, []model.Change{{Action: "delete", Object: web}}
+	if got := text(&r, Style{PlanShown: true}); got != "1 deleted, 1,480 unchanged.\nUpgraded release shop/op (revision 2, c 1.0.0).\n" {
+		t.Errorf("got\n%s", got)
+	}
+	r.Status, r.Undone = model.Undone, []model.Change{{Action: "create", Object: web}}
+	if got := text(&r, Style{PlanShown: true}); !strings.HasPrefix(got, "Undone:\n+ create  Deployment shop/web\n") || !strings.HasSuffix(got, "was undone.\n") {
 		t.Errorf("got\n%s", got)
 	}
 }

@@ -77,7 +77,7 @@ type page struct {
 }
 
 func text(r *model.Result, style Style) string {
-	p := &page{Result: r, paint: palette(style.Colour), verbose: style.Verbose, width: min(max(cmp.Or(style.Columns, screenColumns), 60), screenColumns)}
+	p := &page{Result: r, density: densities[0], paint: palette(style.Colour), verbose: style.Verbose, width: min(max(cmp.Or(style.Columns, screenColumns), 60), screenColumns)}
 	if p.verbose {
 		p.width = unlimited
 	}
@@ -91,7 +91,6 @@ func text(r *model.Result, style Style) string {
 	case !style.PlanShown || r.Action == "doctor":
 		body = p.fitted()
 	case r.Status == model.Blocked:
-		p.density = densities[0]
 		body = p.findings(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g.severity != model.Blocker }))
 		counts = ""
 	}
