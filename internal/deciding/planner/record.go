@@ -256,8 +256,7 @@ func keepAdded(objs objects) (ids []model.ObjectID) {
 
 func noteKeepAdded(e env, objs objects) {
 	if added := keepAdded(objs.where(not(object.leftAlone))); len(added) > 0 {
-		cause := "refit has Helm keep " + model.Count(len(added), "CRD") + " on uninstall, which the source does not ask for."
-		e.Add(check.KeepAdded.Because(cause).Of(added).Note(whole,
+		e.Add(check.KeepAdded.Of(added).Note(whole,
 			fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only a purge deletes CRDs.", model.FewPaths(added))))
 	}
 }

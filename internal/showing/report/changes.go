@@ -129,7 +129,7 @@ func (p *page) describe(same []model.Change, changed map[model.ObjectID][]string
 		return strings.Join(kinds, ", ")
 	case len(ids) > 1 && slices.ContainsFunc(same, func(o model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
 	case len(details) > 0:
-		how = " (" + strings.Join(details, ", ") + ")"
+		how = " (" + ofEach(strings.Join(details, ", "), len(ids)) + ")"
 	case len(paths) > 0 && c.Diff == "" && p.Status != model.Undone:
 		how = ": " + p.fieldList(paths, p.width-12-len(text))
 	}

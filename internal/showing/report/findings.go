@@ -88,7 +88,7 @@ func (p *page) fixes(g group, margin string, fixes []string) (text string) {
 	return text
 }
 
-// notes gives one line to the harmless schema changes, to the CRDs that are marked for keeping and, if room is short, to each other kind.
+// notes gives one line to the harmless schema changes, to the objects that are marked for keeping and, if room is short, to each other kind.
 func (p *page) notes(groups []group) (sections []string) {
 	brief := ""
 	for _, g := range groups {
@@ -104,7 +104,8 @@ func (p *page) notes(groups []group) (sections []string) {
 			}
 			brief, p.shortened = brief+label+"  "+harmless+p.line(used, where+"."), true
 		case g.check == check.KeepAdded.Name && !p.verbose && len(g.findings[0].Affected) > 1:
-			brief, p.shortened = brief+label+"  "+p.line(used+2, g.findings[0].Cause), true
+			kept := strings.Join(countKinds(g.findings[0].Affected), ", ")
+			brief, p.shortened = brief+label+"  "+p.line(used+2, "refit has Helm keep "+kept+" on uninstall, which the source does not ask for."), true
 		case p.briefNotes:
 			message, _, _ := strings.Cut(entries[0].message, "\n")
 			if len(entries) > 1 {

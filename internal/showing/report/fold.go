@@ -64,9 +64,19 @@ func (g group) entries(verbose bool) (all []entry) {
 		if len(same) > 1 && !verbose {
 			e.message = cmp.Or(same[0].Cause, e.message)
 		}
+		e.message = ofEach(e.message, len(e.objects))
 		all = append(all, e)
 	}
 	return all
+}
+
+// ofEach words what was said of one object for several.
+func ofEach(text string, objects int) string {
+	first, rest, _ := strings.Cut(text, " ")
+	if each := map[string]string{"It": "Each", "it": "each", "Its": "Each one's"}[first]; each != "" && objects > 1 {
+		return each + " " + rest
+	}
+	return text
 }
 
 // fixesOf makes one fix of those that differ only in their object. refit's
