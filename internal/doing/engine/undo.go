@@ -14,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/doing/progress"
 	"github.com/refit-k8s/refit/internal/doing/run"
 )
 
@@ -34,7 +35,7 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 	if s.NoUndo {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
-	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + reason})
+	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + progress.Brief(reason)})
 	undo, err := s.planUndo(ctx, p)
 	if err == nil {
 		err = s.salvage(ctx, p, undo)

@@ -94,10 +94,13 @@ func (b *Board) refresh() {
 
 const mostObstacles = 2
 
+const post = `Post "?https?://\S+: (dial tcp \S+: (connect: )?|tls: failed to verify certificate: )?`
+
 // These find the webhook and the root cause in the API server's chain of wrapped errors.
 var (
 	webhookName = regexp.MustCompile(`failed calling webhook "([^"]+)"|conversion webhook for`)
-	webhookCall = regexp.MustCompile(`(?s)^.*Post "?https?://\S+: (dial tcp \S+: (connect: )?|tls: failed to verify certificate: )?`)
+	webhookCall = regexp.MustCompile(`(?s)^.*` + post)
+	failedCall  = regexp.MustCompile(`(?:Internal error occurred: )?failed calling webhook "([^"]+)": (?:failed to call webhook: )?` + post)
 )
 
 // Retrying reports an error that is being waited out.
@@ -111,4 +114,9 @@ func (b *Board) Retrying(subject string, err error) {
 	default:
 		b.Waiting(subject, "the conversion webhook is not answering yet: "+webhookCall.ReplaceAllString(text, ""))
 	}
+}
+
+// Brief leaves out of an error's text the way from a webhook's name to the root cause.
+func Brief(text string) string {
+	return failedCall.ReplaceAllString(text, "webhook $1 does not answer: ")
 }
