@@ -69,6 +69,7 @@ func (v *diffView) show(result *refit.Result) error {
 	for i, change := range result.Changes {
 		result.Changes[i].Diff = v.unsuppressed(change)
 	}
+	result.Effects = nil // they would tell what is suppressed, and scripts take a line that starts with + or - for a diff's
 	data := v.format == "json" || v.format == "template"
 	if !data && result.Status != refit.Unchanged {
 		return v.text(v.OutOrStdout(), result)
