@@ -17,14 +17,10 @@ import (
 var update = flag.Bool("update", false, "rewrite the reports in testdata/reports")
 
 // upgrades has the corpus's releases that Kubernetes still takes, in the order in which they are upgraded.
+// A project with one upgrade has its report in its own scenario, under testdata/alone.
 var upgrades = map[string][]string{
-	"argo-cd":               {"v5.55.0", "v10.1.1"},
-	"cert-manager":          {"v1.5.5", "v1.7.3", "v1.12.3", "v1.14.7", "v1.15.5", "v1.17.4", "v1.19.6", "v1.21.1"},
-	"gateway-api":           {"v0.6.2-standard", "v1.0.0-standard", "v1.1.0-standard", "v1.2.0-standard"},
-	"kube-prometheus-stack": {"v55.11.0", "v88.5.3"},
-	"kyverno":               {"v3.1.5", "v3.3.9"},
-	"metallb":               {"v0.13.12", "v0.16.1"},
-	"traefik":               {"v23.2.0", "v41.3.0"},
+	"cert-manager": {"v1.5.5", "v1.7.3", "v1.12.3", "v1.14.7", "v1.15.5", "v1.17.4", "v1.19.6", "v1.21.1"},
+	"gateway-api":  {"v0.6.2-standard", "v1.0.0-standard", "v1.1.0-standard", "v1.2.0-standard"},
 }
 
 // TestCorpusReports plans each upgrade, and the leap from a project's first release to its last.
