@@ -154,11 +154,13 @@ func tally(r *model.Result) string {
 		if a.name == "hook" {
 			count, pending = model.Count(n, "hook"), "run"
 		}
-		if n > 0 && r.Action == "drift" {
+		switch {
+		case n == 0:
+		case r.Action == "drift":
 			parts = append(parts, count+" "+word(r, a.name))
-		} else if n > 0 && (r.Status == model.Done || r.Action == "doctor") {
+		case r.Status == model.Done || r.Action == "doctor":
 			parts = append(parts, count+" "+a.done)
-		} else if n > 0 {
+		default:
 			parts = append(parts, count+" to "+pending)
 		}
 	}
