@@ -5,7 +5,7 @@ var (
 	GitOpsManaged = Check{
 		Name:     "gitops-managed",
 		Summary:  "Flux or Argo CD manages the release.",
-		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
+		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move, but not the finishing of an uninstall that has begun. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
 		Override: "The run goes on, and takes that tool's marks off what it applies. Suspend or remove the tool's object first, in a way that does not uninstall the release.",
 	}
 	StorageNamespace = Check{

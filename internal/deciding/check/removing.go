@@ -37,8 +37,8 @@ var (
 	}
 	CRDAtRisk = Check{
 		Name:    "crd-at-risk",
-		Summary: "A plain `helm uninstall` would delete a CRD with all its objects.",
-		Doc:     "`refit doctor --fix` marks the CRD `keep`, live and in the stored manifest. That lasts until Helm next writes a revision. A CRD under `refit guard` is not at risk, whoever writes.",
+		Summary: "A plain `helm uninstall`, or a prune by Flux or Argo CD, would delete a CRD with all its objects.",
+		Doc:     "`refit doctor --fix` marks the CRD `keep`, live and in the stored manifest. That lasts until Helm next writes a revision. It leaves what Flux or Argo CD manages, and the risk of their prune is a warning. A CRD under `refit guard` is not at risk, whoever writes.",
 	}
 	CRDOwnerGone = Check{
 		Name:    "crd-owner-gone",

@@ -48,6 +48,7 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 	e.owners = e.findOwners()
 	for _, crd := range e.crds {
 		e.examineOwners(crd)
+		e.examinePruning(crd)
 		e.examineShadow(crd)
 		e.examineStorage(crd)
 		e.examineDeletions(crd)

@@ -6,6 +6,7 @@ package planner
 import (
 	"slices"
 
+	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -132,7 +133,9 @@ func Uninstall(in Input) *plan.Plan {
 		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
 		leaving := ownLeaving(e, objs, past)
 		live := read(e, objs, leaving)
-		checkGitOps(e, nil, leaving, live)
+		if in.Purge || in.History.Latest().Info.Status != common.StatusUninstalling { // else its manager has asked for this
+			checkGitOps(e, nil, leaving, live)
+		}
 		if in.Purge {
 			checkPurge(e, purge, past, running(leaving, live))
 		}

@@ -42,3 +42,26 @@ func managerOf(h *model.History, objs objects, leaving []removal, live facts.Obj
 	}
 	return manager
 }
+
+// deployerOf names the tool that has applied one of the source's workloads outside
+// the release, as Argo CD does with a chart, if that workload blocks the run.
+func deployerOf(e env, objs objects) string {
+	for _, o := range objs.manifest() {
+		if o.write.Live == nil || o.restores != nil || !model.RollsPods(o.ID) || holds(e.History, o) || holds(e.From, o) || e.Allow.Has(check.OwnedElsewhere, o.ID) {
+			continue
+		}
+		if name := release.GitOps(o.write.Live); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// foreseeTaking blocks an object of the deployer's and plans its write all the
+// same, so that the plan tells what the same change would do through Git.
+func foreseeTaking(e env, o *object, deployer string) {
+	o.write.Adopt = true
+	o.decide(adopt, "from "+deployer)
+	e.Add(check.OwnedElsewhere.Because("They belong to "+deployer+".").Block(o.ID, "It belongs to "+deployer+".",
+		"make the change in Git or, once that owner has let go, {option}.", check.TakeOwnership))
+}

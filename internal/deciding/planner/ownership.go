@@ -26,13 +26,15 @@ func claim(e env, objs objects) objects {
 			marked = append(marked, release.Marked(live))
 		}
 	}
-	owners := e.Ask.Releases(marked...)
+	owners, deployer := e.Ask.Releases(marked...), deployerOf(e, objs)
 	return objs.each(func(o *object) {
 		if o.hook == nil && o.restores == nil {
 			o.write.Object = release.Mark(o.write.Object, e.release)
 		}
 		switch {
 		case o.fate.is == staysLive || !exists(e, o):
+		case o.restores == nil && deployer != "" && release.GitOps(o.write.Live) == deployer && !holds(e.History, *o):
+			foreseeTaking(e, o, deployer)
 		case o.restores == nil:
 			claimExisting(e, o, owners[release.Marked(o.write.Live)])
 		case release.Marked(o.write.Live) != e.release && !manifest.IsHook(o.write.Live):

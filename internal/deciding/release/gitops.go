@@ -50,9 +50,27 @@ func GitOps(obj metav1.Object) string {
 	labels := obj.GetLabels()
 	if name := labels["argocd.argoproj.io/instance"]; name != "" || slices.ContainsFunc(obj.GetManagedFields(), byArgo) {
 		// Before version 3, Argo CD tracks by the label that charts set too.
-		return strings.TrimSpace("Argo CD Application " + cmp.Or(name, labels["app.kubernetes.io/instance"]))
+		if name = cmp.Or(name, labels["app.kubernetes.io/instance"]); name == "" {
+			return "Argo CD"
+		}
+		return "Argo CD Application " + name
 	}
 	return ""
+}
+
+// Pruner names the Kustomization or Application that may prune obj, and the annotation that would stop it, or returns "".
+func Pruner(obj metav1.Object) (name, annotation string) {
+	const flux, argo = "kustomize.toolkit.fluxcd.io/prune", "argocd.argoproj.io/sync-options"
+	switch name, annotations := GitOps(obj), obj.GetAnnotations(); {
+	case name == HelmRelease(obj):
+	case obj.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != "":
+		if annotations[flux] != "disabled" && obj.GetLabels()[flux] != "disabled" {
+			return name, flux + ": disabled"
+		}
+	case !strings.Contains(annotations[argo], "Prune=false") && !strings.Contains(annotations[argo], "Prune=confirm"):
+		return name, argo + ": Prune=false"
+	}
+	return "", ""
 }
 
 func byArgo(entry metav1.ManagedFieldsEntry) bool {

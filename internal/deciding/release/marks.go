@@ -105,7 +105,7 @@ func OtherOwner(obj metav1.Object) string {
 	for _, entry := range obj.GetManagedFields() {
 		switch {
 		case byArgo(entry):
-			return "Argo CD"
+			return GitOps(obj)
 		case entry.Manager == "eks":
 			return "the cluster's add-on manager"
 		}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -35,6 +37,14 @@ func Purge(ctx context.Context, req Request, groups []string) (*model.Result, er
 	return withGroups(ctx, req, groups, func(in planner.Input, groups []string) *plan.Plan {
 		return planner.PurgeGroups(in, groups, req.Release.Namespace)
 	})
+}
+
+// suggestGroups adds to the error of a release that was not found the command that needs none.
+func suggestGroups(err error, command string) error {
+	if errors.Is(err, ErrNoRelease) {
+		return fmt.Errorf("%w; for CRDs that no release lists, use `%s`", err, command)
+	}
+	return err
 }
 
 func withGroups(ctx context.Context, req Request, names []string, command func(planner.Input, []string) *plan.Plan) (*model.Result, error) {

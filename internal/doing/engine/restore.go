@@ -19,11 +19,12 @@ import (
 
 // Backup archives a release's CRDs, their objects, and what those own or name.
 func Backup(ctx context.Context, req Request) (*model.Result, error) {
-	return archiving(req, func() (*model.Result, error) {
+	result, err := archiving(req, func() (*model.Result, error) {
 		return withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
 			return s.plan(ctx, history, nil, &model.Rendered{Chart: history.Latest().Chart}, planner.Backup)
 		})
 	})
+	return result, suggestGroups(err, "refit backup --group GROUP FILE")
 }
 
 // archiving runs a command whose purpose is the backup.

@@ -64,7 +64,7 @@ func previousRevision(h *model.History) int {
 
 // Uninstall removes a release, but for what holds data.
 func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
-	return withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
+	result, err := withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
 		rendered, err := release.Rendered(history.Latest(), s.client.Catalog)
 		if err != nil {
 			return nil, err
@@ -74,6 +74,10 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 		}
 		return s.plan(ctx, history, nil, rendered, planner.Uninstall)
 	})
+	if req.Purge {
+		err = suggestGroups(err, "refit purge GROUP")
+	}
+	return result, err
 }
 
 // Get returns the newest record of a living release.

@@ -1,0 +1,52 @@
+package doctor
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+)
+
+// atRiskUnderFlux reports an unkept CRD of a release that Flux made. That gets no
+// repair: Flux answers a changed record with an upgrade, which stores the chart's manifest again.
+func (e *examination) atRiskUnderFlux(stored model.Object, crd *unstructured.Unstructured) bool {
+	owner := release.HelmRelease(stored.Body)
+	if owner == "" {
+		return false
+	}
+	fix := e.guardOr(crd, "have the chart's values or a post-renderer add the annotation "+manifest.Policy+": keep.")
+	cause := fmt.Sprintf("Deleting %s would delete them, with all their objects.", owner)
+	e.Add(check.CRDAtRisk.Because(cause).Block(stored.ID, fmt.Sprintf("Deleting %s would delete it, and %s with it.", owner, e.objects(crd)), fix))
+	return true
+}
+
+// examinePruning warns of a CRD that goes when it leaves the source of a Kustomization or an Application.
+func (e *examination) examinePruning(crd *unstructured.Unstructured) {
+	owner, mark := release.Pruner(crd)
+	if owner == "" || e.guards.Protect(crd) || crd.GetDeletionTimestamp() != nil {
+		return
+	}
+	cause := fmt.Sprintf("A prune by %s would delete them, with all their objects.", owner)
+	e.Add(check.CRDAtRisk.Because(cause).Warn(model.IDOf(crd), fmt.Sprintf("A prune by %s would delete it, and %s with it.", owner, e.objects(crd)),
+		e.guardOr(crd, "in Git, add the annotation "+mark+".")))
+}
+
+// guardOr returns the command that guards a CRD or, on a cluster that is too old for that, the other fix.
+// It names the widest group that the cluster has a CRD in, so that one command serves a whole operator.
+func (e *examination) guardOr(crd *unstructured.Unstructured, fix string) string {
+	if !guard.Available(e.Catalog) {
+		return fix
+	}
+	widest := model.GroupOf(crd.GetName())
+	for _, other := range e.crds {
+		if group := model.GroupOf(other.GetName()); model.InGroup(widest, group) {
+			widest = group
+		}
+	}
+	return "refit guard " + widest
+}
