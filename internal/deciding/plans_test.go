@@ -15,7 +15,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/seeded"
@@ -83,8 +82,12 @@ func TestBlockersCanBeFollowed(t *testing.T) {
 				if option.Name != "allow" || f.Severity != model.Blocker {
 					continue
 				}
-				if allow, err := check.Allow([]string{option.Value}); err != nil || !allow.Has(check.Check{Name: f.Check}, f.Object) {
-					t.Errorf("%s does not lift %s %s: %v", option.Flag(), f.Check, f.Object, err)
+				allowing := g
+				allowing.Allow = append(slices.Clone(g.Allow), option.Value)
+				if slices.ContainsFunc(allowing.plan(allowing.input()).Findings, func(left model.Finding) bool {
+					return left.Severity == model.Blocker && left.Check == f.Check && left.Object == f.Object
+				}) {
+					t.Errorf("%s does not lift %s %s", option.Flag(), f.Check, f.Object)
 				}
 			}
 		}

@@ -11,7 +11,7 @@ func TestPruner(t *testing.T) {
 		flux + ", kustomize.toolkit.fluxcd.io/prune: disabled}":                "",
 		flux + "}, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}": "",
 		argo + "}": "Argo CD Application app",
-		argo + ", argocd.argoproj.io/sync-options: Delete=false}":             "Argo CD Application app",
+		argo + ", argocd.argoproj.io/sync-options: Delete=false}":               "Argo CD Application app",
 		argo + ", argocd.argoproj.io/sync-options: 'Replace=true,Prune=false'}": "",
 	} {
 		if got, annotation := Pruner(withMetadata(t, metadata)); got != want || (annotation == "") != (want == "") {

@@ -61,7 +61,7 @@ func TestOtherOwners(t *testing.T) {
 		"ownerReferences: [{kind: Widget, name: w}]":                                                 {"", true},
 		"managedFields: [{manager: helm}, {manager: argocd-controller}]":                             {"Argo CD", true},
 		"managedFields: [{manager: eks}]":                                                            {"the cluster's add-on manager", true},
-		"labels: {app.kubernetes.io/instance: app}, managedFields: [{manager: argocd-controller}]": {"Argo CD Application app", true},
+		"labels: {app.kubernetes.io/instance: app}, managedFields: [{manager: argocd-controller}]":   {"Argo CD Application app", true},
 	} {
 		obj := Mark(withMetadata(t, metadata), web)
 		if owner, holds := OtherOwner(obj), Holds(web, obj); owner != want.owner || holds != want.holds {
