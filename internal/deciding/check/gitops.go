@@ -16,7 +16,7 @@ var (
 	Guarded = Check{
 		Name:     "guarded",
 		Summary:  "A guard refuses the deletion of a CRD.",
-		Doc:      "`refit guard` made it. It blocks a purge before any object is deleted.",
+		Doc:      "`refit guard` made it. It blocks a purge before any object is deleted. `refit doctor` reports a Helm uninstall that it has stopped.",
 		Override: "A purge exempts each CRD just before it deletes it. The guard stays, for all other and all later CRDs.",
 	}
 	GuardWider = Check{
@@ -32,8 +32,8 @@ var (
 	NoCRDs = Check{
 		Name:     "no-crds",
 		Summary:  "The cluster has no CRD in an API group that was named.",
-		Doc:      "The group is usually misspelt, or is a CRD's name. It blocks a backup, and is a warning for a guard or a purge.",
-		Override: "The backup is written without that group.",
+		Doc:      "The group is usually misspelt. That blocks a backup, and is a warning for a guard or a purge. A CRD's name in place of its group blocks all three.",
+		Override: "The command goes on, with no CRD of that group.",
 	}
 	CRDManaged = Check{
 		Name:     "crd-managed",

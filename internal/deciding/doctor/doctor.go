@@ -44,6 +44,7 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 	e.survey = takeSurvey(cluster, namespace, e.miss)
 	for _, h := range e.living() {
 		e.examineRelease(h)
+		e.examineStoppedUninstall(h)
 	}
 	e.owners = e.findOwners()
 	for _, crd := range e.crds {

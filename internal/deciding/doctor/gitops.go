@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -34,6 +35,18 @@ func (e *examination) examinePruning(crd *unstructured.Unstructured) {
 	cause := fmt.Sprintf("A prune by %s would delete them, with all their objects.", owner)
 	e.Add(check.CRDAtRisk.Because(cause).Warn(model.IDOf(crd), fmt.Sprintf("A prune by %s would delete it, and %s with it.", owner, e.objects(crd)),
 		e.guardOr(crd, "in Git, add the annotation "+mark+".")))
+}
+
+// examineStoppedUninstall finds the release that Helm cannot finish removing, since it would delete a guarded CRD.
+func (e *examination) examineStoppedUninstall(h *model.History) {
+	if h.Uninstalling() && slices.ContainsFunc(e.crds, func(crd *unstructured.Unstructured) bool {
+		stored, listed := h.Latest().Find(model.IDOf(crd))
+		return listed && stored.Body != nil && !manifest.Keeps(stored.Body) && e.guards.Protect(crd)
+	}) {
+		e.Add(check.Guarded.Block(model.NewID(model.Release, h.Release.Namespace, h.Release.Name),
+			"An uninstall has begun, and Helm cannot finish it, since a guard keeps the release's CRDs.",
+			fmt.Sprintf("refit uninstall %s -n %s", h.Release.Name, h.Release.Namespace)))
+	}
 }
 
 // guardOr returns the command that guards a CRD or, on a cluster that is too old for that, the other fix.

@@ -141,6 +141,11 @@ func (h *History) Stored() ReleaseID {
 	return ReleaseID{Namespace: cmp.Or(h.StorageNamespace, h.Release.Namespace), Name: h.Release.Name}
 }
 
+// Uninstalling reports whether an uninstall has begun, and not ended.
+func (h *History) Uninstalling() bool {
+	return h.Latest() != nil && h.Latest().Info.Status == common.StatusUninstalling
+}
+
 // Latest returns the newest record, or nil.
 func (h *History) Latest() *Record {
 	if h == nil || len(h.Current) == 0 {

@@ -6,7 +6,6 @@ package planner
 import (
 	"slices"
 
-	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -133,7 +132,7 @@ func Uninstall(in Input) *plan.Plan {
 		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
 		leaving := ownLeaving(e, objs, past)
 		live := read(e, objs, leaving)
-		if in.Purge || in.History.Latest().Info.Status != common.StatusUninstalling { // else its manager has asked for this
+		if in.Purge || !in.History.Uninstalling() { // else its manager has asked for this
 			checkGitOps(e, nil, leaving, live)
 		}
 		if in.Purge {

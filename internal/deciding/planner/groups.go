@@ -120,15 +120,15 @@ func unlisted(e env, kind schema.GroupKind, err error) {
 
 type verdict func(object model.ObjectID, message, fix string, options ...model.Option) model.Finding
 
-// checkGroups finds the groups that have no CRD.
+// checkGroups finds the groups that have no CRD. A CRD's name always blocks, since its guard would protect nothing.
 func checkGroups(e env, crds heads, groups []string, say verdict, consequence string) {
 	for _, group := range groups {
-		fix := "check the spelling; `refit doctor` lists the CRDs."
-		if slices.ContainsFunc(crds, func(crd *metav1.PartialObjectMetadata) bool { return crd.Name == group }) {
-			fix = "that is a CRD's name, and its group is " + model.GroupOf(group) + "."
-		}
-		if len(crds.in(group)) == 0 {
-			e.Add(say(whole, "The cluster has no CRD in the group "+group+". "+consequence, fix))
+		switch {
+		case len(crds.in(group)) > 0:
+		case slices.ContainsFunc(crds, func(crd *metav1.PartialObjectMetadata) bool { return crd.Name == group }):
+			e.Add(check.NoCRDs.Block(whole, group+" is the name of a CRD, and no CRD has it as its group.", "name its group, "+model.GroupOf(group)+"."))
+		default:
+			e.Add(say(whole, "The cluster has no CRD in the group "+group+". "+consequence, "check the spelling; `refit doctor` lists the groups."))
 		}
 	}
 }
@@ -154,13 +154,15 @@ func checkGroupOwners(e env, all inventory) {
 		case owner.Err() != nil:
 			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", name, owner.Err()),
 				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.AllowFor(id)))
-		case owner.Value.Lists(id) && release.HelmReleaseOf(owner.Value) != "":
-			e.Add(check.PurgeShared.Block(id, fmt.Sprintf("It belongs to release %s, of %s.", name, release.HelmReleaseOf(owner.Value)), "have Flux uninstall that release first."))
+		case owner.Value.Lists(id) && release.HelmReleaseOf(owner.Value) != "" && !owner.Value.Uninstalling():
+			holder := fmt.Sprintf("release %s, of %s.", name, release.HelmReleaseOf(owner.Value))
+			e.Add(check.PurgeShared.Because("They belong to "+holder).Block(id, "It belongs to "+holder, "have Flux uninstall that release first."))
 		case owner.Value.Lists(id):
-			e.Add(check.PurgeShared.Block(id, "It belongs to release "+name.String()+".",
+			e.Add(check.PurgeShared.Because("They belong to release "+name.String()+".").Block(id, "It belongs to release "+name.String()+".",
 				fmt.Sprintf("refit uninstall %s -n %s --purge", name.Name, owner.Value.Stored().Namespace)))
 		case other != "" && !ownerGoes:
-			e.Add(check.CRDManaged.Block(id, "It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
+			e.Add(check.CRDManaged.Because("They belong to "+other+", which may make them again.").Block(id,
+				"It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
 		}
 	}
 }

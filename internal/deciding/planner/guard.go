@@ -133,7 +133,8 @@ func tryPurge(e env, all inventory) (exemptions []plan.Step) {
 		}
 		if group := guard.Refuser(try.Err()); group == "" {
 			refused(e, nil, try.ID, "delete", try.Err())
-		} else if !e.Stands(check.Guarded.Block(try.ID, "The guard of "+group+" refuses its deletion.", "if you mean to delete it with all its objects, {option}.", check.Guarded.Allow())) {
+		} else if !e.Stands(check.Guarded.Because("The guard of "+group+" refuses their deletion.").Block(try.ID,
+			"The guard of "+group+" refuses its deletion.", "if you mean to delete all objects too, {option}.", check.Guarded.Allow())) {
 			exemptions = append(exemptions, plan.Patch{ID: try.ID, Patch: guard.Exempt(definition)})
 		}
 	}
