@@ -9,7 +9,9 @@ import (
 // Release is what the newest record of a release says.
 type Release struct {
 	Name, Namespace string
-	Revision        int
+	// StorageNamespace holds the records. It differs from Namespace only where Flux keeps them apart from the objects.
+	StorageNamespace string
+	Revision         int
 	// Status is Helm's word, such as deployed, failed or pending-upgrade.
 	Status                          string
 	Chart, ChartVersion, AppVersion string
@@ -33,7 +35,8 @@ func Get(ctx context.Context, release string, opts Options) (*Release, error) {
 	}
 	chart := record.Chart.Metadata
 	out := &Release{
-		Name: record.Name, Namespace: record.Namespace, Revision: record.Version, Status: record.Info.Status.String(),
+		Name: record.Name, Namespace: record.Namespace, StorageNamespace: record.Stored().Namespace,
+		Revision: record.Version, Status: record.Info.Status.String(),
 		Chart: chart.Name, ChartVersion: chart.Version, AppVersion: chart.AppVersion, Values: record.Config, Labels: record.Labels,
 	}
 	for _, id := range record.CRDs() {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
+	"helm.sh/helm/v4/pkg/storage/driver"
 
 	_ "github.com/refit-k8s/refit/internal/showing/cli/untranslated" // shortens every start
 )
@@ -53,7 +54,10 @@ func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 		return 0, false
 	}
 	helm.SetArgs(args)
-	err = helm.Execute()
+	verb, err := helm.ExecuteC()
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		pointToRecords(verb, args)
+	}
 	if failure, ok := errors.AsType[helmcmd.CommandError](err); ok {
 		return failure.ExitCode, true
 	} else if err != nil {
