@@ -27,7 +27,7 @@ func TestSchemaMatchesTheCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for kind, count := range map[string]int{releaseType: 10, certManagerType: 12} {
+	for kind, count := range map[string]int{releaseType: 11, certManagerType: 13} {
 		r := schema.Resources[kind]
 		if len(r.InputProperties) != count {
 			t.Errorf("%s has %d inputs, want %d", kind, len(r.InputProperties), count)
