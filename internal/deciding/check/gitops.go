@@ -5,7 +5,7 @@ var (
 	GitOpsManaged = Check{
 		Name:     "gitops-managed",
 		Summary:  "Flux or Argo CD manages the release.",
-		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
+		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move, but not the finishing of an uninstall that has begun. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
 		Override: "The run goes on, and takes that tool's marks off what it applies. Suspend or remove the tool's object first, in a way that does not uninstall the release.",
 	}
 	StorageNamespace = Check{
@@ -16,7 +16,7 @@ var (
 	Guarded = Check{
 		Name:     "guarded",
 		Summary:  "A guard refuses the deletion of a CRD.",
-		Doc:      "`refit guard` made it. It blocks a purge before any object is deleted.",
+		Doc:      "`refit guard` made it. It blocks a purge before any object is deleted. `refit doctor` reports a Helm uninstall that it has stopped.",
 		Override: "A purge exempts each CRD just before it deletes it. The guard stays, for all other and all later CRDs.",
 	}
 	GuardWider = Check{
@@ -32,8 +32,8 @@ var (
 	NoCRDs = Check{
 		Name:     "no-crds",
 		Summary:  "The cluster has no CRD in an API group that was named.",
-		Doc:      "The group is usually misspelt, or is a CRD's name. It blocks a backup, and is a warning for a guard or a purge.",
-		Override: "The backup is written without that group.",
+		Doc:      "The group is usually misspelt. That blocks a backup, and is a warning for a guard or a purge. A CRD's name in place of its group blocks all three.",
+		Override: "The command goes on, with no CRD of that group.",
 	}
 	CRDManaged = Check{
 		Name:     "crd-managed",

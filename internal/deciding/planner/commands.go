@@ -132,7 +132,9 @@ func Uninstall(in Input) *plan.Plan {
 		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
 		leaving := ownLeaving(e, objs, past)
 		live := read(e, objs, leaving)
-		checkGitOps(e, nil, leaving, live)
+		if in.Purge || !in.History.Uninstalling() { // else its manager has asked for this
+			checkGitOps(e, nil, leaving, live)
+		}
 		if in.Purge {
 			checkPurge(e, purge, past, running(leaving, live))
 		}

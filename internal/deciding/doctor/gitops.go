@@ -1,0 +1,65 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
+)
+
+// atRiskUnderFlux reports an unkept CRD of a release that Flux made. That gets no
+// repair: Flux answers a changed record with an upgrade, which stores the chart's manifest again.
+func (e *examination) atRiskUnderFlux(stored model.Object, crd *unstructured.Unstructured) bool {
+	owner := release.HelmRelease(stored.Body)
+	if owner == "" {
+		return false
+	}
+	fix := e.guardOr(crd, "have the chart's values or a post-renderer add the annotation "+manifest.Policy+": keep.")
+	cause := fmt.Sprintf("Deleting %s would delete them, with all their objects.", owner)
+	e.Add(check.CRDAtRisk.Because(cause).Block(stored.ID, fmt.Sprintf("Deleting %s would delete it, and %s with it.", owner, e.objects(crd)), fix))
+	return true
+}
+
+// examinePruning warns of a CRD that goes when it leaves the source of a Kustomization or an Application.
+func (e *examination) examinePruning(crd *unstructured.Unstructured) {
+	owner, mark := release.Pruner(crd)
+	if owner == "" || e.guards.Protect(crd) || crd.GetDeletionTimestamp() != nil {
+		return
+	}
+	cause := fmt.Sprintf("A prune by %s would delete them, with all their objects.", owner)
+	e.Add(check.CRDAtRisk.Because(cause).Warn(model.IDOf(crd), fmt.Sprintf("A prune by %s would delete it, and %s with it.", owner, e.objects(crd)),
+		e.guardOr(crd, "in Git, add the annotation "+mark+".")))
+}
+
+// examineStoppedUninstall finds the release that Helm cannot finish removing, since it would delete a guarded CRD.
+func (e *examination) examineStoppedUninstall(h *model.History) {
+	if h.Uninstalling() && slices.ContainsFunc(e.crds, func(crd *unstructured.Unstructured) bool {
+		stored, listed := h.Latest().Find(model.IDOf(crd))
+		return listed && stored.Body != nil && !manifest.Keeps(stored.Body) && e.guards.Protect(crd)
+	}) {
+		e.Add(check.Guarded.Block(model.NewID(model.Release, h.Release.Namespace, h.Release.Name),
+			"An uninstall has begun, and Helm cannot finish it, since a guard keeps the release's CRDs.",
+			fmt.Sprintf("refit uninstall %s -n %s", h.Release.Name, h.Release.Namespace)))
+	}
+}
+
+// guardOr returns the command that guards a CRD or, on a cluster that is too old for that, the other fix.
+// It names the widest group that the cluster has a CRD in, so that one command serves a whole operator.
+func (e *examination) guardOr(crd *unstructured.Unstructured, fix string) string {
+	if !guard.Available(e.Catalog) {
+		return fix
+	}
+	widest := model.GroupOf(crd.GetName())
+	for _, other := range e.crds {
+		if group := model.GroupOf(other.GetName()); model.InGroup(widest, group) {
+			widest = group
+		}
+	}
+	return "refit guard " + widest
+}
