@@ -101,25 +101,6 @@ func stepFor(o object, objs objects) plan.Step {
 	return nil
 }
 
-// builtInStages write one kind after another.
-func builtInStages(objs objects) (s plan.Stages) {
-	kind := ""
-	for _, o := range objs.manifest() {
-		step := stepFor(o, objs)
-		if step == nil || o.late || model.Custom(o.ID) {
-			continue
-		}
-		if o.ID.Kind != kind {
-			kind, s = o.ID.Kind, append(s, plan.Stage{})
-		}
-		stage := &s[len(s)-1]
-		if stage.Steps = append(stage.Steps, step); sends(o) {
-			stage.Title = "Applying " + model.Plural(kind)
-		}
-	}
-	return s
-}
-
 // waitStages wait for the workloads, and write what needs them.
 func waitStages(objs objects, wait []plan.Step) plan.Stages {
 	var custom, late, orphans, converted []plan.Step
