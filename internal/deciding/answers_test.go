@@ -24,6 +24,10 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 			cluster = append(cluster, model.Object{ID: model.IDOf(obj), Body: obj})
 		}
 	}
+	byID := map[model.ObjectID]*unstructured.Unstructured{}
+	for _, o := range slices.Backward(cluster) {
+		byID[o.ID] = o.Body
+	}
 	each := func(q facts.Query, visit func(*unstructured.Unstructured)) {
 		for _, o := range cluster {
 			if model.Is(o.ID, q.Kind) && (q.Namespace == "" || q.Namespace == o.ID.Namespace) {
@@ -47,8 +51,8 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 			}
 			switch q := question.(type) {
 			case *facts.Object:
-				if i := slices.IndexFunc(cluster, func(o model.Object) bool { return o.ID == q.ID }); i >= 0 {
-					q.Value = cluster[i].Body.DeepCopy()
+				if obj := byID[q.ID]; obj != nil {
+					q.Value = obj.DeepCopy()
 				}
 			case *facts.Each:
 				each(q.Query, q.Visit)

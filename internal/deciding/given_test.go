@@ -216,7 +216,8 @@ func (g given) records(id model.ReleaseID, catalog *model.Catalog) (all []*model
 		for _, hook := range rendered.Hooks {
 			stored.Hooks = append(stored.Hooks, hook.Spec)
 		}
-		all = append(all, &model.Record{Release: stored, Extra: r.Extra, Objects: rendered.Objects, StorageNamespace: r.Storage})
+		all = append(all, &model.Record{Release: stored, Extra: r.Extra, StorageNamespace: r.Storage})
+		all[len(all)-1].SetObjects(rendered.Objects)
 	}
 	return all
 }

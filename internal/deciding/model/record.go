@@ -12,9 +12,19 @@ import (
 type Record struct {
 	*helm.Release
 	Extra   Extra
-	Objects []Object // the manifest's documents
+	Objects []Object // the manifest's documents, as SetObjects was given them
 	// StorageNamespace is as in History.
 	StorageNamespace string
+
+	places map[ObjectID]int // in Objects
+}
+
+// SetObjects sets Objects, so that each can be found.
+func (r *Record) SetObjects(objects []Object) {
+	r.Objects, r.places = objects, make(map[ObjectID]int, len(objects))
+	for i, o := range objects {
+		r.places[o.ID] = i
+	}
 }
 
 // Extra is what refit notes in a record beyond Helm's own fields. Its JSON is
@@ -95,10 +105,8 @@ func (r *Record) WasInstall() bool {
 // Find returns the manifest's document for id. A nil record has none.
 func (r *Record) Find(id ObjectID) (Object, bool) {
 	if r != nil {
-		for _, o := range slices.Backward(r.Objects) {
-			if o.ID == id {
-				return o, true
-			}
+		if i, found := r.places[id]; found {
+			return r.Objects[i], true
 		}
 	}
 	return Object{}, false

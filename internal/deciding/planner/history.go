@@ -44,11 +44,15 @@ func deployStep(o outline, pending *model.Record, description string) plan.SaveR
 	r := *pending
 	r.Extra.Existed, r.Extra.Copied, r.Extra.Taken, r.Extra.Converting = nil, nil, nil, nil
 	r.Extra.From, r.Extra.Snapshot = model.ReleaseID{}, ""
+	wanted, removed := o.objects.byID(), map[model.ObjectID]bool{}
+	for _, gone := range o.pruning.removals {
+		removed[gone.id] = true
+	}
 	r.Extra.Leftover = slices.DeleteFunc(slices.Clone(r.Extra.Leftover), func(id model.ObjectID) bool {
-		if back := o.objects.find(id); back != nil && back.restores != nil {
+		if back := wanted[id]; back != nil && back.restores != nil {
 			return release.Marked(back.restores) != r.ID()
 		}
-		return o.live[id].Err() == nil && slices.ContainsFunc(o.pruning.removals, func(gone removal) bool { return gone.id == id })
+		return o.live[id].Err() == nil && removed[id]
 	})
 	return plan.SaveRecord{Record: &r, Status: common.StatusDeployed, Description: description}
 }

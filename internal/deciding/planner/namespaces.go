@@ -3,6 +3,8 @@ package planner
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -16,10 +18,11 @@ func namespaces(e env, objs objects) []model.ObjectID {
 	if e.release.Name == "" {
 		return nil
 	}
-	ids := []model.ObjectID{namespaceID(e.release.Namespace)}
+	ids, seen := []model.ObjectID{namespaceID(e.release.Namespace)}, sets.New(e.release.Namespace, "")
 	for _, o := range objs {
-		if id := namespaceID(o.ID.Namespace); id.Name != "" && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if !seen.Has(o.ID.Namespace) {
+			ids = append(ids, namespaceID(o.ID.Namespace))
+			seen.Insert(o.ID.Namespace)
 		}
 	}
 	return ids

@@ -162,6 +162,15 @@ func (objs objects) find(id model.ObjectID) *object {
 	return nil
 }
 
+// byID is find for many.
+func (objs objects) byID() map[model.ObjectID]*object {
+	all := make(map[model.ObjectID]*object, len(objs))
+	for i := range slices.Backward(objs.manifest()) {
+		all[objs[i].ID] = &objs[i]
+	}
+	return all
+}
+
 // outline is all that a run changes, not yet in order.
 type outline struct {
 	objects  objects

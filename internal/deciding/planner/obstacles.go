@@ -67,6 +67,9 @@ func findObstacles(e env, objs objects, p pruning) (objects, pruning) {
 		freed := len(needs) > 0 && slices.ContainsFunc(objs.manifest(), func(other object) bool { // by an object that stays
 			return other.writes() && firstOf(needs, exclusive(other.write.Live)) != "" && firstOf(needs, exclusive(other.write.Object)) == ""
 		})
+		if len(needs) == 0 && refusal == nil {
+			return
+		}
 		for _, d := range p.deletions {
 			if why := obstructs(d.Live, *o, needs, refusal); why != "" {
 				p, freed = p.early(e, model.IDOf(d.Live), beforeObjects, why), true

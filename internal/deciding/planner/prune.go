@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -36,15 +37,14 @@ func removalFrom(r *model.Record, o model.Object) removal {
 type pruning struct {
 	removals  []removal
 	deletions []plan.Deletion
+	deleted   sets.Set[model.ObjectID] // those of the deletions
 	turns     map[model.ObjectID]turn
 	refusals  []error // of the dry runs
 	// abandoned are the workloads whose replacement was stopped, and may have left pods that nothing owns.
 	abandoned []model.ObjectID
 }
 
-func (p pruning) deletes(id model.ObjectID) bool {
-	return slices.ContainsFunc(p.deletions, func(d plan.Deletion) bool { return model.IDOf(d.Live) == id })
-}
+func (p pruning) deletes(id model.ObjectID) bool { return p.deleted.Has(id) }
 
 func idsOf(deletions []plan.Deletion) (ids []model.ObjectID) {
 	for _, d := range deletions {
@@ -124,6 +124,7 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 	}
 	if len(p.deletions) > 0 {
 		p.deletions, p.refusals = tryDeletions(e, p.deletions, purged)
+		p.deleted = sets.New(idsOf(p.deletions)...)
 	}
 	return p
 }

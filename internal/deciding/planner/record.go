@@ -105,7 +105,7 @@ func fitRecord(e env, r *model.Record) *model.Record {
 func slim(r *model.Record) *model.Record {
 	out, stored, chart := *r, *r.Release, *r.Chart
 	out.Release, stored.Chart, chart.Templates, chart.Files = &stored, &chart, nil, nil
-	out.Objects = slices.DeleteFunc(slices.Clone(r.Objects), amongCRDs)
+	out.SetObjects(slices.DeleteFunc(slices.Clone(r.Objects), amongCRDs))
 	out.Extra.Serves = map[string][]string{}
 	for id, versions := range servedBy(r) {
 		out.Extra.Serves[id.Name] = versions
@@ -160,8 +160,9 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 		}
 	}
 	if base := e.History.Base(); base != nil {
+		wanted := objs.byID()
 		for _, old := range holdings(base) {
-			if o := objs.find(old.ID); (o == nil && carried(old) || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
+			if o := wanted[old.ID]; (o == nil && carried(old) || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
 				all = append(all, old)
 			}
 		}
@@ -172,15 +173,17 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 			r.Extra.Older = base.Extra.Older
 		}
 	}
+	var listed []model.Object
 	for _, o := range all {
 		if o.OutsideManifest {
 			r.Extra.OutsideManifest = append(r.Extra.OutsideManifest, o.ID)
 			noteServed(e, r, o, objs)
 		} else {
-			r.Objects = append(r.Objects, manifest.Protect(o))
+			listed = append(listed, manifest.Protect(o))
 		}
 	}
-	manifest.Sort(r.Objects)
+	manifest.Sort(listed)
+	r.SetObjects(listed)
 	slices.SortFunc(r.Extra.OutsideManifest, model.CompareIDs)
 }
 
@@ -233,11 +236,12 @@ func leftover(e env, r *model.Record) (ids []model.ObjectID) {
 	if !e.History.Living() {
 		return nil
 	}
+	seen := map[model.ObjectID]bool{}
 	for _, old := range e.History.Current {
 		for _, o := range holdings(old) {
 			settled := old == e.History.Deployed() && old.Lists(o.ID)
-			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !slices.Contains(ids, o.ID) {
-				ids = append(ids, o.ID)
+			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !seen[o.ID] {
+				ids, seen[o.ID] = append(ids, o.ID), true
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -12,11 +11,15 @@ import (
 func checkRoles(e env, o outline) {
 	outside := map[model.ObjectID][]model.ObjectID{} // the bindings, by role
 	var roles []model.ObjectID
+	own := map[model.ObjectID]bool{}
+	for _, obj := range o.objects {
+		own[obj.ID] = true
+	}
 	for _, binding := range o.objects.where(func(b object) bool {
 		return model.Is(b.ID, model.RoleBinding, model.ClusterRoleBinding) && !b.leftAlone()
 	}) {
 		switch role := model.RoleOf(binding.ID, binding.Body.Object); {
-		case slices.ContainsFunc(o.objects, func(other object) bool { return other.ID == role }):
+		case own[role]:
 		case o.pruning.deletes(role):
 			e.Add(roleMissing(binding.ID, role, "this run deletes"))
 		case binding.writes() && role.Name != "" && (binding.hook == nil || binding.write.Live == nil):

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -38,8 +40,9 @@ func checkRendering(e env, o outline) {
 		e.Add(check.RenderDiffers.At(field).Warn(id, fmt.Sprintf("The same chart and values as in revision %d now %s.", deployed.Version, what),
 			"set what the chart leaves to chance, to a null default or to the cluster. Pods that do not restart keep the old contents."))
 	}
+	wanted, rendered := o.objects.byID(), sets.New(model.IDs(again.Objects)...)
 	for _, now := range again.Objects {
-		if planned := o.objects.find(now.ID); planned == nil || !planned.writes() || now.OutsideManifest {
+		if planned := wanted[now.ID]; planned == nil || !planned.writes() || now.OutsideManifest {
 			continue
 		}
 		if stored, found := deployed.Find(now.ID); !found && !amongCRDs(now) {
@@ -49,7 +52,7 @@ func checkRendering(e env, o outline) {
 		}
 	}
 	for _, id := range idsOf(o.pruning.deletions) {
-		if deployed.Lists(id) && !slices.Contains(model.IDs(again.Objects), id) {
+		if deployed.Lists(id) && !rendered.Has(id) {
 			warn(id, "", "leave it out")
 		}
 	}

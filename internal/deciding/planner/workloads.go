@@ -30,11 +30,12 @@ func arrangeWorkloads(e env, outline outline, resumed bool) objects {
 		}
 		orphans = findOrphans(e, ids)
 	}
+	services, waiting := switching(objs), waits(e, objs)
 	var lasting []*unstructured.Unstructured // the source's workloads, and those that are pruned afterwards
 	for i, o := range objs.manifest() {
 		if lasting = append(lasting, o.write.Object); !o.leftAlone() && model.RollsPods(o.ID) && (o.write.Replace || len(orphans[o.ID]) > 0) {
-			objs[i].replacement = &replacement{}
-			for _, service := range switching(objs, o.ID.Namespace) {
+			objs[i].replacement, waiting = &replacement{}, true
+			for _, service := range services[o.ID.Namespace] {
 				arrangeService(objs[i], oldPods(o, orphans[o.ID]), service)
 			}
 		}
@@ -44,8 +45,8 @@ func arrangeWorkloads(e env, outline outline, resumed bool) objects {
 	}
 	// A Service can also wait for the workloads while its present selector finds pods that last.
 	for _, workload := range lasting {
-		if id := model.IDOf(workload); model.RollsPods(id) && waits(e, objs) {
-			for _, service := range switching(objs, id.Namespace) {
+		if id := model.IDOf(workload); model.RollsPods(id) && waiting {
+			for _, service := range services[id.Namespace] {
 				service.late = service.late || selects(service.write.Live, model.PodLabels(workload))
 			}
 		}
@@ -88,12 +89,13 @@ func oldPods(o object, orphans []*unstructured.Unstructured) (old []map[string]s
 	return old
 }
 
-// switching returns a namespace's Services whose selectors change.
-func switching(objs objects, namespace string) (services []*object) {
+// switching returns the Services whose selectors change, by namespace.
+func switching(objs objects) map[string][]*object {
+	services := map[string][]*object{}
 	for i := range objs.manifest() {
-		if o := &objs[i]; model.Is(o.ID, model.Service) && o.ID.Namespace == namespace && o.writes() && o.write.Live != nil &&
+		if o := &objs[i]; model.Is(o.ID, model.Service) && o.writes() && o.write.Live != nil &&
 			!maps.Equal(model.ServiceSelector(o.write.Live), model.ServiceSelector(o.write.Object)) {
-			services = append(services, o)
+			services[o.ID.Namespace] = append(services[o.ID.Namespace], o)
 		}
 	}
 	return services

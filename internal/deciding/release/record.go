@@ -72,7 +72,8 @@ func ReadObjects(records []*model.Record, catalog *model.Catalog, known []model.
 		for i := range objects {
 			objects[i].ID = catalog.Place(objects[i].ID, r.Namespace)
 		}
-		r.Objects, known = objects, slices.Concat(known, objects)
+		r.SetObjects(objects)
+		known = slices.Concat(known, objects)
 	}
 	return nil
 }

@@ -62,9 +62,11 @@ func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, t
 	if err == nil {
 		err = g.remove(ctx, g.lister(), policy, deletions)
 	}
-	return slices.DeleteFunc(leaving, func(live *unstructured.Unstructured) bool {
-		return live == nil || slices.ContainsFunc(deletions, func(d *deletion) bool { return d.uid == live.GetUID() && d.withdrawn })
-	}), errors.Join(refusals, err)
+	withdrawn := map[types.UID]bool{}
+	for _, d := range deletions {
+		withdrawn[d.uid] = withdrawn[d.uid] || d.withdrawn
+	}
+	return slices.DeleteFunc(leaving, func(live *unstructured.Unstructured) bool { return live == nil || withdrawn[live.GetUID()] }), errors.Join(refusals, err)
 }
 
 // approved returns a target as it is now, or nil if there is nothing to delete.
