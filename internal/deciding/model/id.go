@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,6 +68,12 @@ func NewID(kind schema.GroupKind, namespace, name string) ObjectID {
 // IDOf returns the identity that an object states.
 func IDOf(obj *unstructured.Unstructured) ObjectID {
 	return NewID(obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName())
+}
+
+// Interned returns the same identity, which shares all but its name with others, for those that are kept in great numbers.
+func (id ObjectID) Interned() ObjectID {
+	id.Group, id.Kind, id.Namespace = unique.Make(id.Group).Value(), unique.Make(id.Kind).Value(), unique.Make(id.Namespace).Value()
+	return id
 }
 
 // GroupKind returns the object's kind with its group.

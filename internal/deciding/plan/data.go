@@ -22,7 +22,7 @@ type Backup struct {
 type Restore struct {
 	unconditional
 	Files   []string
-	Objects []Restored
+	Objects []Restored // in the order of model.CompareIDs
 }
 
 // Restored is one object of a Restore.
@@ -33,7 +33,8 @@ type Restored struct {
 	HasStatus      bool
 }
 
-func (s Restore) Changes() (changes []Change) {
+func (s Restore) Changes() []Change {
+	changes := make([]Change, 0, len(s.Objects))
 	for _, o := range s.Objects {
 		changes = append(changes, listed(o.Action, o.ID, o.Detail)...)
 	}
@@ -41,8 +42,11 @@ func (s Restore) Changes() (changes []Change) {
 }
 
 func (s Restore) Permissions() (all []Permission) {
-	for _, o := range s.Objects {
+	for i, o := range s.Objects {
 		kind := every(o.ID.GroupKind(), o.ID.Namespace)
+		if i > 0 && kind == every(s.Objects[i-1].ID.GroupKind(), s.Objects[i-1].ID.Namespace) && (!o.HasStatus || s.Objects[i-1].HasStatus) {
+			continue
+		}
 		if all = append(all, need(kind, "create", "patch")...); o.HasStatus {
 			all = append(all, need(kind, "patch/status")...)
 		}

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
@@ -146,12 +147,19 @@ func (p *Plan) Steps() (steps []Step) {
 	return steps
 }
 
-// Listed returns the changes of all the steps.
-func (p *Plan) Listed() (changes []Change) {
-	for _, step := range p.Steps() {
-		changes = append(changes, step.Changes()...)
+// Listed yields the changes of all the steps, numbered as in the Result.
+func (p *Plan) Listed() iter.Seq2[int, Change] {
+	return func(yield func(int, Change) bool) {
+		i := 0
+		for _, step := range p.Steps() {
+			for _, change := range step.Changes() {
+				if !yield(i, change) {
+					return
+				}
+				i++
+			}
+		}
 	}
-	return changes
 }
 
 // Writes is false for a plan that at most waits, or makes a backup.

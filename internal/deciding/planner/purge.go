@@ -63,7 +63,7 @@ func inventoryOf(e env, ids []model.ObjectID) inventory {
 			e.Add(check.Unreadable.Block(id, "It serves no version, so its objects cannot be backed up.", "serve one, or {option}.", check.Unreadable.Allow()))
 		}
 		objects := &facts.Heads{Query: facts.Query{Kind: kind.GroupKind(), Version: kind.Version}, Visit: func(head *metav1.PartialObjectMetadata) {
-			owned.Roots[head.UID] = model.NewID(kind.GroupKind(), head.Namespace, head.Name)
+			owned.Roots[head.UID] = model.NewID(kind.GroupKind(), head.Namespace, head.Name).Interned()
 			all.Counts[kind.GroupKind()]++
 			all.finalizers[id.Name] = slices.Compact(slices.Sorted(slices.Values(append(all.finalizers[id.Name], head.Finalizers...))))
 			if owner := release.Marked(head); owner.Name != "" && owner != e.release {

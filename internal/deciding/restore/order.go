@@ -20,14 +20,37 @@ type entry struct {
 	id                 model.ObjectID
 	action             string // create, update, or "" for one that is there
 	uid, liveUID       types.UID
-	owners, liveOwners []metav1.OwnerReference
+	owners, liveOwners []types.UID
 	hasStatus          bool
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
 
+func ownersOf(obj metav1.Object) (uids []types.UID) {
+	for _, ref := range obj.GetOwnerReferences() {
+		uids = append(uids, ref.UID)
+	}
+	return uids
+}
+
+// savedOwners has an entry for each owner, which is nil if that was not saved.
+func savedOwners(entries []*entry) map[types.UID]*entry {
+	byUID := map[types.UID]*entry{}
+	for _, e := range entries {
+		for _, uid := range e.owners {
+			byUID[uid] = nil
+		}
+	}
+	for _, e := range entries {
+		if _, owns := byUID[e.uid]; owns {
+			byUID[e.uid] = e
+		}
+	}
+	return byUID
+}
+
 // missingNamespaces are those that objects are created in, and that do not exist.
-func missingNamespaces(ask facts.Ask, entries []entry) (steps []plan.Step, err error) {
+func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err error) {
 	names := map[model.ObjectID]string{}
 	for _, e := range entries {
 		if e.action == plan.Creates && e.id.Namespace != "" {
@@ -47,20 +70,16 @@ func missingNamespaces(ask facts.Ask, entries []entry) (steps []plan.Step, err e
 
 // objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
-func objectStages(files []string, entries []entry) (stages plan.Stages, unchanged int) {
-	slices.SortFunc(entries, func(a, b entry) int { return model.CompareIDs(a.id, b.id) })
-	byUID := map[types.UID]entry{}
-	for _, e := range entries {
-		byUID[e.uid] = e
-	}
+func objectStages(files []string, entries []*entry) (stages plan.Stages, unchanged int) {
+	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.id, b.id) })
+	byUID := savedOwners(entries)
 	waves := map[int][]plan.Restored{}
 	var relinks []plan.Restored
 	for _, e := range entries {
 		n, o := wave(e, byUID, 0), plan.Restored{ID: e.id, Action: e.action, Overwrite: e.action == plan.Updates, HasStatus: e.hasStatus}
-		relink := slices.ContainsFunc(e.owners, func(ref metav1.OwnerReference) bool {
-			owner, saved := byUID[ref.UID]
-			linked := slices.ContainsFunc(e.liveOwners, func(live metav1.OwnerReference) bool { return live.UID == owner.liveUID })
-			return saved && !linked && (e.action == "" || wave(owner, byUID, 0) >= n)
+		relink := slices.ContainsFunc(e.owners, func(uid types.UID) bool {
+			owner := byUID[uid]
+			return owner != nil && !slices.Contains(e.liveOwners, owner.liveUID) && (e.action == "" || wave(owner, byUID, 0) >= n)
 		})
 		if e.action == "" {
 			o.Action, o.Detail = plan.Updates, "status or owner references"
@@ -85,7 +104,7 @@ func objectStages(files []string, entries []entry) (stages plan.Stages, unchange
 
 // wave says when an object is created: Secrets and ConfigMaps, then what an
 // operator's other objects refer to, then the rest, each after its owners.
-func wave(e entry, byUID map[types.UID]entry, depth int) int {
+func wave(e *entry, byUID map[types.UID]*entry, depth int) int {
 	const deepest = 10 // which also ends a cycle of owners
 	switch {
 	case model.Is(e.id, model.Secret, model.ConfigMap):
@@ -94,8 +113,8 @@ func wave(e entry, byUID map[types.UID]entry, depth int) int {
 		return 1
 	}
 	n := 2
-	for _, ref := range e.owners {
-		if owner, saved := byUID[ref.UID]; saved && depth < deepest {
+	for _, uid := range e.owners {
+		if owner := byUID[uid]; owner != nil && depth < deepest {
 			n = max(n, wave(owner, byUID, depth+1)+1)
 		}
 	}

@@ -52,7 +52,7 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 		return nil, err
 	}
 	p := &plan.Plan{Result: model.Result{Action: "restore"}, Catalog: cluster.Catalog.With(crds.missing)}
-	var entries []entry
+	var entries []*entry
 	err = pairUp(cluster, archive, func(saved, live *unstructured.Unstructured) {
 		seen(saved)
 		entries = append(entries, compare(report, p.Catalog, crds.changed[model.IDOf(saved).GroupKind()], saved, live))
@@ -115,11 +115,11 @@ func pairUp(cluster facts.Cluster, archive Archive, visit func(saved, live *unst
 }
 
 // compare decides what becomes of a saved object. def is nil unless its CRD has changed.
-func compare(report *review.Report, catalog *model.Catalog, def *definition, saved, live *unstructured.Unstructured) entry {
+func compare(report *review.Report, catalog *model.Catalog, def *definition, saved, live *unstructured.Unstructured) *entry {
 	id := model.IDOf(saved)
-	e := entry{id: id, uid: saved.GetUID(), owners: saved.GetOwnerReferences(), action: plan.Creates, hasStatus: model.Custom(id) && saved.Object["status"] != nil}
+	e := &entry{id: id.Interned(), uid: saved.GetUID(), owners: ownersOf(saved), action: plan.Creates, hasStatus: model.Custom(id) && saved.Object["status"] != nil}
 	if live != nil {
-		e.action, e.liveUID, e.liveOwners, e.lacksStatus = "", live.GetUID(), live.GetOwnerReferences(), e.hasStatus && live.Object["status"] == nil
+		e.action, e.liveUID, e.liveOwners, e.lacksStatus = "", live.GetUID(), ownersOf(live), e.hasStatus && live.Object["status"] == nil
 	}
 	switch {
 	case live != nil && live.GetDeletionTimestamp() != nil:

@@ -50,9 +50,6 @@ func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.De
 	}
 	family, err := c.readFamily(ctx, q.Kinds, slices.Collect(maps.Keys(namespaces)), q.Roots)
 	var found []model.Dependent
-	for uid := range q.Roots {
-		family.found[uid] = true
-	}
 	for uid, id := range q.Roots {
 		found = family.descend(found, uid, id)
 	}
@@ -66,6 +63,7 @@ const fewNamespaces = 8
 // family says which objects own which.
 type family struct {
 	children map[types.UID][]child
+	roots    Roots
 	found    map[types.UID]bool
 }
 
@@ -76,7 +74,7 @@ type child struct {
 
 // readFamily lists the kinds, and then the kinds of their owners, and so on up to the roots.
 func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, namespaces []string, roots Roots) (family, error) {
-	f := family{map[types.UID][]child{}, map[types.UID]bool{}}
+	f := family{map[types.UID][]child{}, roots, map[types.UID]bool{}}
 	var mu sync.Mutex
 	var errs []error
 	var above []schema.GroupKind
@@ -151,7 +149,7 @@ func (f family) descend(owned []model.Dependent, owner types.UID, root model.Obj
 		c.Root = root
 		if model.HoldsData(c.ID) {
 			owned = append(owned, c.Dependent)
-		} else if !f.found[c.uid] {
+		} else if _, isRoot := f.roots[c.uid]; !isRoot && !f.found[c.uid] {
 			f.found[c.uid] = true
 			owned = f.descend(append(owned, c.Dependent), c.uid, root)
 		}

@@ -137,11 +137,10 @@ func (s *session) plan(ctx context.Context, history, from *model.History, source
 // show adds to a plan its effects, and the diffs that were asked for.
 func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 	Trace.Planned(p, in)
-	listed := p.Listed()
-	for _, change := range listed { // first all, so that what is hidden does not depend on the order
+	for _, change := range p.Listed() { // first all, so that what is hidden does not depend on the order
 		s.secrets.Learn(change.Before, change.After)
 	}
-	for i, change := range listed {
+	for i, change := range p.Listed() {
 		found, versionOnly := effects.Of(change, &s.secrets)
 		if p.Effects, p.Changes[i].VersionOnly = append(p.Effects, found...), versionOnly; s.digests {
 			p.Changes[i].Digest = effects.Digest(change, &s.secrets)

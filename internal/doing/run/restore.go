@@ -28,13 +28,10 @@ type restorer struct{ *Runner }
 func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Client.Concurrency())
-	objects := map[model.ObjectID]bool{}
-	for _, o := range step.Objects {
-		objects[o.ID] = o.Overwrite
-	}
 	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
 		id := model.IDOf(saved)
-		if overwrite, wanted := objects[id]; wanted {
+		if i, wanted := slices.BinarySearchFunc(step.Objects, id, func(o plan.Restored, id model.ObjectID) int { return model.CompareIDs(o.ID, id) }); wanted {
+			overwrite := step.Objects[i].Overwrite
 			group.Go(func() error {
 				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
 			})
