@@ -89,6 +89,18 @@ func (ask Ask) Read(versions map[model.ObjectID]string) Objects {
 	return all
 }
 
+// Unlikely returns an Ask for objects that are not expected to exist.
+func (ask Ask) Unlikely() Ask {
+	return func(questions ...Question) {
+		for _, question := range questions {
+			if q, ok := question.(*Object); ok {
+				q.Unlikely = true
+			}
+		}
+		ask(questions...)
+	}
+}
+
 // Get is Read in the preferred versions.
 func (ask Ask) Get(ids ...model.ObjectID) Objects {
 	versions := map[model.ObjectID]string{}

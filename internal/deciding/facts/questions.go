@@ -15,6 +15,8 @@ import (
 type Object struct {
 	ID      model.ObjectID
 	Version string // empty for the preferred one
+	// Unlikely says that it is not expected to exist, which may be quicker to confirm.
+	Unlikely bool
 	Live
 }
 

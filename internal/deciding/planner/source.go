@@ -49,6 +49,9 @@ func read(e env, objs objects, leaving []removal) facts.Objects {
 			versions[o.ID] = readableVersion(e, o.Body)
 		}
 	}
+	if !e.History.Living() {
+		return e.Ask.Unlikely().Read(versions)
+	}
 	return e.Ask.Read(versions)
 }
 

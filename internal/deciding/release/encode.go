@@ -7,9 +7,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"io"
+	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -67,4 +70,24 @@ func Encode(stored *helm.Release, most int) (_ []byte, err error) {
 		}
 	}
 	return nil, err
+}
+
+// DecodeManifest reads a record's names and Manifest from the Secret or ConfigMap that holds it, and passes over its chart.
+func DecodeManifest(holder *unstructured.Unstructured) (*model.Record, error) {
+	var text io.Reader = strings.NewReader(model.Text(holder.Object, "data", "release"))
+	if model.Is(model.IDOf(holder), model.Secret) {
+		text = base64.NewDecoder(base64.StdEncoding, text)
+	}
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, text))
+	if err != nil {
+		return nil, err
+	}
+	var stored struct {
+		Name, Namespace, Manifest string
+		Version                   int
+	}
+	err = json.NewDecoder(unzipped).Decode(&stored)
+	return &model.Record{StorageNamespace: holder.GetNamespace(), Release: &helm.Release{
+		Name: stored.Name, Namespace: cmp.Or(stored.Namespace, holder.GetNamespace()), Version: stored.Version, Manifest: stored.Manifest,
+	}}, err
 }

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
@@ -22,20 +22,29 @@ import (
 // Discover reads the Catalog afresh.
 func (c *Client) Discover(ctx context.Context) error {
 	api := c.Typed.Discovery()
-	server, err := Call(ctx, c, func() (*version.Info, error) {
-		info, err := api.ServerVersionWithContext(ctx)
-		var network *net.OpError
-		if c.Catalog == nil && errors.As(err, &network) && network.Op == "dial" {
-			// At first contact a wrong address is likelier than a passing fault.
-			return nil, errors.New(network.Error())
-		}
-		return info, err
-	})
-	if err != nil {
-		return c.explain(err)
+	catalog := &model.Catalog{Kinds: map[schema.GroupKind]model.Kind{}}
+	group, ctx := errgroup.WithContext(ctx)
+	ask := func(request func() error) {
+		group.Go(func() error {
+			return c.Do(ctx, func() error {
+				err := request()
+				var network *net.OpError
+				if c.Catalog == nil && errors.As(err, &network) && network.Op == "dial" {
+					// At first contact a wrong address is likelier than a passing fault.
+					return errors.New(network.Error())
+				}
+				return err
+			})
+		})
 	}
-	catalog := &model.Catalog{Server: *server, Kinds: map[schema.GroupKind]model.Kind{}}
-	err = c.Do(ctx, func() error {
+	ask(func() error {
+		server, err := api.ServerVersionWithContext(ctx)
+		if err == nil {
+			catalog.Server = *server
+		}
+		return err
+	})
+	ask(func() error {
 		groups, lists, err := api.ServerGroupsAndResourcesWithContext(ctx)
 		if silent, partial := discovery.GroupDiscoveryFailedErrorGroups(err); partial {
 			catalog.Unavailable, err = silent, nil
@@ -45,7 +54,7 @@ func (c *Client) Discover(ctx context.Context) error {
 		}
 		return err
 	})
-	if err != nil {
+	if err := group.Wait(); err != nil {
 		return c.explain(err)
 	}
 	c.Catalog = catalog

@@ -39,8 +39,10 @@ type Lease struct {
 	api    coordination.LeaseInterface
 	name   string
 	holder string
-	stop   context.CancelFunc
-	ended  chan struct{}
+	// version is the resourceVersion of this run's last write.
+	version string
+	stop    context.CancelFunc
+	ended   chan struct{}
 }
 
 // Lock takes a release's Lease, waiting for another holder until ctx ends. If
@@ -50,6 +52,11 @@ func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func
 	l := &Lease{
 		c: c, api: c.Typed.CoordinationV1().Leases(release.Namespace), name: "refit." + release.Name,
 		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]),
+	}
+	// It is free nearly always, so it is read only if this fails.
+	if c.once(ctx, func() error { return l.create(ctx) }, 0) == nil {
+		l.start(ctx, lost)
+		return l, nil
 	}
 	var other string
 	err := Poll(ctx, func() (bool, error) {
@@ -95,18 +102,29 @@ func (l *Lease) try(ctx context.Context) (string, error) {
 	lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		lease, err = l.api.Create(ctx, l.stamp(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: l.name}}), metav1.CreateOptions{})
-	case err == nil && (holderOf(lease) == l.holder || l.lapsed(lease)):
+		err = l.create(ctx)
+	case err != nil:
+	case holderOf(lease) != l.holder && !l.lapsed(lease):
+		return holderOf(lease), nil
+	default:
 		l.Waited = l.Waited || holderOf(lease) != l.holder
-		lease, err = l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{})
-	}
-	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
-		return "", nil
+		err = l.wrote(l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{}))
 	}
 	if err != nil {
-		return "", err
+		return "", apierr.Unless(err, apierrors.IsAlreadyExists, apierrors.IsConflict)
 	}
-	return holderOf(lease), nil
+	return l.holder, nil
+}
+
+func (l *Lease) create(ctx context.Context) error {
+	return l.wrote(l.api.Create(ctx, l.stamp(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: l.name}}), metav1.CreateOptions{}))
+}
+
+func (l *Lease) wrote(lease *coordinationv1.Lease, err error) error {
+	if err == nil {
+		l.version = lease.ResourceVersion
+	}
+	return err
 }
 
 func holderOf(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
@@ -149,7 +167,7 @@ func (l *Lease) renew(ctx context.Context) error {
 		return ErrLeaseLost
 	}
 	if err == nil {
-		_, err = l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{})
+		err = l.wrote(l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{}))
 	}
 	return err
 }
@@ -161,13 +179,16 @@ func (l *Lease) Unlock(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*renewEvery)
 	defer cancel()
 	_ = Poll(ctx, func() (bool, error) {
-		err := l.c.Do(ctx, func() error {
-			lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
-			if err != nil || holderOf(lease) != l.holder {
-				return err
-			}
-			return l.api.Delete(ctx, l.name, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
-		})
-		return !apierrors.IsConflict(err), nil
+		err := l.c.Do(ctx, func() error { return l.api.Delete(ctx, l.name, *metav1.NewRVDeletionPrecondition(l.version)) })
+		if !apierrors.IsConflict(err) {
+			return true, nil
+		}
+		// A renewal may have landed though its reply was lost.
+		lease, err := Call(ctx, l.c, func() (*coordinationv1.Lease, error) { return l.api.Get(ctx, l.name, metav1.GetOptions{}) })
+		if err != nil || holderOf(lease) != l.holder {
+			return true, err
+		}
+		l.version = lease.ResourceVersion
+		return false, nil
 	})
 }

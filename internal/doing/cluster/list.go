@@ -12,12 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // For each page etcd counts all the objects that remain, so a listing in pages
@@ -25,6 +27,8 @@ import (
 const (
 	firstPage, longestPage = 500, 5000
 	fewPages               = 40
+	// firstBulkyPage is for whole CRDs, Secrets and ConfigMaps, each of which can be a megabyte.
+	firstBulkyPage = 50
 )
 
 // Query selects objects of one kind.
@@ -44,7 +48,11 @@ func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Uns
 		}
 		return visit(obj)
 	}
-	return each(ctx, c, q, decode, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
+	size := int64(firstPage)
+	if model.Is(model.NewID(q.Kind, "", ""), model.CRD, model.Secret, model.ConfigMap) {
+		size = firstBulkyPage
+	}
+	return each(ctx, c, q, size, decode, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
 		return c.rawPage(ctx, r, q.Namespace, opts)
 	})
 }
@@ -83,7 +91,7 @@ func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, nam
 
 // EachHead is Each for metadata alone.
 func (c *Client) EachHead(ctx context.Context, q Query, visit func(*metav1.PartialObjectMetadata) error) error {
-	return each(ctx, c, q, visit, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
+	return each(ctx, c, q, firstPage, visit, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
 		return c.meta.Resource(r).Namespace(q.Namespace).List(ctx, opts)
 	})
 }
@@ -95,12 +103,11 @@ type list interface {
 
 type lister func(schema.GroupVersionResource, metav1.ListOptions) (list, error)
 
-func each[T runtime.Object](ctx context.Context, c *Client, q Query, visit func(T) error, read lister) error {
+func each[T runtime.Object](ctx context.Context, c *Client, q Query, size int64, visit func(T) error, read lister) error {
 	resource, err := c.resource(q.Kind, q.Version)
 	if err != nil {
 		return unlessNotServed(err)
 	}
-	size := int64(firstPage)
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		opts.Limit = size
 		request := func() (list, error) { return read(resource, opts) }
@@ -136,4 +143,23 @@ func collect[T any](ctx context.Context, q Query, each func(context.Context, Que
 		return nil
 	})
 	return all, err
+}
+
+// FirstNames returns the names on the first page of a kind's objects, and reports whether those are all. After an error they are not.
+func (c *Client) FirstNames(ctx context.Context, q Query) (names sets.Set[string], whole bool) {
+	resource, err := c.resource(q.Kind, q.Version)
+	if err != nil {
+		return nil, false
+	}
+	names = sets.New[string]()
+	_ = c.once(ctx, func() error {
+		page, err := c.meta.Resource(resource).Namespace(q.Namespace).List(ctx, metav1.ListOptions{Limit: firstPage})
+		if whole = err == nil && page.Continue == "" && page.ResourceVersion != ""; whole { // an answer without one is no list
+			for _, head := range page.Items {
+				names.Insert(head.Name)
+			}
+		}
+		return err
+	}, 0)
+	return names, whole
 }

@@ -113,7 +113,7 @@ var Trace = struct {
 
 // facts returns the cluster as a plan sees it.
 func (s *session) facts(ctx context.Context) facts.Cluster {
-	observer := observe.Observer{Client: s.client, Store: s.store}
+	observer := observe.New(ctx, s.client, s.store)
 	return facts.Cluster{Catalog: s.client.Catalog, Storage: s.store.Kind, Now: s.client.Now(), Ask: func(questions ...facts.Question) {
 		for _, q := range questions {
 			Trace.Asking(q)

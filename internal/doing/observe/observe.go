@@ -29,15 +29,40 @@ import (
 type Observer struct {
 	Client *cluster.Client
 	Store  storage.Store
+
+	// admin reports whether the user may do everything.
+	admin func() (bool, error)
+}
+
+// New returns an Observer for one plan, which ctx bounds.
+func New(ctx context.Context, client *cluster.Client, store storage.Store) Observer {
+	return Observer{client, store, sync.OnceValues(func() (bool, error) {
+		return client.Can(ctx, permission{Verb: "*", Group: "*", Resource: "*"})
+	})}
 }
 
 // Answer answers all the questions at once.
 func (o Observer) Answer(ctx context.Context, questions []facts.Question) {
 	var group sync.WaitGroup
+	if slices.ContainsFunc(questions, createsOnTrial) { // then a review of permissions follows, and need not wait
+		group.Go(func() { _, _ = o.admin() })
+	}
+	listed := o.listingsFor(ctx, questions)
 	for _, q := range questions {
-		group.Go(func() { o.answer(ctx, q) })
+		group.Go(func() {
+			if listed.lack(q) {
+				q.Fail(nil)
+			} else {
+				o.answer(ctx, q)
+			}
+		})
 	}
 	group.Wait()
+}
+
+func createsOnTrial(q facts.Question) bool {
+	run, ok := q.(*facts.DryRun)
+	return ok && run.Write.Live == nil
 }
 
 func (o Observer) answer(ctx context.Context, question facts.Question) {
@@ -151,7 +176,7 @@ type permission = authorizationv1.ResourceAttributes
 
 // missing returns the RBAC permissions that the user lacks.
 func (o Observer) missing(ctx context.Context, needed []permission) (missing []permission, err error) {
-	if admin, err := o.Client.Can(ctx, permission{Verb: "*", Group: "*", Resource: "*"}); admin || err != nil {
+	if admin, err := o.admin(); admin || err != nil {
 		return nil, err
 	}
 	var group errgroup.Group

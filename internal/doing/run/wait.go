@@ -72,7 +72,7 @@ func (r waiter) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
 	c := r.Patient(id)
 	defer r.Progress.Waiting(id.String(), "")
-	state, started := "not established", time.Now()
+	state, looked := "not established", time.Now()
 	err := cluster.Poll(ctx, func() (bool, error) {
 		for len(kind.Versions) > 0 {
 			if resource, err := c.Discovered(ctx, kind.WithVersion(kind.Versions[0])); err != nil {
@@ -82,9 +82,10 @@ func (r waiter) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 			}
 			kind.Versions = kind.Versions[1:]
 		}
-		if len(kind.Versions) == 0 || time.Since(started) < 3*time.Second {
+		if len(kind.Versions) == 0 || time.Since(looked) < 3*time.Second {
 			return len(kind.Versions) == 0, nil
 		}
+		looked = time.Now()
 		live, err := c.Get(ctx, id, "")
 		if err != nil || live == nil {
 			return false, cmp.Or(err, errors.New("it was deleted"))

@@ -12,10 +12,12 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	helmstorage "helm.sh/helm/v4/pkg/storage"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
@@ -134,23 +136,19 @@ func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseI
 	return slices.Compact(ids), nil
 }
 
-// EachDeployed visits the deployed record of every release in the cluster.
+// EachDeployed visits the deployed record of every release in the cluster, with no more than its names and its Manifest.
 func (s Store) EachDeployed(ctx context.Context, visit func(*model.Record) error) error {
 	if s.Kind.Empty() {
 		return errors.New("SQL storage is not searched")
 	}
-	heads, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Labels: "owner=helm,status=deployed"})
-	if err != nil {
-		return err
-	}
 	var errs []error
-	for _, head := range heads {
-		revision, _ := strconv.Atoi(head.Labels["version"]) // Get reports the revision 0 of a damaged label
-		record, err := s.Get(ctx, model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}, revision)
+	err := s.client.Each(ctx, cluster.Query{Kind: s.Kind, Labels: "owner=helm,status=deployed"}, func(holder *unstructured.Unstructured) error {
+		record, err := release.DecodeManifest(holder)
 		if err == nil {
 			err = visit(record)
 		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
+		errs = append(errs, model.About(model.IDOf(holder), err))
+		return nil
+	})
+	return errors.Join(append(errs, err)...)
 }
