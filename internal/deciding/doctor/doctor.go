@@ -29,23 +29,21 @@ type examination struct {
 	records          plan.Stages // one at a time, since they may change the same record
 	// locks are those of the releases whose records the repairs change.
 	locks map[model.ReleaseID]plan.Lock
+	// releases are those that could be read. One that is gone is nil, and living has each other once.
+	releases map[model.ReleaseID]*summary
+	living   []*summary
 	// owners are the living releases that installed the CRDs.
-	owners map[*unstructured.Unstructured]*model.History
-	// shipped are the CRDs that each living release has in its records.
-	shipped map[*model.History][]model.ObjectID
+	owners map[*unstructured.Unstructured]*summary
 	// stale are the CRDs that need a migration.
-	stale []*unstructured.Unstructured
+	stale []model.ObjectID
 }
 
 const fixCommand = "refit doctor --fix"
 
-func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *examination {
+func examine(cluster facts.Cluster, namespace string, allow check.Allowances, upgrade Upgrade) *examination {
 	e := &examination{Report: &review.Report{Allow: allow}, locks: map[model.ReleaseID]plan.Lock{}}
 	e.survey = takeSurvey(cluster, namespace, e.miss)
-	for _, h := range e.living() {
-		e.examineRelease(h)
-		e.examineStoppedUninstall(h)
-	}
+	e.examineReleases(upgrade)
 	e.owners = e.findOwners()
 	for _, crd := range e.crds {
 		e.examineOwners(crd)
@@ -66,8 +64,10 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances) *e
 
 // Diagnose reports on the whole cluster. Where records cannot be listed everywhere, it reads those of namespace.
 func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, upgrade Upgrade) *plan.Plan {
-	e := examine(cluster, namespace, allow)
-	e.examineUpgrade(upgrade)
+	e := examine(cluster, namespace, allow, upgrade)
+	if upgrade.Minor > upgrade.Known {
+		e.Add(check.Unchecked.Warn(model.ObjectID{}, fmt.Sprintf("This refit knows the removals that were planned as of Kubernetes 1.%d. 1.%d may have more.", upgrade.Known, upgrade.Minor), ""))
+	}
 	guards, flaws := guard.Survey(e.guards, e.crds)
 	e.Add(flaws...)
 	return e.Forecast(&plan.Plan{Result: model.Result{Action: "doctor", Operators: e.operators(), Guards: guards}, Catalog: cluster.Catalog}, cluster)
@@ -75,7 +75,7 @@ func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, u
 
 // Repair plans to mend what can be mended without loss.
 func Repair(in planner.Input, namespace string) *plan.Plan {
-	e, report := examine(in.Cluster, namespace, in.Allow), &review.Report{Allow: in.Allow}
+	e, report := examine(in.Cluster, namespace, in.Allow, Upgrade{}), &review.Report{Allow: in.Allow}
 	migrate := func(crds ...*unstructured.Unstructured) *plan.Plan {
 		in.History, in.Source = &model.History{}, &model.Rendered{}
 		for _, crd := range crds {
@@ -83,8 +83,15 @@ func Repair(in planner.Input, namespace string) *plan.Plan {
 		}
 		return planner.Migrate(in)
 	}
+	var stale []*unstructured.Unstructured
+	whole := in.Ask.Get(e.stale...) // the survey has kept no properties
+	for _, id := range e.stale {
+		if whole[id].Value != nil {
+			stale = append(stale, whole[id].Value)
+		}
+	}
 	// Anything more than a note is for a person to weigh, and so is what went unchecked.
-	migration := migrate(slices.DeleteFunc(e.stale, func(crd *unstructured.Unstructured) bool {
+	migration := migrate(slices.DeleteFunc(stale, func(crd *unstructured.Unstructured) bool {
 		return slices.ContainsFunc(migrate(crd).Findings, func(f model.Finding) bool { return f.Severity != model.Note || f.Check == check.Unchecked.Name })
 	})...)
 	report.Add(migration.Findings...)
@@ -132,13 +139,10 @@ func (e *examination) operators() (all []model.Operator) {
 }
 
 func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
-	if h := e.owners[crd]; h != nil {
-		chart := h.Latest().Chart.Metadata
-		return model.Operator{Release: h.Release.String(), Chart: chart.Name, ChartVersion: chart.Version}
+	if owner := e.owners[crd]; owner != nil {
+		return model.Operator{Release: owner.id.String(), Chart: owner.chart, ChartVersion: owner.chartVersion}
 	}
 	return model.Operator{Owner: release.OtherOwner(crd)}
 }
 
-func (e *examination) lock(h *model.History) {
-	e.locks[h.Stored()] = plan.Lock{Release: h.Stored(), Heads: h.Heads}
-}
+func (e *examination) lock(lock plan.Lock) { e.locks[lock.Release] = lock }

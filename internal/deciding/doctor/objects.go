@@ -34,7 +34,7 @@ func (e *examination) examineStorage(crd *unstructured.Unstructured) {
 	}
 	if len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
 		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), "refit migrate "+id.Name))
-		e.stale = append(e.stale, crd)
+		e.stale = append(e.stale, id)
 	}
 }
 

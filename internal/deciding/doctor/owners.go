@@ -10,33 +10,23 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // findOwners goes by a CRD's marks or, since plain Helm marks nothing from crds/, by the charts that ship it.
-func (e *examination) findOwners() map[*unstructured.Unstructured]*model.History {
-	owners, living := map[*unstructured.Unstructured]*model.History{}, e.living()
-	e.shipped = map[*model.History][]model.ObjectID{}
-	for _, h := range living {
-		e.shipped[h] = planner.OwnCRDs(h)
-	}
+func (e *examination) findOwners() map[*unstructured.Unstructured]*summary {
+	owners := map[*unstructured.Unstructured]*summary{}
 	for _, crd := range e.crds {
-		marked := release.Marked(crd)
-		if h := e.releases[marked].Value; h.Living() {
-			owners[crd] = h
-		}
-		if marked.Name != "" || release.OtherOwner(crd) != "" {
+		id, marked := model.IDOf(crd), release.Marked(crd)
+		if owners[crd] = e.releases[marked]; marked.Name != "" || release.OtherOwner(crd) != "" {
 			continue
 		}
-		shippers := slices.DeleteFunc(slices.Clone(living), func(h *model.History) bool { return !slices.Contains(e.shipped[h], model.IDOf(crd)) })
+		shippers := e.livingWhere(func(s *summary) bool { return s.shipped.Has(id) })
 		if len(shippers) == 0 {
-			shippers = slices.DeleteFunc(slices.Clone(living), func(h *model.History) bool { return !cameWith(crd, h.Latest()) })
+			shippers = e.livingWhere(cameWith(crd))
 		}
 		if len(shippers) > 0 { // Helm skips a CRD that exists, so the first one installed it
-			owners[crd] = slices.MinFunc(shippers, func(a, b *model.History) int {
-				return a.Latest().Info.FirstDeployed.Compare(b.Latest().Info.FirstDeployed)
-			})
+			owners[crd] = slices.MinFunc(shippers, func(a, b *summary) int { return a.firstDeployed.Compare(b.firstDeployed) })
 		}
 	}
 	return owners
@@ -44,26 +34,22 @@ func (e *examination) findOwners() map[*unstructured.Unstructured]*model.History
 
 // cameWith recognises a CRD from a crds/ that the record lacks, a sub-chart's or an earlier version's:
 // Helm created it just before the release's first revision, and the release's roles name its group.
-func cameWith(crd *unstructured.Unstructured, r *model.Record) bool {
-	lead, group := r.Info.FirstDeployed.Sub(crd.GetCreationTimestamp().Time), model.KindOf(crd).Group
-	return lead.Abs() < 2*time.Minute &&
-		slices.ContainsFunc(crd.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "helm") }) &&
-		slices.ContainsFunc(r.Objects, func(o model.Object) bool {
-			return model.Is(o.ID, model.Role, model.ClusterRole) && slices.ContainsFunc(model.Maps(o.Body.Object, "rules"), func(rule map[string]any) bool {
-				groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
-				return slices.Contains(groups, group)
-			})
-		})
+func cameWith(crd *unstructured.Unstructured) func(*summary) bool {
+	created, group := crd.GetCreationTimestamp().Time, model.KindOf(crd).Group
+	byHelm := slices.ContainsFunc(crd.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "helm") })
+	return func(s *summary) bool {
+		return byHelm && s.firstDeployed.Sub(created).Abs() < 2*time.Minute && s.apiGroups.Has(group)
+	}
 }
 
 // examineShadow finds a CRD that its release has abandoned for a namesake in another group.
 func (e *examination) examineShadow(crd *unstructured.Unstructured) {
-	h, old := e.owners[crd], model.KindOf(crd)
-	if h == nil || slices.Contains(e.shipped[h], model.IDOf(crd)) {
+	owner, old := e.owners[crd], model.KindOf(crd)
+	if owner == nil || owner.shipped.Has(model.IDOf(crd)) {
 		return
 	}
 	for _, other := range e.crds {
-		if slices.Contains(e.shipped[h], model.IDOf(other)) && e.Catalog.Shadows(old, model.KindOf(other)) {
+		if owner.shipped.Has(model.IDOf(other)) && e.Catalog.Shadows(old, model.KindOf(other)) {
 			e.Add(check.Shadowing(old, model.KindOf(other)))
 		}
 	}

@@ -32,7 +32,7 @@ func (e *examination) examineRelease(h *model.History) {
 			mended[i] = fmt.Sprintf("revision %d: %s", record.Version, detail)
 		}
 		if len(mended) > 0 {
-			e.lock(h)
+			e.lock(lockOf(h))
 			e.manifests = append(e.manifests, plan.SetManifest{Revision: plan.Revision{Release: h.Stored(), Number: record.Version, Details: mended}, Manifest: manifest.Join(objects)})
 		}
 	}
@@ -48,7 +48,7 @@ func (e *examination) examinePending(h *model.History) {
 	e.Add(check.PendingRelease.Block(id, fmt.Sprintf("Revision %d has been %s for %s, and Helm refuses to upgrade meanwhile.",
 		latest.Version, latest.Info.Status, duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))), fix))
 	if e.Allow.Has(check.PendingRelease, id) {
-		e.lock(h)
+		e.lock(lockOf(h))
 		e.records = slices.Concat(e.records, planner.Forget(latest), plan.Do("", plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version))))
 	}
 }
@@ -76,15 +76,15 @@ func (e *examination) examineAPI(record *model.Record, o model.Object, mended *[
 
 // examineKeep returns a manifest's object marked for keeping, if it is a CRD that exists.
 func (e *examination) examineKeep(record *model.Record, o model.Object, mended *[]string) model.Object {
-	i := slices.IndexFunc(e.crds, func(crd *unstructured.Unstructured) bool { return model.IDOf(crd) == o.ID })
-	if i < 0 || manifest.Keeps(o.Body) || e.guards.Protect(e.crds[i]) || e.atRiskUnderFlux(o, e.crds[i]) {
+	crd := e.crdByID[o.ID]
+	if crd == nil || manifest.Keeps(o.Body) || e.guards.Protect(crd) || e.atRiskUnderFlux(o, crd) {
 		return o
 	}
 	cause := fmt.Sprintf("`helm uninstall %s -n %s` would delete them, with all their objects.", record.Name, record.Stored().Namespace)
 	e.Add(check.CRDAtRisk.Because(cause).Block(o.ID,
-		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Stored().Namespace, e.objects(e.crds[i])), fixCommand))
+		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Stored().Namespace, e.objects(crd)), fixCommand))
 	*mended = append(*mended, "keeps "+o.ID.Name)
-	if !manifest.Keeps(e.crds[i]) { // an upgrade that drops it goes by the live mark
+	if !manifest.Keeps(crd) { // an upgrade that drops it goes by the live mark
 		e.marks = append(e.marks, plan.Patch{ID: o.ID, Patch: manifest.KeepPatch()})
 	}
 	return manifest.Protect(o)
@@ -92,27 +92,26 @@ func (e *examination) examineKeep(record *model.Record, o model.Object, mended *
 
 func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 	id, marked := model.IDOf(crd), release.Marked(crd)
+	listers := e.livingWhere(func(s *summary) bool { return s.listed.Has(id) })
 	var listing []string
-	for _, h := range e.living() {
-		if h.Lists(id) {
-			listing = append(listing, h.Release.String())
-		}
+	for _, s := range listers {
+		listing = append(listing, s.id.String())
 	}
-	owner, known := e.releases[marked].Value, marked.Name != "" && e.releases[marked].Err() == nil
+	owner, known := e.releases[marked]
 	switch {
-	case len(listing) > 1 && owner.Lists(id):
+	case len(listing) > 1 && slices.Contains(listers, owner):
 		e.Add(check.CRDListedTwice.Block(id, fmt.Sprintf("The releases %s all list it, and each one's upgrade overwrites it. It is marked for %s.",
 			strings.Join(listing, ", "), marked), fixCommand))
-		for _, h := range e.living() {
-			if h.Lists(id) && h.Stored() != owner.Stored() {
-				e.lock(h)
-				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: h.Stored(), Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
+		for _, s := range listers {
+			if s != owner {
+				e.lock(s.lock)
+				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: s.lock.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
 			}
 		}
 	case len(listing) > 1:
 		e.Add(check.CRDListedTwice.Block(id, "The releases "+strings.Join(listing, ", ")+" all list it, and it is marked for none of them.",
 			"upgrade the one that should have it with `refit apply`, then: "+fixCommand))
-	case known && !owner.Living() && release.OtherOwner(crd) == "" && crd.GetDeletionTimestamp() == nil:
+	case known && owner == nil && release.OtherOwner(crd) == "" && crd.GetDeletionTimestamp() == nil:
 		cause := fmt.Sprintf("They are marked for release %s, which is gone, so Helm refuses them to a release of any other name.", marked)
 		e.Add(check.CRDOwnerGone.Because(cause).Block(id,
 			fmt.Sprintf("It is marked for release %s, which is gone, so Helm refuses it to a release of any other name. It has %s.", marked, e.objects(crd)),

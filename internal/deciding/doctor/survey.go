@@ -11,15 +11,17 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// survey is what was read of a cluster.
+// survey is what was read of a cluster, but for Helm's records. Its CRDs have no properties.
 type survey struct {
 	facts.Cluster
 	crds, webhooks, namespaces []*unstructured.Unstructured
-	releases                   facts.Releases
+	crdByID                    map[model.ObjectID]*unstructured.Unstructured
+	releaseIDs                 []model.ReleaseID // sorted
 	guards                     guard.Guards
 	tallies                    map[*unstructured.Unstructured]*tally
 	services                   map[model.ObjectID]*facts.Endpoints
@@ -40,9 +42,15 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 		return objects
 	}
 	s := survey{
-		Cluster: cluster, crds: list(model.CRD), namespaces: list(model.Namespace), webhooks: append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...),
+		Cluster: cluster, crdByID: map[model.ObjectID]*unstructured.Unstructured{}, namespaces: list(model.Namespace), webhooks: append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...),
 		tallies: map[*unstructured.Unstructured]*tally{}, services: map[model.ObjectID]*facts.Endpoints{},
 	}
+	definitions := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(crd *unstructured.Unstructured) {
+		dropProperties(crd)
+		s.crds, s.crdByID[model.IDOf(crd)] = append(s.crds, crd), crd
+	}}
+	s.Ask(definitions)
+	miss(model.Plural(model.CRD.Kind), definitions.Err())
 	var err error
 	s.guards, err = guard.Read(cluster)
 	miss("The guards", err)
@@ -56,10 +64,8 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 	for _, crd := range s.crds { // a release that is marked and not found is gone, or unreadable
 		releases.Value, s.tallies[crd] = append(releases.Value, release.Marked(crd)), newTally(crd)
 	}
-	s.releases = s.Ask.Releases(releases.Value...)
-	for _, id := range slices.SortedFunc(maps.Keys(s.releases), model.CompareReleases) {
-		miss("The records of release "+id.String(), s.releases[id].Err())
-	}
+	s.releaseIDs = slices.Compact(slices.SortedFunc(slices.Values(releases.Value), model.CompareReleases))
+	s.releaseIDs = slices.DeleteFunc(s.releaseIDs, func(id model.ReleaseID) bool { return id.Name == "" })
 	var questions []facts.Question
 	for _, caller := range slices.Concat(s.crds, s.webhooks) {
 		if t := s.tallies[caller]; t != nil {
@@ -93,12 +99,10 @@ func newTally(crd *unstructured.Unstructured) *tally {
 	return t
 }
 
-// living has each release once, though one of Flux's is found both by its records and by its marks.
-func (s survey) living() (all []*model.History) {
-	for _, id := range slices.SortedFunc(maps.Keys(s.releases), model.CompareReleases) {
-		if h := s.releases[id].Value; h.Living() && !slices.ContainsFunc(all, func(known *model.History) bool { return known.Stored() == h.Stored() }) {
-			all = append(all, h)
-		}
+// dropProperties takes out nearly all of a CRD's bulk, which kubectl's annotation repeats.
+func dropProperties(crd *unstructured.Unstructured) {
+	unstructured.RemoveNestedField(crd.Object, "metadata", "annotations", manifest.LastApplied)
+	for _, version := range model.Maps(crd.Object, "spec", "versions") {
+		unstructured.RemoveNestedField(version, "schema", "openAPIV3Schema", "properties")
 	}
-	return all
 }

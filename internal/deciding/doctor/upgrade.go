@@ -20,22 +20,17 @@ type Upgrade struct {
 	Known int
 }
 
-// examineUpgrade finds the releases that would break on a later Kubernetes.
-func (e *examination) examineUpgrade(to Upgrade) {
+// examineUpgrade finds what of a release would break on a later Kubernetes.
+func (e *examination) examineUpgrade(h *model.History, to Upgrade) {
 	if to.Minor == 0 {
 		return
 	}
-	if to.Minor > to.Known {
-		e.Add(check.Unchecked.Warn(model.ObjectID{}, fmt.Sprintf("This refit knows the removals that were planned as of Kubernetes 1.%d. 1.%d may have more.", to.Known, to.Minor), ""))
+	if want := h.Latest().Chart.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, fmt.Sprintf("1.%d.0", to.Minor)) {
+		e.Add(check.APIRemoved.Warn(model.NewID(model.Release, h.Release.Namespace, h.Release.Name),
+			fmt.Sprintf("Its chart requires Kubernetes %s, so on 1.%d it could not be applied again.", want, to.Minor), "upgrade the release first."))
 	}
-	for _, h := range e.living() {
-		record, id := h.Latest(), model.NewID(model.Release, h.Release.Namespace, h.Release.Name)
-		if want := record.Chart.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, fmt.Sprintf("1.%d.0", to.Minor)) {
-			e.Add(check.APIRemoved.Warn(id, fmt.Sprintf("Its chart requires Kubernetes %s, so on 1.%d it could not be applied again.", want, to.Minor), "upgrade the release first."))
-		}
-		for _, r := range h.Current {
-			e.examineRemovals(r, to.Minor)
-		}
+	for _, r := range h.Current {
+		e.examineRemovals(r, to.Minor)
 	}
 }
 
