@@ -1,80 +1,74 @@
 package main
 
-import (
-	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
-)
+import "fmt"
 
-// operator is a release of the corpus.
-type operator struct {
-	name, version string
-	// crdFolder is where its real chart keeps CRDs.
-	crdFolder          string
-	install, unchanged target
-}
+// targets are those against Helm, for the three things that are done with a chart.
+type targets struct{ install, unchanged, upgrade target }
 
-var operators = []operator{
-	{"cert-manager", "v1.21.1", "templates", target{ratio: 1}, target{ratio: 0.25}},
-	{"kube-prometheus-stack", "v88.5.3", "charts/crds/crds", target{1, 200 << 20}, target{ratio: 0.5}},
-}
-
+// installs sets refit against Helm and kubectl with no delay.
 func (b *bench) installs() error {
-	for _, op := range operators {
-		if err := errors.Join(b.makeChart(op), b.shell("kubectl create namespace "+op.name)); err != nil {
-			return err
-		}
-		if err := b.install(op); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.deployAll("", targets{install: target{ratio: 0.9, memoryRatio: 1.3}})
 }
 
-func (b *bench) install(op operator) error {
-	args := fmt.Sprintf(" upgrade --install %[1]s ./%[1]s -n %[1]s --no-hooks", op.name)
-	refit, helm := "refit"+args+" --wait=false", "helm4"+args
+// delayedInstalls does so through the proxy.
+func (b *bench) delayedInstalls() error {
+	return b.deployAll(distant, targets{install: target{ratio: 0.4}, unchanged: target{ratio: 0.1}})
+}
+
+func (b *bench) deployAll(flags string, want targets) error {
+	charts, err := b.loadCharts()
+	for _, c := range charts {
+		if err == nil {
+			err = b.deploy(c, flags, want)
+		}
+	}
+	return err
+}
+
+// deployer is one way to deploy a chart.
+type deployer struct {
+	name string
+	// line deploys the chart in a folder. The rest is what it then prints.
+	line                           func(folder string) string
+	installed, unchanged, upgraded string
+}
+
+func (b *bench) deployers(c chart, flags string) []deployer {
+	upgrade := func(program, more string) func(string) string {
+		return func(folder string) string {
+			return fmt.Sprintf("%s upgrade --install %s ./%s -n %[2]s --no-hooks %[4]s%s %s", program, c.name, folder, c.flags, flags, more)
+		}
+	}
+	apply := func(folder string) string { // kubectl cannot read custom resources before their CRDs are there
+		return fmt.Sprintf("set -e; for file in %s.*.yaml; do kubectl apply --server-side -n %s -f $file%s; done; echo finished", folder, c.name, flags)
+	}
+	return []deployer{
+		{"refit", upgrade("refit", "--wait=false "+b.refitFlags), "Installed release", "No changes", "Upgraded release"},
+		{"Helm", upgrade("helm4", ""), "REVISION: 1", "REVISION: 2", "REVISION: 3"},
+		{"kubectl", apply, "finished", "finished", "finished"},
+	}
+}
+
+// deploy times a chart's install, the same again and a small upgrade.
+func (b *bench) deploy(c chart, flags string, want targets) error {
 	wipe := func() error {
-		return b.shell(fmt.Sprintf("helm4 uninstall %[1]s -n %[1]s --no-hooks --ignore-not-found", op.name), "kubectl delete crd --all")
+		return b.shell("kubectl delete crd --all", "kubectl delete secrets -l owner=helm -n "+c.name,
+			fmt.Sprintf("kubectl delete -n %s -f %[1]s.objects.yaml --ignore-not-found --wait=false", c.name))
 	}
-	installed := func(line string) func() error { return func() error { return errors.Join(wipe(), b.shell(line)) } }
-
-	work := "Install " + op.name + " " + op.version
-	costs, err := b.contest(work, b.rounds,
-		runner{"refit", wipe, b.command(refit, "Installed release")},
-		runner{"Helm", wipe, b.command(helm, "STATUS: deployed")})
+	var sides [][]runner
+	for _, d := range b.deployers(c, flags) {
+		sides = append(sides, []runner{
+			{d.name + " installs", wipe, b.command(d.line(c.name), d.installed)},
+			{d.name + " does the same again", nil, b.command(d.line(c.name), d.unchanged)},
+			{d.name + " upgrades", nil, b.command(d.line(c.next()), d.upgraded)},
+		})
+	}
+	costs, err := b.relay(c.name, b.rounds, sides...)
 	if err != nil {
 		return err
 	}
-	b.report.compare(work, costs[0], "Helm", costs[1], op.install)
-
-	work = "The same again, unchanged"
-	costs, err = b.contest(work, b.rounds,
-		runner{"refit", installed(refit), b.command(refit, "No changes")},
-		runner{"Helm", installed(helm), b.command(helm, "REVISION: 2")})
-	if err != nil {
-		return err
+	for i, work := range []string{"Install " + c.name + " " + c.version, "The same again", "Small upgrade"} {
+		b.report.deploy(flags == distant, work, costs[0][i], costs[1][i], costs[2][i], []target{want.install, want.unchanged, want.upgrade}[i])
 	}
-	b.report.compare(work, costs[0], "Helm", costs[1], op.unchanged)
 	return wipe()
-}
-
-// makeChart turns the corpus's rendered manifests back into a chart, with a file a document.
-func (b *bench) makeChart(op operator) error {
-	var errs []error
-	for _, chart := range []string{op.name, filepath.Join(op.name, filepath.Dir(op.crdFolder))} { // the second may be a sub-chart
-		errs = append(errs, b.write(filepath.Join(chart, "Chart.yaml"), fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n", filepath.Base(chart), op.version[1:])))
-	}
-	for name, folder := range map[string]string{"crds": op.crdFolder, "install": "templates"} {
-		text, err := b.fromCorpus(op.name, op.version, name+".yaml")
-		errs = append(errs, err)
-		if folder == "templates" {
-			text = strings.ReplaceAll(text, "{{", `{{"{{"}}`)
-		}
-		for i, doc := range strings.Split(strings.TrimPrefix(text, "---"), "\n---") {
-			errs = append(errs, b.write(filepath.Join(op.name, folder, fmt.Sprintf("%s-%03d.yaml", name, i)), doc+"\n"))
-		}
-	}
-	return errors.Join(errs...)
 }

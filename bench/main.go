@@ -25,19 +25,26 @@ type part struct {
 
 var parts = []part{
 	{"install", (*bench).installs},
+	{"delay", (*bench).delayedInstalls},
+	{"crowd", (*bench).crowd},
 	{"check", (*bench).checks},
 	{"migrate", (*bench).migrations},
 	{"scale", (*bench).scale},
+	{"restore", (*bench).restores},
 }
 
 // bench is one run's surroundings and results.
 type bench struct {
 	ctx     context.Context
 	cluster *sandbox.Sandbox
+	proxy   *proxy
 	// dir holds the programs that were built, and the parts' files.
 	dir, tools, corpus string
 	rounds             int
 	report             report
+	// charts and refitFlags are for the parts that deploy.
+	charts     []string
+	refitFlags string
 }
 
 func main() {
@@ -52,10 +59,15 @@ func run() (err error) {
 	defer stop()
 	b := &bench{ctx: ctx, corpus: os.Getenv("REFIT_CORPUS")}
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each command runs; the slow ones run less often")
+	flag.Func("chart", "a chart's `folder` and, after a space, flags for it; may be repeated", func(named string) error {
+		b.charts = append(b.charts, named)
+		return nil
+	})
+	flag.StringVar(&b.refitFlags, "refit-flags", "", "more `flags` for refit where it deploys a chart")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: use install, check, migrate or scale", name)
+			return fmt.Errorf("there is no part %q: use install, delay, crowd, check, migrate, scale or restore", name)
 		}
 	}
 	if b.corpus == "" || b.rounds < 1 {
@@ -76,14 +88,23 @@ func run() (err error) {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), p.name) {
 			continue
 		}
-		if b.cluster, err = sandbox.Start(ctx, sandbox.Options{}); err != nil {
-			return err
-		}
-		if err := errors.Join(p.run(b), b.cluster.Stop()); err != nil {
+		if err := b.inSandbox(p.run); err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
 	return nil
+}
+
+func (b *bench) inSandbox(run func(*bench) error) (err error) {
+	if b.cluster, err = sandbox.Start(b.ctx, sandbox.Options{}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.cluster.Stop()) }()
+	if b.proxy, err = b.startProxy(); err != nil {
+		return err
+	}
+	defer b.proxy.Close()
+	return run(b)
 }
 
 func (b *bench) write(name, text string) error {

@@ -17,6 +17,7 @@ type cost struct {
 	// cpu is the program's own, and machine everybody's meanwhile.
 	cpu, machine time.Duration
 	memory       int64
+	trips        int64 // through the proxy
 }
 
 // runner is one side of a contest.
@@ -29,27 +30,40 @@ type runner struct {
 
 // contest runs the runners in turn, each round in the other order, and returns their medians.
 func (b *bench) contest(work string, rounds int, runners ...runner) ([]cost, error) {
-	costs := make([][]cost, len(runners))
+	medians, err := b.relay(work, rounds, slices.Collect(slices.Chunk(runners, 1))...)
+	return slices.Concat(medians...), err
+}
+
+// relay is a contest of sides whose runners each go on from where the one before has stopped.
+func (b *bench) relay(work string, rounds int, sides ...[]runner) ([][]cost, error) {
+	type place struct{ side, leg int }
+	costs := map[place][]cost{}
 	for round := range rounds {
-		for turn := range runners {
+		for side := range sides {
 			if round%2 == 1 {
-				turn = len(runners) - 1 - turn
+				side = len(sides) - 1 - side
 			}
-			c, err := b.once(runners[turn])
-			if err != nil {
-				return nil, fmt.Errorf("%s, %s: %w", work, runners[turn].name, err)
+			for leg, r := range sides[side] {
+				c, err := b.once(r)
+				if err != nil {
+					return nil, fmt.Errorf("%s, %s: %w", work, r.name, err)
+				}
+				fmt.Fprintf(os.Stderr, "%s, %s: %s, CPU %s, %d round trips\n", work, r.name, both(c), share(c), c.trips)
+				costs[place{side, leg}] = append(costs[place{side, leg}], c)
 			}
-			fmt.Fprintf(os.Stderr, "%s, %s: %s, %s, CPU %s of %s\n", work, runners[turn].name, seconds(c.elapsed), mebibytes(c.memory), seconds(c.cpu), seconds(c.machine))
-			costs[turn] = append(costs[turn], c)
 		}
 	}
-	medians := make([]cost, len(runners))
-	for i, all := range costs {
-		medians[i] = cost{
-			elapsed: median(all, func(c cost) time.Duration { return c.elapsed }),
-			cpu:     median(all, func(c cost) time.Duration { return c.cpu }),
-			machine: median(all, func(c cost) time.Duration { return c.machine }),
-			memory:  median(all, func(c cost) int64 { return c.memory }),
+	medians := make([][]cost, len(sides))
+	for side := range sides {
+		for leg := range sides[side] {
+			all := costs[place{side, leg}]
+			medians[side] = append(medians[side], cost{
+				elapsed: median(all, func(c cost) time.Duration { return c.elapsed }),
+				cpu:     median(all, func(c cost) time.Duration { return c.cpu }),
+				machine: median(all, func(c cost) time.Duration { return c.machine }),
+				memory:  median(all, func(c cost) int64 { return c.memory }),
+				trips:   median(all, func(c cost) int64 { return c.trips }),
+			})
 		}
 	}
 	return medians, nil
@@ -70,9 +84,10 @@ func (b *bench) once(r runner) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
+	trips := b.proxy.reach(0)
 	c, err := r.run()
 	after, busyErr := busy()
-	c.machine = after - before
+	c.machine, c.trips = after-before, b.proxy.reach(0)-trips
 	return c, cmp.Or(err, busyErr)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,7 +26,7 @@ func (b *bench) checks() error {
 	work := "Check " + model.Count(few, "Certificate")
 	costs, err := b.contest(work, b.rounds, certs.check(), runner{name: "listing", run: certs.list})
 	if err == nil {
-		b.report.compare(work, costs[0], "only listing them", costs[1], target{1.3, 150 << 20})
+		b.report.compare(work, costs[0], "only listing them", costs[1], target{ratio: 1.3, memory: 150 << 20})
 	}
 	return err
 }
@@ -70,7 +71,32 @@ func (b *bench) scale() error {
 		costs = append(costs, append(others, migration...))
 	}
 	for i, work := range []string{"Check", "Back up", "Migrate"} {
-		b.report.grow(work, costs[0][i], costs[1][i])
+		b.report.grow(work, costs[0][i], costs[1][i], 1.5)
+	}
+	return nil
+}
+
+// restores does so for a purge, and for a restore from the purge's backup.
+func (b *bench) restores() error {
+	certs, err := b.newCertificates()
+	if err != nil {
+		return err
+	}
+	var costs [][]cost
+	for _, certs.count = range []int{few, many} {
+		fill := func() error {
+			return errors.Join(b.shell("rm -f purged*"), certs.store("v1"))
+		}
+		both, err := b.contest(model.Count(certs.count, "Certificate"), 1,
+			runner{"refit purge", fill, b.command("refit purge cert-manager.io --yes --backup purged.tar.gz", "Purged")},
+			runner{name: "refit restore", run: b.command("refit restore purged*", "Restoring "+model.Count(certs.count, "object"))})
+		if err != nil {
+			return err
+		}
+		costs = append(costs, both)
+	}
+	for i, work := range []string{"Purge", "Restore"} {
+		b.report.grow(work, costs[0][i], costs[1][i], 2)
 	}
 	return nil
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// chart is in the folder of its name. Its release and its namespace have that name too.
+type chart struct {
+	name, version string
+	flags         string // for Helm and refit, such as --set
+}
+
+// next is the folder of the same chart with one ConfigMap changed.
+func (c chart) next() string { return c.name + "-next" }
+
+// loadCharts makes ready those that were named, or else two from the corpus.
+func (b *bench) loadCharts() (charts []chart, err error) {
+	add := func(c chart, failure error) {
+		if failure == nil {
+			failure = b.prepare(c)
+		}
+		charts, err = append(charts, c), errors.Join(err, failure)
+	}
+	for _, named := range b.charts {
+		add(b.copyChart(named))
+	}
+	if len(b.charts) == 0 {
+		add(b.makeChart("cert-manager", "v1.21.1", "templates"))
+		add(b.makeChart("kube-prometheus-stack", "v88.5.3", "charts/crds/crds"))
+	}
+	return charts, err
+}
+
+// copyChart takes a folder, and the flags that follow it.
+func (b *bench) copyChart(named string) (chart, error) {
+	folder, flags, _ := strings.Cut(named, " ")
+	metadata, err := chartutil.LoadChartfile(filepath.Join(folder, "Chart.yaml"))
+	if err != nil {
+		return chart{}, err
+	}
+	home := filepath.Join(b.dir, metadata.Name)
+	return chart{metadata.Name, metadata.Version, flags}, errors.Join(os.RemoveAll(home), os.CopyFS(home, os.DirFS(folder)))
+}
+
+// makeChart turns the corpus's rendered manifests back into a chart, with a file
+// a document. crdFolder is where the real chart keeps its CRDs.
+func (b *bench) makeChart(name, version, crdFolder string) (chart, error) {
+	var errs []error
+	for _, folder := range []string{name, filepath.Join(name, filepath.Dir(crdFolder))} { // the second may be a sub-chart
+		errs = append(errs, b.write(filepath.Join(folder, "Chart.yaml"), fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n", filepath.Base(folder), version[1:])))
+	}
+	for file, folder := range map[string]string{"crds": crdFolder, "install": "templates"} {
+		text, err := b.fromCorpus(name, version, file+".yaml")
+		errs = append(errs, err)
+		if folder == "templates" {
+			text = strings.ReplaceAll(text, "{{", `{{"{{"}}`)
+		}
+		for i, doc := range strings.Split(strings.TrimPrefix(text, "---"), "\n---") {
+			errs = append(errs, b.write(filepath.Join(name, folder, fmt.Sprintf("%s-%03d.yaml", file, i)), doc+"\n"))
+		}
+	}
+	return chart{name: name, version: version}, errors.Join(errs...)
+}
+
+// prepare makes a chart's namespace and its next state, and renders both states for kubectl.
+func (b *bench) prepare(c chart) error {
+	err := b.shell("kubectl create namespace "+c.name, "rm -rf "+c.next(), "cp -r "+c.name+" "+c.next())
+	for _, folder := range []string{c.name, c.next()} {
+		err = errors.Join(err,
+			b.write(filepath.Join(folder, "templates", "bench.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: bench}, data: {state: "+folder+"}}\n"),
+			b.render(c, folder))
+	}
+	return err
+}
+
+// render writes a chart's CRDs, built-in objects and custom resources into files that sort in that order.
+func (b *bench) render(c chart, folder string) error {
+	if err := b.shell(fmt.Sprintf("helm4 template %s ./%s -n %[1]s --dry-run=server --include-crds --no-hooks %[3]s > rendered", c.name, folder, c.flags)); err != nil {
+		return err
+	}
+	text, err := os.ReadFile(filepath.Join(b.dir, "rendered"))
+	objects, parseErr := manifest.Parser{}.Stored(string(text))
+	files := map[string][]model.Object{}
+	for _, o := range objects {
+		file := "objects"
+		if model.Is(o.ID, model.CRD) {
+			file = "crds"
+		} else if model.Custom(o.ID) {
+			file = "resources"
+		}
+		files[file] = append(files[file], o)
+	}
+	for file, objects := range files {
+		err = errors.Join(err, b.write(folder+"."+file+".yaml", manifest.Join(objects)))
+	}
+	return errors.Join(err, parseErr)
+}
