@@ -1,10 +1,11 @@
 package fields
 
 import (
-	batchv1 "k8s.io/api/batch/v1"
 	"reflect"
 	"slices"
 	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
