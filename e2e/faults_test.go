@@ -72,7 +72,8 @@ func TestFaults(t *testing.T) {
 		t.Logf("%s: %d writes, %d of %d cases", name, want.(outcome).writes, len(picked), total)
 		for _, i := range picked {
 			fault, n := faults[i%len(faults)], i/len(faults)+1
-			cases[fmt.Sprintf("%s-%s-%d", name, fault, n)] = variant(name, fmt.Sprintf("%s %d", fault, n))
+			// A journal takes in every name that has its own in it, so none may start another.
+			cases[fmt.Sprintf("%s-%s-%02d", name, fault, n)] = variant(name, fmt.Sprintf("%s %d", fault, n))
 		}
 	}
 	t.Run("broken", func(t *testing.T) { runScripts(t, scripts(t, cases), cluster) })

@@ -49,7 +49,7 @@ func (e *examination) examinePending(h *model.History) {
 		latest.Version, latest.Info.Status, duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))), fix))
 	if e.Allow.Has(check.PendingRelease, id) {
 		e.lock(lockOf(h))
-		e.records = slices.Concat(e.records, planner.Forget(latest), plan.Do("", plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version))))
+		e.records = append(e.records, planner.Close(latest, plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))...)
 	}
 }
 

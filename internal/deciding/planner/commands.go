@@ -116,7 +116,7 @@ func GiveUp(in Input) *plan.Plan {
 	return command(in, "rollback", func(e env) *plan.Plan {
 		o, latest := goBack(e, recall(e), untouched), in.History.Latest()
 		_, drop := undone(e, o)
-		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o), Forget(latest), plan.Do("", plan.ClosePending(latest)), drop)}
+		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o), Close(latest, plan.ClosePending(latest)), drop)}
 	})
 }
 

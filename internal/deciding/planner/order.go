@@ -73,7 +73,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		abandonedStages(o.pruning),
 		plan.Do("Dropping the old release's subjects", finalSteps(o.objects, model.RoleBinding, model.ClusterRoleBinding)...),
 		disownStage(e, p.Record),
-		Forget(p.Record),
+		forget(p.Record), // first, since nothing tells a later run of what a deployed revision has left
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),
 		reportResources,

@@ -44,7 +44,7 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	_, inTheWay := split(append(o.pruning.at(beforeHooks), o.pruning.at(beforeObjects)...), ready.Workload)
 	p.Commit = backupStage(e, plan.Backup{}, o.objects, inTheWay)
 	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
-		p.Commit = slices.Concat(p.Commit, Forget(latest), plan.Do("", plan.ClosePending(latest)))
+		p.Commit = append(p.Commit, Close(latest, plan.ClosePending(latest))...)
 	}
 	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(e, record),
 		copySecrets(o), crdStages(o.objects, false), finalCRDStages(o), copyResources(o),

@@ -60,8 +60,13 @@ func saving(e env, r *model.Record, s model.Snapshot) (*model.Record, plan.Stage
 	return &out, plan.Do("", plan.SaveSnapshot{Release: e.History.Stored(), Name: out.Extra.Snapshot, Snapshot: s})
 }
 
-// Forget deletes what a revision has saved for its undo, just before its record is closed.
-func Forget(r *model.Record) plan.Stages {
+// Close ends a pending revision with a step, and only then deletes what it has saved
+// for its undo: a run that is killed in between must not be resumed without that.
+func Close(r *model.Record, step plan.Step) plan.Stages {
+	return append(plan.Do("", step), forget(r)...)
+}
+
+func forget(r *model.Record) plan.Stages {
 	if r.Extra.Snapshot == "" {
 		return nil
 	}

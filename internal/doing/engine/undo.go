@@ -29,9 +29,9 @@ func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
 		return s.yield(ctx, p, errors.Join(cause, err))
 	}
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
-	closing := append(planner.Forget(p.Record), plan.Do("", plan.SaveRecord{
+	closing := planner.Close(p.Record, plan.SaveRecord{
 		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
-	})...)
+	})
 	if s.NoUndo {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
@@ -76,7 +76,7 @@ func (s *session) yield(ctx context.Context, p *planned, cause error) error {
 	}
 	closing := plan.ClosePending(p.Record)
 	closing.Description = "Stopped for a newer revision"
-	_ = s.runner(p).Run(ctx, append(planner.Forget(p.Record), plan.Do("", closing)...)) // the record may be gone
+	_, _ = s.runner(p).Salvage(ctx, planner.Close(p.Record, closing)) // the record may be gone
 	return fmt.Errorf("%w.\nWhat it had written is not undone; plan again to see where the release stands", cause)
 }
 
