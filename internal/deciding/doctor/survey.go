@@ -42,7 +42,7 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 		return objects
 	}
 	s := survey{
-		Cluster: cluster, crdByID: map[model.ObjectID]*unstructured.Unstructured{}, namespaces: list(model.Namespace), webhooks: append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...),
+		Cluster: cluster, crdByID: map[model.ObjectID]*unstructured.Unstructured{},
 		tallies: map[*unstructured.Unstructured]*tally{}, services: map[model.ObjectID]*facts.Endpoints{},
 	}
 	definitions := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(crd *unstructured.Unstructured) {
@@ -51,6 +51,7 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 	}}
 	s.Ask(definitions)
 	miss(model.Plural(model.CRD.Kind), definitions.Err())
+	s.namespaces, s.webhooks = list(model.Namespace), append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...)
 	var err error
 	s.guards, err = guard.Read(cluster)
 	miss("The guards", err)

@@ -73,7 +73,7 @@ func TestWasInstall(t *testing.T) {
 func TestWhatARecordLists(t *testing.T) {
 	a, b, secret, other := NewID(CRD, "", "a"), NewID(CRD, "", "b"), NewID(Secret, "shop", "s"), NewID(Secret, "shop", "other")
 	r := byRefit(1, common.StatusDeployed, Extra{OutsideManifest: []ObjectID{a}})
-	r.Objects = []Object{{ID: secret, Text: "first"}, {ID: b}, {ID: secret, Text: "last"}}
+	r.SetObjects([]Object{{ID: secret, Text: "first"}, {ID: b}, {ID: secret, Text: "last"}})
 	equal(t, "release", r.ID(), ReleaseID{Namespace: "shop", Name: "web"})
 	equal(t, "CRDs", r.CRDs(), []ObjectID{a, b})
 	found, _ := r.Find(secret)

@@ -53,11 +53,6 @@ func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func
 		c: c, api: c.Typed.CoordinationV1().Leases(release.Namespace), name: "refit." + release.Name,
 		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]),
 	}
-	// It is free nearly always, so it is read only if this fails.
-	if c.once(ctx, func() error { return l.create(ctx) }, 0) == nil {
-		l.start(ctx, lost)
-		return l, nil
-	}
 	var other string
 	err := Poll(ctx, func() (bool, error) {
 		holder, err := Call(ctx, c, func() (string, error) { return l.try(ctx) })
@@ -102,7 +97,7 @@ func (l *Lease) try(ctx context.Context) (string, error) {
 	lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		err = l.create(ctx)
+		err = l.wrote(l.api.Create(ctx, l.stamp(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: l.name}}), metav1.CreateOptions{}))
 	case err != nil:
 	case holderOf(lease) != l.holder && !l.lapsed(lease):
 		return holderOf(lease), nil
@@ -114,10 +109,6 @@ func (l *Lease) try(ctx context.Context) (string, error) {
 		return "", apierr.Unless(err, apierrors.IsAlreadyExists, apierrors.IsConflict)
 	}
 	return l.holder, nil
-}
-
-func (l *Lease) create(ctx context.Context) error {
-	return l.wrote(l.api.Create(ctx, l.stamp(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: l.name}}), metav1.CreateOptions{}))
 }
 
 func (l *Lease) wrote(lease *coordinationv1.Lease, err error) error {
