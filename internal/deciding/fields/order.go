@@ -29,11 +29,11 @@ func InOrder(want, got map[string]any) bool {
 func itemsInOrder(want, got []map[string]any) bool {
 	rest := got
 	for _, item := range want {
-		namesake := func(other map[string]any) bool { return model.Text(other, "name") == model.Text(item, "name") }
-		if !slices.ContainsFunc(got, namesake) {
+		sameName := func(other map[string]any) bool { return model.Text(other, "name") == model.Text(item, "name") }
+		if !slices.ContainsFunc(got, sameName) {
 			continue // admission took it out
 		}
-		i := slices.IndexFunc(rest, namesake)
+		i := slices.IndexFunc(rest, sameName)
 		if i < 0 || !InOrder(item, rest[i]) {
 			return false
 		}

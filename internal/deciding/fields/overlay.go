@@ -17,7 +17,42 @@ func (t Takeover) Overlay(step model.Write) *unstructured.Unstructured {
 	if step.Previous != nil {
 		previous = step.Previous.Object
 	}
-	return &unstructured.Unstructured{Object: overlayMap(step.Live.Object, step.Object.Object, previous, t.mine, t.others)}
+	out := &unstructured.Unstructured{Object: overlayMap(step.Live.Object, step.Object.Object, previous, t.mine, t.others)}
+	if len(step.Live.GetManagedFields()) == 0 && step.Previous != nil && model.PodSpec(out) != nil {
+		return withAddedEnv(out, step)
+	}
+	return out
+}
+
+// withAddedEnv keeps others' env entries where only the previous manifest tells which those
+// are. Older servers stop tracking an object's field managers once a list has repeated a name.
+func withAddedEnv(out *unstructured.Unstructured, step model.Write) *unstructured.Unstructured {
+	out = out.DeepCopy()
+	for _, list := range []string{"initContainers", "containers"} {
+		for _, container := range model.Maps(model.PodSpec(out), list) {
+			live := namesake(model.Maps(model.PodSpec(step.Live), list), container)
+			before := model.Maps(namesake(model.Maps(model.PodSpec(step.Previous), list), container), "env")
+			mine, others := fieldpath.NewSet(), fieldpath.NewSet()
+			for _, entry := range model.Maps(live, "env") {
+				holder := mine
+				if namesake(before, entry) == nil {
+					holder = others
+				}
+				holder.Insert(fieldpath.MakePathOrDie(fieldpath.KeyByFields("name", model.Text(entry, "name"))))
+			}
+			if wanted, _ := container["env"].([]any); !others.Empty() {
+				container["env"] = overlayList(live["env"].([]any), wanted, mine, others)
+			}
+		}
+	}
+	return out
+}
+
+func namesake(items []map[string]any, of map[string]any) map[string]any {
+	if i := slices.IndexFunc(items, func(item map[string]any) bool { return model.Text(item, "name") == model.Text(of, "name") }); i >= 0 {
+		return items[i]
+	}
+	return nil
 }
 
 func overlayMap(live, want, previous map[string]any, mine, others *fieldpath.Set) map[string]any {
