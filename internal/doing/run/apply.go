@@ -91,8 +91,9 @@ func (r *Runner) lookAgain(ctx context.Context, seen plan.Apply) (step plan.Appl
 // reconcile applies an object only if it is no longer as it was last seen.
 func (r *Runner) reconcile(ctx context.Context, step plan.Apply) error {
 	step.Live = r.known(step)
+	takenByHook := step.Live != nil && manifest.IsHook(step.Live) && !manifest.IsHook(step.Object) // which has the same name
 	now, err := r.lookAgain(ctx, step)
-	if err != nil || now.Live != nil && step.Live != nil && fields.Same(step.Live, now.Live) {
+	if err != nil || now.Live != nil && step.Live != nil && fields.Same(step.Live, now.Live) && !takenByHook {
 		return err
 	}
 	r.written.Store(step.ID, now.Live)
