@@ -1,10 +1,14 @@
 package differential_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // allowance is a difference from Helm that is meant.
@@ -20,6 +24,10 @@ var allowances = []allowance{
 	{row: "An unchanged run", covers: unchangedRun},
 	{row: "A key dropped from a Secret's `stringData`", covers: droppedKey, harmless: true},
 	{row: "Hook annotations on a List", covers: listItem, harmless: true},
+	{row: "Repeated `env` names", covers: repeatedEnv},
+	{row: "A hook's Job or Pod that still exists", covers: hookRanAgain},
+	{row: "An object that only the cluster's copy marks `keep`", covers: keptLive},
+	{row: "An object that a hook of the same name has replaced", covers: leftToHook},
 }
 
 // unchangedRun covers what the hooks did that Helm ran, and refit did not.
@@ -45,6 +53,46 @@ func droppedKey(t turn, d difference) bool {
 
 func listItem(t turn, d difference) bool {
 	return strings.Contains(d.object, "-list-") && strings.HasPrefix(d.path, ".metadata.annotations.helm.sh/hook") && t.refit.After.Objects[d.object][d.path] != ""
+}
+
+// repeatedEnv covers what Helm 3 loses or reorders, as long as refit has all the source's entries in their order.
+func repeatedEnv(t turn, d difference) bool {
+	repeats := func(s step) bool {
+		names := map[string]bool{}
+		for _, entry := range s.chart.env() {
+			names[entry.Name] = true
+		}
+		return len(names) < len(s.chart.env())
+	}
+	var live []corev1.EnvVar
+	if !strings.HasSuffix(d.path, "].env") || !repeats(t.step) && !slices.ContainsFunc(t.earlier, repeats) ||
+		json.Unmarshal([]byte(cmp.Or(t.refit.After.Objects[d.object][d.path], "[]")), &live) != nil {
+		return false
+	}
+	live = slices.DeleteFunc(live, func(entry corev1.EnvVar) bool { return entry.Value == "edited" })
+	return slices.EqualFunc(live, t.chart.env(), func(a, b corev1.EnvVar) bool { return a.Name == b.Name && a.Value == b.Value })
+}
+
+func (c chart) env() []corev1.EnvVar { return cmp.Or(c.Workload, &workload{}).Env }
+
+// hookRanAgain covers what a hook did that Helm 4 found in place, finished, and so did not run.
+func hookRanAgain(t turn, d difference) bool {
+	turns := func(o outcome, h hook) int {
+		return strings.Count(o.After.Objects["ConfigMap/"+journal][".data.turns"], h.Name+"(")
+	}
+	return d.object != "" && len(t.helms) == 1 && t.helms[0].Tool == helm4 && slices.ContainsFunc(t.hooks(), func(h hook) bool {
+		return h.Policy != "" && !strings.Contains(h.Policy, "before-hook-creation") && turns(t.helms[0], h) > 0 && turns(t.refit, h) > turns(t.helms[0], h)
+	})
+}
+
+func keptLive(t turn, d difference) bool {
+	return t.verb == uninstall && d.path == "" && t.refit.After.Objects[d.object][".metadata.annotations.helm.sh/resource-policy"] == `"keep"`
+}
+
+func leftToHook(t turn, d difference) bool {
+	return d.path == "" && t.refit.After.Objects[d.object][".metadata.annotations.helm.sh/hook"] != "" && slices.ContainsFunc(t.earlier, func(s step) bool {
+		return slices.ContainsFunc(s.chart.Configs, func(c config) bool { return d.object == "ConfigMap/"+c.Name })
+	})
 }
 
 func TestAllowancesAreDocumented(t *testing.T) {
