@@ -27,7 +27,8 @@ var allowances = []allowance{
 	{row: "Repeated `env` names", covers: repeatedEnv},
 	{row: "A hook's Job or Pod that still exists", covers: hookRanAgain},
 	{row: "An object that only the cluster's copy marks `keep`", covers: keptLive},
-	{row: "An object that a hook of the same name has replaced", covers: leftToHook},
+	{row: "An object that a hook of the same name has replaced, and that goes", covers: leftToHook},
+	{row: "An object that a pre-hook of the same name has replaced, and that stays", covers: mergedWithHook},
 }
 
 // unchangedRun covers what the hooks did that Helm ran, and refit did not.
@@ -93,6 +94,14 @@ func leftToHook(t turn, d difference) bool {
 	return d.path == "" && t.refit.After.Objects[d.object][".metadata.annotations.helm.sh/hook"] != "" && slices.ContainsFunc(t.earlier, func(s step) bool {
 		return slices.ContainsFunc(s.chart.Configs, func(c config) bool { return d.object == "ConfigMap/"+c.Name })
 	})
+}
+
+func mergedWithHook(t turn, d difference) bool {
+	return len(t.helms) == 1 && t.helms[0].Tool == helm3 && t.helms[0].After.Objects[d.object][".metadata.annotations.helm.sh/hook"] != "" &&
+		d.path != "" && t.refit.After.Objects[d.object][d.path] == "" &&
+		slices.ContainsFunc(t.chart.Configs, func(c config) bool {
+			return d.object == "ConfigMap/"+c.Name && c.Data[strings.TrimPrefix(d.path, ".data.")] == ""
+		})
 }
 
 func TestAllowancesAreDocumented(t *testing.T) {
