@@ -45,6 +45,9 @@ func largeRelease(work string, size int) given {
 	case "undo":
 		g.Command, g.Cluster = "undo", append(g.Cluster, tenants("new", "one", size, marks)...)
 		g.Records = append(g.Records, record{rendering: rendering{Objects: tenants("new", "one", size, nil)}, Revision: 2, Status: common.StatusPendingUpgrade, Extra: model.Extra{Revision: 2}})
+		for _, o := range objects(tenants("new", "one", size, nil)) {
+			g.Snapshot = append(g.Snapshot, model.Before{ID: o.ID})
+		}
 	case "uninstall":
 		g.Command = "uninstall"
 	}

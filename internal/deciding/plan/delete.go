@@ -41,7 +41,7 @@ func (s Delete) Changes() (changes []Change) {
 func (s Delete) Permissions() (all []Permission) {
 	for _, d := range s.Objects {
 		id := model.IDOf(d.Live)
-		if all = slices.Concat(all, deleting(id), detaching(d.Dependents)); statefulset.Deletes(d.Live, statefulset.WhenDeleted) {
+		if all = append(append(all, deleting(id)...), detaching(d.Dependents)...); statefulset.Deletes(d.Live, statefulset.WhenDeleted) {
 			all = append(all, need(id, "patch")...)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 var entrances = []schema.GroupKind{{Group: "networking.k8s.io", Kind: "Ingress"}, {Group: "gateway.networking.k8s.io", Kind: "Gateway"}}
 
 // checkAddresses finds the addresses that go with the old release of a move.
-func checkAddresses(e env, o outline, made []operatorMade) {
+func checkAddresses(e env, o outline, made []operatorMade, heirOf counterpart) {
 	block := func(id model.ObjectID, goes, lost string) {
 		if lost != "" {
 			e.Add(check.ServiceAddress.Block(id, fmt.Sprintf("%s, and it would lose %s.", goes, lost),
@@ -26,7 +26,7 @@ func checkAddresses(e env, o outline, made []operatorMade) {
 	for _, old := range leftByMove(e, o.pruning, model.Service) {
 		id := model.IDOf(old)
 		stored, _ := e.From.Base().Find(id)
-		block(id, "The move deletes it", lostAddress(old, stored.Body, counterpart(e, o.objects, id)))
+		block(id, "The move deletes it", lostAddress(old, stored.Body, heirOf(id)))
 	}
 	for _, m := range made {
 		if id := model.IDOf(m.live); model.Is(id, model.Service) {

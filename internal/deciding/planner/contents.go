@@ -52,7 +52,7 @@ func (c contents) take(matches func(entry, string) bool) (keys []string) {
 }
 
 // carryContents returns the steps that give the new Secrets and ConfigMaps what controllers and people wrote into the old.
-func carryContents(e env, o outline) (steps []plan.Step) {
+func carryContents(e env, o outline, heirOf counterpart) (steps []plan.Step) {
 	for _, old := range leftByMove(e, o.pruning, model.Secret, model.ConfigMap) {
 		id, written := model.IDOf(old), writtenByOthers(e, old)
 		if keys := servingCertificate(o.pruning, id, written); len(keys) > 0 {
@@ -62,7 +62,7 @@ func carryContents(e env, o outline) (steps []plan.Step) {
 		if len(written) == 0 {
 			continue
 		}
-		heir := counterpart(e, o.objects, id)
+		heir := heirOf(id)
 		keys, why := cannotCarry(e, heir, id, written)
 		if len(keys) > 0 {
 			e.Add(check.ContentsLost.Block(id, fmt.Sprintf("The move deletes it, and it alone has what was written to these keys: %s. %s", model.Few(keys), why),

@@ -54,11 +54,11 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 // moveOver carries what only the old release's objects hold to the new ones, or blocks.
 func moveOver(e env, o outline) outline {
 	if e.moving() {
-		made := madeByOperator(e, o.pruning)
+		made, heirOf := madeByOperator(e, o.pruning), counterparts(e, o.objects)
 		checkEmptyPVCs(e, o.objects)
-		checkOperatorPVCs(e, o, made)
-		checkAddresses(e, o, made)
-		o.carried = carryContents(e, o)
+		checkOperatorPVCs(e, o, made, heirOf)
+		checkAddresses(e, o, made, heirOf)
+		o.carried = carryContents(e, o, heirOf)
 	}
 	return relocate(e, o)
 }
@@ -74,26 +74,32 @@ func leftByMove(e env, pruning pruning, kinds ...schema.GroupKind) (all []*unstr
 }
 
 // counterpart returns the source's object that takes the place of one of the old release's, or nil.
-// It has the same name, or the same but for what charts make of the release's.
-func counterpart(e env, objs objects, old model.ObjectID) *object {
+type counterpart func(old model.ObjectID) *object
+
+// counterparts go by the same name, or the same but for what charts make of the release's.
+func counterparts(e env, objs objects) counterpart {
 	from, base := e.From.Release.Name, e.From.Base()
-	candidates := objs.manifest().where(func(o object) bool { return model.Is(o.ID, old.GroupKind()) && !base.Lists(o.ID) })
-	for _, matches := range []func(name string) bool{
-		func(name string) bool { return name == old.Name },
-		func(name string) bool { return name == strings.Replace(old.Name, from, e.release.Name, 1) },
-		func(name string) bool {
-			return stem(name, e.release.Name, e.Source.Chart.Name()) == stem(old.Name, from, base.Chart.Name())
-		},
-	} {
-		found := candidates.where(func(o object) bool { return matches(o.ID.Name) })
-		if len(found) > 1 {
-			found = found.where(func(o object) bool { return o.ID.Namespace == e.release.Namespace })
-		}
-		if len(found) == 1 {
-			return &found[0]
-		}
+	key := func(id model.ObjectID, name string) model.ObjectID { return model.NewID(id.GroupKind(), "", name) }
+	byName, byStem := map[model.ObjectID]objects{}, map[model.ObjectID]objects{}
+	for _, o := range objs.manifest().where(func(o object) bool { return !base.Lists(o.ID) }) {
+		name, stemmed := key(o.ID, o.ID.Name), key(o.ID, stem(o.ID.Name, e.release.Name, e.Source.Chart.Name()))
+		byName[name], byStem[stemmed] = append(byName[name], o), append(byStem[stemmed], o)
 	}
-	return nil
+	return func(old model.ObjectID) *object {
+		for _, found := range []objects{
+			byName[key(old, old.Name)],
+			byName[key(old, strings.Replace(old.Name, from, e.release.Name, 1))],
+			byStem[key(old, stem(old.Name, from, base.Chart.Name()))],
+		} {
+			if len(found) > 1 {
+				found = found.where(func(o object) bool { return o.ID.Namespace == e.release.Namespace })
+			}
+			if len(found) == 1 {
+				return &found[0]
+			}
+		}
+		return nil
+	}
 }
 
 // stem undoes Helm's usual full name, which is RELEASE-CHART, or RELEASE if that has the chart's name in it.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -119,9 +120,9 @@ func fromRecords(e env, lenders []*model.Record) model.Snapshot {
 			s = append(s, rendered(base, o))
 		}
 	}
-	known := s.ByID()
+	known, existed := s.ByID(), sets.New(latest.Extra.Existed...)
 	for _, id := range append(model.IDs(latest.Objects), latest.Extra.Copied...) {
-		if _, found := known[id]; !found && !slices.Contains(latest.Extra.Existed, id) && !base.Lists(id) && !model.Is(id, model.CRD) && id.Name != "" {
+		if _, found := known[id]; !found && !existed.Has(id) && !base.Lists(id) && !model.Is(id, model.CRD) && id.Name != "" {
 			s = append(s, model.Before{ID: id})
 		}
 	}

@@ -85,7 +85,7 @@ func checkEmptyPVCs(e env, objs objects) {
 }
 
 // checkOperatorPVCs is checkEmptyPVCs for what the operator makes from the release's custom resources.
-func checkOperatorPVCs(e env, o outline, made []operatorMade) {
+func checkOperatorPVCs(e env, o outline, made []operatorMade, heirOf counterpart) {
 	for _, d := range o.pruning.deletions {
 		resource := model.IDOf(d.Live)
 		var pvcs []model.ObjectID
@@ -103,7 +103,7 @@ func checkOperatorPVCs(e env, o outline, made []operatorMade) {
 			continue // or else nothing starts in its place
 		}
 		slices.SortFunc(pvcs, model.CompareIDs)
-		if parted := partedFrom(e, o.objects, resource, slices.Compact(pvcs)); len(parted) > 0 {
+		if parted := partedFrom(e, o.objects, resource, heirOf(resource), slices.Compact(pvcs)); len(parted) > 0 {
 			e.Add(check.EmptyClaims.Of(parted).Block(resource,
 				fmt.Sprintf("The move deletes it, and the workloads that the operator made from it. Their successors would start on new, empty PVCs, while the data stays in %s.", model.FewPaths(parted)),
 				"create the new PVCs with the data first, or {option}.", check.EmptyClaims.Allow()))
@@ -112,8 +112,7 @@ func checkOperatorPVCs(e env, o outline, made []operatorMade) {
 }
 
 // partedFrom returns those of a custom resource's PVCs for which its counterpart has none. Operators name PVCs after the resource.
-func partedFrom(e env, objs objects, resource model.ObjectID, pvcs []model.ObjectID) []model.ObjectID {
-	heir := counterpart(e, objs, resource)
+func partedFrom(e env, objs objects, resource model.ObjectID, heir *object, pvcs []model.ObjectID) []model.ObjectID {
 	return slices.DeleteFunc(pvcs, func(old model.ObjectID) bool {
 		if heir == nil {
 			return e.Ask.Get(old).Absent(old)
