@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -84,7 +85,11 @@ func (b *bench) prepare(c chart) error {
 
 // render writes a chart's CRDs, built-in objects and custom resources into files that sort in that order.
 func (b *bench) render(c chart, folder string) error {
-	if err := b.shell(fmt.Sprintf("helm4 template %s ./%s -n %[1]s --dry-run=server --include-crds --no-hooks %[3]s > rendered", c.name, folder, c.flags)); err != nil {
+	version, err := kubernetes.NewForConfigOrDie(b.cluster.Config).ServerVersion()
+	if err != nil {
+		return err
+	}
+	if err := b.shell(fmt.Sprintf("helm4 template %s ./%s -n %[1]s --kube-version %[3]s --include-crds --no-hooks %s > rendered", c.name, folder, version, c.flags)); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(filepath.Join(b.dir, "rendered"))

@@ -40,7 +40,7 @@ func (b *bench) deployers(c chart, flags string) []deployer {
 		}
 	}
 	apply := func(folder string) string { // kubectl cannot read custom resources before their CRDs are there
-		return fmt.Sprintf("set -e; for file in %s.*.yaml; do kubectl apply --server-side -n %s -f $file%s; done; echo finished", folder, c.name, flags)
+		return fmt.Sprintf("set -e; for file in %s.*.yaml; do kubectl apply --server-side -f $file%s; done; echo finished", folder, flags)
 	}
 	return []deployer{
 		{"refit", upgrade("refit", "--wait=false "+b.refitFlags), "Installed release", "No changes", "Upgraded release"},
@@ -51,9 +51,9 @@ func (b *bench) deployers(c chart, flags string) []deployer {
 
 // deploy times a chart's install, the same again and a small upgrade.
 func (b *bench) deploy(c chart, flags string, want targets) error {
-	wipe := func() error {
-		return b.shell("kubectl delete crd --all", "kubectl delete secrets -l owner=helm -n "+c.name,
-			fmt.Sprintf("kubectl delete -n %s -f %[1]s.objects.yaml --ignore-not-found --wait=false", c.name))
+	wipe := func() error { // with -n, kubectl would refuse the objects of other namespaces
+		return b.shell("kubectl config set-context --current --namespace "+c.name+flags, "kubectl delete crd --all", "kubectl delete secrets -l owner=helm -n "+c.name,
+			"kubectl delete -f "+c.name+".objects.yaml --ignore-not-found --wait=false"+flags)
 	}
 	var sides [][]runner
 	for _, d := range b.deployers(c, flags) {

@@ -76,11 +76,12 @@ func undone(e env, o outline) (*model.Record, plan.Stages) {
 	r.Version, r.Extra.Revision, r.Extra.Undo, r.ApplyMethod = failed.Version+1, failed.Version+1, true, target.ApplyMethod
 	r.Extra.NewerCRDs = withNames(target.Extra.NewerCRDs, failed.CRDs())
 	// What cannot be backed up stays, for the next run to prune.
-	o.pruning.removals = slices.DeleteFunc(slices.Clone(o.pruning.removals), func(gone removal) bool {
-		return !e.NoBackup && slices.ContainsFunc(o.pruning.deletions, func(d plan.Deletion) bool {
-			return model.IDOf(d.Live) == gone.id && (model.NeedsBackup(gone.id) || len(d.Dependents) > 0)
-		})
-	})
+	saved := map[model.ObjectID]bool{}
+	for _, d := range o.pruning.deletions {
+		id := model.IDOf(d.Live)
+		saved[id] = !e.NoBackup && (model.NeedsBackup(id) || len(d.Dependents) > 0)
+	}
+	o.pruning.removals = slices.DeleteFunc(slices.Clone(o.pruning.removals), func(gone removal) bool { return saved[gone.id] })
 	r = fitRecord(e, r)
 	step := deployStep(o, r, rollbackLabels(target).deployed)
 	step.New, step.Record.Extra.Converting = true, failed.Extra.Converting

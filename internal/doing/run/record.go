@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -87,7 +88,7 @@ func (r recorder) disown(ctx context.Context, step plan.Disown) error {
 	if err != nil {
 		return err
 	}
-	taken := func(id model.ObjectID) bool { return slices.Contains(step.IDs, id) }
+	taken := sets.New(step.IDs...).Has
 	for _, head := range history.Heads {
 		record, err := store.Get(ctx, history.Stored(), head.Revision)
 		if err == nil {
