@@ -83,7 +83,7 @@ func (b *bench) addReleases() error {
 func (b *bench) addCRDs(text string) error {
 	var all strings.Builder
 	for i := range otherCRDs {
-		all.WriteString(strings.ReplaceAll(text, "cert-manager.io", fmt.Sprintf("group-%d.test", i)) + "---\n")
+		all.WriteString(strings.ReplaceAll(text, "cert-manager.io", fmt.Sprintf("group-%d.test", i)) + "\n---\n")
 	}
 	return errors.Join(b.write("others.yaml", all.String()), b.shell("kubectl create -f others.yaml"))
 }

@@ -80,7 +80,9 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.dir, "./cmd/refit", "./bench/peak").CombinedOutput(); err != nil {
+	// What the linker has just written is cached in huge pages, which count in full as resident. So refit is copied, as Helm was.
+	const build = `go build -o "$0" ./cmd/refit ./bench/peak && cd "$0" && mv refit linked && cp linked refit`
+	if out, err := exec.CommandContext(ctx, "sh", "-c", build, b.dir).CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
 	defer b.report.print(os.Stdout) // what was measured before an error still stands
