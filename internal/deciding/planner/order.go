@@ -52,7 +52,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 	p.Snapshot = takeSnapshot(e, o)
 	record, save := saving(e, record, p.Snapshot)
 	p.Record, p.Setup = fitRecord(e, record), setup(e, o)
-	p.Stages = slices.Concat(
+	p.Stages = servedLate(slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
 		save,
 		openStages(e, p.Record, labels),
@@ -65,7 +65,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		copyResources(o),
 		awaitResources,
 		hookStage(o.objects, events.post),
-	)
+	))
 	p.Commit = slices.Concat(
 		finalCRDStages(o),
 		plan.Do("Handing CRDs back", o.handBack...),

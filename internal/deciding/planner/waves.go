@@ -79,3 +79,21 @@ func builtInStages(objs objects) (s plan.Stages) {
 	}
 	return s
 }
+
+// servedLate moves the wait for the CRDs past the waves that cannot use them, since the server takes its time.
+func servedLate(s plan.Stages) plan.Stages {
+	waits := func(step plan.Step) bool {
+		_, ok := step.(plan.AwaitServed)
+		return ok
+	}
+	mayUse := func(step plan.Step) bool {
+		apply, ok := step.(plan.Apply)
+		return !ok || !model.Is(apply.ID, passive...) && !model.Is(apply.ID, model.RoleBinding, model.ClusterRoleBinding)
+	}
+	for i := 1; i < len(s); i++ {
+		if slices.ContainsFunc(s[i-1].Steps, waits) && !slices.ContainsFunc(s[i].Steps, mayUse) {
+			s[i-1], s[i] = s[i], s[i-1]
+		}
+	}
+	return s
+}

@@ -3,13 +3,14 @@ package release
 import (
 	"bufio"
 	"cmp"
-	"compress/gzip"
+	helmgzip "compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,8 +25,7 @@ const room = corev1.MaxSecretSize - 4096
 // Fits reports whether a record fits into a Secret or ConfigMap.
 func Fits(record *model.Record) bool {
 	// JSON is made in memory, so values that are far too large are found without it.
-	w, _ := gzip.NewWriterLevel(&bounded{most: 4 * room}, 4) // the level is valid
-	if writeStrings(bufio.NewWriter(w), record.Config) != nil {
+	if writeStrings(bufio.NewWriter(gzip.NewWriter(&bounded{most: 4 * room})), record.Config) != nil {
 		return false
 	}
 	_, err := Encode(ToHelm(record), room)
@@ -60,16 +60,18 @@ func (b *bounded) Write(p []byte) (int, error) {
 }
 
 // Encode returns a record as Helm stores it, in at most so many bytes. Helm always compresses
-// hardest, which takes five times as long to save a few percent; this does so only to make it fit.
-func Encode(stored *helm.Release, most int) (_ []byte, err error) {
-	for _, level := range []int{4, gzip.BestCompression} {
-		zipped := &bounded{most: most}
-		w, _ := gzip.NewWriterLevel(zipped, level) // the levels are valid
-		if err = cmp.Or(json.NewEncoder(w).Encode(stored), w.Close()); err == nil {
-			return base64.StdEncoding.AppendEncode(nil, zipped.data), nil
-		}
+// hardest, which takes many times as long for a small saving; this does so only to make it fit.
+func Encode(stored *helm.Release, most int) ([]byte, error) {
+	quick, small := &bounded{most: most}, &bounded{most: most}
+	zip := func(w io.WriteCloser) error { return cmp.Or(json.NewEncoder(w).Encode(stored), w.Close()) }
+	if zip(gzip.NewWriter(quick)) == nil {
+		return base64.StdEncoding.AppendEncode(nil, quick.data), nil
 	}
-	return nil, err
+	w, _ := helmgzip.NewWriterLevel(small, helmgzip.BestCompression) // the level is valid
+	if err := zip(w); err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.AppendEncode(nil, small.data), nil
 }
 
 // DecodeManifest reads a record's names and Manifest from the Secret or ConfigMap that holds it, and passes over its chart.
