@@ -85,10 +85,10 @@ func (b *bench) restores() error {
 	var costs [][]cost
 	for _, certs.count = range []int{few, many} {
 		fill := func() error {
-			return errors.Join(b.shell("rm -f purged*"), certs.store("v1"))
+			return errors.Join(b.shell("rm -f purged*", "refit apply crds crd.yaml"), certs.store("v1"))
 		}
 		both, err := b.contest(model.Count(certs.count, "Certificate"), 1,
-			runner{"refit purge", fill, b.command("refit purge cert-manager.io --yes --backup purged.tar.gz", "Purged")},
+			runner{"refit purge", fill, b.command("refit uninstall crds --purge --yes --backup purged.tar.gz", "Uninstalled")},
 			runner{name: "refit restore", run: b.command("refit restore purged*", "Restoring "+model.Count(certs.count, "object"))})
 		if err != nil {
 			return err

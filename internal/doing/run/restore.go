@@ -31,9 +31,8 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
 		id := model.IDOf(saved)
 		if i, wanted := slices.BinarySearchFunc(step.Objects, id, func(o plan.Restored, id model.ObjectID) int { return model.CompareIDs(o.ID, id) }); wanted {
-			overwrite := step.Objects[i].Overwrite
 			group.Go(func() error {
-				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, overwrite) }))
+				return model.About(id, r.timed(ctx, func(ctx context.Context) error { return r.putBack(ctx, saved, step.Objects[i]) }))
 			})
 		}
 		return context.Cause(ctx)
@@ -42,9 +41,9 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 }
 
 // putBack creates an object or completes one that is there: its owner
-// references, its status if it has none and, if overwrite says so, its content.
-func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured, overwrite bool) error {
-	id, version := model.IDOf(saved), saved.GroupVersionKind().Version
+// references, its status if it has none and, if the plan says so, its content.
+func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured, planned plan.Restored) error {
+	id, version, overwrite, absent := planned.ID, saved.GroupVersionKind().Version, planned.Overwrite, planned.Action == plan.Creates
 	c := r.Patient(id)
 	w := r.As(restoreManager)
 	owners, err := r.liveOwners(ctx, saved)
@@ -58,9 +57,12 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 	}
 	var live *unstructured.Unstructured
 	err = cluster.Poll(ctx, func() (bool, error) {
-		if live, err = c.Get(ctx, id, version); err == nil && live == nil {
+		if !absent {
+			live, err = c.Get(ctx, id, version)
+		}
+		if absent = false; err == nil && live == nil {
 			live, err = w.Create(ctx, obj)
-			overwrite = true // so that the status is the saved one
+			overwrite = overwrite || err == nil // so that the status is the saved one
 		} else if err == nil {
 			live, err = w.Change(ctx, live, completed(live, obj, overwrite))
 		}
