@@ -140,7 +140,7 @@ func describeStep(step plan.Step) string {
 		}
 	case plan.Restore:
 		for _, o := range s.Objects {
-			parts = append(parts, o.ID.String()+when(o.Overwrite, " overwriting")+";")
+			parts = append(parts, o.ID.String()+when(o.Way == plan.Overwritten, " overwriting")+";")
 		}
 	case plan.Migrate:
 		return words(s.CRD, when(s.To != "", "to "+s.To), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))

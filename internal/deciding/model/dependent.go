@@ -2,9 +2,11 @@ package model
 
 import (
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Dependent is an object that the garbage collector would delete along with Root.
@@ -27,6 +29,9 @@ func NeedsBackup(id ObjectID) bool { return Is(id, Secret) || Custom(id) }
 
 // State is one object with one content. A write to its status leaves it the same.
 type State string
+
+// UID returns the object's, in no memory of its own.
+func (s State) UID() types.UID { return types.UID(s[:strings.LastIndexByte(string(s), '/')]) }
 
 // StateOf returns the state that an object of the kind is in.
 func StateOf(kind schema.GroupKind, obj metav1.Object) State {

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"iter"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -27,18 +30,50 @@ type Restore struct {
 
 // Restored is one object of a Restore.
 type Restored struct {
-	ID             model.ObjectID
-	Action, Detail string // of its change, if it is listed
-	Overwrite      bool   // or else only its owner references and a missing status are put back
-	HasStatus      bool
+	ID        model.ObjectID
+	Way       Way
+	HasStatus bool
 }
 
-func (s Restore) Changes() []Change {
-	changes := make([]Change, 0, len(s.Objects))
+// Way is how an object is restored.
+type Way uint8
+
+// The last two put back only owner references and a missing status.
+const (
+	Anew Way = iota
+	Overwritten
+	Completed
+	Relinked // after an earlier step, which lists the change
+)
+
+func (s Restore) Changes() (changes []Change) {
 	for _, o := range s.Objects {
-		changes = append(changes, listed(o.Action, o.ID, o.Detail)...)
+		switch o.Way {
+		case Anew:
+			changes = append(changes, listed(Creates, o.ID, "")...)
+		case Overwritten:
+			changes = append(changes, listed(Updates, o.ID, "")...)
+		case Completed:
+			changes = append(changes, listed(Updates, o.ID, "status or owner references")...)
+		case Relinked:
+		}
 	}
 	return changes
+}
+
+// inParts yields a step whole, unless it may list too many changes to hold twice.
+func inParts(step Step) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		restore, large := step.(Restore)
+		if !large {
+			yield(step)
+		}
+		for some := range slices.Chunk(restore.Objects, 1000) {
+			if !yield(Restore{Objects: some}) {
+				return
+			}
+		}
+	}
 }
 
 func (s Restore) Permissions() (all []Permission) {

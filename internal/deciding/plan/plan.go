@@ -152,11 +152,13 @@ func (p *Plan) Listed() iter.Seq2[int, Change] {
 	return func(yield func(int, Change) bool) {
 		i := 0
 		for _, step := range p.Steps() {
-			for _, change := range step.Changes() {
-				if !yield(i, change) {
-					return
+			for part := range inParts(step) {
+				for _, change := range part.Changes() {
+					if !yield(i, change) {
+						return
+					}
+					i++
 				}
-				i++
 			}
 		}
 	}

@@ -17,33 +17,40 @@ import (
 
 // entry is what is kept of one saved object.
 type entry struct {
-	id                 model.ObjectID
-	action             string // create, update, or "" for one that is there
-	uid, liveUID       types.UID
-	owners, liveOwners []types.UID
-	hasStatus          bool
+	plan.Restored
+	saved lineage
+	live  *lineage // never nil
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
 
-func ownersOf(obj metav1.Object) (uids []types.UID) {
+// lineage is an object's UID and those of its owners.
+type lineage struct {
+	uid    types.UID
+	owners []types.UID
+}
+
+var absent = &lineage{}
+
+func lineageOf(obj metav1.Object) lineage {
+	l := lineage{uid: obj.GetUID()}
 	for _, ref := range obj.GetOwnerReferences() {
-		uids = append(uids, ref.UID)
+		l.owners = append(l.owners, ref.UID)
 	}
-	return uids
+	return l
 }
 
 // savedOwners has an entry for each owner, which is nil if that was not saved.
 func savedOwners(entries []*entry) map[types.UID]*entry {
 	byUID := map[types.UID]*entry{}
 	for _, e := range entries {
-		for _, uid := range e.owners {
+		for _, uid := range e.saved.owners {
 			byUID[uid] = nil
 		}
 	}
 	for _, e := range entries {
-		if _, owns := byUID[e.uid]; owns {
-			byUID[e.uid] = e
+		if _, owns := byUID[e.saved.uid]; owns {
+			byUID[e.saved.uid] = e
 		}
 	}
 	return byUID
@@ -53,8 +60,8 @@ func savedOwners(entries []*entry) map[types.UID]*entry {
 func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err error) {
 	names := map[model.ObjectID]string{}
 	for _, e := range entries {
-		if e.action == plan.Creates && e.id.Namespace != "" {
-			names[model.NewID(model.Namespace, "", e.id.Namespace)] = ""
+		if e.Way == plan.Anew && e.ID.Namespace != "" {
+			names[model.NewID(model.Namespace, "", e.ID.Namespace)] = ""
 		}
 	}
 	live := ask.Read(names)
@@ -71,21 +78,22 @@ func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err 
 // objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
 func objectStages(files []string, entries []*entry) (stages plan.Stages, unchanged int) {
-	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.id, b.id) })
+	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.ID, b.ID) })
 	byUID := savedOwners(entries)
-	waves := map[int][]plan.Restored{}
+	waves, sizes := map[int][]plan.Restored{}, map[int]int{}
+	for _, e := range entries {
+		sizes[wave(e, byUID, 0)]++
+	}
 	var relinks []plan.Restored
 	for _, e := range entries {
-		n, o := wave(e, byUID, 0), plan.Restored{ID: e.id, Action: e.action, Overwrite: e.action == plan.Updates, HasStatus: e.hasStatus}
-		relink := slices.ContainsFunc(e.owners, func(uid types.UID) bool {
+		n, o, there := wave(e, byUID, 0), e.Restored, e.Way == plan.Completed
+		relink := slices.ContainsFunc(e.saved.owners, func(uid types.UID) bool {
 			owner := byUID[uid]
-			return owner != nil && !slices.Contains(e.liveOwners, owner.liveUID) && (e.action == "" || wave(owner, byUID, 0) >= n)
+			return owner != nil && !slices.Contains(e.live.owners, owner.live.uid) && (there || wave(owner, byUID, 0) >= n)
 		})
-		if e.action == "" {
-			o.Action, o.Detail = plan.Updates, "status or owner references"
-		}
-		if e.action != "" || e.lacksStatus {
-			waves[n], o = append(waves[n], o), plan.Restored{ID: e.id, HasStatus: e.hasStatus}
+		if !there || e.lacksStatus {
+			waves[n] = append(slices.Grow(waves[n], sizes[n]-len(waves[n])), o)
+			o.Way = plan.Relinked
 		} else if !relink {
 			unchanged++
 		}
@@ -107,13 +115,13 @@ func objectStages(files []string, entries []*entry) (stages plan.Stages, unchang
 func wave(e *entry, byUID map[types.UID]*entry, depth int) int {
 	const deepest = 10 // which also ends a cycle of owners
 	switch {
-	case model.Is(e.id, model.Secret, model.ConfigMap):
+	case model.Is(e.ID, model.Secret, model.ConfigMap):
 		return 0
-	case operators.ReferredTo(e.id.GroupKind()):
+	case operators.ReferredTo(e.ID.GroupKind()):
 		return 1
 	}
 	n := 2
-	for _, uid := range e.owners {
+	for _, uid := range e.saved.owners {
 		if owner := byUID[uid]; owner != nil && depth < deepest {
 			n = max(n, wave(owner, byUID, depth+1)+1)
 		}

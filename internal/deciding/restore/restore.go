@@ -117,20 +117,20 @@ func pairUp(cluster facts.Cluster, archive Archive, visit func(saved, live *unst
 // compare decides what becomes of a saved object. def is nil unless its CRD has changed.
 func compare(report *review.Report, catalog *model.Catalog, def *definition, saved, live *unstructured.Unstructured) *entry {
 	id := model.IDOf(saved)
-	e := &entry{id: id.Interned(), uid: saved.GetUID(), owners: ownersOf(saved), action: plan.Creates, hasStatus: model.Custom(id) && saved.Object["status"] != nil}
+	e := &entry{Restored: plan.Restored{ID: id.Interned(), HasStatus: model.Custom(id) && saved.Object["status"] != nil}, saved: lineageOf(saved), live: absent}
 	if live != nil {
-		e.action, e.liveUID, e.liveOwners, e.lacksStatus = "", live.GetUID(), ownersOf(live), e.hasStatus && live.Object["status"] == nil
+		e.Way, e.live, e.lacksStatus = plan.Completed, new(lineageOf(live)), e.HasStatus && live.Object["status"] == nil
 	}
 	switch {
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		report.Add(check.Terminating.Block(id, "It is being deleted.", "let the deletion finish."))
 	case live != nil && differs(Fresh(saved), Fresh(live), def == nil && (model.Custom(id) || model.Is(id, model.Secret, model.ConfigMap))):
-		e.action = plan.Updates
+		e.Way = plan.Overwritten
 		report.Add(check.Differs.Block(id, "It exists, and differs from the backup's copy.", "{option} to overwrite it.", check.Differs.Allow()))
 	case live == nil && len(catalog.Kinds[id.GroupKind()].Versions) == 0:
 		report.Add(check.APIVersion.Block(id, "Neither the cluster nor the backup has its CRD.", "install the CRD first."))
 	}
-	if def != nil && e.action != "" {
+	if def != nil && e.Way != plan.Completed {
 		def.check(saved)
 	}
 	return e

@@ -78,13 +78,13 @@ func (r *Report) settle(p *plan.Plan) *plan.Plan {
 		}
 		r.Add(finding)
 	}
-	p.Findings, p.Changes = r.Allow.Settle(r.findings), []model.Change{}
-	for _, step := range p.Steps() {
-		changes := step.Changes()
-		p.Changes = slices.Grow(p.Changes, len(changes)) // a restore's can be very many
-		for _, change := range changes {
-			p.Changes = append(p.Changes, change.Change)
-		}
+	count := 0 // a restore's can be very many
+	for range p.Listed() {
+		count++
+	}
+	p.Findings, p.Changes = r.Allow.Settle(r.findings), make([]model.Change, count)
+	for i, change := range p.Listed() {
+		p.Changes[i] = change.Change
 	}
 	switch {
 	case check.Blocked(p.Findings):

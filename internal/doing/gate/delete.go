@@ -97,10 +97,8 @@ type deletion struct {
 }
 
 func newDeletion(id model.ObjectID, version string, live metav1.Object, approve Approval) *deletion {
-	return &deletion{
-		wanted: wanted{id, version, model.StateOf(id.GroupKind(), live)},
-		uid:    live.GetUID(), resourceVersion: live.GetResourceVersion(), approve: approve,
-	}
+	state := model.StateOf(id.GroupKind(), live)
+	return &deletion{wanted: wanted{id, version, state}, uid: state.UID(), resourceVersion: live.GetResourceVersion(), approve: approve}
 }
 
 func (d *deletion) needsBackup() bool { return model.NeedsBackup(d.id) || model.Is(d.id, model.CRD) }

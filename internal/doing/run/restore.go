@@ -43,7 +43,7 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 // putBack creates an object or completes one that is there: its owner
 // references, its status if it has none and, if the plan says so, its content.
 func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured, planned plan.Restored) error {
-	id, version, overwrite, absent := planned.ID, saved.GroupVersionKind().Version, planned.Overwrite, planned.Action == plan.Creates
+	id, version, overwrite, absent := planned.ID, saved.GroupVersionKind().Version, planned.Way == plan.Overwritten, planned.Way == plan.Anew
 	c := r.Patient(id)
 	w := r.As(restoreManager)
 	owners, err := r.liveOwners(ctx, saved)

@@ -50,6 +50,11 @@ func Main() int {
 		debug.SetTraceback("crash")
 	}
 
+	// These keep something for each custom resource, and wait for the server far more than for the collector.
+	if cmd, _, _ := root.Find(args); os.Getenv("GOGC") == "" && slices.Contains([]string{"restore", "purge", "uninstall"}, cmd.Name()) {
+		debug.SetGCPercent(50)
+	}
+
 	ctx, stop := interruptible()
 	defer stop()
 	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)

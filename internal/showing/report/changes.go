@@ -26,8 +26,12 @@ const many = 4
 
 // byLoss sets apart the changes that delete or replace an object.
 func byLoss(changes []model.Change) (gone, rest []model.Change) {
+	loses := func(c model.Change) bool { return c.Action == "delete" || c.Action == "replace" }
+	if !slices.ContainsFunc(changes, loses) {
+		return nil, changes
+	}
 	for _, c := range changes {
-		if c.Action == "delete" || c.Action == "replace" {
+		if loses(c) {
 			gone = append(gone, c)
 		} else {
 			rest = append(rest, c)
@@ -67,19 +71,20 @@ func (p *page) changeLines(changes []model.Change, grain grain) string {
 		own               int
 	}
 	changed := changedFields(p.Result)
-	alike := func(c model.Change) key {
+	alike := func(c *model.Change) key {
 		return key{action: c.Action, kind: c.Object.Kind, how: c.Detail + strings.Join(changed[c.Object], " ")}
 	}
-	counts := map[key]int{}
-	for _, c := range changes {
-		counts[alike(c)]++
+	counts, listed := map[key]int{}, make([]*model.Change, len(changes)) // a restore's are too many to copy
+	for i := range changes {
+		listed[i] = &changes[i]
+		counts[alike(listed[i])]++
 	}
 	whole := p.verbose || hasDiffs(p.Result)
-	if changes = slices.Clone(changes); !whole {
-		slices.SortStableFunc(changes, func(a, b model.Change) int { return cmp.Compare(order(a), order(b)) })
+	if !whole {
+		slices.SortStableFunc(listed, func(a, b *model.Change) int { return cmp.Compare(order(*a), order(*b)) })
 	}
 	n := 0
-	lines := groupBy(changes, func(c model.Change) key {
+	lines := groupBy(listed, func(c *model.Change) key {
 		switch n++; {
 		case whole:
 		case c.VersionOnly && p.Action != "drift":
@@ -96,7 +101,7 @@ func (p *page) changeLines(changes []model.Change, grain grain) string {
 	var b strings.Builder
 	for _, same := range lines {
 		c := same[0]
-		sign := actions[rank(c)].sign
+		sign := actions[rank(*c)].sign
 		b.WriteString(p.paint(colours[sign], fmt.Sprintf("%s %-7s", sign, word(p.Result, c.Action))) + " " + p.wrapped(10, p.describe(same, changed)))
 		for line := range strings.Lines(c.Diff) {
 			b.WriteString("    " + p.paint(colours[line[:1]], strings.TrimSuffix(line, "\n")) + "\n")
@@ -114,10 +119,10 @@ func order(c model.Change) int {
 }
 
 // describe words the changes of one line.
-func (p *page) describe(same []model.Change, changed map[model.ObjectID][]string) string {
-	c, ids := same[0], distinct(same, func(c model.Change) model.ObjectID { return c.Object })
+func (p *page) describe(same []*model.Change, changed map[model.ObjectID][]string) string {
+	c, ids := same[0], distinct(same, func(c *model.Change) model.ObjectID { return c.Object })
 	kinds, paths, text := countKinds(ids), changed[c.Object], c.Object.String()
-	details := distinct(same, func(c model.Change) string { return c.Detail })
+	details := distinct(same, func(c *model.Change) string { return c.Detail })
 	p.shortened = p.shortened || len(ids) > 1
 	how := ""
 	switch {
@@ -127,7 +132,7 @@ func (p *page) describe(same []model.Change, changed map[model.ObjectID][]string
 		return text + " (only version labels)"
 	case len(kinds) > 1:
 		return strings.Join(kinds, ", ")
-	case len(ids) > 1 && slices.ContainsFunc(same, func(o model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
+	case len(ids) > 1 && slices.ContainsFunc(same, func(o *model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
 	case len(details) > 0:
 		how = " (" + ofEach(strings.Join(details, ", "), len(ids)) + ")"
 	case len(paths) > 0 && c.Diff == "" && p.Status != model.Undone:

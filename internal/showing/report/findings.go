@@ -131,8 +131,12 @@ func brieflyNamed(ids []model.ObjectID) string {
 
 // countKinds has "3 Services" and "1 Job".
 func countKinds(ids []model.ObjectID) (counts []string) {
-	for _, same := range groupBy(ids, func(id model.ObjectID) string { return id.Kind }) {
-		counts = append(counts, model.Count(len(same), shortKind(same[0])))
+	of := map[string]int{}
+	for _, id := range ids {
+		of[shortKind(id)]++
+	}
+	for _, kind := range distinct(ids, shortKind) {
+		counts = append(counts, model.Count(of[kind], kind))
 	}
 	return counts
 }

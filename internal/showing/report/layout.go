@@ -87,9 +87,10 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 // distinct maps items, and leaves out repeats and zero values.
 func distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
 	var zero K
-	for _, same := range groupBy(items, key) {
-		if k := key(same[0]); k != zero {
-			keys = append(keys, k)
+	seen := map[K]bool{zero: true}
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k], keys = true, append(keys, k)
 		}
 	}
 	return keys

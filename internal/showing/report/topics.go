@@ -17,7 +17,7 @@ type topic struct {
 
 // topics words a result's effects, in the order in which a reviewer wants them.
 func topics(r *model.Result, verbose bool) []topic {
-	if r.Action == "drift" { // its effects are those of going back, which would read the wrong way round
+	if len(r.Effects) == 0 || r.Action == "drift" { // a drift's effects are those of going back, which would read the wrong way round
 		return nil
 	}
 	action := map[model.ObjectID]string{}
