@@ -58,7 +58,7 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	b := &bench{ctx: ctx, corpus: os.Getenv("REFIT_CORPUS")}
-	flag.IntVar(&b.rounds, "rounds", 3, "how often each command runs; the slow ones run less often")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each chart is deployed; slower work runs less often, and quicker work more")
 	flag.Func("chart", "a chart's `folder` and, after a space, flags for it; may be repeated", func(named string) error {
 		b.charts = append(b.charts, named)
 		return nil

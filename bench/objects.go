@@ -24,7 +24,8 @@ func (b *bench) checks() error {
 		return err
 	}
 	work := "Check " + model.Count(few, "Certificate")
-	costs, err := b.contest(work, b.rounds, certs.check(), runner{name: "listing", run: certs.list})
+	// The server's first few listings take half the time, which would favour one side in a few rounds.
+	costs, err := b.contest(work, 2*b.rounds+1, certs.check(), runner{name: "listing", run: certs.list})
 	if err == nil {
 		b.report.compare(work, costs[0], "only listing them", costs[1], target{ratio: 1.3, memory: 150 << 20})
 	}
