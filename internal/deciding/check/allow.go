@@ -3,6 +3,8 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,9 +30,37 @@ func Allow(specs []string) (Allowances, error) {
 		case scoped && object == "":
 			return nil, fmt.Errorf("--allow %s: name an object after the equals sign, such as Deployment/shop/web", spec)
 		}
-		all = append(all, allowance{name, object})
+		all = append(all, allowance{name, decode(object)})
 	}
 	return all, nil
+}
+
+// Split cuts a list of overrides at its commas. One within an object's name stays, unless a check's name follows it.
+func Split(list string) (specs []string) {
+	for part := range strings.SplitSeq(list, ",") {
+		name, _, scoped := strings.Cut(strings.TrimSpace(part), "=")
+		_, unknown := Named(name)
+		last := len(specs) - 1
+		if unknown != nil && !scoped && last >= 0 && strings.Contains(specs[last], "=") {
+			specs[last] += "," + part
+		} else {
+			specs = append(specs, part)
+		}
+	}
+	return specs
+}
+
+// fragile matches what would not come back from a report as it is, or could start a second override.
+var fragile = regexp.MustCompile(`[%,#"\pC\p{Zl}\p{Zp}]|[^\P{Zs} ]| {2,}| $`)
+
+// encode writes those characters as a URL does. No object's name can hold a percent sign.
+func encode(object string) string { return fragile.ReplaceAllStringFunc(object, url.PathEscape) }
+
+func decode(object string) string {
+	if decoded, err := url.PathUnescape(object); err == nil {
+		return decoded
+	}
+	return object
 }
 
 // Has reports whether the check is overridden for the object.

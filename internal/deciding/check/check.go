@@ -88,7 +88,7 @@ func (c Check) Allow() model.Option { return Option("allow", c.Name) }
 
 // AllowFor is Allow for one object.
 func (c Check) AllowFor(id model.ObjectID) model.Option {
-	return Option("allow", c.Name+"="+id.Kind+"/"+model.Path(id))
+	return Option("allow", c.Name+"="+encode(id.Kind+"/"+model.Path(id)))
 }
 
 // Blocked reports whether any finding stops the run.

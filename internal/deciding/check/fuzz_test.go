@@ -15,6 +15,7 @@ func FuzzAllow(f *testing.F) {
 	f.Fuzz(func(t *testing.T, spec string) {
 		allowed, _ := Allow([]string{spec})
 		name, object, scoped := strings.Cut(strings.TrimSpace(spec), "=")
+		object = decode(object)
 		for _, c := range All {
 			if allowed.Has(c, id) && (c.Name != name || c.Override == "" || scoped && object != "web" && !strings.HasSuffix(object, "/web") && object != "Deployment web") {
 				t.Fatalf("it overrides %s", c.Name)

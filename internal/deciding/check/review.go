@@ -46,7 +46,7 @@ var (
 	PlanDiffers = Check{
 		Name:    "plan-differs",
 		Summary: "The run would not make the changes of the plan that `--expect` names.",
-		Doc:     "The source, the values or the cluster have changed since the review, or the chart renders at random. Plan and review again.",
+		Doc:     "The source, the values or the cluster have changed since the review, or the chart renders at random. Secrets' values count too, but for those that the chart makes at random. Plan and review again.",
 	}
 	APIRemoved = Check{
 		Name:    "api-removed",
@@ -60,6 +60,6 @@ func Shadowing(old, next model.Kind) model.Finding {
 	id := model.NewID(model.CRD, "", old.Resource+"."+old.Group)
 	cause := fmt.Sprintf("The release has left them for %s, yet `kubectl get` without a group still shows those of %s.", next.Group, old.Group)
 	return CRDShadowed.Because(cause).Warn(id,
-		fmt.Sprintf("The release has left it for %s, yet `kubectl get %s` still shows those of %s.", next.Group, old.Resource, old.Group),
+		fmt.Sprintf("The release has left it for %s, yet `%s` still shows those of %s.", next.Group, model.Command("kubectl", "get", old.Resource), old.Group),
 		"name the group in kubectl, or delete the old CRD once its objects have moved.")
 }

@@ -45,7 +45,7 @@ func (e *examination) examineStoppedUninstall(h *model.History) {
 	}) {
 		e.Add(check.Guarded.Block(model.NewID(model.Release, h.Release.Namespace, h.Release.Name),
 			"An uninstall has begun, and Helm cannot finish it, since a guard keeps the release's CRDs.",
-			fmt.Sprintf("refit uninstall %s -n %s", h.Release.Name, h.Release.Namespace)))
+			model.Command("refit", "uninstall", h.Release.Name, "-n", h.Release.Namespace)))
 	}
 }
 
@@ -61,5 +61,5 @@ func (e *examination) guardOr(crd *unstructured.Unstructured, fix string) string
 			widest = group
 		}
 	}
-	return "refit guard " + widest
+	return model.Command("refit", "guard", widest)
 }

@@ -33,7 +33,7 @@ func (e *examination) examineStorage(crd *unstructured.Unstructured) {
 		faults = append(faults, "The managedFields of "+model.Count(tally.strays, "object")+" name a removed version, which breaks server-side apply.")
 	}
 	if len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
-		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), "refit migrate "+id.Name))
+		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), model.Command("refit", "migrate", id.Name)))
 		e.stale = append(e.stale, id)
 	}
 }

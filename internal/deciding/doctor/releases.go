@@ -80,9 +80,10 @@ func (e *examination) examineKeep(record *model.Record, o model.Object, mended *
 	if crd == nil || manifest.Keeps(o.Body) || e.guards.Protect(crd) || e.atRiskUnderFlux(o, crd) {
 		return o
 	}
-	cause := fmt.Sprintf("`helm uninstall %s -n %s` would delete them, with all their objects.", record.Name, record.Stored().Namespace)
+	uninstall := model.Command("helm", "uninstall", record.Name, "-n", record.Stored().Namespace)
+	cause := fmt.Sprintf("`%s` would delete them, with all their objects.", uninstall)
 	e.Add(check.CRDAtRisk.Because(cause).Block(o.ID,
-		fmt.Sprintf("`helm uninstall %s -n %s` would delete it, and %s with it.", record.Name, record.Stored().Namespace, e.objects(crd)), fixCommand))
+		fmt.Sprintf("`%s` would delete it, and %s with it.", uninstall, e.objects(crd)), fixCommand))
 	*mended = append(*mended, "keeps "+o.ID.Name)
 	if !manifest.Keeps(crd) { // an upgrade that drops it goes by the live mark
 		e.marks = append(e.marks, plan.Patch{ID: o.ID, Patch: manifest.KeepPatch()})

@@ -22,6 +22,8 @@ type Result struct {
 	Changes  []Change  `json:"changes"`
 	// Effects say what the changes do to images, replicas, RBAC permissions, webhooks, API versions and other fields.
 	Effects []Effect `json:"effects,omitempty"`
+	// Hidden, in a plan, stands for what the changes' digests leave out. It is nil if that is nothing.
+	Hidden *Hidden `json:"hidden,omitempty"`
 	// Unchanged counts the objects that are already as the source wants them.
 	Unchanged int `json:"unchanged"`
 	// Undone is what was put back after a failure.
@@ -129,8 +131,13 @@ func (r Remedy) Word(word func(Option) string) string {
 	return text.String()
 }
 
-// Flag reads "--allow unowned".
-func (o Option) Flag() string { return strings.TrimSpace("--" + o.Name + " " + o.Value) }
+// Flag reads "--allow unowned", quoted for a shell.
+func (o Option) Flag() string {
+	if o.Value == "" {
+		return "--" + o.Name
+	}
+	return Command("--"+o.Name, o.Value)
+}
 
 // Severity says whether a finding stops a run.
 type Severity string

@@ -31,7 +31,7 @@ func TestRemedyWord(t *testing.T) {
 		"":                                    {},
 		"wait.":                               {Text: "wait."},
 		"--yes.":                              {"{option}.", []Option{yes}},
-		"--allow unowned={option}, or --yes.": {"{option}, or {option}.", []Option{odd, yes}},
+		"--allow 'unowned={option}', or --yes.": {"{option}, or {option}.", []Option{odd, yes}},
 		"--yes, or {option}.":                 {"{option}, or {option}.", []Option{yes}},
 	} {
 		equal(t, remedy.Text, remedy.Word(Option.Flag), want)

@@ -101,7 +101,7 @@ func checkConversionsLeft(e env, pruning pruning) {
 		} else if pruning.deletes(service) {
 			e.Add(check.WebhookDown.Warn(id,
 				fmt.Sprintf("It stays, and its conversion webhook, %s, goes. Objects stored in another version could then be neither read nor deleted.", service),
-				"run `refit migrate "+id.Name+"` before the uninstall, and afterwards: "+check.StopConverting(id.Name)))
+				"run `"+model.Command("refit", "migrate", id.Name)+"` before the uninstall, and afterwards: "+check.StopConverting(id.Name)))
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/refit-k8s/refit"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
@@ -66,6 +67,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	stdout = plain.NewWriter(stdout)
+	stderr = plain.NewWriter(stderr)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -17,6 +17,7 @@ import (
 	"github.com/refit-k8s/refit"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
@@ -70,7 +71,7 @@ func connected(cmd *cobra.Command, opts *refit.Options) *command {
 	c.connectionFlags()
 	f := cmd.Flags()
 	f.BoolVar(&c.detailedExit, "detailed-exitcode", false, "exit with 2 when a plan has changes")
-	f.StringSliceVar(&opts.Allow, "allow", nil, "override a check: CHECK, or CHECK=OBJECT for one object (see refit explain)")
+	f.Var(allowFlag{&opts.Allow}, "allow", "override a check: CHECK, or CHECK=OBJECT for one object (see refit explain)")
 	f.IntVar(&opts.Concurrency, "concurrency", 16, "the most requests in flight")
 	f.DurationVar(&opts.Timeout, "timeout", 5*time.Minute, "how long each step or hook may take")
 	return c
@@ -185,6 +186,9 @@ func (c *command) colours(w io.Writer) bool {
 
 // isTerminal takes a reader or a writer.
 func isTerminal(stream any) bool {
+	if w, ok := stream.(io.Writer); ok {
+		stream = plain.Beneath(w)
+	}
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

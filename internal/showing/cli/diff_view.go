@@ -13,6 +13,7 @@ import (
 	"text/template"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
@@ -85,7 +86,7 @@ func (v *diffView) show(result *refit.Result) error {
 	case v.template != nil:
 		return v.template.Execute(v.OutOrStdout(), diffEntries(result))
 	}
-	encoder := json.NewEncoder(v.OutOrStdout())
+	encoder := json.NewEncoder(plain.NewJSONWriter(v.OutOrStdout()))
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(diffEntries(result))
 }

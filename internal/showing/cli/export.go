@@ -11,6 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
 	"github.com/refit-k8s/refit/internal/showing/export"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
@@ -86,7 +87,7 @@ func (e *exporter) deliver(result *export.Result) error {
 		fmt.Fprintln(e.ErrOrStderr(), report.Plain(remark.String()))
 	}
 	if e.out == "" {
-		_, err := e.OutOrStdout().Write(result.Stream())
+		_, err := fmt.Fprint(e.OutOrStdout(), plain.YAML(string(result.Stream())))
 		return err
 	}
 	return e.write(result)

@@ -9,6 +9,7 @@ import (
 	helmcli "helm.sh/helm/v4/pkg/cli"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
@@ -29,6 +30,6 @@ func pointToRecords(verb *cobra.Command, args []string) {
 	}
 	release, err := refit.Get(context.Background(), verb.Flags().Arg(0), refit.Options{RESTConfig: config, Namespace: settings.Namespace()})
 	if err == nil && release.StorageNamespace != settings.Namespace() {
-		fmt.Fprintf(verb.ErrOrStderr(), "Its records are in another namespace than its objects: pass -n %s.\n", release.StorageNamespace)
+		fmt.Fprintf(verb.ErrOrStderr(), "Its records are in another namespace than its objects: pass %s.\n", model.Command("-n", release.StorageNamespace))
 	}
 }

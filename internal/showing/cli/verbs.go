@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/storage/driver"
 
 	_ "github.com/refit-k8s/refit/internal/showing/cli/untranslated" // shortens every start
+	"github.com/refit-k8s/refit/internal/showing/plain"
 )
 
 // diffPluginVerbs are helm-diff's but for upgrade. They stay the plugin's.
@@ -34,27 +36,25 @@ func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 		return 0, false
 	}
 
-	kube.ManagedFieldsManager = "helm" // or it would be the program's name
-	helm, err := helmcmd.NewRootCmd(os.Stdout, args, helmcmd.SetupLogging)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		return exitError, true
-	}
-	helm.Use, helm.Annotations = root.Use, root.Annotations
-	if normalize := root.GlobalNormalizationFunc(); normalize != nil {
-		helm.SetGlobalNormalizationFunc(normalize)
-	}
-	for _, verb := range slices.Clone(helm.Commands()) {
-		if replaced(root, verb) && (verb.Name() != "diff" || !forDiffPlugin) {
-			helm.RemoveCommand(verb)
+	stdout := newVerbOutput(os.Stdout)
+	stderr := plain.NewWriter(os.Stderr)
+	helm, err := helmRoot(root, args, forDiffPlugin, stdout, stderr)
+	if err == nil {
+		stdout.verb, _, _ = helm.Find(words)
+		if stdout.verb == helm {
+			listVerbs(root, helm.Commands())
+			return 0, false
+		}
+		if stdout.verb.DisableFlagParsing { // a plugin is another program, and may need the terminal itself
+			helm, err = helmRoot(root, args, forDiffPlugin, os.Stdout, stderr)
 		}
 	}
-	if verb, _, _ := helm.Find(words); verb == helm {
-		listVerbs(root, helm.Commands())
-		return 0, false
+	if err != nil {
+		fmt.Fprintln(stderr, "Error:", err)
+		return exitError, true
 	}
-	helm.SetArgs(args)
 	verb, err := helm.ExecuteC()
+	err = errors.Join(err, stdout.flush())
 	if errors.Is(err, driver.ErrReleaseNotFound) {
 		pointToRecords(verb, args)
 	}
@@ -64,6 +64,28 @@ func handOver(root *cobra.Command, args []string) (code int, ran bool) {
 		return exitError, true
 	}
 	return exitDone, true
+}
+
+// helmRoot returns Helm's commands, without those that refit replaces.
+func helmRoot(root *cobra.Command, args []string, forDiffPlugin bool, stdout, stderr io.Writer) (*cobra.Command, error) {
+	kube.ManagedFieldsManager = "helm" // or it would be the program's name
+	helm, err := helmcmd.NewRootCmd(stdout, args, logTo(stderr))
+	if err != nil {
+		return nil, err
+	}
+	helm.Use = root.Use
+	helm.Annotations = root.Annotations
+	if normalize := root.GlobalNormalizationFunc(); normalize != nil {
+		helm.SetGlobalNormalizationFunc(normalize)
+	}
+	for _, verb := range slices.Clone(helm.Commands()) {
+		if replaced(root, verb) && (verb.Name() != "diff" || !forDiffPlugin) {
+			helm.RemoveCommand(verb)
+		}
+	}
+	helm.SetArgs(args)
+	helm.SetErr(stderr)
+	return helm, nil
 }
 
 // subject returns the command line that help or completion is asked about, or else args.

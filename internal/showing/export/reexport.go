@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 const (
@@ -64,7 +65,7 @@ func (e *exported) checkReplacement(files Files, dir string) error {
 		next.id.chart = ""
 	}
 	if e.hasTakenOver() && !next.hasTakenOver() {
-		return fmt.Errorf("%s has the identity and the settings of a HelmRelease that it replaced; to keep them, pass --helmrelease %s", dir, file)
+		return fmt.Errorf("%s has the identity and the settings of a HelmRelease that it replaced; to keep them, pass %s", dir, model.Command("--helmrelease", file))
 	}
 	if changes := e.id.changesTo(next.id); len(changes) > 0 {
 		return fmt.Errorf("this export would change %s, and Flux would uninstall or abandon the release of %s; if you mean that, delete %s first",

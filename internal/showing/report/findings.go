@@ -73,11 +73,11 @@ func (p *page) paragraph(g group, margin, message string) string {
 	return b.String()
 }
 
-// fixes breaks a command only as a shell would join it again.
+// fixes breaks a command only as a shell would join it again, and never one with a quoted word.
 func (p *page) fixes(g group, margin string, fixes []string) (text string) {
 	for _, fix := range fixes {
 		switch fix = "Fix: " + Plain(fix); {
-		case strings.Contains(fix, ": kubectl "):
+		case strings.Contains(fix, ": kubectl "), strings.Contains(fix, " '"):
 			text += margin + oneLine(fix) + "\n"
 		case strings.Contains(fix, ": refit ") && g.severity != model.Blocker:
 			text += margin + strings.Join(wrap(oneLine(fix), p.width-len(margin)-4), " \\\n  "+margin) + "\n"

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 )
 
 // Progress shows a command's events until it is closed.
@@ -28,7 +29,8 @@ func NewProgress(w io.Writer, terminal bool) Progress {
 	if !terminal {
 		return &lines{w: w}
 	}
-	l := &live{display: mpb.New(mpb.WithOutput(w), mpb.WithAutoRefresh(), mpb.WithRefreshRate(100*time.Millisecond)), out: w}
+	// The display moves the cursor, which a plain.Writer would not let it, so it escapes its own lines.
+	l := &live{display: mpb.New(mpb.WithOutput(plain.Beneath(w)), mpb.WithAutoRefresh(), mpb.WithRefreshRate(100*time.Millisecond)), out: w}
 	l.status.Store("")
 	var more []mpb.BarFiller
 	for n := 1; n < statusRows; n++ {
@@ -66,14 +68,14 @@ func (l *live) row(n int) string {
 	case n >= len(rows):
 		return ""
 	case n == statusRows-1:
-		return cut(strings.Join(rows[n:], " "), width)
+		return cut(plain.Text(strings.Join(rows[n:], " ")), width)
 	}
-	return cut(rows[n], width)
+	return cut(plain.Text(rows[n]), width)
 }
 
 // Columns is the width of a terminal, or 0 for anything else.
 func Columns(w io.Writer) int {
-	if file, ok := w.(*os.File); ok {
+	if file, ok := plain.Beneath(w).(*os.File); ok {
 		width, _, _ := term.GetSize(int(file.Fd())) // it fails for a pipe
 		return max(0, width)
 	}
@@ -86,7 +88,7 @@ func (l *live) Show(event model.Event) {
 		return
 	}
 	l.status.Store("")
-	fmt.Fprintln(l.display, oneLine(event.Message))
+	fmt.Fprintln(l.display, plain.Text(oneLine(event.Message)))
 }
 
 func (l *live) Close() {

@@ -9,12 +9,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/plain"
 )
 
 // Formats are the values of --output.
@@ -35,7 +35,7 @@ func Write(w io.Writer, r *model.Result, style Style) error {
 	var out string
 	switch style.Format {
 	case "json":
-		encoder := json.NewEncoder(w)
+		encoder := json.NewEncoder(plain.NewJSONWriter(w))
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(r)
@@ -44,7 +44,7 @@ func Write(w io.Writer, r *model.Result, style Style) error {
 		if err != nil {
 			return err
 		}
-		out = "---\n" + string(data)
+		out = plain.YAML("---\n" + string(data))
 	case "markdown":
 		out = markdown(r, style.Verbose)
 	default:
@@ -59,8 +59,8 @@ func Write(w io.Writer, r *model.Result, style Style) error {
 func Plain(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		if plain.IsControl(r) {
+			b.WriteString(plain.Spell(r))
 		} else {
 			b.WriteRune(r)
 		}

@@ -10,6 +10,7 @@ import (
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Read refreshes a resource or, given only an ID, imports a release. It writes nothing.
@@ -107,7 +108,7 @@ func (c *call) importedInputs(release *refit.Release) resource.PropertyMap {
 	})
 	if len(release.Values) > 0 {
 		c.log(diag.Warning, fmt.Sprintf("The release's values are not imported, since they may hold secrets. "+
-			"Copy them into the program from `helm get values %s -n %s`.", release.Name, release.Namespace))
+			"Copy them into the program from `%s`.", model.Command("helm", "get", "values", release.Name, "-n", release.Namespace)))
 	}
 	if c.urn.Type() == releaseType || release.Chart != certManagerChart {
 		props["source"] = resource.NewProperty(release.Chart)
