@@ -171,9 +171,10 @@ var (
 		Doc:     "Helm 2's `crd-install` is the usual one. Charts that have it mostly ship the same CRDs in `crds/` too.",
 	}
 	UnknownField = Check{
-		Name:    "unknown-field",
-		Summary: "An object has a field that the server does not know.",
-		Doc:     "The server drops the field, as it does under Helm 3. It is usually misspelt or wrongly indented.",
+		Name:     "unknown-field",
+		Summary:  "An object has a field that the server does not know.",
+		Doc:      "It is usually misspelt or wrongly indented, and without it the object can mean something else: a NetworkPolicy's rule without `from` lets everybody in. This blocks, as under Helm 4 and kubectl. It is a warning for a field that a newer Kubernetes has, and in a rollback, an undo or an uninstall.",
+		Override: "The object is written without the field, as under Helm 3.",
 	}
 )
 

@@ -162,23 +162,14 @@ func readWarnings(e env, o *object) {
 	untyped, foreseen := o.dryRun.Value.Untyped, o.write.Merge
 	o.write.Merge = foreseen || untyped != nil
 	o.clientSide = o.clientSide || o.write.Merge
-	var unknown []string
 	for _, warning := range slices.Compact(slices.Sorted(slices.Values(o.dryRun.Value.Warnings))) {
-		if field, found := strings.CutPrefix(warning, "unknown field "); found {
-			unknown = append(unknown, strings.Trim(field, `"`))
-		} else if !o.dryRun.Elsewhere && !o.isCRD() {
+		if !strings.HasPrefix(warning, unknownFieldWarning) && !o.dryRun.Elsewhere && !o.isCRD() {
 			e.Add(check.ServerWarning.Note(o.ID, "The server warns: "+warning))
 		}
 	}
-	_, reason, _ := strings.Cut(fmt.Sprint(untyped), "): ")
-	switch {
-	case o.dryRun.Err() != nil:
-	case apierr.Mentions(untyped, "typed live object"):
-	case len(unknown) > 0:
-		e.Add(check.UnknownField.At(unknown[0]).Warn(o.ID, "The server does not know, and drops: "+model.Few(unknown)+".", "check the spelling and the indentation."))
-	case apierr.Mentions(untyped, "not declared in schema"):
-		e.Add(check.UnknownField.Warn(o.ID, "The server drops a field that it does not know: "+reason+".", "check the spelling and the indentation."))
-	case apierr.Mentions(untyped, "duplicate entries") && !foreseen:
+	checkUnknownFields(e, *o)
+	if o.dryRun.Err() == nil && !foreseen && apierr.Mentions(untyped, "duplicate entries") && !apierr.Mentions(untyped, "typed live object", "not declared in schema") {
+		_, reason, _ := strings.Cut(untyped.Error(), "): ")
 		e.Add(check.Duplicate.Warn(o.ID, "A list repeats a key, and is written as it is: "+reason+".", ""))
 	}
 }

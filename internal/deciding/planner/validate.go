@@ -38,8 +38,12 @@ func (v *validator) validate(e env, o object) *crd.Checker {
 	}
 	effect := v.checker.Object(o.write.Object.Object)
 	for _, path := range effect.Pruned {
-		e.Add(check.FieldInUse.At(path).Block(o.ID, "The source sets "+path+", which the source's own CRD does not have.",
-			"remove the field, or {option} to leave it out.", check.FieldInUse.Allow()))
+		message := "The source sets " + path + ", which the source's own CRD does not have."
+		if goesBack(e, o) {
+			e.Add(check.FieldInUse.At(path).Warn(o.ID, message, ""))
+		} else {
+			e.Add(check.FieldInUse.At(path).Block(o.ID, message, "remove the field, or {option} to leave it out.", check.FieldInUse.AllowFor(o.ID)))
+		}
 	}
 	for _, problem := range effect.Invalid {
 		e.Add(check.ObjectInvalid.At(problem.Path).Block(o.ID, "The source's own CRD rejects it: "+problem.String()+".", "correct the object."))

@@ -39,6 +39,9 @@ func (o Observer) dryRun(ctx context.Context, run *facts.DryRun) (err error) {
 	return err
 }
 
+// warnsOfFieldsSince is the first Kubernetes that warns of unknown fields. Before it, only server-side apply names them.
+const warnsOfFieldsSince = 25
+
 func (o Observer) try(ctx context.Context, run *facts.DryRun, step model.Write) (result *unstructured.Unstructured, err error) {
 	dry, out := o.Client.DryRun(), &run.Value
 	if step.ID.Name != "" {
@@ -48,6 +51,13 @@ func (o Observer) try(ctx context.Context, run *facts.DryRun, step model.Write) 
 			out.Untyped = err
 		} else if err == nil && step.Live != nil && !fields.InOrder(step.Object.Object, result.Object) {
 			out.Untyped = errors.New("server-side apply does not keep the source's order")
+		}
+	}
+	if step.ID.Name == "" && o.Client.Catalog.Minor() < warnsOfFieldsSince {
+		named := manifest.CopyMetadata(step.Object)
+		named.SetName(named.GetGenerateName() + "0")
+		if _, err := dry.Apply(ctx, named); apierr.Untyped(err) {
+			out.Untyped = err
 		}
 	}
 	switch {
