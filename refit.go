@@ -20,18 +20,20 @@ type Result = model.Result
 
 // The parts of a [Result], and of progress.
 type (
-	Status     = model.Status
-	Change     = model.Change
-	Effect     = model.Effect
-	Finding    = model.Finding
-	Severity   = model.Severity
-	ObjectID   = model.ObjectID
-	Event      = model.Event
-	Operator   = model.Operator
-	Definition = model.Definition
-	Remedy     = model.Remedy
-	Option     = model.Option
-	Archive    = model.Archive
+	Status      = model.Status
+	Change      = model.Change
+	Effect      = model.Effect
+	Finding     = model.Finding
+	Severity    = model.Severity
+	ObjectID    = model.ObjectID
+	Event       = model.Event
+	Operator    = model.Operator
+	Definition  = model.Definition
+	Remedy      = model.Remedy
+	Option      = model.Option
+	Archive     = model.Archive
+	Hidden      = model.Hidden
+	HiddenField = model.HiddenField
 )
 
 // The ways in which a command ends.

@@ -37,9 +37,12 @@ func Departures(reviewed, fresh *model.Result, resuming bool) (blockers []model.
 		then := left[i]
 		left = slices.Delete(left, i, i+1)
 		effects := otherEffects(reviewed, fresh, now.Object)
+		hidden := hiddenDeparture(reviewed.Hidden, fresh.Hidden, now.Object)
 		switch {
 		case then.Digest != now.Digest:
 			block(now.Object, strings.Join(append([]string{"Its contents are not the reviewed ones."}, effects...), "\n"))
+		case now.Digest != "" && hidden != "":
+			block(now.Object, hidden)
 		case resuming:
 		case then.Action != now.Action:
 			block(now.Object, fmt.Sprintf("The reviewed plan would %s it, and this one would %s it.", verb(then), verb(now)))

@@ -68,7 +68,16 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	}
 	s.digests = s.DryRun || d.Reviewed != nil
 	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
-		p, err := s.planApply(ctx, src, d)
+		p, target, err := s.planApply(ctx, src, d)
+		if err != nil || !s.digests || p.Status == model.Blocked { // a blocked plan's changes are not all known
+			return p, err
+		}
+		p.Hidden, err = s.digestHidden(ctx, p, d.Reviewed, func() (*model.Rendered, error) {
+			if !src.IsChart() {
+				return p.in.Source, nil
+			}
+			return src.Render(ctx, target)
+		})
 		if err == nil && d.Reviewed != nil {
 			s.holdTo(p, d.Reviewed)
 		}
@@ -92,10 +101,11 @@ func open(ctx context.Context, req Request, spec source.Spec) (*session, *source
 	return s, src, cmp.Or(err, connectErr)
 }
 
-func (s *session) planApply(ctx context.Context, src *source.Source, d Deployment) (*planned, error) {
+// planApply also returns what the plan's source was rendered for.
+func (s *session) planApply(ctx context.Context, src *source.Source, d Deployment) (*planned, source.Target, error) {
 	history, from, err := s.histories(ctx, d)
 	if err != nil {
-		return nil, err
+		return nil, source.Target{}, err
 	}
 	target := s.target(ctx, history.Release)
 	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
@@ -116,7 +126,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 		if rendered, err := src.Render(ctx, target); err == nil {
 			asDeployed = rendered
 			if first, err = s.plan(ctx, history, from, rendered, command); err != nil || first.Record == nil || !src.IsChart() {
-				return first, err
+				return first, target, err
 			}
 		}
 	}
@@ -124,12 +134,13 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	rendered, err := src.Render(ctx, target)
 	if err != nil {
 		s.learnStored(history, from) // the error may quote a value that was reused
-		return nil, err
+		return nil, target, err
 	}
 	if first != nil && sameRender(first.in.Source, rendered) {
-		return first, nil
+		return first, target, nil
 	}
-	return s.plan(ctx, history, from, rendered, command)
+	p, err := s.plan(ctx, history, from, rendered, command)
+	return p, target, err
 }
 
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {

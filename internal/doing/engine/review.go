@@ -31,9 +31,6 @@ func Drift(ctx context.Context, req Request) (*model.Result, error) {
 
 // holdTo blocks a plan that is not the reviewed one, and gives the objects that depart from it their diffs.
 func (s *session) holdTo(p *planned, reviewed *model.Result) {
-	if p.Status == model.Blocked {
-		return // its changes are not all known
-	}
 	blockers := review.Departures(reviewed, &p.Result, p.in.History.Interrupted() != nil)
 	if len(blockers) == 0 {
 		return

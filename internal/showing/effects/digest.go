@@ -17,14 +17,23 @@ func Digest(c plan.Change, secrets *redact.Secrets) string {
 	if c.Wanted == nil {
 		return ""
 	}
+	text, _ := json.Marshal(digestible(c, secrets)) // it came from YAML
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(append(text, secrets.Text(specOf(c))...)))
+}
+
+func digestible(c plan.Change, secrets *redact.Secrets) map[string]any {
 	_, shown := secrets.Change(nil, content(c.Object, c.Wanted))
 	hideChecksums(shown, false)
-	text, _ := json.Marshal(shown) // it came from YAML
-	if model.Is(c.Object, model.CRD) {
-		spec, _ := json.Marshal(c.Wanted.Object["spec"])
-		text = append(text, secrets.Text(string(spec))...)
+	return shown
+}
+
+// specOf returns a CRD's spec, which content leaves out, and nothing for any other object.
+func specOf(c plan.Change) string {
+	if !model.Is(c.Object, model.CRD) {
+		return ""
 	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(text))
+	spec, _ := json.Marshal(c.Wanted.Object["spec"]) // it came from YAML
+	return string(spec)
 }
 
 var (
@@ -40,7 +49,7 @@ func isChecksum(name, value string) bool {
 }
 
 // hideChecksums hides the labels, annotations and variables with which charts restart pods for a new
-// Secret. A hash of a password would let guesses be tried. What it stands for has a digest of its own.
+// Secret. A hash of a password would let guesses be tried. A Git commit looks the same, so Hidden returns them all.
 func hideChecksums(node any, marks bool) {
 	switch node := node.(type) {
 	case []any:

@@ -39,6 +39,15 @@ func (s *Secrets) Learn(objects ...*unstructured.Unstructured) {
 	}
 }
 
+// Add notes values that are in no object.
+func (s *Secrets) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		s.add(value)
+	}
+}
+
 // Text returns text without the values.
 func (s *Secrets) Text(text string) string {
 	s.mu.Lock()
