@@ -18,7 +18,10 @@ import (
 )
 
 // rendering holds Helm's --skip-schema-validation, --enable-dns and --render-subchart-notes.
-type rendering struct{ skipSchema, dns, subchartNotes bool }
+type rendering struct {
+	skipSchema, dns, subchartNotes bool
+	steady                         bool // for a Probe
+}
 
 // notes has the chart's own first. Helm's order is random, which would make every run a change.
 func (r rendering) notes(ch *chart.Chart, files map[string]string) string {
@@ -35,7 +38,9 @@ func (r rendering) notes(ch *chart.Chart, files map[string]string) string {
 // offline renders as helm template does, where lookup finds nothing. sought may be nil.
 func (r rendering) offline(ctx context.Context, ch *chart.Chart, top common.Values, sought func(kind, namespace, name string)) (map[string]string, error) {
 	e := engine.Engine{EnableDNS: r.dns}
-	if sought != nil {
+	if r.steady {
+		e.CustomTemplateFuncs = steadyFuncs()
+	} else if sought != nil {
 		e.CustomTemplateFuncs = template.FuncMap{"lookup": func(_, kind, namespace, name string) map[string]any {
 			sought(kind, namespace, name)
 			return map[string]any{}

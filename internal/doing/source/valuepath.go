@@ -21,6 +21,19 @@ func (p ValuePath) Set(values map[string]any, value any) map[string]any {
 	return loader.MergeMaps(values, value.(map[string]any))
 }
 
+// Remove returns values without the one at p, and without the maps that this leaves empty.
+func (p ValuePath) Remove(values map[string]any) map[string]any {
+	values = maps.Clone(values)
+	inner, _ := values[p[0]].(map[string]any)
+	delete(values, p[0])
+	if len(p) > 1 {
+		if rest := p[1:].Remove(inner); len(rest) > 0 {
+			values[p[0]] = rest
+		}
+	}
+	return values
+}
+
 // Leaves calls visit for each value that is not a map, in sorted order.
 func Leaves(values map[string]any, parent ValuePath, visit func(ValuePath, any)) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {

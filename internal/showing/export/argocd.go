@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -37,6 +38,10 @@ func ArgoCD(ctx context.Context, req Request, opts ArgoOptions) (*Result, error)
 	d, err := deliver(ctx, req, opts.Place, neverPrune)
 	if err != nil {
 		return nil, err
+	}
+	if len(d.secret) > 0 {
+		return nil, fmt.Errorf("the chart puts %s into a Secret, and an Application can hold values only in plain text; "+
+			"create the Secret in another way, and set the chart's value for an existing Secret instead", listed(d.secret))
 	}
 	a := argo{d, opts}
 	a.leaveStuck()

@@ -160,7 +160,7 @@ func (f flux) release() Files {
 	release := object[helmReleaseSpec]{helmReleaseGroup + "/v2", "HelmRelease", f.metadata(""), helmReleaseSpec{
 		Interval: fluxInterval, ReleaseName: id.Name, TargetNamespace: id.Namespace, StorageNamespace: id.Namespace,
 		Install: helmStep{CRDs: "Skip", CreateNamespace: true}, Upgrade: helmStep{CRDs: "Skip"},
-		Values: f.values, PostRenderers: f.crdRemover(),
+		Values: f.publicValues(), ValuesFrom: f.valuesFrom(), PostRenderers: f.crdRemover(),
 	}}
 	release.Metadata.Annotations = map[string]string{fluxSubstitute: "disabled"}
 	files := Files{}

@@ -29,16 +29,22 @@ type kustomizationSpec struct {
 }
 
 type helmReleaseSpec struct {
-	Interval         string         `json:"interval"`
-	ReleaseName      string         `json:"releaseName"`
-	TargetNamespace  string         `json:"targetNamespace"`
-	StorageNamespace string         `json:"storageNamespace"`
-	Chart            *chartTemplate `json:"chart,omitempty"`
-	ChartRef         *reference     `json:"chartRef,omitempty"`
-	Install          helmStep       `json:"install"`
-	Upgrade          helmStep       `json:"upgrade"`
-	PostRenderers    []postRenderer `json:"postRenderers,omitempty"`
-	Values           map[string]any `json:"values,omitempty"`
+	Interval         string            `json:"interval"`
+	ReleaseName      string            `json:"releaseName"`
+	TargetNamespace  string            `json:"targetNamespace"`
+	StorageNamespace string            `json:"storageNamespace"`
+	Chart            *chartTemplate    `json:"chart,omitempty"`
+	ChartRef         *reference        `json:"chartRef,omitempty"`
+	Install          helmStep          `json:"install"`
+	Upgrade          helmStep          `json:"upgrade"`
+	PostRenderers    []postRenderer    `json:"postRenderers,omitempty"`
+	Values           map[string]any    `json:"values,omitempty"`
+	ValuesFrom       []valuesReference `json:"valuesFrom,omitempty"`
+}
+
+type valuesReference struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
 }
 
 type helmStep struct {

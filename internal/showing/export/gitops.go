@@ -16,7 +16,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
-	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // The folders of an export for Flux or Argo CD.
@@ -72,6 +71,8 @@ type delivery struct {
 	// values turn the chart's CRDs off, all but the stuck ones.
 	values map[string]any
 	stuck  []model.Object
+	// secret are those of the values that end up in a Secret, and that no file may hold.
+	secret []source.ValuePath
 }
 
 func deliver(ctx context.Context, req Request, place Place, namespace namespaceRule) (*delivery, error) {
@@ -96,17 +97,19 @@ func deliver(ctx context.Context, req Request, place Place, namespace namespaceR
 	}
 	if !in.source.IsChart() {
 		d.wrap(r.Rendered, namespace)
-		return d, nil
+		return d, checkManifests(r.Rendered)
 	}
 	if d.values, d.stuck, err = in.switchOff(ctx, r); err != nil {
 		return nil, err
 	}
-	d.warnOfSecrets(r.Rendered)
+	if d.secret, err = in.secretValues(ctx, r.Rendered); err != nil {
+		return nil, err
+	}
 	d.warnOfStrays(r.Rendered)
 	if d.remote, err = locate(req.Source, in.source.Metadata()); d.remote == nil {
 		d.chart = copyOf(r.Chart)
 	}
-	return d, err
+	return d, cmp.Or(err, d.checkCopy())
 }
 
 func checkDelivery(req Request, place Place) error {
@@ -162,7 +165,6 @@ func copyOf(ch *chart.Chart) Files {
 // hooks run and the release is a Helm release, as under refit apply.
 func (d *delivery) wrap(r *model.Rendered, namespace namespaceRule) {
 	plain := Files{}
-	var secrets []string
 	for _, o := range slices.DeleteFunc(contents(r), isCRD) {
 		if model.Is(o.ID, model.Namespace) {
 			if o.Body = namespace(d, manifest.CopyMetadata(o.Body)); o.Body == nil {
@@ -171,12 +173,6 @@ func (d *delivery) wrap(r *model.Rendered, namespace namespaceRule) {
 		}
 		name := fileName(safeName(o.ID.Kind + "-" + cmp.Or(o.ID.Name, o.Body.GetGenerateName())))
 		plain[name] = append(plain[name], documents(o.Body.Object)...)
-		if model.Is(o.ID, model.Secret) && (o.Body.Object["data"] != nil || o.Body.Object["stringData"] != nil) {
-			secrets = append(secrets, o.ID.Name)
-		}
-	}
-	if len(secrets) > 0 {
-		d.warn("The export holds the values of the Secret %s. Take them out of the source before you commit it.", model.Few(secrets))
 	}
 	if len(plain) > 0 {
 		d.chart = Files{"Chart.yaml": wrapperMetadata(d.Name)}
@@ -195,22 +191,6 @@ func safeName(name string) string {
 		}
 		return '-'
 	}, strings.ToLower(name))
-}
-
-// warnOfSecrets names the user's values that the chart puts into a Secret.
-func (d *delivery) warnOfSecrets(r *model.Rendered) {
-	var secrets redact.Secrets
-	secrets.Learn(r.Bodies()...)
-	var paths []string
-	source.Leaves(d.values, nil, func(path source.ValuePath, value any) {
-		if text := fmt.Sprint(value); secrets.Text(text) != text {
-			paths = append(paths, path.String())
-		}
-	})
-	if len(paths) > 0 {
-		d.warn("The chart puts %s into a Secret, and the export holds it in plain text. "+
-			"Have the chart read an existing Secret before you commit it.", model.Few(paths))
-	}
 }
 
 // warnOfStrays names what the engine will skip along with the CRDs of crds/.

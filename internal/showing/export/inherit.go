@@ -56,6 +56,11 @@ func (f flux) inherit(next object[helmReleaseSpec]) object[map[string]any] {
 	if len(next.Spec.Values) > 0 {
 		spec["values"] = next.Spec.Values
 	}
+	for _, ref := range next.Spec.ValuesFrom { // last, since they win over the others as the values did
+		refs, _ := spec["valuesFrom"].([]any)
+		refs = slices.DeleteFunc(refs, func(old any) bool { return slices.Equal(encode(old), encode(ref)) })
+		spec["valuesFrom"] = append(refs, ref)
+	}
 	for _, remover := range next.Spec.PostRenderers {
 		renderers, _ := spec["postRenderers"].([]any)
 		if !slices.ContainsFunc(renderers, func(r any) bool { return slices.Equal(encode(r), encode(remover)) }) {

@@ -49,7 +49,7 @@ func (h *helmRelease) mismatch(want model.ReleaseID, place Place) string {
 		{"--flux-namespace", h.Namespace, place.Namespace},
 	} {
 		if flag, has, given := part[0], part[1], part[2]; has != given && has != "" && given != "" {
-			return fmt.Sprintf("needs %s %s, not %s", flag, has, given)
+			return fmt.Sprintf("needs %s %s, not %s", flag, model.Command(has), model.Command(given))
 		}
 	}
 	return ""
@@ -78,11 +78,11 @@ func (h *helmRelease) checkReplaceable() error {
 			}
 		}
 	}
-	return nil
+	return h.checkPatches()
 }
 
 func (h *helmRelease) askCluster() string {
-	return fmt.Sprintf("give --helmrelease the output of `kubectl get helmrelease %s -n %s -o yaml`", h.Name, cmp.Or(h.Namespace, "NAMESPACE"))
+	return "give --helmrelease the output of `" + model.Command("kubectl", "get", "helmrelease", h.Name, "-n", cmp.Or(h.Namespace, "NAMESPACE"), "-o", "yaml") + "`"
 }
 
 // takeOver fills in what the command line has left to h.
