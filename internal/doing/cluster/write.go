@@ -61,7 +61,7 @@ func attempt[T any](ctx context.Context, w Writer, id model.ObjectID, version st
 
 // Apply applies obj on the server, winning any conflict.
 func (w Writer) Apply(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	data, err := json.Marshal(obj.Object)
+	data, err := marshalAsYAML(obj.Object)
 	if err != nil {
 		return nil, err
 	}
