@@ -47,14 +47,18 @@ func (s *Sandbox) startEtcd(clientPort, peerPort int) error {
 	return s.await(etcd, func(ctx context.Context) error { return get(ctx, s.EtcdURL+"/health") })
 }
 
-func (s *Sandbox) startAPIServer(client kubernetes.Interface, port int) error {
+func (s *Sandbox) startAPIServer(client kubernetes.Interface, etcdURL string, port int) error {
+	// Each server announces itself by a Lease, as all do from Kubernetes 1.26.
+	gates := "APIServerIdentity=true"
 	ofItsTime, probe := "--enable-priority-and-fairness=false", "/readyz"
 	if s.legacy {
 		// Old servers also listen without TLS unless told not to.
 		ofItsTime, probe = "--insecure-port=0", "/healthz"
+		gates = ""
 	}
 	err := s.spawn(apiServer,
-		"--etcd-servers="+s.EtcdURL,
+		"--etcd-servers="+etcdURL,
+		"--feature-gates="+gates,
 		"--secure-port="+strconv.Itoa(port),
 		"--tls-cert-file="+s.path(certFile),
 		"--tls-private-key-file="+s.path(keyFile),

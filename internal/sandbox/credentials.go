@@ -58,6 +58,7 @@ func (s *Sandbox) writeCredentials(c credentials, server string) error {
 		TLSClientConfig: rest.TLSClientConfig{CAData: c.cert},
 		QPS:             -1,
 	}
+	s.Servers = []*rest.Config{s.Config}
 	if err := s.writeKubeconfig(adminKubeconfig, c.adminToken); err != nil {
 		return err
 	}
@@ -75,8 +76,8 @@ func (s *Sandbox) writeKubeconfig(file, token string) error {
 }
 
 // newClient returns the client that the sandbox itself uses.
-func (s *Sandbox) newClient() (kubernetes.Interface, error) {
-	config := rest.CopyConfig(s.Config)
+func newClient(config *rest.Config) (kubernetes.Interface, error) {
+	config = rest.CopyConfig(config)
 	config.UserAgent = "refit-sandbox"
 	config.WarningHandler = rest.NoWarnings{}
 	return kubernetes.NewForConfig(config)

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -37,12 +38,17 @@ type Options struct {
 	// Programs is a folder of programs that run in place of the containers whose
 	// images are named like them. It takes a process that is [Isolated].
 	Programs string
+	// Lag, unless it is zero, adds a second API server that learns of changes to CRDs so much later.
+	Lag time.Duration
 }
 
 // Sandbox is a running control plane.
 type Sandbox struct {
 	// Config is an administrator's, with a bearer token and no client rate limit.
+	// With two API servers, its requests reach them in turn.
 	Config *rest.Config
+	// Servers are like Config, for each API server alone. The second is the one that lags.
+	Servers []*rest.Config
 	// Kubeconfig is the path of a file with the same credentials, inside Dir.
 	Kubeconfig string
 	// EtcdURL is etcd's client address: plain HTTP, without authentication.
@@ -54,6 +60,7 @@ type Sandbox struct {
 	programs string
 	legacy   bool
 	log      io.Writer
+	lag      atomic.Int64 // a time.Duration
 
 	// life ends at Stop or when a program exits, and takes everything in running with it.
 	life    context.Context
@@ -102,7 +109,7 @@ func startOnce(ctx context.Context, opts Options) (*Sandbox, error) {
 	s.life, s.end = context.WithCancelCause(context.Background())
 
 	abort := context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })
-	err = s.boot()
+	err = s.boot(opts.Lag)
 	if !abort() {
 		<-s.Done()
 	}
@@ -115,8 +122,8 @@ func startOnce(ctx context.Context, opts Options) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) boot() error {
-	ports, err := freePorts(3)
+func (s *Sandbox) boot(lag time.Duration) error {
+	ports, err := freePorts(4)
 	if err != nil {
 		return err
 	}
@@ -127,14 +134,14 @@ func (s *Sandbox) boot() error {
 	if err := s.writeCredentials(creds, loopbackURL("https", ports[0])); err != nil {
 		return err
 	}
-	client, err := s.newClient()
+	client, err := newClient(s.Config)
 	if err != nil {
 		return err
 	}
 	if err := s.startEtcd(ports[1], ports[2]); err != nil {
 		return err
 	}
-	if err := s.startAPIServer(client, ports[0]); err != nil || s.legacy {
+	if err := s.startAPIServer(client, s.EtcdURL, ports[0]); err != nil || s.legacy {
 		return err
 	}
 	if err := s.startControllerManager(); err != nil {
@@ -142,6 +149,12 @@ func (s *Sandbox) boot() error {
 	}
 	if err := s.startStandIn(client, creds); err != nil {
 		return err
+	}
+	if lag > 0 {
+		if err := s.startSecondServer(creds, ports[3]); err != nil {
+			return err
+		}
+		s.SetLag(lag)
 	}
 	return s.awaitControllers(client)
 }

@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+
+	"k8s.io/client-go/rest"
+)
+
+// startSecondServer adds an API server on the same etcd, and points Config and
+// Kubeconfig at a balancer that gives the two servers a request in turn.
+func (s *Sandbox) startSecondServer(creds credentials, port int) error {
+	relay, err := s.startRelay()
+	if err != nil {
+		return err
+	}
+	second := rest.CopyConfig(s.Config)
+	second.Host = loopbackURL("https", port)
+	s.Servers = append(s.Servers, second)
+	client, err := newClient(second)
+	if err != nil {
+		return err
+	}
+	if err := s.startAPIServer(client, relay, port); err != nil {
+		return err
+	}
+	balancer, err := s.startBalancer(creds)
+	if err != nil {
+		return err
+	}
+	s.Config = rest.CopyConfig(s.Config)
+	s.Config.Host = balancer
+	return s.writeKubeconfig(adminKubeconfig, creds.adminToken)
+}
+
+func (s *Sandbox) startBalancer(creds credentials) (string, error) {
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(s.Config))
+	if err != nil {
+		return "", err
+	}
+	var servers []http.Handler
+	for _, server := range s.Servers {
+		target, err := url.Parse(server.Host)
+		if err != nil {
+			return "", err
+		}
+		servers = append(servers, newProxy(target, transport))
+	}
+	pair, err := tls.X509KeyPair(creds.cert, creds.key)
+	if err != nil {
+		return "", err
+	}
+	var turn atomic.Int64
+	balance := func(w http.ResponseWriter, r *http.Request) {
+		servers[int(turn.Add(1))%len(servers)].ServeHTTP(w, r)
+	}
+	port, err := s.serveLoopback(&http.Server{Handler: http.HandlerFunc(balance), TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}})
+	return loopbackURL("https", port), err
+}
+
+// serveLoopback runs a server until the sandbox ends, and returns its port.
+func (s *Sandbox) serveLoopback(server *http.Server) (int, error) {
+	listener, port, err := listen()
+	if err != nil {
+		return 0, err
+	}
+	server.ErrorLog = log.New(io.Discard, "", 0)
+	context.AfterFunc(s.life, func() { _ = server.Close() })
+	s.running.Go(func() {
+		if server.TLSConfig == nil {
+			s.end(server.Serve(listener))
+		} else {
+			s.end(server.ServeTLS(listener, "", ""))
+		}
+	})
+	return port, nil
+}
