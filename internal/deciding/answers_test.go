@@ -68,6 +68,8 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 				for _, r := range g.Records {
 					q.Value = append(q.Value, releaseID(cmp.Or(r.Release, g.Release)))
 				}
+			case *facts.OneServer:
+				q.Value = !g.SeveralServers
 			case *facts.Users:
 				q.Value = g.users(catalog)
 			}

@@ -65,7 +65,7 @@ func when(condition bool, text string) string { return map[bool]string{true: tex
 func describeApply(w plan.Apply) string {
 	var versions []string
 	for _, v := range model.Maps(w.Object.Object, "spec", "versions") {
-		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*"))
+		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*")+when(v["served"] == false && v["deprecated"] == true, "(retired)"))
 	}
 	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
 		when(w.Autoscaled, "keeping its size"), when(w.AwaitsKind, "once served"))

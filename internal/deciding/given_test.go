@@ -61,6 +61,8 @@ type given struct {
 	Kubernetes  string
 	Kinds       []model.Kind // beyond builtIn, and those of the cluster's CRDs
 	Unavailable []string
+	// SeveralServers says that the cluster is not known to have only one API server.
+	SeveralServers bool
 	// Cluster answers reads. What it lacks is absent.
 	Cluster []body
 	// Guarded are the groups whose guards are in the Cluster too.

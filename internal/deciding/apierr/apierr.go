@@ -45,6 +45,20 @@ func Untyped(err error) bool {
 		apierrors.IsInvalid(err) && Mentions(err, `Invalid value: "null"`)
 }
 
+// UnknownField reports whether a create or a patch was refused under strict field validation.
+// The error of a patch quotes the whole object.
+func UnknownField(err error) bool { return Mentions(err, "strict decoding error") }
+
+// Inapplicable reports whether an operation of a JSON patch failed. The server does not say which.
+func Inapplicable(err error) bool {
+	return apierrors.IsInvalid(err) && Mentions(err, "the server rejected our request due to an error in our request")
+}
+
+// Outdated reports whether the server does not know a version or a kind, as one that lags behind a CRD does not.
+func Outdated(err error) bool {
+	return apierrors.IsNotFound(err) && !Absent(err) || RemovedVersion(err) != ""
+}
+
 // VersionOnCreate reports whether a create was refused for naming a
 // resourceVersion. Most storage ignores one; Kubernetes 1.22's for Services does not.
 func VersionOnCreate(err error) bool { return Mentions(err, "resourceVersion should not be set") }

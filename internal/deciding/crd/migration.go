@@ -23,7 +23,7 @@ const (
 
 // Stored returns the versions that objects may be encoded in.
 func Stored(d *Definition) (stored []string) {
-	for _, v := range slices.Concat(d.Status.StoredVersions, Reinstated(d), []string{StorageVersion(d)}) {
+	for _, v := range slices.Concat(d.Status.StoredVersions, Reinstated(d), Retired(d), []string{StorageVersion(d)}) {
 		if v != "" && !slices.Contains(stored, v) {
 			stored = append(stored, v)
 		}
@@ -91,11 +91,11 @@ func Reinstated(d *Definition) (versions []string) {
 	return versions
 }
 
-// RemoveReinstated takes those versions out again, in place.
-func RemoveReinstated(obj *unstructured.Unstructured) {
+// RemoveLeftovers takes the reinstated and the retired versions out, in place.
+func RemoveLeftovers(obj *unstructured.Unstructured) {
 	var versions []any
 	for _, v := range model.Maps(obj.Object, "spec", "versions") {
-		if model.Text(v, "schema", "openAPIV3Schema", "description") != reinstated {
+		if model.Text(v, "schema", "openAPIV3Schema", "description") != reinstated && v["deprecationWarning"] != retired {
 			versions = append(versions, v)
 		}
 	}

@@ -117,6 +117,9 @@ type Endpoints struct {
 // Backend answers Endpoints.
 type Backend struct{ Exists, Ready bool }
 
+// OneServer asks whether the cluster is known to have only one API server.
+type OneServer struct{ Fact[bool] }
+
 // DryRun asks what the server would make of a write. Its error is the server's refusal.
 type DryRun struct {
 	Write model.Write

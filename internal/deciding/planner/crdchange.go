@@ -35,6 +35,9 @@ type crdChange struct {
 	gap               bool   // nothing is known to convert to target
 	removed           string // a version that objects are stored in and the live CRD lacks
 
+	// retired are those of the dropped versions that stay, unserved, for a later run to drop.
+	retired []string
+
 	// deferred says that it is narrowed only after the pre-hooks. widened, unless it is nil, stands until then.
 	deferred bool
 	widened  *unstructured.Unstructured
@@ -191,6 +194,9 @@ func migrateStep(o object, routed bool) plan.Migrate {
 	step := plan.Migrate{CRD: o.ID.Name, Kind: c.kind(), Dropped: c.dropped}
 	if routed {
 		step.To, step.Detail = c.target, fmt.Sprintf("objects are rewritten as %s, then %s goes", c.target, cmp.Or(strings.Join(c.dropped, ", "), "the webhook"))
+		if len(c.retired) > 0 {
+			step.Detail = fmt.Sprintf("objects are rewritten as %s, then %s is no longer served", c.target, strings.Join(c.dropped, ", "))
+		}
 	}
 	return step
 }
@@ -234,6 +240,7 @@ func crdsAfterHooks(objs objects) plan.Stages {
 // finalCRDStages drop the old versions, once nothing can be undone.
 func finalCRDStages(outline outline) plan.Stages {
 	var migrate []plan.Step
+	outline.objects = outline.objects.each(keepRetired)
 	for _, o := range outline.objects {
 		if c := o.change; o.writes() && len(c.dropped) > 0 {
 			migrate = append(migrate, migrateStep(o, c.route == lateRoute || c.route == finalRoute))

@@ -68,6 +68,7 @@ func chooseRoute(e env, o *object) {
 		c.route, c.gap = finalRoute, true
 	}
 	bridge(e, o)
+	retire(e, o)
 }
 
 // bridge sets the CRD that stands until the commit point: one that the old

@@ -33,13 +33,14 @@ type Client struct {
 	meta    metadata.Interface
 	slots   chan struct{}
 	clock   *serverClock
+	servers *servers
 	// waiting, when set, makes the client patient, and is told what it waits for.
 	waiting func(error)
 }
 
 // Connect reaches the cluster and reads what it serves. timeout bounds each request.
 func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout time.Duration) (*Client, error) {
-	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}}
+	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}, servers: &servers{patience: timeout}}
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // slots bound the load, and the server's 429s slow it
 	config.UserAgent = "refit"

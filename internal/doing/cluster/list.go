@@ -37,6 +37,10 @@ type Query = facts.Query
 // Each streams the objects that a query selects, reading ahead by a page. A
 // page stays as text, which is a tenth the size of its objects.
 func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Unstructured) error) error {
+	resource, err := c.locate(ctx, q.Kind, q.Version)
+	if err != nil {
+		return unlessNotServed(err)
+	}
 	decode := func(item *runtime.Unknown) error {
 		obj := &unstructured.Unstructured{}
 		if err := kjson.UnmarshalCaseSensitivePreserveInts(item.Raw, &obj.Object); err != nil || obj.Object == nil {
@@ -46,14 +50,18 @@ func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Uns
 		if obj.GetKind() == "" {
 			obj.SetGroupVersionKind(item.GroupVersionKind())
 		}
+		obj, err := c.unpruned(ctx, resource, obj)
+		if err != nil {
+			return err
+		}
 		return visit(obj)
 	}
 	size := int64(firstPage)
 	if model.Is(model.NewID(q.Kind, "", ""), model.CRD, model.Secret, model.ConfigMap) {
 		size = firstBulkyPage
 	}
-	return each(ctx, c, q, size, decode, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
-		return c.rawPage(ctx, r, q.Namespace, opts)
+	return each(ctx, q, size, decode, func(opts metav1.ListOptions) (list, error) {
+		return callCaughtUp(ctx, c, resource, func() (list, error) { return c.rawPage(ctx, resource, q.Namespace, opts) })
 	})
 }
 
@@ -91,8 +99,12 @@ func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, nam
 
 // EachHead is Each for metadata alone.
 func (c *Client) EachHead(ctx context.Context, q Query, visit func(*metav1.PartialObjectMetadata) error) error {
-	return each(ctx, c, q, firstPage, visit, func(r schema.GroupVersionResource, opts metav1.ListOptions) (list, error) {
-		return c.meta.Resource(r).Namespace(q.Namespace).List(ctx, opts)
+	resource, err := c.locate(ctx, q.Kind, q.Version)
+	if err != nil {
+		return unlessNotServed(err)
+	}
+	return each(ctx, q, firstPage, visit, func(opts metav1.ListOptions) (list, error) {
+		return callServed(ctx, c, resource, func() (list, error) { return c.meta.Resource(resource).Namespace(q.Namespace).List(ctx, opts) })
 	})
 }
 
@@ -101,21 +113,16 @@ type list interface {
 	metav1.ListInterface
 }
 
-type lister func(schema.GroupVersionResource, metav1.ListOptions) (list, error)
+type lister func(metav1.ListOptions) (list, error)
 
-func each[T runtime.Object](ctx context.Context, c *Client, q Query, size int64, visit func(T) error, read lister) error {
-	resource, err := c.resource(q.Kind, q.Version)
-	if err != nil {
-		return unlessNotServed(err)
-	}
+func each[T runtime.Object](ctx context.Context, q Query, size int64, visit func(T) error, read lister) error {
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		opts.Limit = size
-		request := func() (list, error) { return read(resource, opts) }
-		page, err := Call(ctx, c, request)
+		page, err := read(opts)
 		// A listing can outlast the snapshot that it started from. It then goes on
 		// from the same name in the present state, and misses no object that lasted.
 		if opts.Continue = apierr.Continuation(err); opts.Continue != "" {
-			page, err = Call(ctx, c, request)
+			page, err = read(opts)
 		}
 		if err == nil && page.GetRemainingItemCount() != nil {
 			size = max(size, min(*page.GetRemainingItemCount()/fewPages, longestPage))

@@ -15,17 +15,20 @@ import (
 // Get reads an object in a version, or in the preferred one if that is empty.
 // It returns nil only when the object is known not to exist.
 func (c *Client) Get(ctx context.Context, id model.ObjectID, version string) (*unstructured.Unstructured, error) {
-	resource, err := c.resource(id.GroupKind(), version)
+	resource, err := c.locate(ctx, id.GroupKind(), version)
 	if err != nil {
 		return nil, unlessNotServed(err)
 	}
-	obj, err := Call(ctx, c, func() (*unstructured.Unstructured, error) {
+	obj, err := callCaughtUp(ctx, c, resource, func() (*unstructured.Unstructured, error) {
 		return c.dynamic.Resource(resource).Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 	})
 	if apierr.Absent(err) {
 		return nil, nil
 	}
-	return obj, err
+	if err != nil {
+		return nil, err
+	}
+	return c.unpruned(ctx, resource, obj)
 }
 
 // unlessNotServed drops the error for a kind that does not exist, and so has no objects.

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +21,8 @@ type Writer struct {
 	c       *Client
 	manager string
 	dryRun  []string
+	// validation is the fieldValidation of creates and patches.
+	validation string
 }
 
 // Write returns a writer whose requests take effect. It is for the gate alone.
@@ -35,6 +36,12 @@ func (c *Client) DryRun() Writer {
 // As returns a writer with another field manager.
 func (w Writer) As(manager string) Writer {
 	w.manager = manager
+	return w
+}
+
+// Strict returns a writer whose creates and patches are refused if they have an unknown field, from Kubernetes 1.25.
+func (w Writer) Strict() Writer {
+	w.validation = metav1.FieldValidationStrict
 	return w
 }
 
@@ -56,7 +63,10 @@ func attempt[T any](ctx context.Context, w Writer, id model.ObjectID, version st
 		// An abandoned write could land after the undo has looked.
 		inFlight = context.WithoutCancel(ctx)
 	}
-	return Call(ctx, w.c, func() (*T, error) { return send(inFlight, resource) })
+	if w.dryRun == nil && !model.Custom(id) {
+		defer w.c.DoubtCRDs() // it may be a CRD, or start what changes one
+	}
+	return callCaughtUp(ctx, w.c, resource, func() (*T, error) { return send(inFlight, resource) })
 }
 
 // Apply applies obj on the server, winning any conflict.
@@ -75,7 +85,7 @@ func (w Writer) Apply(ctx context.Context, obj *unstructured.Unstructured) (*uns
 
 // Create creates obj.
 func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	opts := metav1.CreateOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	opts := metav1.CreateOptions{FieldManager: w.manager, DryRun: w.dryRun, FieldValidation: w.validation}
 	return w.send(ctx, model.IDOf(obj), obj.GroupVersionKind().Version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return r.Create(ctx, obj, opts)
 	})
@@ -87,23 +97,52 @@ func (w Writer) Patch(ctx context.Context, id model.ObjectID, version string, pa
 	if err != nil {
 		return nil, err
 	}
-	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
+	return w.patch(ctx, id, version, types.MergePatchType, data, subresource...)
+}
+
+func (w Writer) patch(ctx context.Context, id model.ObjectID, version string, kind types.PatchType, data []byte, subresource ...string) (*unstructured.Unstructured, error) {
+	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun, FieldValidation: w.validation}
 	return w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return r.Patch(ctx, id.Name, types.MergePatchType, data, opts, subresource...)
+		return r.Patch(ctx, id.Name, kind, data, opts, subresource...)
 	})
+}
+
+// PatchSeen is Patch for an object that has been read. It conflicts where an API server that lags would prune the object.
+func (w Writer) PatchSeen(ctx context.Context, live *unstructured.Unstructured, patch any, subresource ...string) (*unstructured.Unstructured, error) {
+	id, version := model.IDOf(live), live.GroupVersionKind().Version
+	if w.dryRun != nil || !w.c.MayLag(ctx, id) {
+		return w.Patch(ctx, id, version, patch, subresource...)
+	}
+	data, err := guardedPatch(live, patch)
+	if err != nil {
+		return nil, err
+	}
+	result, err := w.patch(ctx, id, version, types.JSONPatchType, data, subresource...)
+	return result, asConflict(err)
 }
 
 // Touch is Patch for metadata, and answers with the object as the server prints it.
 func (w Writer) Touch(ctx context.Context, id model.ObjectID, version string, patch metav1.ObjectMeta) (*Row, error) {
 	data, _ := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: patch}) // plain data
+	return w.touch(ctx, id, version, types.MergePatchType, data)
+}
+
+// TouchSeen is Touch on the terms of PatchSeen.
+func (w Writer) TouchSeen(ctx context.Context, live *unstructured.Unstructured, patch metav1.ObjectMeta) (*Row, error) {
+	data, err := guardedPatch(live, metav1.PartialObjectMetadata{ObjectMeta: patch})
+	if err != nil {
+		return nil, err
+	}
+	row, err := w.touch(ctx, model.IDOf(live), live.GroupVersionKind().Version, types.JSONPatchType, data)
+	return row, asConflict(err)
+}
+
+func (w Writer) touch(ctx context.Context, id model.ObjectID, version string, kind types.PatchType, data []byte) (*Row, error) {
 	opts := metav1.PatchOptions{FieldManager: w.manager, DryRun: w.dryRun}
 	return attempt(ctx, w, id, version, func(ctx context.Context, r schema.GroupVersionResource) (*Row, error) {
-		row, err := asTable(ctx, address(w.c.rest.Patch(types.MergePatchType), r, id.Namespace).Name(id.Name).Body(data).
-			SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion))
-		if err == nil && row.Object == nil {
-			return nil, errors.New("the server's answer holds no object")
-		}
-		return row, err
+		request := address(w.c.rest.Patch(kind), r, id.Namespace).Name(id.Name).Body(data).
+			SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+		return oneRow(ctx, request, metav1.IncludeMetadata)
 	})
 }
 
@@ -125,13 +164,13 @@ func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructure
 	if err != nil {
 		return nil, err
 	}
-	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, json.RawMessage(patch))
+	return w.PatchSeen(ctx, live, json.RawMessage(patch))
 }
 
 // SetManagers replaces live's managedFields, unless live has changed since it was read.
 func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
 	meta := metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}
-	return w.Patch(ctx, model.IDOf(live), live.GroupVersionKind().Version, metav1.PartialObjectMetadata{ObjectMeta: meta})
+	return w.PatchSeen(ctx, live, metav1.PartialObjectMetadata{ObjectMeta: meta})
 }
 
 // Delete deletes an object on the given preconditions. One that is already gone counts as deleted.

@@ -46,6 +46,8 @@ type Gate struct {
 
 	learned   atomic.Pointer[model.Catalog] // Catalog, with the kinds that have appeared during the run
 	retaining sync.Map                      // a StatefulSet's model.ObjectID to the write that was asked for
+	earlier   sync.Map                      // a schema.GroupKind to its CRD before the run changed that
+	repeats   sync.Map                      // a model.ObjectID to the count of mayRepeat
 }
 
 // Patient returns a client that retries until its context ends, and says on whose behalf it waits.

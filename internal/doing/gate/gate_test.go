@@ -21,7 +21,8 @@ var writers = map[string]string{
 	"gate.scale":       "keeps a StatefulSet's PVCs",
 	"gate.removeOne":   "deletes only what is archived and approved",
 	"gate.strip":       "follows protect, and needs --allow finalizers",
-	"gate.rewrite":     "follows the backup, and wants proof",
+	"gate.touch":       "follows the backup, and wants proof",
+	"gate.touchSeen":   "follows the backup, and wants proof",
 	"gate.finish":      "trims storedVersions after that proof",
 	"gate.SetManagers": "changes only managedFields",
 	"gate.SetStatus":   "changes only a restored object's status",
@@ -31,8 +32,8 @@ var writers = map[string]string{
 	"storage.Delete": "a record",
 
 	"storage.SaveSnapshot": "refit's own Secrets", "storage.DropSnapshots": "refit's own Secrets", "storage.Snapshot": "only reads",
-	"cluster.Apply": "Writer", "cluster.Create": "Writer", "cluster.Patch": "Writer", "cluster.Touch": "Writer",
-	"cluster.Change": "Writer", "cluster.SetManagers": "Writer", "cluster.Delete": "Writer",
+	"cluster.Apply": "Writer", "cluster.Create": "Writer", "cluster.patch": "Writer", "cluster.touch": "Writer",
+	"cluster.PatchSeen": "Writer", "cluster.Delete": "Writer",
 	"cluster.try": "the Lease", "cluster.renew": "the Lease", "cluster.Unlock": "the Lease",
 	"cluster.Can": "an access review, which stores nothing",
 }

@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -36,6 +36,10 @@ type migration struct {
 	kept       []string // the API versions that managedFields may name
 	// column proves a write. It is set when objects must leave a version, so that each needs one.
 	column string
+	// former list what each of the versions that objects must leave would take from one.
+	former []func(map[string]any) []string
+	// reencoded says that a write has changed how an object is stored, where there may be several API servers.
+	reencoded atomic.Bool
 
 	seed maphash.Seed
 	mu   sync.Mutex
@@ -55,9 +59,13 @@ func (g *Gate) Migrate(ctx context.Context, step plan.Migrate) (*unstructured.Un
 		err = m.pass(ctx, inspect)
 	}
 	if err == nil && m.column != "" {
-		// A write that began before the storage version changed may have landed
-		// since. This pass touches only what differs from what the first one left.
-		err = m.pass(ctx, inspect)
+		// A write that began before the storage version changed may have landed since, or one
+		// through a server that lags. These passes touch only what differs from what the last one left.
+		err = inRounds(func() (bool, error) {
+			m.reencoded.Store(false)
+			err := m.pass(ctx, inspect)
+			return m.reencoded.Load(), err
+		})
 	}
 	if err == nil {
 		err = timeout.Run(ctx, g.Timeout, m.finish)
@@ -76,7 +84,7 @@ func (m *migration) prepare(ctx context.Context, step plan.Migrate) error {
 		return err
 	}
 	for _, v := range m.definition.Spec.Versions {
-		if !slices.Contains(step.Dropped, v.Name) && !slices.Contains(crd.Reinstated(m.definition), v.Name) {
+		if !slices.Contains(step.Dropped, v.Name) && !slices.Contains(slices.Concat(crd.Reinstated(m.definition), crd.Retired(m.definition)), v.Name) {
 			m.kept = append(m.kept, step.Kind.Group+"/"+v.Name)
 		}
 	}
@@ -86,6 +94,11 @@ func (m *migration) prepare(ctx context.Context, step plan.Migrate) error {
 	}
 	if !slices.ContainsFunc(crd.Stored(m.definition), leaves) {
 		return nil
+	}
+	for _, version := range crd.Stored(m.definition) {
+		if version != storage && !crd.UsesWebhook(m.definition) {
+			m.former = append(m.former, crd.Pruner(m.definition, version))
+		}
 	}
 	if err := m.mark(ctx, storage); err != nil {
 		return err
@@ -155,35 +168,6 @@ func (m *migration) pass(ctx context.Context, inspect func() error) error {
 		return err
 	}
 	return forEach(ctx, m.Gate, later, func(_ int, head *metav1.PartialObjectMetadata) error { return m.rewrite(ctx, head) })
-}
-
-// rewrite stores one object anew, again until the reply proves that it is. An
-// empty patch overwrites nobody's change; one that mends managedFields is made
-// only against the state that it has read.
-func (m *migration) rewrite(ctx context.Context, head metav1.Object) error {
-	id, c := model.NewID(m.kind.GroupKind(), head.GetNamespace(), head.GetName()), m.patient()
-	once := func(ctx context.Context) (bool, error) {
-		var patch metav1.ObjectMeta
-		if entries, stray := fields.Reversion(head.GetManagedFields(), m.kept, m.kind.Group+"/"+crd.StorageVersion(m.definition)); stray {
-			patch.ResourceVersion, patch.ManagedFields = head.GetResourceVersion(), entries
-		}
-		row, err := c.Write().Touch(ctx, id, m.kind.Version, patch)
-		switch {
-		case apierrors.IsConflict(err):
-			fresh, err := c.Get(ctx, id, m.kind.Version)
-			head = fresh
-			return fresh == nil, err
-		case err != nil:
-			return true, apierr.Unless(err, apierr.Absent)
-		case m.column != "" && !slices.Contains(row.Columns, m.column):
-			return false, m.stillMarked(ctx)
-		}
-		m.count(row.Object)
-		return true, nil
-	}
-	return model.About(id, timeout.Run(ctx, m.Timeout, func(ctx context.Context) error {
-		return cluster.Poll(ctx, func() (bool, error) { return once(ctx) })
-	}))
 }
 
 func (m *migration) count(result metav1.Object) {

@@ -52,7 +52,7 @@ func (m *migration) awaitColumn(ctx context.Context) error {
 			return true, nil
 		}
 		// The old handler may not serve the version, or lack one that is reinstated.
-		if err != nil && !apierrors.IsNotFound(err) && apierr.RemovedVersion(err) == "" {
+		if err != nil && !apierr.Outdated(err) {
 			return false, err
 		}
 		return false, m.stillMarked(ctx)
@@ -93,7 +93,7 @@ func (m *migration) reinstate(ctx context.Context, version string) error {
 	})
 }
 
-// unmark removes the column and, if the objects have all been rewritten, the reinstated versions.
+// unmark removes the column and, if the objects have all been rewritten, the reinstated and the retired versions.
 func (m *migration) unmark(ctx context.Context, rewritten bool) error {
 	if !rewritten && m.column == "" && !crd.Migrating(m.definition) {
 		return nil
@@ -103,7 +103,7 @@ func (m *migration) unmark(ctx context.Context, rewritten bool) error {
 			return errMeddled
 		}
 		if crd.SetProofColumn(obj, ""); rewritten {
-			crd.RemoveReinstated(obj)
+			crd.RemoveLeftovers(obj)
 		}
 		return nil
 	})

@@ -24,6 +24,7 @@ func (g *Gate) narrow(ctx context.Context, live, next *unstructured.Unstructured
 	if reflect.DeepEqual(live.Object["spec"], next.Object["spec"]) {
 		return nil
 	}
+	g.noteEarlier(live)
 	before, err := crd.Parse(live)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"maps"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -59,7 +60,11 @@ func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, er
 			return nil, err
 		}
 	}
-	result, err = w.send(ctx, w.g.Patient(id).Write())
+	if to := w.g.Patient(id).Write(); w.g.Client.MayLag(ctx, id) {
+		result, err = w.sendWhole(ctx, to)
+	} else {
+		result, err = w.send(ctx, to)
+	}
 	// A hook as the run wrote it holds only what the source says.
 	if err == nil && manifest.IsHook(w.next) && (w.live == nil || w.g.Backups.HasExactly(w.live)) {
 		w.g.Backups.Excuse(result)
@@ -115,11 +120,18 @@ func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured
 }
 
 // SetStatus writes a custom resource's status, whether or not that is a subresource.
-func (w Writer) SetStatus(ctx context.Context, id model.ObjectID, version string, status any) error {
-	to, patch := w.g.Patient(id).Write().As(w.manager), map[string]any{"status": status}
-	_, err := to.Patch(ctx, id, version, patch, "status")
-	if apierrors.IsNotFound(err) {
-		_, err = to.Patch(ctx, id, version, patch)
-	}
+func (w Writer) SetStatus(ctx context.Context, live *unstructured.Unstructured, status any) error {
+	id := model.IDOf(live)
+	next := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
+	next.Object["status"] = status
+	to := w.g.Patient(id).Write().As(w.manager)
+	_, err := w.g.keepWhole(ctx, to, next, true, func(to cluster.Writer) (*unstructured.Unstructured, error) {
+		patch := map[string]any{"status": status}
+		result, err := to.PatchSeen(ctx, live, patch, "status")
+		if apierrors.IsNotFound(err) {
+			return to.PatchSeen(ctx, live, patch)
+		}
+		return result, err
+	})
 	return err
 }

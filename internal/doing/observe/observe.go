@@ -91,6 +91,8 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 		q.Answer(o.Client.Dependents(ctx, *q))
 	case *facts.Endpoints:
 		q.Answer(o.backend(ctx, q.Service))
+	case *facts.OneServer:
+		q.Answer(o.Client.OneServer(ctx), nil)
 	case *facts.DryRun:
 		q.Fail(o.dryRun(ctx, q))
 	case *facts.DryDelete:

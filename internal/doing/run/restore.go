@@ -62,18 +62,18 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 		}
 		if absent = false; err == nil && live == nil {
 			live, err = w.Create(ctx, obj)
-			overwrite = overwrite || err == nil // so that the status is the saved one
+			overwrite = overwrite || live != nil // so that the status is the saved one
 		} else if err == nil {
 			live, err = w.Change(ctx, live, completed(live, obj, overwrite))
+		}
+		if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
+			err = w.SetStatus(ctx, live, status)
 		}
 		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 			return false, nil
 		}
 		return true, err
 	})
-	if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
-		err = w.SetStatus(ctx, id, version, status)
-	}
 	return err
 }
 

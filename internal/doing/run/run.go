@@ -80,6 +80,7 @@ func (r *Runner) stage(outer context.Context, stage plan.Stage) error {
 			return err
 		}
 	}
+	r.Client.DoubtCRDs() // a hook or an operator may have changed one
 	if stage.Title != "" {
 		r.Progress.Say(stage.Title)
 	}

@@ -101,7 +101,7 @@ func (r waiter) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", state, err)
 	}
-	return nil
+	return c.AwaitCaughtUp(ctx, id.Name)
 }
 
 // awaitConversion reads every object in a new version. The patient client

@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// servers is what is known of the cluster's API servers.
+type servers struct {
+	// patience bounds the wait for one that lags.
+	patience time.Duration
+
+	counting sync.Once
+	count    int // 0 if it is unknown
+
+	doubts atomic.Int64 // how often a CRD may have changed
+	crds   sync.Map     // a CRD's name to its *sighting
+	sought sync.Map     // a soughtField to the number of objects in which it was not found
+}
+
+// OneServer reports whether the cluster is known to have only one API server.
+func (c *Client) OneServer(ctx context.Context) bool { return c.serverCount(ctx) == 1 }
+
+// MayLag reports whether a request for an object may reach an API server that has an older CRD than another.
+func (c *Client) MayLag(ctx context.Context, id model.ObjectID) bool {
+	return model.Custom(id) && !c.OneServer(ctx)
+}
+
+func (c *Client) serverCount(ctx context.Context) int {
+	c.servers.counting.Do(func() {
+		impatient := c.Patient(nil)
+		c.servers.count = impatient.countServers(context.WithoutCancel(ctx))
+	})
+	return c.servers.count
+}
+
+// renewal is the least time after which an API server renews its Lease.
+const renewal = 10 * time.Second
+
+// countServers goes by the Leases that API servers hold from Kubernetes 1.26. It returns 0 if it cannot tell.
+func (c *Client) countServers(ctx context.Context) int {
+	leases, err := c.serverLeases(ctx, metav1.ListOptions{})
+	if err != nil || len(leases) != 1 {
+		return len(leases)
+	}
+	// Servers with one host name share a Lease, and then it is renewed too often.
+	lease := leases[0]
+	for range 2 {
+		revision, err := strconv.ParseUint(lease.ResourceVersion, 10, 64)
+		if err != nil {
+			return 0
+		}
+		earlier, err := c.serverLeases(ctx, metav1.ListOptions{
+			FieldSelector:        "metadata.name=" + lease.Name,
+			ResourceVersion:      strconv.FormatUint(revision-1, 10),
+			ResourceVersionMatch: metav1.ResourceVersionMatchExact,
+		})
+		switch {
+		case err != nil:
+			return 0
+		case len(earlier) == 0:
+			return 1
+		case lease.Spec.RenewTime.Sub(earlier[0].Spec.RenewTime.Time) < renewal:
+			return 0
+		}
+		lease = earlier[0]
+	}
+	return 1
+}
+
+func (c *Client) serverLeases(ctx context.Context, opts metav1.ListOptions) ([]coordinationv1.Lease, error) {
+	opts.LabelSelector = "apiserver.kubernetes.io/identity=kube-apiserver"
+	if c.Catalog.Minor() < 27 {
+		opts.LabelSelector = "k8s.io/component=kube-apiserver"
+	}
+	list, err := Call(ctx, c, func() (*coordinationv1.LeaseList, error) {
+		return c.Typed.CoordinationV1().Leases(metav1.NamespaceSystem).List(ctx, opts)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(list.Items, func(lease coordinationv1.Lease) bool { return lease.Spec.RenewTime == nil }), nil
+}
