@@ -142,6 +142,8 @@ func describeStep(step plan.Step) string {
 		for _, o := range s.Objects {
 			parts = append(parts, o.ID.String()+when(o.Way == plan.Overwritten, " overwriting")+";")
 		}
+	case plan.Reattach:
+		return words(s.ID, "to", s.Owners)
 	case plan.Migrate:
 		return words(s.CRD, when(s.To != "", "to "+s.To), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))
 	case plan.SaveRecord:

@@ -15,8 +15,8 @@ var (
 	}
 	PurgeShared = Check{
 		Name:    "purge-shared",
-		Summary: "A purge would delete a CRD that another owner holds, or objects of another release.",
-		Doc:     "An uninstall without `--purge` leaves both. `refit purge` takes no CRD that a living release lists: uninstall that release first.",
+		Summary: "A purge would delete a CRD that another owner holds or another release needs, or objects of another release.",
+		Doc:     "An uninstall without `--purge` leaves both. Of several releases of one chart, only the last can purge. `refit purge` takes no CRD that belongs to a living release: uninstall that release first.",
 	}
 	Finalizers = Check{
 		Name:     "finalizers",
@@ -27,7 +27,7 @@ var (
 	Differs = Check{
 		Name:     "differs",
 		Summary:  "An object of the backup exists with other contents.",
-		Doc:      "Status, annotations and labels that were added since do not count.",
+		Doc:      "A label or an annotation of the backup that is gone or has changed counts. Those that were added since do not, and neither do the status and Helm's release marks.",
 		Override: "The object is overwritten with the backup's copy.",
 	}
 	CRDMismatch = Check{
@@ -53,7 +53,7 @@ var (
 	StaleStorage = Check{
 		Name:    "stale-storage",
 		Summary: "A CRD's `storedVersions`, or its objects or their `managedFields`, name an old version.",
-		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing. An upgrade that leaves an old version in `storedVersions` warns.",
+		Doc:     "If an object is stored in a version that the CRD has lost, nobody can list the kind. `refit migrate` mends all of these, and finishes a migration that was stopped. So does `refit doctor --fix`, where the migration's own checks find nothing. An upgrade that leaves an old version in `storedVersions` warns. Where there may be several API servers, a version that an upgrade drops stays in the CRD, unserved, until the next run; that is a note.",
 	}
 	APIUnavailable = Check{
 		Name:    "api-unavailable",
@@ -63,7 +63,7 @@ var (
 	EmptyBackup = Check{
 		Name:    "empty-backup",
 		Summary: "A backup holds no custom resource.",
-		Doc:     "`refit backup` goes by the CRDs that the release's record lists. For those that the operator creates itself, or that something else installed, use `--group`.",
+		Doc:     "`refit backup` goes by the CRDs that `refit doctor` counts for the release. For those that the operator creates itself, or that something else installed, use `--group`.",
 	}
 	WebhookDown = Check{
 		Name:    "webhook-down",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -135,6 +136,7 @@ func checkGroups(e env, crds heads, groups []string, say verdict, consequence st
 
 func groupInventory(e env, namespace string) inventory {
 	all := inventoryOf(e, model.IDs(e.Source.Objects))
+	all.releases = sync.OnceValues(func() ([]Footprint, error) { return otherReleases(e) })
 	all.Home = findHome(e, all, namespace)
 	return all
 }
@@ -163,6 +165,12 @@ func checkGroupOwners(e env, all inventory) {
 		case other != "" && !ownerGoes:
 			e.Add(check.CRDManaged.Because("They belong to "+other+", which may make them again.").Block(id,
 				"It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
+		default:
+			if users := otherUsers(e, all, definition); len(users) > 0 {
+				first := users[0].Stored
+				e.Add(check.PurgeShared.Because("They belong to release "+fewReleases(users)+".").Block(id, "It belongs to release "+fewReleases(users)+".",
+					fmt.Sprintf("refit uninstall %s -n %s --purge", first.Name, first.Namespace)))
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,20 +27,15 @@ type inventory struct {
 	// finalizers and others are by CRD. others are the objects that other releases have marked.
 	finalizers map[string][]string
 	others     map[string]map[model.ReleaseID][]model.ObjectID
-}
-
-// OwnCRDs returns those of the records, and those of a crds/ folder that plain Helm installed.
-func OwnCRDs(h *model.History) (ids []model.ObjectID) {
-	for _, r := range h.Current {
-		ids = slices.Concat(ids, r.CRDs(), model.IDs(shippedCRDs(r)))
-	}
-	slices.SortFunc(ids, model.CompareIDs)
-	return slices.Compact(ids)
+	// releases reads the other releases, once.
+	releases func() ([]Footprint, error)
 }
 
 // takeInventory is that of the release's CRDs.
 func takeInventory(e env) inventory {
-	all := inventoryOf(e, OwnCRDs(e.History))
+	releases := sync.OnceValues(func() ([]Footprint, error) { return otherReleases(e) })
+	all := inventoryOf(e, crdsOfRelease(e, releases))
+	all.releases = releases
 	all.Home = operators.Home(e.release, e.History.Latest().Objects)
 	return all
 }
@@ -153,6 +149,10 @@ func checkPurge(e env, all inventory, past past, running bool) {
 		}
 		if owner != "" {
 			e.Add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
+		} else if users := otherUsers(e, all, definition); len(users) > 0 {
+			message := "Another release needs it: " + fewReleases(users) + "."
+			e.Add(check.PurgeShared.Because("Another release needs them: "+fewReleases(users)+".").Block(id, message,
+				"uninstall without --purge, and purge with the last release that needs it."))
 		}
 		if finalizers := all.finalizers[id.Name]; len(finalizers) > 0 && !running {
 			e.Add(check.Finalizers.Block(id, fmt.Sprintf("Its objects have the finalizer %s, and no workload of the release is ready to finish them.", model.Few(finalizers)),
@@ -162,6 +162,28 @@ func checkPurge(e env, all inventory, past past, running bool) {
 		}
 	}
 	checkPurged(e, all)
+}
+
+// otherUsers returns the other releases that a CRD belongs to.
+func otherUsers(e env, all inventory, definition metav1.Object) []Footprint {
+	releases, err := all.releases()
+	if err != nil {
+		id := model.NewID(model.CRD, "", definition.GetName())
+		message := fmt.Sprintf("Not all Helm records could be read, so a release may still need the CRD: %v.", err)
+		e.Add(check.Unreadable.Because(message).Block(id, message, "run this again once they can be read, or {option}.", check.Unreadable.AllowFor(id)))
+	}
+	if e.History.Latest() != nil {
+		releases = append(slices.Clip(releases), FootprintOf(e.History))
+	}
+	return slices.DeleteFunc(Users(definition, releases), func(f Footprint) bool { return f.Stored == e.History.Stored() })
+}
+
+func fewReleases(releases []Footprint) string {
+	var names []string
+	for _, f := range releases {
+		names = append(names, f.Release.String())
+	}
+	return model.Few(names)
 }
 
 func runsFinalizers(crd model.ObjectID, finalizers []string) model.Finding {

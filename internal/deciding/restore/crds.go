@@ -12,14 +12,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
 // definitions are an archive's CRDs beside the cluster's.
 type definitions struct {
-	missing []model.Object
-	present int
-	changed map[schema.GroupKind]*definition
+	missing, live []model.Object
+	changed       map[schema.GroupKind]*definition
 }
 
 // definition is a live CRD that differs from the archive's, or has no counterpart there.
@@ -43,6 +43,7 @@ func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) 
 	for _, id := range ids {
 		err := live[id].Err()
 		if obj := live[id].Value; obj != nil {
+			all.live = append(all.live, model.Object{ID: id, Body: obj})
 			if err = all.add(saved[id], obj, cluster.Catalog.Minor()); obj.GetDeletionTimestamp() != nil {
 				report.Add(check.Terminating.Block(id, "It is being deleted, and would take restored objects with it.", "let the deletion finish."))
 			}
@@ -56,6 +57,21 @@ func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) 
 	return all, nil
 }
 
+// entries returns one for each saved CRD, since those own and are owned like other objects.
+func (all *definitions) entries(catalog *model.Catalog, archive Archive) (entries []*entry) {
+	for _, o := range all.missing {
+		e := newEntry(catalog, archive.crds[model.KindOf(o.Body).GroupKind], nil)
+		e.Way = plan.Relinked
+		entries = append(entries, e)
+	}
+	for _, o := range all.live {
+		if saved := archive.crds[model.KindOf(o.Body).GroupKind]; saved != nil {
+			entries = append(entries, newEntry(catalog, saved, o.Body))
+		}
+	}
+	return entries
+}
+
 // add takes a live CRD, and the archive's or nil.
 func (all *definitions) add(saved, live *unstructured.Unstructured, minor int) error {
 	current, err := crd.Parse(live)
@@ -63,7 +79,6 @@ func (all *definitions) add(saved, live *unstructured.Unstructured, minor int) e
 		return err
 	}
 	if saved != nil {
-		all.present++
 		if old, err := crd.Parse(saved); err == nil && crd.SameSpec(old, current) {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
@@ -18,13 +19,30 @@ import (
 // entry is what is kept of one saved object.
 type entry struct {
 	plan.Restored
-	saved lineage
-	live  *lineage // never nil
+	// owners are those of the saved object. They go by name, since archives may know one by different UIDs.
+	owners []model.ObjectID
+	live   *lineage // never nil
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
 
-// lineage is an object's UID and those of its owners.
+func newEntry(catalog *model.Catalog, saved, live *unstructured.Unstructured) *entry {
+	id := model.IDOf(saved)
+	e := &entry{Restored: plan.Restored{ID: id.Interned(), HasStatus: model.Custom(id) && saved.Object["status"] != nil}, live: absent}
+	for _, ref := range Owners(saved) {
+		if live == nil || !adopted(live, ref) {
+			e.owners = append(e.owners, OwnerID(catalog, ref, id.Namespace).Interned())
+		}
+	}
+	if live != nil {
+		e.Way = plan.Completed
+		e.live = lineageOf(live)
+		e.lacksStatus = e.HasStatus && live.Object["status"] == nil
+	}
+	return e
+}
+
+// lineage is a live object's UID and those of its owners.
 type lineage struct {
 	uid    types.UID
 	owners []types.UID
@@ -32,28 +50,36 @@ type lineage struct {
 
 var absent = &lineage{}
 
-func lineageOf(obj metav1.Object) lineage {
-	l := lineage{uid: obj.GetUID()}
+func lineageOf(obj metav1.Object) *lineage {
+	l := &lineage{uid: obj.GetUID()}
 	for _, ref := range obj.GetOwnerReferences() {
 		l.owners = append(l.owners, ref.UID)
 	}
 	return l
 }
 
-// savedOwners has an entry for each owner, which is nil if that was not saved.
-func savedOwners(entries []*entry) map[types.UID]*entry {
-	byUID := map[types.UID]*entry{}
+// sortedEntries are in the order of model.CompareIDs.
+type sortedEntries []*entry
+
+func (all sortedEntries) find(id model.ObjectID) *entry {
+	i, found := slices.BinarySearchFunc(all, id, func(e *entry, id model.ObjectID) int { return model.CompareIDs(e.ID, id) })
+	if !found {
+		return nil
+	}
+	return all[i]
+}
+
+// outsideOwners reads the owners that are not saved, of the objects that exist.
+func outsideOwners(ask facts.Ask, entries sortedEntries) facts.Objects {
+	ids := map[model.ObjectID]string{}
 	for _, e := range entries {
-		for _, uid := range e.saved.owners {
-			byUID[uid] = nil
+		for _, owner := range e.owners {
+			if e.Way == plan.Completed && entries.find(owner) == nil {
+				ids[owner] = ""
+			}
 		}
 	}
-	for _, e := range entries {
-		if _, owns := byUID[e.saved.uid]; owns {
-			byUID[e.saved.uid] = e
-		}
-	}
-	return byUID
+	return ask.Read(ids)
 }
 
 // missingNamespaces are those that objects are created in, and that do not exist.
@@ -77,24 +103,28 @@ func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err 
 
 // objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
-func objectStages(files []string, entries []*entry) (stages plan.Stages, unchanged int) {
-	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.ID, b.ID) })
-	byUID := savedOwners(entries)
+func objectStages(files []string, entries sortedEntries, outside facts.Objects) (stages plan.Stages, unchanged int) {
 	waves, sizes := map[int][]plan.Restored{}, map[int]int{}
 	for _, e := range entries {
-		sizes[wave(e, byUID, 0)]++
+		sizes[wave(e, entries, 0)]++
 	}
 	var relinks []plan.Restored
 	for _, e := range entries {
-		n, o, there := wave(e, byUID, 0), e.Restored, e.Way == plan.Completed
-		relink := slices.ContainsFunc(e.saved.owners, func(uid types.UID) bool {
-			owner := byUID[uid]
-			return owner != nil && !slices.Contains(e.live.owners, owner.live.uid) && (there || wave(owner, byUID, 0) >= n)
+		n, o, there := wave(e, entries, 0), e.Restored, e.Way == plan.Completed
+		relink := slices.ContainsFunc(e.owners, func(id model.ObjectID) bool {
+			if owner := entries.find(id); owner != nil {
+				return !slices.Contains(e.live.owners, owner.live.uid) && (there || wave(owner, entries, 0) >= n)
+			}
+			owner := outside[id].Value
+			return owner != nil && owner.GetDeletionTimestamp() == nil && !slices.Contains(e.live.owners, owner.GetUID())
 		})
-		if !there || e.lacksStatus {
+		switch {
+		case o.Way == plan.Relinked: // a CRD, which an earlier stage creates
+			relink = len(e.owners) > 0
+		case !there || e.lacksStatus:
 			waves[n] = append(slices.Grow(waves[n], sizes[n]-len(waves[n])), o)
 			o.Way = plan.Relinked
-		} else if !relink {
+		case !relink:
 			unchanged++
 		}
 		if relink {
@@ -112,18 +142,20 @@ func objectStages(files []string, entries []*entry) (stages plan.Stages, unchang
 
 // wave says when an object is created: Secrets and ConfigMaps, then what an
 // operator's other objects refer to, then the rest, each after its owners.
-func wave(e *entry, byUID map[types.UID]*entry, depth int) int {
+func wave(e *entry, entries sortedEntries, depth int) int {
 	const deepest = 10 // which also ends a cycle of owners
 	switch {
+	case model.Is(e.ID, model.CRD):
+		return -1
 	case model.Is(e.ID, model.Secret, model.ConfigMap):
 		return 0
 	case operators.ReferredTo(e.ID.GroupKind()):
 		return 1
 	}
 	n := 2
-	for _, uid := range e.saved.owners {
-		if owner := byUID[uid]; owner != nil && depth < deepest {
-			n = max(n, wave(owner, byUID, depth+1)+1)
+	for _, id := range e.owners {
+		if owner := entries.find(id); owner != nil && depth < deepest {
+			n = max(n, wave(owner, entries, depth+1)+1)
 		}
 	}
 	return n

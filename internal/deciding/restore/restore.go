@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -16,6 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
@@ -51,8 +51,10 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 	if err != nil {
 		return nil, err
 	}
+	// Discovery may have come from an API server that lags behind the live CRDs.
+	cluster.Catalog = cluster.Catalog.With(crds.live)
 	p := &plan.Plan{Result: model.Result{Action: "restore"}, Catalog: cluster.Catalog.With(crds.missing)}
-	var entries []*entry
+	entries := sortedEntries(crds.entries(p.Catalog, archive))
 	err = pairUp(cluster, archive, func(saved, live *unstructured.Unstructured) {
 		seen(saved)
 		entries = append(entries, compare(report, p.Catalog, crds.changed[model.IDOf(saved).GroupKind()], saved, live))
@@ -71,8 +73,15 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 	for _, o := range crds.missing {
 		first, served = append(first, plan.Create(o.Body, "")), append(served, plan.AwaitServed{CRD: o.Body})
 	}
-	objects, unchanged := objectStages(archive.Files, entries)
-	p.Unchanged, p.Commit = crds.present+unchanged, slices.Concat(plan.Do("Creating namespaces and CRDs", first...), plan.Do("Waiting for CRDs to be served", served...), objects)
+	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.ID, b.ID) })
+	objects, unchanged := objectStages(archive.Files, entries, outsideOwners(cluster.Ask, entries))
+	p.Unchanged = unchanged
+	p.Commit = slices.Concat(
+		plan.Do("Creating namespaces and CRDs", first...),
+		plan.Do("Waiting for CRDs to be served", served...),
+		objects,
+		plan.Do("Giving detached objects their owners back", reattachments(cluster, p.Catalog, report, entries)...),
+	)
 	if len(p.Commit) > 0 {
 		report.Skip("Admission rules and quotas were not tried beforehand")
 	}
@@ -117,10 +126,7 @@ func pairUp(cluster facts.Cluster, archive Archive, visit func(saved, live *unst
 // compare decides what becomes of a saved object. def is nil unless its CRD has changed.
 func compare(report *review.Report, catalog *model.Catalog, def *definition, saved, live *unstructured.Unstructured) *entry {
 	id := model.IDOf(saved)
-	e := &entry{Restored: plan.Restored{ID: id.Interned(), HasStatus: model.Custom(id) && saved.Object["status"] != nil}, saved: lineageOf(saved), live: absent}
-	if live != nil {
-		e.Way, e.live, e.lacksStatus = plan.Completed, new(lineageOf(live)), e.HasStatus && live.Object["status"] == nil
-	}
+	e := newEntry(catalog, saved, live)
 	switch {
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		report.Add(check.Terminating.Block(id, "It is being deleted.", "let the deletion finish."))
@@ -147,16 +153,29 @@ func Fresh(saved *unstructured.Unstructured) *unstructured.Unstructured {
 		unstructured.RemoveNestedField(obj.Object, "spec", "clusterIPs")
 	}
 	obj.SetOwnerReferences(nil)
+	setDetached(obj, nil)
 	return obj
 }
 
 // differs reports whether live lacks something of saved or, if exact, has more
 // than it. A newer CRD or server may add defaults.
 func differs(saved, live *unstructured.Unstructured, exact bool) bool {
-	if !labels.SelectorFromSet(saved.GetLabels()).Matches(labels.Set(live.GetLabels())) {
+	if release.Marked(live).Name != "" {
+		saved = release.Unmark(saved) // it stays the release's that has it now
+	}
+	if !hasAll(live.GetLabels(), saved.GetLabels()) || !hasAll(live.GetAnnotations(), saved.GetAnnotations()) {
 		return true
 	}
 	delete(saved.Object, "metadata")
 	delete(live.Object, "metadata")
 	return !fields.Within(saved.Object, live.Object) || exact && !fields.Within(live.Object, saved.Object)
+}
+
+func hasAll(table, entries map[string]string) bool {
+	for key, want := range entries {
+		if got, found := table[key]; !found || got != want {
+			return false
+		}
+	}
+	return true
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
@@ -85,13 +86,18 @@ func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots clust
 }
 
 func (g *Gate) detach(ctx context.Context, holder model.Dependent) error {
-	if holder.Owner.Kind == model.StatefulSet.Kind && holder.Owner.APIVersion == "apps/v1" {
+	ofStatefulSet := holder.Owner.Kind == model.StatefulSet.Kind && holder.Owner.APIVersion == "apps/v1"
+	if ofStatefulSet {
 		if err := g.retain(ctx, model.NewID(model.StatefulSet, holder.ID.Namespace, holder.Owner.Name)); err != nil {
 			return err
 		}
 	}
 	_, err := g.As(fields.Manager).Edit(ctx, holder.ID, func(obj *unstructured.Unstructured) error {
-		obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == holder.Owner.UID }))
+		if ofStatefulSet || holder.Owner.Kind == model.Pod.Kind { // the StatefulSet's controller makes these references itself
+			obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == holder.Owner.UID }))
+		} else {
+			restore.Detach(obj, holder.Owner)
+		}
 		return nil
 	})
 	return model.About(holder.ID, err)
@@ -99,13 +105,18 @@ func (g *Gate) detach(ctx context.Context, holder model.Dependent) error {
 
 // retain stops a StatefulSet's controller from giving its PVCs owner references.
 func (g *Gate) retain(ctx context.Context, id model.ObjectID) error {
+	archived := false
 	set, err := g.As(fields.Manager).Edit(ctx, id, func(set *unstructured.Unstructured) error {
+		archived = g.Backups.HasExactly(set)
 		if statefulset.Deletes(set, statefulset.WhenDeleted) {
 			statefulset.SetPolicy(set, statefulset.WhenDeleted, "Retain")
 		}
 		return nil
 	})
 	if err == nil && set != nil {
+		if archived { // a restore is to bring back the policy that it had
+			g.Backups.Excuse(set)
+		}
 		err = g.Patient(id).Follow(ctx, set, func(now *unstructured.Unstructured, gone bool) (bool, error) {
 			return gone || model.ObservedGeneration(now) >= set.GetGeneration(), nil
 		})

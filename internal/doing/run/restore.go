@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -46,12 +47,12 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 	id, version, overwrite, absent := planned.ID, saved.GroupVersionKind().Version, planned.Way == plan.Overwritten, planned.Way == plan.Anew
 	c := r.Patient(id)
 	w := r.As(restoreManager)
-	owners, err := r.liveOwners(ctx, saved)
+	owners, err := r.findOwners(ctx, restore.Owners(saved), id.Namespace)
 	if err != nil {
 		return err
 	}
 	obj := restore.Fresh(saved)
-	obj.SetOwnerReferences(owners)
+	owners.giveTo(obj)
 	if model.Custom(id) && saved.Object["status"] != nil {
 		obj.Object["status"] = saved.Object["status"] // which counts where status is an ordinary field
 	}
@@ -64,7 +65,7 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 			live, err = w.Create(ctx, obj)
 			overwrite = overwrite || live != nil // so that the status is the saved one
 		} else if err == nil {
-			live, err = w.Change(ctx, live, completed(live, obj, overwrite))
+			live, err = w.Change(ctx, live, completed(live, obj, owners, overwrite))
 		}
 		if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
 			err = w.SetStatus(ctx, live, status)
@@ -77,38 +78,68 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 	return err
 }
 
-// completed returns live with saved's owners, and with its content if overwrite says so.
-func completed(live, saved *unstructured.Unstructured, overwrite bool) *unstructured.Unstructured {
+// completed returns live with its owners, and with saved's content if overwrite says so.
+func completed(live, saved *unstructured.Unstructured, owners ownership, overwrite bool) *unstructured.Unstructured {
 	next := live.DeepCopy()
 	if overwrite {
 		next = saved.DeepCopy()
 		next.SetFinalizers(live.GetFinalizers())
+		next.SetOwnerReferences(live.GetOwnerReferences())
+		for _, ref := range restore.Detached(live) {
+			restore.Detach(next, ref)
+		}
+		if holder := release.Marked(live); holder.Name != "" {
+			next = release.Mark(next, holder)
+		}
 	}
-	owners := slices.DeleteFunc(live.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
-		return slices.ContainsFunc(saved.GetOwnerReferences(), func(s metav1.OwnerReference) bool { return s.Kind == ref.Kind && s.Name == ref.Name })
-	})
-	next.SetOwnerReferences(append(owners, saved.GetOwnerReferences()...))
+	owners.giveTo(next)
 	return next
 }
 
-// liveOwners points an object's owner references at the objects that now have
-// those names. One to an absent owner is left out, or the object would be collected.
-func (r restorer) liveOwners(ctx context.Context, saved *unstructured.Unstructured) ([]metav1.OwnerReference, error) {
-	var refs []metav1.OwnerReference
-	for _, ref := range saved.GetOwnerReferences() {
+// ownership is some owner references, pointed at the objects that now have those names.
+type ownership struct{ present, absent []metav1.OwnerReference }
+
+// giveTo leaves an object detached from an absent owner, or it would be collected.
+func (o ownership) giveTo(obj metav1.Object) {
+	for _, ref := range o.present {
+		restore.Attach(obj, ref)
+	}
+	for _, ref := range o.absent {
+		restore.Detach(obj, ref)
+	}
+}
+
+// findOwners looks for the owners of an object in a namespace.
+func (r restorer) findOwners(ctx context.Context, refs []metav1.OwnerReference, namespace string) (found ownership, err error) {
+	for _, ref := range refs {
+		id := restore.OwnerID(r.Catalog, ref, namespace)
 		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-		id := r.Catalog.Place(model.NewID(kind.GroupKind(), "", ref.Name), saved.GetNamespace())
 		if !r.Catalog.Serves(kind) {
 			kind.Version = ""
 		}
 		owner, err := r.Patient(id).Get(ctx, id, kind.Version)
 		if err != nil {
-			return nil, model.About(id, err)
+			return found, model.About(id, err)
 		}
-		if owner != nil && owner.GetDeletionTimestamp() == nil {
-			ref.UID, ref.APIVersion = owner.GetUID(), owner.GetAPIVersion()
-			refs = append(refs, ref)
+		if owner == nil || owner.GetDeletionTimestamp() != nil {
+			found.absent = append(found.absent, ref)
+			continue
 		}
+		ref.UID = owner.GetUID()
+		ref.APIVersion = owner.GetAPIVersion()
+		found.present = append(found.present, ref)
 	}
-	return refs, nil
+	return found, nil
+}
+
+func (r restorer) reattach(ctx context.Context, step plan.Reattach) error {
+	_, err := r.As(restoreManager).Edit(ctx, step.ID, func(obj *unstructured.Unstructured) error {
+		refs := slices.DeleteFunc(restore.Detached(obj), func(ref metav1.OwnerReference) bool {
+			return !slices.Contains(step.Owners, restore.OwnerID(r.Catalog, ref, step.ID.Namespace))
+		})
+		owners, err := r.findOwners(ctx, refs, step.ID.Namespace)
+		owners.giveTo(obj)
+		return err
+	})
+	return err
 }

@@ -133,6 +133,8 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return model.About(step.ID, r.takeOver(ctx, step.Apply))
 	case plan.Patch:
 		return model.About(step.ID, r.As(cmp.Or(step.Manager, fields.Manager)).Patch(ctx, step.ID, step.Patch))
+	case plan.Reattach:
+		return model.About(step.ID, restorer{r}.reattach(ctx, step))
 	case plan.Delete:
 		return r.prune(ctx, step)
 	case plan.ReplaceWorkload:
