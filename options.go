@@ -48,7 +48,8 @@ type Options struct {
 	// Description, if a revision is written, takes the place of Helm's usual one.
 	Description string
 
-	// BackupFile is where a backup goes, in place of the user's state folder.
+	// BackupFile is the file or the folder that a backup goes to. Without it, a command
+	// that deploys keeps it in the cluster, and any other in the user's state folder.
 	BackupFile string
 	NoBackup   bool
 	// EncryptTo are the public keys, of age or SSH, to which every backup is

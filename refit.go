@@ -125,32 +125,6 @@ func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Res
 	return engine.Uninstall(ctx, req)
 }
 
-// Backup writes a release's CRDs, all their objects, and the objects that those
-// own or name into a new file.
-func Backup(ctx context.Context, release, file string, opts Options) (*Result, error) {
-	opts.BackupFile = file
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Backup(ctx, req)
-}
-
-// Restore puts the objects of a backup back.
-func Restore(ctx context.Context, file string, opts Options) (*Result, error) {
-	return RestoreAll(ctx, []string{file}, opts)
-}
-
-// RestoreAll is [Restore] for several backups, such as the Backups of one
-// [Result]. Of an object that more than one holds, the newest copy counts.
-func RestoreAll(ctx context.Context, files []string, opts Options) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Restore(ctx, req, files)
-}
-
 // Doctor finds trouble with CRDs and releases across the cluster. It returns
 // [ErrBlocked] if anything needs action.
 func Doctor(ctx context.Context, opts DoctorOptions) (*Result, error) {

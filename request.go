@@ -46,7 +46,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
 		DryRun: o.DryRun, Diff: o.Diff, DiffContext: ptr.Deref(o.DiffContext, 3), NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
 		Options: planner.Options{
-			NoHooks: o.NoHooks, Wait: !o.NoWait, WaitForJobs: o.WaitForJobs, NoBackup: o.NoBackup, Allow: allow, Description: o.Description,
+			NoHooks: o.NoHooks, Wait: !o.NoWait, WaitForJobs: o.WaitForJobs, NoBackup: o.NoBackup, BackupToFile: o.BackupFile != "", Allow: allow, Description: o.Description,
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)), WaitForResources: o.WaitForResources,
 		},
 	}

@@ -195,17 +195,24 @@ func (n *newcomers) verify(ts *testscript.TestScript) {
 	}
 	files, err := filepath.Glob(ts.MkAbs("state/refit/*.tar.gz"))
 	ts.Check(err)
-	saved := map[types.UID]bool{}
+	var sources []backup.Source
 	for _, file := range files {
-		ts.Check(backup.Read(file, func(obj *unstructured.Unstructured) error {
-			saved[obj.GetUID()] = obj.GetKind() != "PersistentVolumeClaim"
-			return nil
-		}))
+		sources = append(sources, backup.FromBytes(file, []byte(ts.ReadFile(file))))
 	}
+	for name, data := range savedArchives(ts, n.ns) {
+		sources = append(sources, backup.FromBytes(name, data))
+	}
+	archives, err := backup.Open(sources)
+	ts.Check(err)
+	saved := map[types.UID]bool{}
+	ts.Check(archives.Each(func(obj *unstructured.Unstructured) error {
+		saved[obj.GetUID()] = obj.GetKind() != "PersistentVolumeClaim"
+		return nil
+	}))
 	for _, made := range n.made {
 		if !saved[made.obj.GetUID()] && !n.lasts(ts, made.resource, made.obj.GetName()) {
 			ts.Fatalf("%s %s, made with the owners %v, is lost", made.obj.GetKind(), made.obj.GetName(), made.obj.GetOwnerReferences())
 		}
 	}
-	ts.Logf("%d objects arrived, and %d backups were written", len(n.made), len(files))
+	ts.Logf("%d objects arrived, and %d backups were written", len(n.made), len(sources))
 }

@@ -54,6 +54,7 @@ var commands = map[string]command{
 	"pad":    pad,
 	"many":   many,
 	"unpack": unpack,
+	"saved":  saved,
 	"dump":   dump,
 
 	"fail":        failRequests,

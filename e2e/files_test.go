@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -125,7 +127,35 @@ func unpack(ts *testscript.TestScript, _ bool, args []string) {
 	if info, err := file.Stat(); err != nil || info.Mode().Perm() != 0o600 {
 		ts.Fatalf("the archive's mode is not 0600: %v (%v)", info, err)
 	}
-	zipped, err := gzip.NewReader(file)
+	untar(ts, file, args[1])
+}
+
+// savedArchives returns the backups that a namespace keeps, by name, joined as the manual says.
+func savedArchives(ts *testscript.TestScript, namespace string) map[string][]byte {
+	secrets, err := worldOf(ts).client.CoreV1().Secrets(namespace).List(context.Background(), metav1.ListOptions{FieldSelector: "type=refit-k8s.github.io/backup"})
+	ts.Check(err)
+	archives := map[string][]byte{}
+	for _, secret := range secrets.Items { // in the order of their names, and none has ten parts
+		name := strings.TrimSuffix(secret.Name, filepath.Ext(secret.Name))
+		archives[name] = append(archives[name], secret.Data["part"]...)
+	}
+	return archives
+}
+
+// saved COUNT DIR [NAMESPACE] wants so many backups in the namespace, and unpacks them into an empty folder.
+func saved(ts *testscript.TestScript, _ bool, args []string) {
+	archives := savedArchives(ts, append(args, worldOf(ts).ns)[2])
+	if len(archives) != number(ts, args[0]) {
+		ts.Fatalf("the namespace has the backups %v", slices.Sorted(maps.Keys(archives)))
+	}
+	ts.Check(os.RemoveAll(ts.MkAbs(args[1])))
+	for _, name := range slices.Sorted(maps.Keys(archives)) {
+		untar(ts, bytes.NewReader(archives[name]), args[1])
+	}
+}
+
+func untar(ts *testscript.TestScript, from io.Reader, dir string) {
+	zipped, err := gzip.NewReader(from)
 	ts.Check(err)
 	for archive := tar.NewReader(zipped); ; {
 		header, err := archive.Next()
@@ -135,7 +165,7 @@ func unpack(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		data, err := io.ReadAll(archive)
 		ts.Check(err)
-		write(ts, filepath.Join(args[1], header.Name), string(data))
+		write(ts, filepath.Join(dir, header.Name), string(data))
 	}
 }
 
@@ -145,7 +175,9 @@ func dump(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(list.UnmarshalJSON([]byte(query(ts, append([]string{"get", "-o", "json"}, args[1:]...)...))))
 	var docs []string
 	for _, obj := range list.Items {
-		docs = append(docs, essence(&obj))
+		if obj.Object["type"] != "refit-k8s.github.io/backup" {
+			docs = append(docs, essence(&obj))
+		}
 	}
 	if slices.Sort(docs); len(docs) == 0 {
 		ts.Fatalf("there is nothing to dump")

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // kinds are those that charts have.
@@ -44,6 +45,7 @@ func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) 
 			case model.Text(item.Object, "type") == "helm.sh/release.v1":
 				s.addRecord(item.GetLabels())
 			case item.GetDeletionTimestamp() != nil, len(item.GetOwnerReferences()) > 0, item.GetName() == "kube-root-ca.crt":
+			case model.Text(item.Object, "type") == string(release.Backup.Type()):
 			case item.GetKind() == "Pod" && item.GetGenerateName() != "":
 			default:
 				s.Objects[item.GetKind()+"/"+item.GetName()] = normalise(&item)

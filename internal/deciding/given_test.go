@@ -30,6 +30,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // given is the first part of a fixture: a command, and the facts that it finds.
@@ -278,7 +279,13 @@ func (g given) plan(in planner.Input) *plan.Plan {
 		if in.History.Deployed() != nil {
 			in.Source = stored(in.History.Deployed())
 		}
-		return planner.Undo(in, g.Snapshot, func(id model.ObjectID) bool { return !slices.Contains(g.Untouched, id.String()) })
+		writes := undo.Entries(g.Snapshot)
+		for i, w := range writes {
+			if !slices.Contains(g.Untouched, w.ID.String()) {
+				writes[i].Status = undo.Written
+			}
+		}
+		return planner.Undo(in, writes)
 	case "give up":
 		return planner.GiveUp(in)
 	case "uninstall":
@@ -320,7 +327,7 @@ func (g given) plan(in planner.Input) *plan.Plan {
 }
 
 func (g given) archive() restore.Archive {
-	return restore.Archive{Files: []string{"backup.tar.gz"}, Entry: model.Path, Each: func(visit func(*unstructured.Unstructured) error) (err error) {
+	return restore.Archive{Origins: []restore.Origin{{Archive: model.Archive{Path: "backup.tar.gz"}}}, Entry: model.Path, Each: func(visit func(*unstructured.Unstructured) error) (err error) {
 		for _, b := range g.Files {
 			err = cmp.Or(err, visit(object(b)))
 		}

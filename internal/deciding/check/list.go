@@ -3,7 +3,7 @@ package check
 // All lists every check, in the manual's order.
 var All = []Check{
 	Unowned, OwnedElsewhere, CRDShared, CRDSwitch, ChartChanged, PendingRelease, RecordSize, HelmCannot,
-	Kept, KeepAdded, ClaimDeletion, Terminating,
+	Kept, KeepAdded, DeleteHook, ClaimDeletion, Terminating,
 	Rejected, Forbidden, NoLease, Unreadable, Unchecked, NamespaceMissing, APIVersion, ServerVersion, ServerWarning, NotReady,
 	FieldConflict, Duplicate, DuplicateKey, UnknownField, UnknownHook, HelmFlag,
 	ImmutableField, ServiceAddress, EmptyClaims, ContentsLost, SecretsLeft, ResourcesLeft, SecretDiffers, SecretElsewhere, Repointed, CRDStays, InTheWay, NotUndone,
@@ -11,7 +11,7 @@ var All = []Check{
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	ValuesDropped, UnknownValue, RenderDiffers, OneWay, RoleMissing, CRDShadowed, HandEdited, PlanDiffers, APIRemoved,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
-	APIUnavailable, EmptyBackup,
+	APIUnavailable, EmptyBackup, Backup, BackupRefused, MixedClusters, UndoLeft,
 	GitOpsManaged, StorageNamespace, Guarded, GuardWider, GuardBroken, NoCRDs, CRDManaged, NoController, SecretMissing,
 }
 
@@ -74,6 +74,11 @@ var (
 		Name:    "kept",
 		Summary: "An object leaves the release and is not pruned.",
 		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, PVCs, objects marked `helm.sh/resource-policy: keep`, and objects that have changed hands. Where garbage collection would take a kept object along with its owner, the owner reference is removed first.",
+	}
+	DeleteHook = Check{
+		Name:    "delete-hook",
+		Summary: "A delete hook has the RBAC permissions to delete the objects of a CRD that an uninstall keeps.",
+		Doc:     "Some charts empty their CRDs that way. refit cannot see what the hook does, so it backs the objects up first, with what they own. A PVC that one of them owns goes with it. `--no-hooks` runs no such hook.",
 	}
 	KeepAdded = Check{
 		Name:    "keep-added",
@@ -151,9 +156,10 @@ var (
 // Fields.
 var (
 	FieldConflict = Check{
-		Name:    "field-conflict",
-		Summary: "The source sets a field that another manager has set differently.",
-		Doc:     "The source wins, as it does under Helm 3, and the finding names the manager. Where the source is silent, empty or holds a placeholder `caBundle`, the manager's value stays.",
+		Name:     "field-conflict",
+		Summary:  "The source sets a field that another manager has set differently.",
+		Doc:      "The finding names the manager. The source wins, as it does under Helm 3, and a value that no record has is backed up first. For a Secret's value this blocks, as it does under Helm 4. Where the source is silent, empty or holds a placeholder `caBundle`, the manager's value stays.",
+		Override: "The Secret is backed up and overwritten. `--force-conflicts` includes this.",
 	}
 	Duplicate = Check{
 		Name:    "duplicate",

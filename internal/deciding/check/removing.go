@@ -28,7 +28,7 @@ var (
 		Name:     "differs",
 		Summary:  "An object of the backup exists with other contents.",
 		Doc:      "A label or an annotation of the backup that is gone or has changed counts. Those that were added since do not, and neither do the status and Helm's release marks.",
-		Override: "The object is overwritten with the backup's copy.",
+		Override: "The object is backed up, and overwritten with the backup's copy.",
 	}
 	CRDMismatch = Check{
 		Name:    "crd-mismatch",

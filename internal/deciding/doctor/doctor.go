@@ -59,6 +59,8 @@ func examine(cluster facts.Cluster, namespace string, allow check.Allowances, up
 		e.examineNamespace(namespace)
 	}
 	e.examineAPIs()
+	e.examineBackups(namespace)
+	e.examineSnapshots(namespace)
 	return e
 }
 

@@ -5,6 +5,7 @@ package facts
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -99,6 +100,19 @@ func (ask Ask) Unlikely() Ask {
 		}
 		ask(questions...)
 	}
+}
+
+// Along returns an Ask that takes some questions along with the first that it is
+// given, which saves a round trip. After finish they have been asked in any case.
+func (ask Ask) Along(extra ...Question) (_ Ask, finish func()) {
+	along := func(questions ...Question) {
+		if len(questions) > 0 {
+			questions = slices.Concat(questions, extra)
+			extra = nil
+		}
+		ask(questions...)
+	}
+	return along, func() { ask(extra...) }
 }
 
 // Get is Read in the preferred versions.

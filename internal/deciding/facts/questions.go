@@ -92,7 +92,7 @@ type Ordinals struct {
 type Dependents struct {
 	Roots map[types.UID]model.ObjectID
 	Of    Search
-	// Groups are for NeedBackup, and Kinds for OfKinds.
+	// Groups, unless it is nil, has the only API groups of custom resources that NeedBackup looks in. Kinds are for OfKinds.
 	Groups []string
 	Kinds  []schema.GroupKind
 	Fact[[]model.Dependent]
@@ -101,7 +101,7 @@ type Dependents struct {
 // Search says which dependents are wanted.
 type Search string
 
-// These find what model.HoldsData, the Secrets and the custom resources of some API groups, and some kinds.
+// These find what model.HoldsData, the Secrets, ConfigMaps and custom resources, and some kinds.
 const (
 	HoldData   Search = "that hold data"
 	NeedBackup Search = "that need a backup"

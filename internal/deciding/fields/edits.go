@@ -30,7 +30,7 @@ var routine = []string{Manager, Replacer, Migrator, "before-first-apply", "kube-
 // Edits compares a live object with what the release wants, and with what applying that would leave.
 func Edits(live, want, outcome *unstructured.Unstructured) (edits []Edit) {
 	for _, entry := range live.GetManagedFields() {
-		if entry.Subresource == "status" || slices.Contains(routine, entry.Manager) {
+		if entry.Subresource == "status" || Routine(entry.Manager) {
 			continue
 		}
 		manager := strings.ToLower(entry.Manager)

@@ -143,7 +143,7 @@ func TestPlaceholdersAndClashes(t *testing.T) {
 		obj.Object["spec"] = service("spec: {type: NodePort, selector: {a: b}, externalName: x}").Object["spec"]
 	})
 	source := service("metadata: {name: s}\nspec: {type: ClusterIP, selector: {}, externalName: '', sessionAffinity: ''}")
-	step := model.Write{Object: YieldPlaceholders(source, s.live()), Live: s.live()}
+	step := model.Write{Object: Yield(source, s.live()), Live: s.live()}
 	if want := service("metadata: {name: s}\nspec: {type: ClusterIP, sessionAffinity: ''}"); !reflect.DeepEqual(step.Object, want) {
 		t.Errorf("got %v", step.Object)
 	}

@@ -3,6 +3,7 @@ package fields
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +18,34 @@ func tends(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Subresource == "scale" || entry.Subresource != "status" && entry.Manager != Replacer && !isInstaller(entry.Manager)
 }
 
-// YieldPlaceholders returns want without the empty values that stand where
+// Yield returns want as it leaves in place what others have written where it says nothing.
+func Yield(want, live *unstructured.Unstructured) *unstructured.Unstructured {
+	return withTheirConversion(yieldPlaceholders(want, live), live)
+}
+
+// withTheirConversion gives a CRD that names no conversion the webhook that an operator has added.
+// Whatever reads the CRD as it is sent would otherwise take the default, None, for the source's wish.
+func withTheirConversion(want, live *unstructured.Unstructured) *unstructured.Unstructured {
+	strategy := []string{"spec", "conversion", "strategy"}
+	if !model.Is(model.IDOf(want), model.CRD) || model.Text(want.Object, strategy...) != "" || model.Text(live.Object, strategy...) != "Webhook" {
+		return want
+	}
+	if !slices.ContainsFunc(Holders(live, strategy...), func(manager string) bool { return !isInstaller(manager) }) {
+		return want
+	}
+	conversion, _, _ := unstructured.NestedMap(live.Object, "spec", "conversion")
+	unstructured.RemoveNestedField(conversion, "webhook", "clientConfig", "caBundle") // which is renewed at any time
+	spec, _ := want.Object["spec"].(map[string]any)
+	spec = without(spec)
+	spec["conversion"] = conversion
+	out := &unstructured.Unstructured{Object: without(want.Object)}
+	out.Object["spec"] = spec
+	return out
+}
+
+// yieldPlaceholders returns want without the empty values that stand where
 // another manager has put something, such as an aggregated role's rules.
-func YieldPlaceholders(want, live *unstructured.Unstructured) *unstructured.Unstructured {
+func yieldPlaceholders(want, live *unstructured.Unstructured) *unstructured.Unstructured {
 	out := want
 	for _, entry := range live.GetManagedFields() {
 		if !tends(entry) {

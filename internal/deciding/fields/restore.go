@@ -29,11 +29,16 @@ func byHelm(obj *unstructured.Unstructured) (mine, theirs *fieldpath.Set) {
 
 // Rewritten reports whether refit or Helm has written an object since an earlier state of it.
 func Rewritten(before, now *unstructured.Unstructured) (rewritten bool) {
+	had, _ := byHelm(before)
+	mine, theirs := byHelm(now)
+	held := mine.Union(theirs).Leaves().Intersection(mine)
+	if !held.Difference(had).Empty() { // nobody else can give it a field
+		return true
+	}
 	if Same(before, now) {
 		return false
 	}
-	mine, theirs := byHelm(now)
-	mine.Union(theirs).Leaves().Intersection(mine).Iterate(func(path fieldpath.Path) {
+	held.Iterate(func(path fieldpath.Path) {
 		old, _ := get(before.Object, path)
 		value, _ := get(now.Object, path)
 		rewritten = rewritten || !reflect.DeepEqual(old, value)

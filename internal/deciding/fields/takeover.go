@@ -20,7 +20,7 @@ const (
 	Replacer = "refit-successor"
 	// Migrator changes a CRD's versions for as long as a migration lasts.
 	Migrator = "refit-migrate"
-	// Carrier writes what others had written into a moved release's objects, so that no apply removes it.
+	// Carrier writes what others had written into an object that is moved or replaced, so that no apply removes it.
 	Carrier = "refit-move"
 )
 
@@ -116,6 +116,8 @@ func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set
 	case entry.Manager == Replacer:
 		_, counted := get(step.Object.Object, replicas)
 		return filter(set, func(path fieldpath.Path) bool { return !path.Equals(replicas) || counted })
+	case entry.Manager == Carrier:
+		return filter(set, inSource)
 	case !isInstaller(entry.Manager):
 		return fieldpath.NewSet()
 	case step.Adopt && entry.Manager != "before-first-apply":

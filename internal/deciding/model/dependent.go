@@ -1,6 +1,8 @@
 package model
 
 import (
+	"fmt"
+	"hash/crc32"
 	"strconv"
 	"strings"
 
@@ -21,10 +23,15 @@ type Dependent struct {
 // Remade reports whether Kubernetes makes the object again from its owner.
 func (d Dependent) Remade() bool {
 	owner := NewID(schema.FromAPIVersionAndKind(d.Owner.APIVersion, d.Owner.Kind).GroupKind(), "", "")
-	return !Custom(owner) && !Is(owner, CRD) && (Is(d.ID, Pod, ReplicaSet, ControllerRevision, Job) || d.ID.Kind == "Endpoints" || d.ID.Kind == "EndpointSlice")
+	return !Custom(owner) && !Is(owner, CRD) && Remade(d.ID)
 }
 
-// NeedsBackup reports whether an object is backed up before it is deleted.
+// Remade reports whether id is of a kind that Kubernetes' controllers make from other objects.
+func Remade(id ObjectID) bool {
+	return Is(id, Pod, ReplicaSet, ControllerRevision, Job) || !Custom(id) && (id.Kind == "Endpoints" || id.Kind == "EndpointSlice")
+}
+
+// NeedsBackup reports whether an object is backed up before it is deleted, whatever the records hold.
 func NeedsBackup(id ObjectID) bool { return Is(id, Secret) || Custom(id) }
 
 // State is one object with one content. A write to its status leaves it the same.
@@ -35,12 +42,19 @@ func (s State) UID() types.UID { return types.UID(s[:strings.LastIndexByte(strin
 
 // StateOf returns the state that an object of the kind is in.
 func StateOf(kind schema.GroupKind, obj metav1.Object) State {
-	if kind == Secret || kind == ConfigMap { // they have no generation
+	generation := obj.GetGeneration()
+	if kind == Secret || kind == ConfigMap || generation == 0 && kind != Lease { // which is renewed all the time
 		return State(string(obj.GetUID()) + "/" + obj.GetResourceVersion())
 	}
-	generation := obj.GetGeneration()
-	if obj.GetDeletionTimestamp() != nil && generation > 0 && kind != CRD {
-		generation-- // the deletion has counted as one
+	content := strconv.FormatInt(generation, 10)
+	if kind == CRD {
+		return State(string(obj.GetUID()) + "/" + content)
 	}
-	return State(string(obj.GetUID()) + "/" + strconv.FormatInt(generation, 10))
+	if obj.GetDeletionTimestamp() != nil && generation > 0 {
+		content = strconv.FormatInt(generation-1, 10) // the deletion has counted as one
+	}
+	if labels, annotations := obj.GetLabels(), obj.GetAnnotations(); len(labels)+len(annotations) > 0 { // which count as none
+		content += "." + strconv.FormatUint(uint64(crc32.ChecksumIEEE(fmt.Append(nil, labels, annotations))), 36)
+	}
+	return State(string(obj.GetUID()) + "/" + content)
 }

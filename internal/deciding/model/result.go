@@ -28,9 +28,9 @@ type Result struct {
 	Unchanged int `json:"unchanged"`
 	// Undone is what was put back after a failure.
 	Undone []Change `json:"undone,omitempty"`
-	// Backups are the paths of the archives that were written.
+	// Backups are the paths of the files that were written.
 	Backups []string `json:"backups,omitempty"`
-	// Archives says what each of them holds.
+	// Archives are all the backups that were written, in files and in the cluster, or those that were listed.
 	Archives []Archive `json:"archives,omitempty"`
 	// Notes is the chart's NOTES.txt.
 	Notes string `json:"notes,omitempty"`
@@ -42,14 +42,6 @@ type Result struct {
 	Guards []GuardedGroup `json:"guards,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
-}
-
-// Archive is one backup.
-type Archive struct {
-	Path string `json:"path"`
-	// Objects counts them by KIND.GROUP, such as Certificate.cert-manager.io or Secret.
-	Objects   map[string]int `json:"objects"`
-	Encrypted bool           `json:"encrypted,omitempty"`
 }
 
 // GuardedGroup is an API group whose CRDs the API server refuses to delete.

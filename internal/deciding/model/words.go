@@ -60,3 +60,11 @@ func few(ids []ObjectID, name func(ObjectID) string) string {
 	}
 	return Few(names)
 }
+
+// Bytes reads "3 KiB" or "1.5 MiB".
+func Bytes(n int) string {
+	if n < 1<<20 {
+		return Number((n+1023)>>10) + " KiB"
+	}
+	return strings.TrimSuffix(english.Sprintf("%.1f", float64(n)/(1<<20)), ".0") + " MiB"
+}

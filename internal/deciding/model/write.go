@@ -18,6 +18,8 @@ type Write struct {
 	Merge bool
 	// Replace deletes Live first.
 	Replace bool
+	// Predecessor is the object that a killed run deleted in order to replace it, or nil.
+	Predecessor *unstructured.Unstructured
 	// Autoscaled leaves the replica count as it is, though Object no longer has one.
 	Autoscaled bool
 	// Restores, unless it is nil, is the earlier state that Object puts back, with its field managers.

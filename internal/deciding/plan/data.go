@@ -19,12 +19,13 @@ type Backup struct {
 	// Home, unless it is empty, adds the Secrets that the objects of Kinds name.
 	// It is where those of objects in no namespace are.
 	Home string
+	// Always writes an archive even if it would hold nothing.
+	Always bool
 }
 
 // Restore puts some of the archives' objects back.
 type Restore struct {
 	unconditional
-	Files   []string
 	Objects []Restored // in the order of model.CompareIDs
 }
 

@@ -9,7 +9,9 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -26,10 +28,15 @@ type Plan struct {
 	Record *model.Record
 	// Snapshot is what an undo of the plan goes back to.
 	Snapshot model.Snapshot
-	Setup    Stages // before the Locks, which need their namespace
-	Locks    []Lock // taken only if the plan writes
-	Stages   Stages // a failure here is undone
-	Commit   Stages // a failure here is resumed
+	// Known is what the source and the records can give back.
+	Known loss.Known
+	// BackupHome is where in the cluster its backups go, or nil if they do not.
+	BackupHome *model.BackupHome
+
+	Setup  Stages // before the Locks, which need their namespace
+	Locks  []Lock // taken only if the plan writes
+	Stages Stages // a failure here is undone
+	Commit Stages // a failure here is resumed
 }
 
 // Stages run one after another.
@@ -164,9 +171,10 @@ func (p *Plan) Listed() iter.Seq2[int, Change] {
 	}
 }
 
-// Writes is false for a plan that at most waits, or makes a backup.
+// Writes is false for a plan that at most waits, or makes a backup in a file.
 func (p *Plan) Writes() bool {
-	return slices.ContainsFunc(p.Steps(), func(step Step) bool { return len(step.Permissions()) > 0 })
+	return p.BackupHome != nil && len(p.Backup().Objects) > 0 ||
+		slices.ContainsFunc(p.Steps(), func(step Step) bool { return len(step.Permissions()) > 0 })
 }
 
 // Permissions returns all that a run of the plan needs.
@@ -174,10 +182,45 @@ func (p *Plan) Permissions() (all []Permission) {
 	for _, step := range p.Steps() {
 		all = append(all, step.Permissions()...)
 	}
+	if !p.Writes() {
+		return nil
+	}
 	for _, lock := range p.Locks {
-		if len(all) > 0 {
-			all = append(all, lock.Permissions()...)
+		all = append(all, lock.Permissions()...)
+	}
+	if p.BackupHome != nil {
+		all = append(all, backingUp(*p.BackupHome, p.Backup(), all)...)
+	}
+	return all
+}
+
+// Backup returns the step that backs up what the plan foresees, or the zero one.
+func (p *Plan) Backup() Backup {
+	for _, step := range p.Steps() {
+		if backup, ok := step.(Backup); ok {
+			return backup
 		}
+	}
+	return Backup{}
+}
+
+// backingUp is what it takes to keep backups in the cluster. Any write may come
+// to need one, and what is deleted may own a Secret that stays in its namespace.
+func backingUp(home model.BackupHome, step Backup, others []Permission) (all []Permission) {
+	namespaces := sets.New(home.Release.Namespace)
+	for _, id := range step.Objects {
+		namespaces.Insert(home.NamespaceFor(id))
+	}
+	for _, other := range others {
+		if other.Verb == "delete" {
+			namespaces.Insert(other.Namespace)
+		}
+	}
+	if step.Home != "" {
+		namespaces.Insert("")
+	}
+	for _, namespace := range sets.List(namespaces) {
+		all = append(all, mayNeed(every(model.Secret, namespace), "create"), mayNeed(every(model.Secret, namespace), "delete"))
 	}
 	return all
 }

@@ -17,9 +17,17 @@ func (s SaveSnapshot) Permissions() []Permission {
 
 // DropSnapshots deletes all that a release's runs have saved.
 type DropSnapshots struct {
-	unlisted
 	unconditional
 	Release model.ReleaseID
+	// Left are the Secrets of runs that are over, which a report lists.
+	Left []model.ObjectID
+}
+
+func (s DropSnapshots) Changes() (changes []Change) {
+	for _, id := range s.Left {
+		changes = append(changes, listed(Deletes, id, "left by a run that is over")...)
+	}
+	return changes
 }
 
 func (s DropSnapshots) Permissions() []Permission {
@@ -30,6 +38,26 @@ func onSnapshots(release model.ReleaseID, without string, verbs ...string) []Per
 	all := conditional(need(every(model.Secret, release.Namespace), verbs...))
 	for i := range all {
 		all[i].Without = without
+	}
+	return all
+}
+
+// DropBackup deletes the Secrets of a backup, in order.
+type DropBackup struct {
+	unconditional
+	Parts []model.ObjectID
+}
+
+func (s DropBackup) Changes() (changes []Change) {
+	for _, id := range s.Parts {
+		changes = append(changes, listed(Deletes, id, "")...)
+	}
+	return changes
+}
+
+func (s DropBackup) Permissions() (all []Permission) {
+	for _, id := range s.Parts {
+		all = append(all, need(id, "delete")...)
 	}
 	return all
 }

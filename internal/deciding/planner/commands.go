@@ -11,11 +11,12 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // Apply plans an install, an upgrade or a move.
 func Apply(in Input) *plan.Plan {
-	return command(in, applyAction(in), func(e env) *plan.Plan {
+	return deploying(in, applyAction(in), func(e env) *plan.Plan {
 		events := deployEvents(in)
 		o := deploy(e, events)
 		o.objects = arrangeWorkloads(e, o, in.unfinished())
@@ -35,7 +36,7 @@ func Apply(in Input) *plan.Plan {
 func Prepare(in Input) *plan.Plan {
 	helmCreates := !in.CreateNamespace
 	in.CreateNamespace = true // if refit does not, Helm may
-	return command(in, "prepare", func(e env) *plan.Plan {
+	return deploying(in, "prepare", func(e env) *plan.Plan {
 		o := deploy(e, deployEvents(in))
 		o.objects = arrangeWorkloads(e, o, true)
 		record := compose(e, o, in.outOfScope)
@@ -52,7 +53,7 @@ func deploy(e env, events events) outline {
 	checkSwitches(e, objs)
 	leaving := dropped(e, objs, e.outOfScope)
 	live := read(e, objs, leaving)
-	objs = claim(e, see(e, objs, live))
+	objs = withPredecessors(claim(e, see(e, objs, live)), past)
 	checkGitOps(e, objs, leaving, live)
 	o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 	if o.past = past; e.Scope != SkipCRDs {
@@ -76,13 +77,14 @@ func foresee(e env, objs objects, pruning pruning, live facts.Objects) outline {
 	catalog := withCRDs(e, objs)
 	objs, pruning = tryWrites(e, checkAgainstNewCRDs(e, checkServed(e, objs, catalog)), pruning, live)
 	objs = reportHarm(e, scanObjects(e, objs))
+	checkSecrets(e, objs)
 	advise(e, objs)
 	return outline{objects: objs, pruning: pruning, catalog: withComing(catalog, objs), live: live, repoints: repointOthers(e, objs, pruning)}
 }
 
 // Rollback plans the way back to target, of which Source is the rendering.
 func Rollback(in Input, target *model.Record) *plan.Plan {
-	return command(in, "rollback", func(e env) *plan.Plan {
+	return deploying(in, "rollback", func(e env) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
 		checkPending(e)
 		checkOlderAPIs(e, target)
@@ -90,7 +92,7 @@ func Rollback(in Input, target *model.Record) *plan.Plan {
 		objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
 		leaving := dropped(e, objs, amongCRDs)
 		live := read(e, objs, leaving)
-		objs = claim(e, keepLiveCRDs(e, see(e, objs, live)))
+		objs = withPredecessors(claim(e, keepLiveCRDs(e, see(e, objs, live))), past)
 		checkGitOps(e, objs, leaving, live)
 		o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 		checkRetention(e, o.objects)
@@ -100,12 +102,13 @@ func Rollback(in Input, target *model.Record) *plan.Plan {
 }
 
 // Undo plans the way back from History's pending revision, under that run's locks. Source is the rendering
-// of the deployed one, or has no objects. touched reports whether the run has sent a write for an object.
-func Undo(in Input, snapshot model.Snapshot, touched func(model.ObjectID) bool) *plan.Plan {
+// of the deployed one, or has no objects.
+func Undo(in Input, writes []undo.Entry) *plan.Plan {
 	in.Scope, in.Labels = Whole, nil
 	return command(in, "rollback", func(e env) *plan.Plan {
-		o := goBack(e, past{snapshot, lenders(e)}, touched)
-		p := &plan.Plan{Catalog: o.catalog, Stages: reversal(e, o)}
+		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
+		o := goBack(e, past{lenders: lenders(e)}, writes, events)
+		p := &plan.Plan{Catalog: o.catalog, Stages: reversal(e, o, events), BackupHome: backupHome(e)}
 		p.Record, p.Commit = undone(e, o)
 		return p
 	})
@@ -113,16 +116,17 @@ func Undo(in Input, snapshot model.Snapshot, touched func(model.ObjectID) bool) 
 
 // GiveUp plans the undo of a release that is HalfMade.
 func GiveUp(in Input) *plan.Plan {
-	return command(in, "rollback", func(e env) *plan.Plan {
-		o, latest := goBack(e, recall(e), untouched), in.History.Latest()
+	return deploying(in, "rollback", func(e env) *plan.Plan {
+		past, latest := recall(e), in.History.Latest()
+		o := goBack(e, past, undo.Entries(past.snapshot), events{})
 		_, drop := undone(e, o)
-		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o), Close(latest, plan.ClosePending(latest)), drop)}
+		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o, events{}), Close(latest, plan.ClosePending(latest)), drop)}
 	})
 }
 
 // Uninstall plans a release's removal. Source supplies the hooks alone.
 func Uninstall(in Input) *plan.Plan {
-	return command(in, "uninstall", func(e env) *plan.Plan {
+	return deploying(in, "uninstall", func(e env) *plan.Plan {
 		past := recall(e)
 		events := deleteEvents(e, past)
 		var purge inventory
@@ -131,6 +135,10 @@ func Uninstall(in Input) *plan.Plan {
 		}
 		objs := append(giveBack(e, nil, past), runnable(e, hooksOf(e, events), events.post, purge.kinds(in.Purge))...)
 		leaving := ownLeaving(e, objs, past)
+		backup := purge.backup()
+		if !in.Purge {
+			backup, leaving = exposeToHooks(e, objs, leaving)
+		}
 		live := read(e, objs, leaving)
 		if in.Purge || !in.History.Uninstalling() { // else its manager has asked for this
 			checkGitOps(e, nil, leaving, live)
@@ -142,7 +150,7 @@ func Uninstall(in Input) *plan.Plan {
 		o.objects, o.pruning = tryWrites(e, checkServed(e, overlap(e, claim(e, see(e, objs, live))), in.Catalog), o.pruning, live)
 		o.objects = arrangeWorkloads(e, o, in.unfinished())
 		checkConversionsLeft(e, o.pruning)
-		return removalOf(e, o, events, purge, strayWebhooks(e, o))
+		return removalOf(e, o, events, purge, backup, strayWebhooks(e, o))
 	})
 }
 

@@ -13,48 +13,16 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// entry is one key of a Secret or ConfigMap, under data or binaryData.
-type entry struct{ field, key string }
-
-type contents map[entry]string
-
-func contentsOf(obj *unstructured.Unstructured) contents {
-	all := contents{}
-	if obj == nil {
-		return all
-	}
-	for _, field := range []string{"data", "binaryData"} {
-		table, _ := obj.Object[field].(map[string]any)
-		for key := range table {
-			if value := model.Text(table, key); value != "" {
-				all[entry{field, key}] = value
-			}
-		}
-	}
-	return all
-}
-
-// take removes some entries, and returns their keys.
-func (c contents) take(matches func(entry, string) bool) (keys []string) {
-	for at, value := range c {
-		if matches(at, value) {
-			keys = append(keys, at.key)
-			delete(c, at)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
 // carryContents returns the steps that give the new Secrets and ConfigMaps what controllers and people wrote into the old.
 func carryContents(e env, o outline, heirOf counterpart) (steps []plan.Step) {
 	for _, old := range leftByMove(e, o.pruning, model.Secret, model.ConfigMap) {
-		id, written := model.IDOf(old), writtenByOthers(e, old)
+		id, written := model.IDOf(old), e.known().Unrecorded(old)
 		if keys := servingCertificate(o.pruning, id, written); len(keys) > 0 {
 			e.Add(check.ContentsLost.Warn(id, fmt.Sprintf("It holds a certificate for a Service that goes, so these keys are not carried over: %s.", model.Few(keys)),
 				"if no controller makes that certificate, issue one for the new Service."))
@@ -75,43 +43,30 @@ func carryContents(e env, o outline, heirOf counterpart) (steps []plan.Step) {
 	return steps
 }
 
-// writtenByOthers returns the entries that no manifest of the old release accounts for.
-func writtenByOthers(e env, live *unstructured.Unstructured) contents {
-	id, written := model.IDOf(live), contentsOf(live)
-	for _, r := range e.From.Current {
-		if stored, found := r.Find(id); found {
-			body, _ := normalise(id, stored.Body)
-			rendered := contentsOf(body)
-			written.take(func(at entry, value string) bool { return rendered[at] == value })
-		}
-	}
-	return written
-}
-
 // cannotCarry takes from written what heir has already, and what it cannot be given. It returns the keys of the latter.
-func cannotCarry(e env, heir *object, from model.ObjectID, written contents) (keys []string, why string) {
-	all := func(entry, string) bool { return true }
+func cannotCarry(e env, heir *object, from model.ObjectID, written loss.Entries) (keys []string, why string) {
+	all := func(loss.Entry, string) bool { return true }
 	if heir == nil {
-		return written.take(all), "The source has no " + from.Kind + " that takes its place."
+		return written.Take(all), "The source has no " + from.Kind + " that takes its place."
 	}
-	rendered, live := contentsOf(heir.write.Object), contentsOf(heir.write.Live)
-	written.take(func(at entry, value string) bool {
+	rendered, live := loss.EntriesOf(heir.write.Object), loss.EntriesOf(heir.write.Live)
+	written.Take(func(at loss.Entry, value string) bool {
 		return rendered[at] == value || rendered[at] == "" && live[at] == value
 	})
 	if immutable, _, _ := unstructured.NestedBool(heir.write.Object.Object, "immutable"); immutable {
-		return written.take(all), heir.ID.String() + " is immutable."
+		return written.Take(all), heir.ID.String() + " is immutable."
 	}
 	if heir.write.Live != nil && release.Marked(heir.write.Live) == e.release { // both copies of the operator have run
-		if since := written.take(func(at entry, _ string) bool { return rendered[at] == "" && live[at] != "" }); len(since) > 0 {
+		if since := written.Take(func(at loss.Entry, _ string) bool { return rendered[at] == "" && live[at] != "" }); len(since) > 0 {
 			e.Add(check.ContentsLost.Warn(from, fmt.Sprintf("Since the move began, these keys have come to differ in %s, which keeps its own: %s.", heir.ID, model.Few(since)), ""))
 		}
 	}
-	return written.take(func(at entry, _ string) bool { return rendered[at] != "" || live[at] != "" }), heir.ID.String() + " has other values there."
+	return written.Take(func(at loss.Entry, _ string) bool { return rendered[at] != "" || live[at] != "" }), heir.ID.String() + " has other values there."
 }
 
 // servingCertificate takes the PEM entries from a Secret that has a certificate for a deleted
 // Service. Carried over, it would be served under a name for which it is not valid.
-func servingCertificate(pruning pruning, id model.ObjectID, written contents) (keys []string) {
+func servingCertificate(pruning pruning, id model.ObjectID, written loss.Entries) (keys []string) {
 	decode := func(value string) *pem.Block {
 		data, _ := base64.StdEncoding.DecodeString(value) // what does not decode holds no PEM either
 		block, _ := pem.Decode(data)
@@ -131,15 +86,13 @@ func servingCertificate(pruning pruning, id model.ObjectID, written contents) (k
 	if !model.Is(id, model.Secret) || !slices.ContainsFunc(slices.Collect(maps.Values(written)), isStale) {
 		return nil
 	}
-	return written.take(func(_ entry, value string) bool { return decode(value) != nil })
+	return written.Take(func(_ loss.Entry, value string) bool { return decode(value) != nil })
 }
 
-func carryStep(from, to model.ObjectID, written contents) plan.Step {
+func carryStep(from, to model.ObjectID, written loss.Entries) plan.Step {
 	patch := map[string]any{}
-	keys := written.take(func(at entry, value string) bool {
-		_ = unstructured.SetNestedField(patch, value, at.field, at.key) // it has only maps on the way
-		return true
-	})
+	written.AddTo(patch)
+	keys := written.Take(func(loss.Entry, string) bool { return true })
 	return plan.Patch{ID: to, Patch: patch, Manager: fields.Carrier, Action: plan.Updates, Detail: model.Few(keys) + " carried over from " + model.Path(from)}
 }
 

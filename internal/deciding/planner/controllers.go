@@ -7,15 +7,11 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
-
-var role = schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}
 
 // checkControllers looks for finalizers that nobody would finish. With no release
 // to go by, a kind's controller is a running workload that RBAC lets update it.
@@ -48,40 +44,18 @@ func checkControllers(e env, all inventory) {
 
 // updates passes over a rule for all groups, which deployment tools have too.
 func updates(rule rbacv1.PolicyRule, kind model.Kind) bool {
-	has := func(list []string, wanted ...string) bool {
-		return slices.ContainsFunc(list, func(item string) bool { return slices.Contains(wanted, item) })
-	}
 	return has(rule.APIGroups, kind.Group) && has(rule.Resources, kind.Resource, "*") && has(rule.Verbs, "update", "patch", "*")
 }
 
 // runningRules returns those of the ServiceAccounts of all workloads that have a Ready pod.
-func runningRules(e env) (rules []rbacv1.PolicyRule, err error) {
+func runningRules(e env) ([]rbacv1.PolicyRule, error) {
 	workloads, workloadsErr := e.Ask.List(model.Deployment, model.StatefulSet, model.DaemonSet)
-	accounts := map[string]bool{}
+	rbac, rbacErr := e.Ask.List(rbacKinds...)
+	var accounts []model.ObjectID
 	for _, workload := range workloads {
 		if ready.Running(workload) {
-			accounts[workload.GetNamespace()+"/"+cmp.Or(model.Text(model.PodSpec(workload), "serviceAccountName"), "default")] = true
+			accounts = append(accounts, accountOf(workload))
 		}
 	}
-	bindings, bindingsErr := e.Ask.List(model.ClusterRoleBinding, model.RoleBinding)
-	bound := map[model.ObjectID]bool{}
-	for _, binding := range bindings {
-		if slices.ContainsFunc(model.Maps(binding.Object, "subjects"), func(subject map[string]any) bool {
-			return subject["kind"] == rbacv1.ServiceAccountKind && accounts[cmp.Or(model.Text(subject, "namespace"), binding.GetNamespace())+"/"+model.Text(subject, "name")]
-		}) {
-			id := model.NewID(model.ClusterRole, "", model.Text(binding.Object, "roleRef", "name"))
-			if model.Text(binding.Object, "roleRef", "kind") == role.Kind {
-				id = model.NewID(role, binding.GetNamespace(), id.Name)
-			}
-			bound[id] = true
-		}
-	}
-	roles, rolesErr := e.Ask.List(model.ClusterRole, role)
-	for _, obj := range roles {
-		var typed rbacv1.Role // a ClusterRole has its rules in the same place
-		if bound[model.IDOf(obj)] && runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &typed) == nil {
-			rules = append(rules, typed.Rules...)
-		}
-	}
-	return rules, cmp.Or(workloadsErr, bindingsErr, rolesErr)
+	return rulesOf(rbac, accounts...), cmp.Or(workloadsErr, rbacErr)
 }

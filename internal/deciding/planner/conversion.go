@@ -24,6 +24,11 @@ func conversionService(definition *unstructured.Unstructured) model.ObjectID {
 	return cmp.Or(model.WebhookServices(cmp.Or(definition, &unstructured.Unstructured{}))...)
 }
 
+func conversionOf(definition *unstructured.Unstructured) map[string]any {
+	conversion, _, _ := unstructured.NestedMap(definition.Object, "spec", "conversion")
+	return conversion
+}
+
 // repointOwn keeps the source's conversion webhooks pointed at a Service that
 // exists, when a release moves and afterwards. Files in crds/ cannot follow the
 // release's namespace, since they are not templates.

@@ -104,7 +104,7 @@ func compareCRD(e env, o *object) {
 	c := &o.change
 	live, err := crd.Parse(o.write.Live)
 	next := c.next
-	if err == nil && conversionService(o.write.Object) != conversionService(o.Body) {
+	if err == nil && !reflect.DeepEqual(conversionOf(o.write.Object), conversionOf(o.Body)) {
 		next, err = crd.Parse(o.write.Object)
 	}
 	if err != nil {

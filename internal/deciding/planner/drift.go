@@ -15,7 +15,7 @@ import (
 
 // compareStored finds the objects of a revision that are missing, or that applying it again would change.
 func compareStored(e env, revision *model.Record) objects {
-	quiet := env{e.Input, &review.Report{}, e.release} // what is odd about the source was said when it was applied
+	quiet := env{e.Input, &review.Report{}, e.release, e.known} // what is odd about the source was said when it was applied
 	objs := fitCRDs(quiet, manifestOf(e))
 	objs = repointOwn(quiet, see(quiet, objs, read(e, objs, nil))).each(func(o *object) {
 		o.write.Object = release.Mark(o.write.Object, e.release)

@@ -153,6 +153,9 @@ func readResult(e env, o *object) {
 		return
 	}
 	for _, clash := range fields.Clashes(o.first(), result) {
+		if model.Is(o.ID, model.Secret) && strings.HasPrefix(clash.Path, "data.") && conflictOf(e, *o) != nil {
+			continue // that blocks
+		}
 		e.Add(check.FieldConflict.At(clash.Path).Warn(o.ID, fmt.Sprintf("%s was set by the field manager %s, and the source's value replaces it.", clash.Path, clash.Manager),
 			"to leave the field to "+clash.Manager+", remove it from the source."))
 	}

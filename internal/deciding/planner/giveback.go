@@ -11,23 +11,25 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
-// putBack returns the objects of a snapshot that a run wrote, to be written as
-// they were. It also names those that have changed otherwise.
-func putBack(e env, s model.Snapshot, touched func(model.ObjectID) bool) (objs objects, changed []model.ObjectID) {
-	s = slices.DeleteFunc(slices.Clone(s), func(b model.Before) bool { return b.Object == nil })
+// putBack returns the objects that a run has changed or deleted, to be written as
+// they would be without it. It also names those that have changed otherwise.
+func putBack(e env, writes []undo.Entry) (objs objects, changed []model.ObjectID) {
+	writes = slices.DeleteFunc(slices.Clone(writes), func(w undo.Entry) bool { return w.Before == nil })
 	versions := map[model.ObjectID]string{}
-	for _, b := range s {
-		versions[b.ID] = readableVersion(e, b.Object)
+	for _, w := range writes {
+		versions[w.ID] = readableVersion(e, w.Before)
 	}
 	live := e.Ask.Read(versions)
-	for _, b := range s {
-		switch now := live[b.ID]; {
-		case touched(b.ID) || b.Inherited && (now.Err() != nil || seemsWritten(e, b, now.Value)):
-			objs = append(objs, object{Object: model.Object{ID: b.ID, Body: fields.Restoring(b.Object, now.Value)}, restores: b.Object})
-		case now.Err() == nil && b.Object.GetUID() != "" && (now.Value == nil || !fields.Same(b.Object, now.Value)):
-			changed = append(changed, b.ID)
+	for _, w := range writes {
+		switch now := live[w.ID]; {
+		case now.Err() != nil && w.Status != undo.Unsent || landed(e, w, now.Value):
+			target := w.Target(now.Value)
+			objs = append(objs, object{Object: model.Object{ID: w.ID, Body: fields.Restoring(target, now.Value)}, restores: target})
+		case now.Err() == nil && w.Before.GetUID() != "" && (now.Value == nil || !fields.Same(w.Before, now.Value)):
+			changed = append(changed, w.ID)
 		}
 	}
 	return inOrder(objs), changed
@@ -38,8 +40,6 @@ func inOrder(objs objects) objects {
 		return manifest.CompareKinds(releaseutil.InstallOrder, a.ID.Kind, b.ID.Kind)
 	})
 }
-
-func untouched(model.ObjectID) bool { return false }
 
 // giveBack adds to the objects that a command wants those that an unfinished
 // revision took from others, unless it wants them too or goes on with their move.
@@ -53,7 +53,7 @@ func giveBack(e env, objs objects, past past) objects {
 	maps.DeleteFunc(borrowed, func(id model.ObjectID, _ model.Before) bool {
 		return objs.find(id) != nil || e.From.Lists(id) || e.outOfScope(model.Object{ID: id})
 	})
-	back, _ := putBack(e, slices.SortedFunc(maps.Values(borrowed), func(a, b model.Before) int { return model.CompareIDs(a.ID, b.ID) }), untouched)
+	back, _ := putBack(e, undo.Entries(slices.SortedFunc(maps.Values(borrowed), func(a, b model.Before) int { return model.CompareIDs(a.ID, b.ID) })))
 	if len(back) == 0 {
 		return objs
 	}

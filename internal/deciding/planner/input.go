@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/review"
@@ -33,7 +35,8 @@ type Options struct {
 	WaitForJobs     bool
 	CreateNamespace bool
 	NoBackup        bool
-	HistoryMax      int // 0 keeps all
+	BackupToFile    bool // also in a command that would keep it in the cluster
+	HistoryMax      int  // 0 keeps all
 	Allow           check.Allowances
 	Labels          map[string]string          // added to the record's; "null" removes one
 	Description     string                     // of the revision, once it is deployed or uninstalled
@@ -94,10 +97,11 @@ type env struct {
 	*Input
 	*review.Report
 	release model.ReleaseID
+	known   func() loss.Known
 }
 
 func begin(in Input) env {
-	e := env{&in, &review.Report{Allow: in.Allow}, in.History.Release}
+	e := env{&in, &review.Report{Allow: in.Allow}, in.History.Release, sync.OnceValue(func() loss.Known { return knownCopies(in) })}
 	e.Add(in.Source.Findings...)
 	return e
 }
@@ -107,6 +111,7 @@ func command(in Input, action string, passes func(env) *plan.Plan) *plan.Plan {
 	e, p := begin(in), &plan.Plan{}
 	if !tooOld(e) {
 		p = passes(e)
+		p.Known = e.known()
 	}
 	return e.Conclude(describe(e, action, p), in.Cluster)
 }

@@ -19,7 +19,7 @@ func checkLeft(e env, o outline, needed []model.ObjectID) {
 		return
 	}
 	namespace := e.From.Release.Namespace
-	secrets := staying(e, o, facts.Query{Kind: model.Secret, Namespace: namespace, Fields: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token,type!=" + release.SnapshotType})
+	secrets := staying(e, o, facts.Query{Kind: model.Secret, Namespace: namespace, Fields: fmt.Sprintf("type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token,type!=%s,type!=%s", release.Undo.Type(), release.Backup.Type())})
 	if secrets = slices.DeleteFunc(secrets, func(id model.ObjectID) bool { return slices.Contains(needed, id) }); len(secrets) > 0 {
 		e.Add(check.SecretsLeft.Of(secrets).Warn(whole, fmt.Sprintf("Secrets that stay behind in namespace %s: %s.", namespace, model.FewPaths(secrets)),
 			"copy any that the operator reads from its own namespace."))

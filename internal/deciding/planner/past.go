@@ -13,9 +13,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
-	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // past is what a release's unfinished revisions have found and taken.
@@ -129,15 +129,10 @@ func fromRecords(e env, lenders []*model.Record) model.Snapshot {
 	return s
 }
 
-// seemsWritten tells from an object's present state whether a run that was killed wrote it.
-func seemsWritten(e env, b model.Before, live *unstructured.Unstructured) bool {
-	switch {
-	case b.Object == nil:
-		return live != nil
-	case live == nil:
-		return !model.Is(b.ID, model.Job, model.Pod) // these go by themselves
-	case b.Object.GetUID() == "": // it comes from a record
-		return e.History.Latest().Lists(b.ID)
+// landed is Entry.Landed, also for an earlier state that comes from a record, and so has nothing to compare.
+func landed(e env, w undo.Entry, live *unstructured.Unstructured) bool {
+	if w.Status == undo.Sent && w.Before != nil && w.Before.GetUID() == "" && live != nil {
+		return e.History.Latest().Lists(w.ID)
 	}
-	return b.Object.GetUID() != live.GetUID() || fields.Rewritten(b.Object, live)
+	return w.Landed(live)
 }

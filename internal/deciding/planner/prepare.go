@@ -22,7 +22,11 @@ import (
 func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bool) *plan.Plan {
 	var marks, managers []plan.Step
 	var jobs []plan.Deletion
+	var overwritten plan.Backup // by Helm, where the user has allowed that
 	all := o.objects.manifest()
+	for _, secret := range all.where(func(o object) bool { return conflictOf(e, o) != nil }) {
+		overwritten.Objects = append(overwritten.Objects, secret.ID)
+	}
 	o.objects = all.each(func(o *object) {
 		switch {
 		case o.leftAlone(), o.isCRD(), o.restores != nil:
@@ -42,7 +46,7 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	p := planOf(e, o)
 	// Helm prunes only after it has written the rest, which is soon enough for pods.
 	_, inTheWay := split(append(o.pruning.at(beforeHooks), o.pruning.at(beforeObjects)...), ready.Workload)
-	p.Commit = backupStage(e, plan.Backup{}, o.objects, inTheWay)
+	p.Commit = backupStage(e, overwritten, o.objects, append(inTheWay, jobs...))
 	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
 		p.Commit = append(p.Commit, Close(latest, plan.ClosePending(latest))...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -27,6 +28,8 @@ type removal struct {
 	lasting bool
 	// kept says that the stored manifest asks to keep it.
 	kept bool
+	// exposed says that a hook may delete it or, for a CRD, its objects.
+	exposed bool
 }
 
 func removalFrom(r *model.Record, o model.Object) removal {
@@ -108,12 +111,14 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 	p := pruning{removals: slices.DeleteFunc(slices.Clone(removals), func(r removal) bool { return model.Is(r.id, purged...) })}
 	for _, r := range p.removals {
 		switch obj := live[r.id].Value; {
+		case r.exposed:
 		case r.lasting && model.Is(r.id, model.CRD):
 			e.Add(check.Kept.Because("They leave the release and stay, with all their objects.").Note(r.id, "It leaves the release and stays, with all its objects."))
 		case r.lasting:
 			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, with all that it holds."))
 		case obj == nil:
 			e.Unreadable(r.id, live[r.id].Err())
+		case r.owner.Name == "" && !fields.WrittenByRelease(obj): // somebody has made it where a move meant to put a copy
 		case !release.Holds(r.owner, obj):
 			e.Add(check.Kept.Note(r.id, "It stays, since it no longer belongs to release "+r.owner.String()+"."))
 		case r.kept || manifest.Keeps(obj):
@@ -136,7 +141,7 @@ func tryDeletions(e env, deletions []plan.Deletion, purged []schema.GroupKind) (
 	for _, d := range deletions {
 		roots[d.Live.GetUID()], tries = model.IDOf(d.Live), append(tries, &facts.DryDelete{ID: model.IDOf(d.Live)})
 	}
-	data, saved := &facts.Dependents{Roots: roots, Of: facts.HoldData}, &facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: e.groups()}
+	data, saved := &facts.Dependents{Roots: roots, Of: facts.HoldData}, &facts.Dependents{Roots: roots, Of: facts.NeedBackup}
 	questions := facts.Many(tries)
 	orphans := e.Cascade == metav1.DeletePropagationOrphan // then nothing goes with them
 	if !orphans {
@@ -175,10 +180,10 @@ func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
 		e.Skip("You may not list PVCs, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
 	}
 	if err := apierr.Unless(saved.Err(), apierr.Denied, apierr.Unlistable); err != nil && !e.NoBackup {
-		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a Secret or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
+		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a Secret, ConfigMap or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
 			"run this again once the API answers, or {option}.", check.Unreadable.Allow()))
 	} else if saved.Err() != nil {
-		e.Skip("Not all Secrets and custom resources could be listed, so one that a deleted object owns may go without a backup")
+		e.Skip("Not all Secrets, ConfigMaps and custom resources could be listed, so one that a deleted object owns may go without a backup")
 	}
 }
 

@@ -126,7 +126,9 @@ func archiving(e env, all inventory) *plan.Plan {
 	for _, api := range unavailableAPIs(e, all) {
 		e.Add(check.Unchecked.Warn(api.Object, api.Message, ""))
 	}
-	return &plan.Plan{Result: model.Result{Status: model.Planned}, Stages: plan.Do("Backing up", all.backup())}
+	step := all.backup()
+	step.Always = true
+	return &plan.Plan{Result: model.Result{Status: model.Planned}, Stages: plan.Do("Backing up", step)}
 }
 
 // checkPurge looks for others who have the release's CRDs, and for finalizers that nobody would finish.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // takeSnapshot notes all that a run may write, as it is before the run or, if
@@ -33,7 +34,7 @@ func takeSnapshot(e env, o outline) (s model.Snapshot) {
 	return inherit(e, s, o)
 }
 
-// inherit keeps the killed run's view of what it, or a hook of it, may have changed.
+// inherit keeps the killed run's view of what it, or a hook of it, may have changed, but for what others have changed since.
 func inherit(e env, s model.Snapshot, o outline) model.Snapshot {
 	killed := e.History.Interrupted()
 	if killed == nil {
@@ -42,7 +43,10 @@ func inherit(e env, s model.Snapshot, o outline) model.Snapshot {
 	all := s.ByID()
 	for _, b := range o.past.snapshot {
 		_, seen := all[b.ID]
-		if !seen || len(killed.Hooks) > 0 && b.Object != nil && b.Object.GetUID() != "" || seemsWritten(e, b, o.live[b.ID].Value) {
+		w, live := undo.EntryOf(b), o.live[b.ID].Value
+		hooked := len(killed.Hooks) > 0 && b.Object != nil && b.Object.GetUID() != ""
+		if !seen || hooked || landed(e, w, live) {
+			b.Object = w.Following(live, hooked).Before
 			all[b.ID] = b
 		}
 	}

@@ -75,7 +75,7 @@ func see(e env, objs objects, live facts.Objects) objects {
 			o.write.Live, o.unread = live[o.ID].Value, live[o.ID].Err()
 		}
 		if o.write.Live != nil && o.hook == nil {
-			o.write.Object = fields.YieldPlaceholders(obj, o.write.Live)
+			o.write.Object = fields.Yield(obj, o.write.Live)
 		}
 		if previous, found := e.base().Find(o.ID); found {
 			o.write.Previous, _ = normalise(o.ID, previous.Body)

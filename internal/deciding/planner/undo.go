@@ -6,44 +6,52 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
-// goBack outlines the way from the newest revision to a snapshot.
-func goBack(e env, past past, touched func(model.ObjectID) bool) outline {
-	objs, changed := putBack(e, past.snapshot, touched)
+// goBack outlines the reversal of the newest revision's writes.
+func goBack(e env, past past, writes []undo.Entry, events events) outline {
+	objs, changed := putBack(e, writes)
 	if len(changed) > 0 {
 		e.Add(check.NotUndone.Of(changed).Warn(whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
 			"apply the previous source to bring those back to it."))
 	}
-	leaving := created(e, past.snapshot, touched)
+	objs = append(objs, hooksOf(e, events)...)
+	leaving, entries := absentBefore(e, writes)
 	live := read(e, objs, leaving)
+	leaving = slices.DeleteFunc(leaving, func(r removal) bool { return live[r.id].Value != nil && !entries[r.id].Landed(live[r.id].Value) })
 	o := foresee(e, claim(e, see(e, objs, live)), prune(e, leaving, live, nil), live)
 	o.objects, o.handBack = arrangeWorkloads(e, o, true), handBackCRDs(e, past, nil)
 	return o
 }
 
-// created lists what the failed run, or one that it resumed, created.
-func created(e env, s model.Snapshot, touched func(model.ObjectID) bool) (all []removal) {
+// absentBefore lists what the failed run, or one that it resumed, may have created.
+func absentBefore(e env, writes []undo.Entry) (all []removal, entries map[model.ObjectID]undo.Entry) {
 	failed := e.History.Latest()
-	for _, b := range s {
-		id := e.Catalog.Place(b.ID, b.ID.Namespace) // its kind may not have been known
+	entries = map[model.ObjectID]undo.Entry{}
+	for _, w := range writes {
+		if w.Before != nil {
+			continue
+		}
+		id := e.Catalog.Place(w.ID, w.ID.Namespace) // its kind may not have been known
+		entries[id] = w
 		o, _ := failed.Find(id)
-		switch o.ID = id; {
-		case b.Object != nil:
-		case !slices.Contains(failed.Extra.Copied, id):
-			all = append(all, removalFrom(failed, o))
-		case touched(id) || b.Inherited:
+		o.ID = id
+		if slices.Contains(failed.Extra.Copied, id) {
 			all = append(all, removal{id: id}) // a copy is marked for no release
+		} else {
+			all = append(all, removalFrom(failed, o))
 		}
 	}
-	return all
+	return all, entries
 }
 
 // reversal lays out an undo. The failed run's own webhooks go first: with their
 // Service not ready, they could refuse everything else.
-func reversal(e env, o outline) plan.Stages {
+func reversal(e env, o outline, events events) plan.Stages {
+	o.objects = followHooks(e, o.objects, events.pre)
 	var restored []plan.Step
-	for _, obj := range o.objects {
+	for _, obj := range o.objects.manifest() {
 		if model.Intercepts(obj.ID) && obj.writes() && obj.write.Live != nil {
 			restored = append(restored, plan.Apply{Write: obj.write})
 		}
@@ -53,13 +61,19 @@ func reversal(e env, o outline) plan.Stages {
 			o.pruning = o.pruning.taking(id, beforeHooks)
 		}
 	}
+	before := hookStage(o.objects, events.pre)
+	for i := range before {
+		before[i].Barrier = true // as under Helm: the old workloads may need what these do
+	}
 	return slices.Concat(
 		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
 		clearStages(e, o.pruning, beforeHooks),
 		plan.Do("Restoring webhooks", restored...),
 		plan.Do("Handing CRDs back", o.handBack...),
+		before,
 		writeStages(e, o, awaitRestored(e, o.objects)),
 		pruneStages(e, o.pruning.at(atTheEnd), false),
+		hookStage(o.objects, events.post),
 	)
 }
 
@@ -79,7 +93,7 @@ func undone(e env, o outline) (*model.Record, plan.Stages) {
 	saved := map[model.ObjectID]bool{}
 	for _, d := range o.pruning.deletions {
 		id := model.IDOf(d.Live)
-		saved[id] = !e.NoBackup && (model.NeedsBackup(id) || len(d.Dependents) > 0)
+		saved[id] = !e.NoBackup && (e.known().Deleting(d.Live) || len(d.Dependents) > 0)
 	}
 	o.pruning.removals = slices.DeleteFunc(slices.Clone(o.pruning.removals), func(gone removal) bool { return saved[gone.id] })
 	r = fitRecord(e, r)

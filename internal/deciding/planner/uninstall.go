@@ -43,11 +43,11 @@ func ownLeaving(e env, objs objects, past past) []removal {
 }
 
 // removalOf lays out an uninstall. Nothing of it is undone.
-func removalOf(e env, o outline, events events, purge inventory, strays []plan.Deletion) *plan.Plan {
+func removalOf(e env, o outline, events events, purge inventory, backup plan.Backup, strays []plan.Deletion) *plan.Plan {
 	latest := e.History.Latest()
 	objects, crds := purgeStages(e, purge)
 	s := slices.Concat(
-		backupStage(e, purge.backup(), o.objects, o.pruning.deletions),
+		backupStage(e, backup, o.objects, o.pruning.deletions),
 		clearStages(e, o.pruning, beforeHooks),
 		plan.Do("Handing CRDs back", o.handBack...),
 		writeStages(e, o, awaitRestored(e, o.objects)),

@@ -14,7 +14,7 @@ var (
 	serviceAccount = schema.GroupKind{Kind: "ServiceAccount"}
 
 	// admitting kinds decide what a namespace takes.
-	admitting = []schema.GroupKind{model.Namespace, {Kind: "ResourceQuota"}, {Kind: "LimitRange"}}
+	admitting = []schema.GroupKind{model.Namespace, resourceQuota, {Kind: "LimitRange"}}
 	// passive kinds set nothing going, and may name objects that do not exist yet.
 	passive = []schema.GroupKind{
 		model.Namespace, serviceAccount, model.Secret, model.ConfigMap, model.Service, model.Role, model.ClusterRole, storageClass,

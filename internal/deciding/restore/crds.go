@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
@@ -122,9 +124,20 @@ func (def *definition) report(report *review.Report, archive Archive) {
 
 // printing returns the command that prints a saved object.
 func (a Archive) printing(id model.ObjectID) string {
-	file := a.Files[len(a.Files)-1]
-	if a.Encrypted {
-		return "age -d -i KEY " + file + " | tar -xOzf - " + a.Entry(id)
+	oldest := a.Origins[len(a.Origins)-1]
+	commands := []string{"cat " + oldest.Path}
+	if oldest.Path == "" {
+		commands[0] = "{"
+		for i := range release.Parts(oldest.Size) {
+			commands[0] += fmt.Sprintf(" kubectl get secret %s -n %s -o jsonpath={.data.part} | base64 -d;", release.BackupOf(oldest.Archive).Part(i).Name, oldest.Namespace)
+		}
+		commands[0] += " }"
 	}
-	return "tar -xOzf " + file + " " + a.Entry(id)
+	switch {
+	case a.Encrypted:
+		commands = append(commands, "age -d -i KEY")
+	case oldest.Path != "":
+		return "tar -xOzf " + oldest.Path + " " + a.Entry(id)
+	}
+	return strings.Join(append(commands, "tar -xOzf - "+a.Entry(id)), " | ")
 }

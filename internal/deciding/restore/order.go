@@ -103,7 +103,7 @@ func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err 
 
 // objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
-func objectStages(files []string, entries sortedEntries, outside facts.Objects) (stages plan.Stages, unchanged int) {
+func objectStages(entries sortedEntries, outside facts.Objects) (stages plan.Stages, unchanged int) {
 	waves, sizes := map[int][]plan.Restored{}, map[int]int{}
 	for _, e := range entries {
 		sizes[wave(e, entries, 0)]++
@@ -132,10 +132,10 @@ func objectStages(files []string, entries sortedEntries, outside facts.Objects) 
 		}
 	}
 	for _, n := range slices.Sorted(maps.Keys(waves)) {
-		stages = append(stages, plan.Do("Restoring "+model.Count(len(waves[n]), "object"), plan.Restore{Files: files, Objects: waves[n]})...)
+		stages = append(stages, plan.Do("Restoring "+model.Count(len(waves[n]), "object"), plan.Restore{Objects: waves[n]})...)
 	}
 	if len(relinks) > 0 {
-		stages = append(stages, plan.Do("Mending owner references", plan.Restore{Files: files, Objects: relinks})...)
+		stages = append(stages, plan.Do("Mending owner references", plan.Restore{Objects: relinks})...)
 	}
 	return stages, unchanged
 }

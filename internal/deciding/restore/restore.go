@@ -21,12 +21,16 @@ import (
 
 // Archive is some backups, read as one.
 type Archive struct {
-	Files []string // the newest first
-	Each  func(visit func(*unstructured.Unstructured) error) error
+	// Origins has one for each, the newest first.
+	Origins []Origin
+	Each    func(visit func(*unstructured.Unstructured) error) error
 	// Entry is an object's path in a file.
 	Entry func(model.ObjectID) string
-	// Encrypted says that the files may be.
+	// Encrypted says that the backups may be.
 	Encrypted bool
+
+	// NoBackup says that what is overwritten is not saved first.
+	NoBackup bool
 
 	crds map[schema.GroupKind]*unstructured.Unstructured // nil for a custom kind whose CRD was not saved
 }
@@ -47,6 +51,7 @@ func Index(a Archive) (Archive, error) {
 // Plan plans the restoring of an indexed archive. seen is shown its objects.
 func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen func(...*unstructured.Unstructured)) (*plan.Plan, error) {
 	report := &review.Report{Allow: allow}
+	checkOrigins(report, archive.Origins)
 	crds, err := compareCRDs(cluster, report, archive)
 	if err != nil {
 		return nil, err
@@ -74,9 +79,10 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 		first, served = append(first, plan.Create(o.Body, "")), append(served, plan.AwaitServed{CRD: o.Body})
 	}
 	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.ID, b.ID) })
-	objects, unchanged := objectStages(archive.Files, entries, outsideOwners(cluster.Ask, entries))
+	objects, unchanged := objectStages(entries, outsideOwners(cluster.Ask, entries))
 	p.Unchanged = unchanged
 	p.Commit = slices.Concat(
+		backupStage(entries, archive.NoBackup),
 		plan.Do("Creating namespaces and CRDs", first...),
 		plan.Do("Waiting for CRDs to be served", served...),
 		objects,
@@ -86,6 +92,20 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 		report.Skip("Admission rules and quotas were not tried beforehand")
 	}
 	return report.Conclude(p, cluster), nil
+}
+
+// backupStage saves the objects that are overwritten.
+func backupStage(entries []*entry, off bool) plan.Stages {
+	var step plan.Backup
+	for _, e := range entries {
+		if e.Way == plan.Overwritten {
+			step.Objects = append(step.Objects, e.ID)
+		}
+	}
+	if off || len(step.Objects) == 0 {
+		return nil
+	}
+	return plan.Do("Backing up", step)
 }
 
 // pairUp visits each saved object but the CRDs with its live counterpart, or nil.

@@ -17,11 +17,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Recipient is a public key that archives are encrypted to, and Identity a private key that opens them.
-type (
-	Recipient = age.Recipient
-	Identity  = age.Identity
-)
+// Recipient is a public key that archives are encrypted to.
+type Recipient struct {
+	key  age.Recipient
+	text string
+}
+
+// Identity is a private key that opens archives.
+type Identity = age.Identity
 
 const ageIntro, ageEnding = "age-encryption.org/", ".age"
 
@@ -38,17 +41,17 @@ func Recipients(texts ...string) (all []Recipient, err error) {
 			if err != nil {
 				return nil, fmt.Errorf("recipient %d %w", len(all)+1, err)
 			}
-			all = append(all, recipient)
+			all = append(all, Recipient{recipient, key})
 		}
 	}
 	if len(all) == 0 {
 		return nil, errors.New("it names no recipient")
 	}
-	_, err = age.Encrypt(io.Discard, all...) // post-quantum keys go with no others
+	_, err = encrypting(io.Discard, all) // post-quantum keys go with no others
 	return all, err
 }
 
-func parseRecipient(key string) (Recipient, error) {
+func parseRecipient(key string) (age.Recipient, error) {
 	if strings.HasPrefix(key, "AGE-SECRET-KEY-") || strings.HasPrefix(key, "-----BEGIN") {
 		return nil, errors.New("is a private key; give its public key, which `age-keygen -y` prints")
 	}
@@ -154,7 +157,11 @@ func encrypting(w io.Writer, recipients []Recipient) (io.WriteCloser, error) {
 	if len(recipients) == 0 {
 		return unclosed{w}, nil
 	}
-	return age.Encrypt(w, recipients...)
+	var keys []age.Recipient
+	for _, recipient := range recipients {
+		keys = append(keys, recipient.key)
+	}
+	return age.Encrypt(w, keys...)
 }
 
 type unclosed struct{ io.Writer }

@@ -12,7 +12,6 @@ import (
 	"filippo.io/age"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func sure[T any](value T, err error) T {
@@ -33,15 +32,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 	sshPublic := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(sure(ssh.NewPublicKey(sshKey.Public())))))
 	recipients := sure(Recipients("\uFEFF# ours\r\n "+key.Recipient().String()+",\r\n", sshPublic+" laptop, the old one"))
 
-	dir := t.TempDir()
-	w := sure(Create(filepath.Join(dir, "a.tar.gz.age"), Header{}, recipients...))
-	for _, obj := range objects {
-		sure(0, w.Add(obj))
-	}
-	if unfinished := sure(os.ReadFile(w.file.Name())); !strings.HasPrefix(string(unfinished), ageIntro) {
-		t.Errorf("the file starts with %.30q", unfinished)
-	}
-	file := sure(w.Commit())
+	file := write(t, filepath.Join(t.TempDir(), "a.tar.gz.age"), recipients...)
 
 	clean := "# created: today\n" + key.String() + "\n"
 	for name, text := range map[string]string{
@@ -50,11 +41,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":  sure(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"SSH":     strings.ReplaceAll(string(pem.EncodeToMemory(sure(ssh.MarshalPrivateKey(sshKey, "")))), "\n", "\r\n"),
 	} {
-		var got []*unstructured.Unstructured
-		err := Read(file, func(obj *unstructured.Unstructured) error {
-			got = append(got, obj)
-			return nil
-		}, sure(Identities([]string{saved(t, text)}))...)
+		got, err := readAll(file, sure(Identities([]string{saved(t, text)}))...)
 		if err != nil || !reflect.DeepEqual(got, objects) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
@@ -62,7 +49,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 
 	whole := string(sure(os.ReadFile(file)))
 	for name, damaged := range map[string]string{"cut": whole[:len(whole)-1], "header alone": whole[:60], "longer": whole + "x"} {
-		if err := Read(saved(t, damaged), func(*unstructured.Unstructured) error { return nil }, key); err == nil || !strings.Contains(err.Error(), "not a whole") {
+		if _, err := readAll(saved(t, damaged), key); err == nil || !strings.Contains(err.Error(), "not a whole") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -7,14 +7,10 @@ import (
 	"cmp"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -32,12 +28,13 @@ const headerName, footerName = "backup.yaml", "end.yaml"
 
 // Header is an archive's first entry.
 type Header struct {
-	Format    int       `json:"format"`
-	Created   time.Time `json:"created"`
-	Action    string    `json:"action"`
-	Release   string    `json:"release,omitempty"`
-	Namespace string    `json:"namespace,omitempty"`
-	Groups    []string  `json:"groups,omitempty"`
+	Format    int             `json:"format"`
+	Created   time.Time       `json:"created"`
+	Action    string          `json:"action"`
+	Release   string          `json:"release,omitempty"`
+	Namespace string          `json:"namespace,omitempty"`
+	Groups    []string        `json:"groups,omitempty"`
+	Cluster   model.ClusterID `json:"cluster,omitzero"`
 	// Round orders the archives of one command, which share the rest of their header.
 	Round int `json:"round,omitempty"`
 }
@@ -47,11 +44,9 @@ type footer struct {
 	Objects int `json:"objects"`
 }
 
-// Writer streams objects into an archive that appears, whole, on Commit.
+// Writer streams objects into an archive.
 type Writer struct {
-	path    string
 	created time.Time
-	file    *os.File
 
 	mu      sync.Mutex
 	cipher  io.WriteCloser
@@ -60,28 +55,16 @@ type Writer struct {
 	objects int
 }
 
-// Create starts an archive that only its owner can read. With recipients, it is encrypted on its way to the disk.
-func Create(file string, header Header, recipients ...Recipient) (*Writer, error) {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return nil, err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".refit-backup-*") // mode 0600
+// newWriter starts an archive. With recipients, no plain text reaches to.
+func newWriter(to io.Writer, header Header, recipients []Recipient) (*Writer, error) {
+	cipher, err := encrypting(to, recipients)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{path: file, created: header.Created, file: temp}
-	if w.cipher, err = encrypting(temp, recipients); err != nil {
-		w.Discard()
-		return nil, err
-	}
-	w.zip = gzip.NewWriter(w.cipher)
+	w := &Writer{created: header.Created, cipher: cipher, zip: gzip.NewWriter(cipher)}
 	w.tar = tar.NewWriter(w.zip)
 	header.Format = Format
-	if err := w.entry(headerName, manifest.Marshal(header)); err != nil {
-		w.Discard()
-		return nil, err
-	}
-	return w, nil
+	return w, w.entry(headerName, manifest.Marshal(header))
 }
 
 // Add writes one object as the server gave it, less its managedFields. It is
@@ -121,55 +104,6 @@ func (w *Writer) entry(name, text string) error {
 	return err
 }
 
-// Commit puts the archive in place and returns its path. An earlier backup may
-// hold the only copy of something, so a name that is taken gets a number.
-func (w *Writer) Commit() (string, error) {
-	if err := errors.Join(w.entry(footerName, manifest.Marshal(footer{w.objects})), w.tar.Close(), w.zip.Close(), w.cipher.Close(), w.file.Sync(), w.file.Close()); err != nil {
-		return "", err
-	}
-	for n := 1; ; n++ {
-		name := numbered(w.path, n)
-		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			return name, os.Rename(w.file.Name(), name)
-		} else if err != nil {
-			return "", err
-		}
-	}
-}
-
-func numbered(file string, n int) string {
-	if n == 1 {
-		return file
-	}
-	if plain, encrypted := strings.CutSuffix(file, ageEnding); encrypted {
-		return numbered(plain, n) + ageEnding
-	}
-	ext := filepath.Ext(file)
-	if stem := file[:len(file)-len(ext)]; filepath.Ext(stem) == ".tar" {
-		ext = ".tar" + ext
-	}
-	return fmt.Sprintf("%s-%d%s", file[:len(file)-len(ext)], n, ext)
-}
-
-// Discard removes an archive that was not committed. After Commit it does nothing.
-func (w *Writer) Discard() {
-	_ = w.file.Close()
-	_ = os.Remove(w.file.Name())
-}
-
-// DefaultPath returns a place under the user's state folder.
-func DefaultPath(header Header) (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	name := header.Action + "-" + header.Created.UTC().Format("20060102T150405Z") + ".tar.gz"
-	if header.Release != "" {
-		name = header.Namespace + "_" + header.Release + "_" + name
-	}
-	return filepath.Join(state, "refit", name), nil
+func (w *Writer) close() error {
+	return errors.Join(w.entry(footerName, manifest.Marshal(footer{w.objects})), w.tar.Close(), w.zip.Close(), w.cipher.Close())
 }

@@ -6,8 +6,11 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 var objects = []*unstructured.Unstructured{
@@ -22,26 +25,25 @@ var objects = []*unstructured.Unstructured{
 	}},
 }
 
-func write(t *testing.T, file string) string {
+func write(t *testing.T, file string, recipients ...Recipient) string {
 	t.Helper()
-	w, err := Create(file, Header{Action: "backup"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer w.Discard()
+	d := sure(File(file).start("", Header{Action: "backup"}, recipients))
+	defer d.discard()
 	for _, obj := range objects {
-		if err := w.Add(obj); err != nil {
-			t.Fatal(err)
-		}
+		sure(0, d.Add(obj))
 	}
-	if file, err = w.Commit(); err != nil {
-		t.Fatal(err)
+	if unfinished := sure(os.ReadFile(d.(*fileDraft).file.Name())); len(recipients) > 0 && !strings.HasPrefix(string(unfinished), ageIntro) {
+		t.Errorf("the file starts with %.30q", unfinished)
 	}
-	return file
+	return sure(d.commit(t.Context(), model.Archive{})).Path
 }
 
-func readAll(file string) (all []*unstructured.Unstructured, err error) {
-	err = Read(file, func(obj *unstructured.Unstructured) error {
+func readAll(file string, identities ...Identity) (all []*unstructured.Unstructured, err error) {
+	set, err := Open([]Source{sure(FromFile(file))}, identities...)
+	if err != nil {
+		return nil, err
+	}
+	err = set.Each(func(obj *unstructured.Unstructured) error {
 		all = append(all, obj)
 		return nil
 	})
@@ -83,13 +85,26 @@ func TestNothingIsOverwrittenOrLeftHalfWritten(t *testing.T) {
 	file := filepath.Join(dir, "a.tar.gz")
 	write(t, file)
 	write(t, file)
-	w, err := Create(file, Header{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	w.Discard()
+	sure(File(file).start("", Header{}, nil)).discard()
 	names, _ := filepath.Glob(filepath.Join(dir, "*"))
 	if got := strings.ReplaceAll(strings.Join(names, " "), dir+string(filepath.Separator), ""); got != "a-2.tar.gz a.tar.gz" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestFileAt(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("XDG_STATE_HOME", dir)
+	header := Header{Action: "purge", Created: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), Cluster: model.ClusterID{UID: "0123abcd-ffff"}}
+	const name = "0123abcd_purge-20300102T030405Z.tar.gz"
+	for path, want := range map[string]string{
+		"":            filepath.Join(dir, "refit", name),
+		dir:           filepath.Join(dir, name),
+		dir + "/new/": filepath.Join(dir, "new", name),
+		dir + "/new":  dir + "/new",
+	} {
+		if got := sure(FileAt(path, header, false)); string(got) != want {
+			t.Errorf("%q: got %s, want %s", path, got, want)
+		}
 	}
 }

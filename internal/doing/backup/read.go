@@ -2,87 +2,20 @@ package backup
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
-	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // largestEntry is well above the 1.5 MiB that etcd stores by default, as YAML.
 const largestEntry = 32 << 20
-
-// Read streams an archive's objects to visit. Only a nil error says that the
-// archive was whole, so read it once before acting on any of it.
-func Read(file string, visit func(*unstructured.Unstructured) error, identities ...Identity) error {
-	f, err := os.Open(file)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	var failure error
-	err = read(f, func(obj *unstructured.Unstructured) bool {
-		failure = visit(obj)
-		return failure == nil
-	}, identities...)
-	if err != nil {
-		return damaged(file, err)
-	}
-	return failure
-}
-
-// ReadAll is Read for several archives, the newest first. Of an object that more
-// than one holds, it shows only the first copy.
-func ReadAll(files []string, visit func(*unstructured.Unstructured) error, identities ...Identity) error {
-	seen := map[model.ObjectID]bool{}
-	for i, file := range files {
-		err := Read(file, func(obj *unstructured.Unstructured) error {
-			id := model.IDOf(obj)
-			if seen[id] {
-				return nil
-			}
-			if i < len(files)-1 { // the oldest is usually the large one
-				seen[id] = true
-			}
-			return visit(obj)
-		}, identities...)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Sort returns archives with the newest first, by what they say of themselves: a
-// shell lists NAME-2.tar.gz before NAME.tar.gz. Of two alike, the last is the newer.
-func Sort(files []string, identities ...Identity) ([]string, error) {
-	headers := map[string]Header{}
-	for _, file := range files {
-		f, err := os.Open(file)
-		if err != nil {
-			return nil, err
-		}
-		headers[file], _, _, err = start(f, identities)
-		if err = errors.Join(err, f.Close()); err != nil {
-			return nil, damaged(file, err)
-		}
-	}
-	sorted := slices.Clone(files)
-	slices.Reverse(sorted)
-	slices.SortStableFunc(sorted, func(a, b string) int {
-		return cmp.Or(headers[b].Created.Compare(headers[a].Created), cmp.Compare(headers[b].Round, headers[a].Round))
-	})
-	return sorted, nil
-}
 
 func damaged(file string, err error) error {
 	if errors.Is(err, errNoIdentity) || errors.Is(err, errWrongIdentity) {

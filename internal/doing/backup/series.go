@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"context"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -12,14 +13,27 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
+// Place is where archives are kept: a File, or Secrets.
+type Place interface {
+	// namespaceFor says which of a round's archives takes an object or, for nil, which is its main one.
+	namespaceFor(*unstructured.Unstructured) string
+	start(namespace string, header Header, recipients []Recipient) (draft, error)
+}
+
+// draft is an archive that appears, whole, on commit. After that discard does nothing.
+type draft interface {
+	Add(*unstructured.Unstructured) error
+	commit(context.Context, model.Archive) (model.Archive, error)
+	discard()
+}
+
 // Series is the archives of one command, and what they hold. It keeps only a
 // hash of each object, and is safe for concurrent use.
 type Series struct {
 	// Off makes every object count as archived.
 	Off bool
-	// File is where the first archive goes. If it is empty, the user's state folder is used.
-	File   string
-	Header Header
+	// Start says where the archives go, and what they start with. It is called for each round that has any.
+	Start func() (Place, Header, error)
 	// Recipients, if there are any, alone can read the archives.
 	Recipients []Recipient
 
@@ -79,90 +93,11 @@ func (s *Series) hold(more states) {
 	}
 }
 
-// Round is one archive of a series. It has no file until it is opened or added to.
-type Round struct {
-	series *Series
-	writer func() (*Writer, error)
-
-	mu     sync.Mutex
-	opened *Writer
-	asked  map[uint64]bool
-	held   states
-	counts map[string]int
-}
-
-// Next starts a round.
-func (s *Series) Next() *Round {
-	r := &Round{series: s, asked: map[uint64]bool{}, held: states{}, counts: map[string]int{}}
-	r.writer = sync.OnceValues(func() (w *Writer, err error) {
-		s.mu.Lock()
-		header, file := s.Header, s.File
-		s.rounds++
-		header.Round = s.rounds
-		s.mu.Unlock()
-		if file == "" {
-			if file, err = DefaultPath(header); err != nil {
-				return nil, err
-			}
-			if len(s.Recipients) > 0 {
-				file += ageEnding
-			}
-		}
-		r.opened, err = Create(file, header, s.Recipients...)
-		return r.opened, err
-	})
-	return r
-}
-
-// Open has the round write an archive even if nothing is added.
-func (r *Round) Open() error {
-	_, err := r.writer()
-	return err
-}
-
-// Claim reports whether this is the first time that the round is asked about an object.
-func (r *Round) Claim(id model.ObjectID) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	before := len(r.asked)
-	r.asked[hash(id)] = true
-	return len(r.asked) > before
-}
-
-// Add writes one object.
-func (r *Round) Add(obj *unstructured.Unstructured) error {
-	w, err := r.writer()
-	if err != nil {
-		return err
-	}
-	r.mu.Lock()
-	r.held.add(obj)
-	r.counts[model.IDOf(obj).GroupKind().String()]++
-	r.mu.Unlock()
-	return w.Add(obj)
-}
-
-// Commit finishes the archive. It returns the zero Archive if the round has none.
-func (r *Round) Commit() (model.Archive, error) {
-	if r.opened == nil {
-		return model.Archive{}, nil
-	}
-	s := r.series
-	s.mu.Lock() // which also keeps two rounds from choosing one name
+func (s *Series) finished(archive model.Archive, held states) {
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	path, err := r.opened.Commit()
-	if err != nil {
-		return model.Archive{}, err
-	}
-	archive := model.Archive{Path: path, Objects: r.counts, Encrypted: len(s.Recipients) > 0}
-	s.archives = append(s.archives, archive)
-	s.hold(r.held)
-	return archive, nil
-}
-
-// Discard removes an archive that was not committed.
-func (r *Round) Discard() {
-	if r.opened != nil {
-		r.opened.Discard()
+	s.hold(held)
+	if !slices.ContainsFunc(s.archives, func(earlier model.Archive) bool { return earlier.String() == archive.String() }) {
+		s.archives = append(s.archives, archive)
 	}
 }

@@ -30,15 +30,11 @@ func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.De
 	case facts.HoldData:
 		q.Kinds, wanted = []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD}, model.HoldsData
 	case facts.NeedBackup:
-		for _, id := range q.Roots {
-			if model.Custom(id) && !slices.Contains(q.Groups, id.Group) {
-				q.Groups = append(slices.Clip(q.Groups), id.Group)
-			}
-		}
+		wanted = func(id model.ObjectID) bool { return model.NeedsBackup(id) || model.Is(id, model.ConfigMap) }
 		q.Kinds = slices.DeleteFunc(c.Catalog.StoredKinds(), func(kind schema.GroupKind) bool {
-			return kind != model.Secret && !slices.Contains(q.Groups, kind.Group)
+			id := model.NewID(kind, "", "")
+			return !wanted(id) || model.Custom(id) && q.Groups != nil && !slices.Contains(q.Groups, kind.Group)
 		})
-		wanted = model.NeedsBackup
 	}
 	// An object in a namespace can own only objects in the same one.
 	namespaces := map[string]bool{}
@@ -86,12 +82,16 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 			if kind.GroupKind() == model.PVC && ref.Kind == "Pod" && strings.HasPrefix(head.Name, ref.Name+"-") {
 				continue // an ephemeral volume is meant to go with its pod
 			}
+			_, isRoot := roots[ref.UID]
+			owner := model.NewID(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), "", ref.Name)
+			if !isRoot && model.Is(owner, model.Pod, model.ReplicaSet) && model.Custom(model.NewID(kind.GroupKind(), "", "")) {
+				continue // such as a network plugin's endpoint or a scanner's report, which goes with every rollout
+			}
 			dependent := model.Dependent{
 				ID: model.NewID(kind.GroupKind(), head.Namespace, head.Name), Version: kind.Version, State: model.StateOf(kind.GroupKind(), head), Owner: ref,
 			}
 			f.children[ref.UID] = append(f.children[ref.UID], child{dependent, head.UID})
-			owner := model.NewID(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), "", ref.Name)
-			if _, isRoot := roots[ref.UID]; !isRoot && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
+			if !isRoot && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
 				listed, above = append(listed, owner.GroupKind()), append(above, owner.GroupKind())
 			}
 		}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"net/url"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,4 +47,15 @@ func (c *Client) Can(ctx context.Context, permission authorizationv1.ResourceAtt
 		return c.Typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 	})
 	return err == nil && answer.Status.Allowed, err
+}
+
+// ID returns what tells the cluster from others, as far as the user may read it.
+func (c *Client) ID(ctx context.Context) (id model.ClusterID) {
+	if server, err := url.Parse(c.host); err == nil {
+		id.Server = server.Host
+	}
+	if namespace, _ := c.Get(ctx, model.NewID(model.Namespace, "", metav1.NamespaceSystem), ""); namespace != nil {
+		id.UID = string(namespace.GetUID())
+	}
+	return id
 }

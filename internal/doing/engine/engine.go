@@ -62,7 +62,9 @@ type session struct {
 	client  *cluster.Client
 	store   storage.Store
 	secrets redact.Secrets
-	digests bool // fill in each change's
+	// restoring are the archives of a restore.
+	restoring backup.Set
+	digests   bool // fill in each change's
 }
 
 func connect(ctx context.Context, req Request) (s *session, err error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -35,7 +34,7 @@ type planning func(context.Context) (*planned, error)
 // execute plans a command and, unless that settles it, carries it out.
 func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result, error) {
 	s.progress(model.Event{Message: "planning", Waiting: true})
-	p, err := makePlan(ctx)
+	p, err := s.planRun(ctx, makePlan)
 	if err != nil {
 		return s.finish(nil, err)
 	}
@@ -77,12 +76,22 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 	return s.finish(p, err)
 }
 
+// planRun makes a plan, and gives it a place for its backups.
+func (s *session) planRun(ctx context.Context, makePlan planning) (*planned, error) {
+	p, err := makePlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.backups = s.series(ctx, p.Plan)
+	return p, announceBackup(p)
+}
+
 // replan makes a plan afresh, and has it confirmed if it changes more than the earlier one.
 func (s *session) replan(ctx context.Context, makePlan planning, earlier *planned) (*planned, error) {
 	if err := s.client.Discover(ctx); err != nil {
 		return nil, err
 	}
-	p, err := makePlan(ctx)
+	p, err := s.planRun(ctx, makePlan)
 	if err != nil {
 		return nil, err
 	}
@@ -108,16 +117,11 @@ func (s *session) approved(p *planned) bool {
 
 // runner returns one for a plan. Those of a run and its undo share their backups and their journal.
 func (s *session) runner(p *planned) *run.Runner {
-	if p.backups == nil {
-		p.backups = &backup.Series{Off: s.NoBackup, File: s.BackupFile, Recipients: s.Recipients, Header: backup.Header{
-			Created: s.client.Now().UTC().Truncate(time.Second), Action: p.Action, Release: p.Release, Namespace: p.Namespace, Groups: p.APIGroups,
-		}}
-	}
 	if p.journal == nil {
-		p.journal = run.NewJournal(p.Locks)
+		p.journal = run.NewJournal(p.Plan)
 	}
-	return &run.Runner{Store: s.store, Identities: s.Identities, Journal: p.journal, Gate: &gate.Gate{
-		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked,
+	return &run.Runner{Store: s.store, Archives: s.restoring, Journal: p.journal, Gate: &gate.Gate{
+		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked, Known: p.Known,
 		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}
 }
@@ -131,7 +135,10 @@ func (s *session) run(ctx, held context.Context, p *planned) error {
 	r := s.runner(p)
 	defer func() {
 		for _, archive := range p.backups.Archives() {
-			p.Archives, p.Backups = append(p.Archives, archive), append(p.Backups, archive.Path)
+			p.Archives = append(p.Archives, archive)
+			if archive.Path != "" {
+				p.Backups = append(p.Backups, archive.Path)
+			}
 		}
 	}()
 	err := r.Run(either, p.Stages)

@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -29,7 +27,7 @@ func Backup(ctx context.Context, req Request) (*model.Result, error) {
 
 // archiving runs a command whose purpose is the backup.
 func archiving(req Request, command func() (*model.Result, error)) (*model.Result, error) {
-	if _, err := os.Lstat(req.BackupFile); !errors.Is(err, fs.ErrNotExist) || req.BackupFile == "" {
+	if _, err := os.Lstat(req.BackupFile); !errors.Is(err, fs.ErrNotExist) && !backup.IsFolder(req.BackupFile) || req.BackupFile == "" {
 		return nil, fmt.Errorf("cannot write %q: %w", req.BackupFile, cmp.Or(err, errors.New("it exists, and a backup is never overwritten")))
 	}
 	result, err := command()
@@ -51,22 +49,42 @@ func checkEmpty(archive model.Archive, ofRelease bool) []model.Finding {
 	return nil
 }
 
-// Restore puts the objects of some backups back.
-func Restore(ctx context.Context, req Request, files []string) (*model.Result, error) {
-	files, err := backup.Sort(files, req.Identities...)
-	if err != nil {
-		return nil, err
+// Restore puts the objects of some backups back: files, and those that the request's namespace keeps under some names.
+func Restore(ctx context.Context, req Request, files, saved []string) (*model.Result, error) {
+	if len(files)+len(saved) == 0 {
+		return nil, errors.New("name a backup: a file, or --saved NAME for one that `refit backups` lists")
 	}
-	archive, err := restore.Index(restore.Archive{
-		Files: files, Entry: backup.EntryName, Encrypted: len(req.Identities) > 0,
-		Each: func(visit func(*unstructured.Unstructured) error) error {
-			return backup.ReadAll(files, visit, req.Identities...)
-		},
-	})
-	if err != nil {
-		return nil, err
+	var sources []backup.Source
+	places := map[string]model.Archive{} // by the names of the sources
+	for _, file := range files {
+		source, err := backup.FromFile(file)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+		places[source.Name] = model.Archive{Path: file}
 	}
 	s, err := connect(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range saved {
+		place, source, err := s.readSaved(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+		places[source.Name] = place
+	}
+	s.restoring, err = backup.Open(sources, req.Identities...)
+	if err != nil {
+		return nil, err
+	}
+	archive := restore.Archive{Each: s.restoring.Each, Entry: backup.EntryName, Encrypted: len(req.Identities) > 0, NoBackup: req.NoBackup}
+	for _, member := range s.restoring.Members {
+		archive.Origins = append(archive.Origins, restore.Origin{Archive: places[member.Name], Cluster: member.Header.Cluster})
+	}
+	archive, err = restore.Index(archive)
 	if err != nil {
 		return nil, err
 	}

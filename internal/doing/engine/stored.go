@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -74,10 +76,26 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 		}
 		return s.plan(ctx, history, nil, rendered, planner.Uninstall)
 	})
+	if errors.Is(err, ErrNoRelease) && !req.DryRun {
+		err = errors.Join(err, tidy(ctx, req))
+	}
 	if req.Purge {
 		err = suggestGroups(err, "refit purge GROUP")
 	}
 	return result, err
+}
+
+// tidy clears away what refit has left of a release that Helm uninstalled.
+func tidy(ctx context.Context, req Request) error {
+	req.Confirm = nil
+	s, err := connect(ctx, req)
+	if err != nil {
+		return err
+	}
+	_, err = s.execute(ctx, func(ctx context.Context) (*planned, error) {
+		return s.plan(ctx, &model.History{Release: s.Release}, nil, &model.Rendered{}, planner.Tidy)
+	})
+	return apierr.Unless(err, func(err error) bool { return errors.Is(err, ErrBlocked) })
 }
 
 // Get returns the newest record of a living release.

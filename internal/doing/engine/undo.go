@@ -96,9 +96,10 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	if err := release.ReadObjects(history.Current, s.client.Catalog, p.Record.Objects); err != nil {
 		return nil, err
 	}
-	for _, before := range p.Snapshot {
-		if before.Object != nil {
-			s.secrets.Learn(before.Object)
+	writes := p.journal.Writes.Entries()
+	for _, entry := range writes {
+		if entry.Before != nil {
+			s.secrets.Learn(entry.Before)
 		}
 	}
 	previous := &model.Rendered{Chart: p.Record.Chart}
@@ -107,7 +108,7 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 			return nil, err
 		}
 	}
-	return s.plan(ctx, history, nil, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, p.Snapshot, p.journal.Touched) })
+	return s.plan(ctx, history, nil, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, writes) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

@@ -25,8 +25,10 @@ var ErrNoBackup = errors.New("the backup could not be written")
 // Backup archives what a plan foresees, so that a backup that cannot be written stops a run at its start.
 func (g *Gate) Backup(ctx context.Context, step plan.Backup) error {
 	_, err := g.archive(ctx, g.Client, step.Home, func(a *archive) error {
-		if err := a.file.Open(); err != nil {
-			return err
+		if step.Always {
+			if err := a.file.Open(); err != nil {
+				return err
+			}
 		}
 		a.listed = step.Kinds
 		for _, id := range step.Objects {
@@ -70,17 +72,17 @@ func (g *Gate) archive(ctx context.Context, c *cluster.Client, home string, fill
 	a.group, a.ctx = errgroup.WithContext(ctx)
 	a.group.SetLimit(c.Concurrency())
 	err = fill(a)
-	var written model.Archive
+	var written []model.Archive
 	if err = cmp.Or(a.group.Wait(), err); err == nil {
-		written, err = a.file.Commit()
+		written, err = a.file.Commit(ctx)
 	}
 	if err != nil {
 		return false, fmt.Errorf("%w (pass --backup FILE for another place, or --no-backup): %w", ErrNoBackup, err)
 	}
-	if written.Path != "" {
-		g.Progress.Say("Backed up to " + written.Path)
+	for _, archive := range written {
+		g.Progress.Say("Backed up to " + archive.String())
 	}
-	return written.Path != "", nil
+	return len(written) > 0, nil
 }
 
 // archive streams objects into one file.

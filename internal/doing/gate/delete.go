@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -28,6 +29,8 @@ type Target struct {
 	// Listed, in place of Approve, is a pod, ReplicaSet or revision that a workload
 	// made. It is deleted whatever has become of it since.
 	Listed *unstructured.Unstructured
+	// Planned, unless it is nil, says what the plan's search of all kinds has found the object to own.
+	Planned *plan.Deletion
 }
 
 // Delete deletes objects with their dependents. It returns those that are on their way out.
@@ -52,12 +55,12 @@ func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, t
 	for i, live := range leaving {
 		if t := targets[i]; live != nil && live.GetDeletionTimestamp() == nil {
 			owners = append(owners, live)
-			deletions = append(deletions, newDeletion(t.ID, live.GroupVersionKind().Version, live, t.Approve))
+			deletions = append(deletions, g.newDeletion(t.ID, live.GroupVersionKind().Version, live, t.Approve))
 		}
 	}
 	var err error
 	if policy != metav1.DeletePropagationOrphan && len(owners) > 0 {
-		err = g.protect(ctx, owners, deletions)
+		err = g.protect(ctx, owners, deletions, g.groupsFor(targets))
 	}
 	if err == nil {
 		err = g.remove(ctx, g.lister(), policy, deletions)
@@ -93,19 +96,22 @@ type deletion struct {
 	uid             types.UID
 	resourceVersion string
 	approve         Approval
+	needsBackup     bool
 	done, withdrawn bool
 }
 
-func newDeletion(id model.ObjectID, version string, live metav1.Object, approve Approval) *deletion {
+func (g *Gate) newDeletion(id model.ObjectID, version string, live metav1.Object, approve Approval) *deletion {
 	state := model.StateOf(id.GroupKind(), live)
-	return &deletion{wanted: wanted{id, version, state}, uid: state.UID(), resourceVersion: live.GetResourceVersion(), approve: approve}
+	whole, read := live.(*unstructured.Unstructured) // a purge has only the metadata of custom resources
+	return &deletion{
+		wanted: wanted{id, version, state}, uid: state.UID(), resourceVersion: live.GetResourceVersion(), approve: approve,
+		needsBackup: !read || model.Is(id, model.CRD) || g.Known.Deleting(whole),
+	}
 }
-
-func (d *deletion) needsBackup() bool { return model.NeedsBackup(d.id) || model.Is(d.id, model.CRD) }
 
 func toBackUp(deletions []*deletion) (objects []wanted) {
 	for _, d := range deletions {
-		if d.needsBackup() {
+		if d.needsBackup {
 			objects = append(objects, d.wanted)
 		}
 	}
@@ -144,7 +150,7 @@ func (g *Gate) removeOne(ctx context.Context, c *cluster.Client, policy metav1.D
 	c = g.Patient(d.id).With(c.Catalog)
 	defer g.Progress.Waiting(d.id.String(), "")
 	for looked := false; ; looked = true {
-		if !d.needsBackup() || g.Backups.Has(d.state) {
+		if !d.needsBackup || g.Backups.Has(d.state) {
 			on := metav1.Preconditions{UID: &d.uid}
 			if d.approve != nil {
 				on.ResourceVersion = &d.resourceVersion
@@ -164,7 +170,7 @@ func (g *Gate) removeOne(ctx context.Context, c *cluster.Client, policy metav1.D
 			d.done, d.withdrawn = true, true
 			return err
 		}
-		*d = *newDeletion(d.id, d.version, live, d.approve)
+		*d = *g.newDeletion(d.id, d.version, live, d.approve)
 	}
 }
 

@@ -21,9 +21,9 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
-// protect archives objects that are about to be deleted, with the Secrets and
-// custom resources that they own, and detaches what holds data from them.
-func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured, deletions []*deletion) error {
+// protect archives objects that are about to be deleted, with the Secrets, ConfigMaps and
+// custom resources that they own, and detaches what holds data from them. groups are as in facts.Dependents.
+func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured, deletions []*deletion, groups []string) error {
 	roots := cluster.Roots{}
 	for _, owner := range owners {
 		roots[owner.GetUID()] = model.IDOf(owner)
@@ -40,7 +40,7 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 	objects := toBackUp(deletions)
 	return inRounds(func() (bool, error) {
 		if !hooks && !g.Backups.Off {
-			dependents, err := g.search(ctx, g.lister(), facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: g.Groups}, apierr.Denied, apierr.Unlistable)
+			dependents, err := g.search(ctx, g.lister(), facts.Dependents{Roots: roots, Of: facts.NeedBackup, Groups: groups}, apierr.Denied, apierr.Unlistable)
 			if err != nil {
 				return false, err
 			}
@@ -55,6 +55,24 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 		})
 		return wrote || detached, err
 	})
+}
+
+// groupsFor returns the API groups in which some objects may own custom resources, or nil for all. A cluster can have
+// hundreds of kinds, so they are not listed again for each built-in object that the plan has searched them for.
+func (g *Gate) groupsFor(targets []Target) []string {
+	groups := append([]string{}, g.Groups...)
+	for _, t := range targets {
+		switch {
+		case t.Listed != nil:
+		case t.Planned == nil || model.Custom(t.ID):
+			return nil
+		default:
+			for _, d := range t.Planned.Dependents {
+				groups = append(groups, d.ID.Group)
+			}
+		}
+	}
+	return groups
 }
 
 func wantedOf(dependents []model.Dependent) (objects []wanted) {

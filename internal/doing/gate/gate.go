@@ -1,10 +1,10 @@
 // Package gate makes all of a run's writes, so that none can destroy anything
 // unasked. A plan is a forecast, and the gate does not rely on it. Just before
-// an object is deleted or rewritten, a schema narrowed or a StatefulSet scaled
+// an object is deleted or overwritten, a schema narrowed or a StatefulSet scaled
 // down, it looks at the cluster again and sees to it that:
 //
 //   - the object, and what the garbage collector would take with it, is in a
-//     finished backup if it needs one;
+//     finished backup if it would lose a value that only the cluster holds;
 //   - what holds data is detached from it;
 //   - it is still the release's.
 //
@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -36,6 +37,8 @@ type Gate struct {
 	Catalog *model.Catalog
 	// Groups are the API groups of the release's CRDs.
 	Groups []string
+	// Known is what the source and the records can give back.
+	Known loss.Known
 	// Unchecked names the CRDs that the user lets change though their objects could not be checked.
 	Unchecked []string
 	Allow     check.Allowances

@@ -31,7 +31,7 @@ var writers = map[string]string{
 	"storage.save":   "a record",
 	"storage.Delete": "a record",
 
-	"storage.SaveSnapshot": "refit's own Secrets", "storage.DropSnapshots": "refit's own Secrets", "storage.Snapshot": "only reads",
+	"storage.createParts": "refit's own Secrets", "storage.DropParts": "refit's own Secrets",
 	"cluster.Apply": "Writer", "cluster.Create": "Writer", "cluster.patch": "Writer", "cluster.touch": "Writer",
 	"cluster.PatchSeen": "Writer", "cluster.Delete": "Writer",
 	"cluster.try": "the Lease", "cluster.renew": "the Lease", "cluster.Unlock": "the Lease",

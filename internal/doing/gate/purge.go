@@ -42,7 +42,7 @@ func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (invent
 	inv, kind, approve := inventory{crd: crd}, model.Readable(crd), p.approve
 	err := p.clientFor(crd).EachHead(ctx, cluster.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) error {
 		id := model.NewID(kind.GroupKind(), head.Namespace, head.Name).Interned()
-		d := newDeletion(id, kind.Version, head, approve)
+		d := p.newDeletion(id, kind.Version, head, approve)
 		if inv.objects, d.done = append(inv.objects, d), head.DeletionTimestamp != nil; d.done {
 			inv.finalizers = slices.Compact(slices.Sorted(slices.Values(append(inv.finalizers, head.Finalizers...))))
 			return nil
@@ -110,7 +110,7 @@ func (p Purge) protect(ctx context.Context, all []inventory) error {
 }
 
 func (p Purge) deletionOf(crd *unstructured.Unstructured) *deletion {
-	return newDeletion(model.IDOf(crd), "", crd, p.approve)
+	return p.newDeletion(model.IDOf(crd), "", crd, p.approve)
 }
 
 // grace is how long a controller gets to finish before finalizers are stripped.

@@ -39,13 +39,11 @@ func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*un
 	return write{Writer: w, next: obj}.admit(ctx)
 }
 
-// Apply applies obj on the server. Its resourceVersion must be live's, if there is one.
-func (w Writer) Apply(ctx context.Context, live, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	return write{Writer: w, live: live, next: obj, applied: true}.admit(ctx)
-}
-
 // Change patches live into next.
 func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if err := w.spare(ctx, live, next); err != nil {
+		return nil, err
+	}
 	return write{Writer: w, live: live, next: next}.admit(ctx)
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,22 +15,16 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
-	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
-const (
-	// neverCurrent is a resourceVersion that no object has. An apply that
-	// names it creates the object, and conflicts if one has appeared.
-	neverCurrent = "1"
-	// settling is how long the server may take to notice an earlier write.
-	settling = 10 * time.Second
-)
+// settling is how long the server may take to notice an earlier write.
+const settling = 10 * time.Second
 
 // apply writes an object against the state that was last seen of it, and looks
 // again whenever that has changed.
 func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructured.Unstructured, err error) {
 	defer r.Progress.Waiting(step.ID.String(), "")
-	r.Journal.touched.Store(step.ID, true)
+	logged := step.ID // as the plan has it, which may not have known the kind's scope
 	if step.AwaitsKind {
 		if step, err = (waiter{r}).awaitKind(ctx, step); err != nil {
 			return nil, err
@@ -39,16 +34,23 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 		return r.writer().Create(ctx, step.Object)
 	}
 	step.Live = r.known(step)
-	seen := step
 	if step.Replace {
-		if err := r.clear(ctx, step); err != nil {
+		old, err := r.clear(ctx, step)
+		if err != nil {
 			return nil, err
 		}
+		if succeeds(step) {
+			step.Predecessor = cmp.Or(old, step.Predecessor)
+		}
+	}
+	seen := step
+	if step.Replace {
 		step.Live = nil
 	}
 	started := time.Now()
 	err = cluster.Poll(ctx, func() (bool, error) {
-		result, err = write(ctx, r.writer(), step.Write)
+		r.Journal.Writes.Sending(logged, step.Live, step.AfterHooks)
+		result, err = r.writer().Write(ctx, step.Write)
 		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && (apierr.Absent(err) || apierr.VersionOnCreate(err))
 		if !stale && (!lagging(step.ID, err) && (!step.AfterRemoval || err == nil) || time.Since(started) > settling) {
 			return true, err
@@ -63,6 +65,7 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 	}
 	if err == nil {
 		r.written.Store(step.ID, result)
+		r.Journal.Writes.Wrote(logged, result)
 	}
 	return result, err
 }
@@ -83,7 +86,7 @@ func (r *Runner) lookAgain(ctx context.Context, seen plan.Apply) (step plan.Appl
 	case step.Restores != nil && !step.Replace:
 		step.Object = fields.Restoring(step.Restores, step.Live)
 	case !manifest.IsHook(step.Object):
-		step.Object = fields.YieldPlaceholders(step.Object, step.Live)
+		step.Object = fields.Yield(step.Object, step.Live)
 	}
 	return step, nil
 }
@@ -109,38 +112,6 @@ func (r *Runner) reconcile(ctx context.Context, step plan.Apply) error {
 func lagging(id model.ObjectID, err error) bool {
 	return model.Custom(id) && (apierrors.IsNotFound(err) || apierr.Untyped(err) || len(apierr.Causes(err)) > 0) ||
 		apierr.Mentions(err, "error looking up service account", "No API token found", "no PriorityClass with name", "already allocated")
-}
-
-func write(ctx context.Context, w gate.Writer, step model.Write) (*unstructured.Unstructured, error) {
-	switch {
-	case step.Merge && step.Live == nil:
-		return w.Create(ctx, step.Object)
-	case step.Merge:
-		return w.Change(ctx, step.Live, fields.TakeOver(step).Overlay(step))
-	}
-	obj := manifest.CopyMetadata(step.Object)
-	obj.SetResourceVersion(neverCurrent)
-	if step.Live == nil {
-		result, err := w.Apply(ctx, step.Live, obj)
-		if apierr.VersionOnCreate(err) { // which shows that the object is still absent
-			return w.Apply(ctx, step.Live, step.Object)
-		}
-		return result, err
-	}
-	if takeover := fields.TakeOver(step); takeover.Needed {
-		var err error
-		if step.Live, err = w.SetManagers(ctx, step.Live, takeover.Entries); err != nil {
-			return nil, err
-		}
-	}
-	obj.SetResourceVersion(step.Live.GetResourceVersion())
-	result, err := w.Apply(ctx, step.Live, obj)
-	if err == nil && len(step.Live.GetManagedFields()) == 0 && len(result.GetManagedFields()) > 0 {
-		// Only now has the server said which fields were there before.
-		step.Live = result
-		return write(ctx, w, step)
-	}
-	return result, err
 }
 
 func (r *Runner) takeOver(ctx context.Context, step plan.Apply) error {

@@ -22,18 +22,21 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 	targets := map[metav1.DeletionPropagation][]gate.Target{}
 	for _, d := range step.Objects {
 		id, policy := model.IDOf(d.Live), cmp.Or(d.Cascade, metav1.DeletePropagationBackground)
-		targets[policy] = append(targets[policy], gate.Target{ID: id, Approve: func(live *unstructured.Unstructured) (bool, error) {
+		targets[policy] = append(targets[policy], gate.Target{ID: id, Planned: &d, Approve: func(live *unstructured.Unstructured) (bool, error) {
 			refusal := step.Precondition(id, live)
 			if refusal != nil {
 				r.Progress.Say("Leaving " + refusal.Error())
 			} else {
-				r.Journal.touched.Store(id, true)
+				r.Journal.Writes.Sending(id, live, false)
 			}
 			return refusal == nil, nil
 		}})
 	}
 	for policy, some := range targets {
-		_, err := r.Cascade(ctx, policy, some)
+		leaving, err := r.Cascade(ctx, policy, some)
+		if err == nil {
+			r.logDeleted(leaving)
+		}
 		if r.salvaging && errors.Is(err, gate.ErrNoBackup) { // only those that need one are left
 			err = gate.Each(some, func(t gate.Target) error {
 				_, err := r.Cascade(ctx, policy, []gate.Target{t})
@@ -47,21 +50,39 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 	return nil
 }
 
-// clear deletes an object to make room for its successor, and waits until it is gone.
-func (r *Runner) clear(ctx context.Context, step plan.Apply) error {
-	r.Journal.touched.Store(step.ID, true)
+func (r *Runner) logDeleted(objects []*unstructured.Unstructured) {
+	for _, obj := range objects {
+		r.Journal.Writes.Wrote(model.IDOf(obj), nil)
+	}
+}
+
+// clear deletes an object to make room for its successor, and waits until it is gone. It returns what it has deleted, if anything.
+func (r *Runner) clear(ctx context.Context, step plan.Apply) (old *unstructured.Unstructured, err error) {
 	remove := r.Delete
 	if model.RollsPods(step.ID) && !manifest.IsHook(step.Object) {
 		remove = r.Orphan
 	}
 	leaving, err := remove(ctx, gate.Target{ID: step.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
-		return true, step.Precondition(step.ID, live)
+		old = live
+		refusal := step.Precondition(step.ID, live)
+		if refusal == nil && succeeds(step) {
+			refusal = r.CheckConflict(live, r.Known.Successor(live, step.Object))
+		}
+		if refusal == nil {
+			r.Journal.Writes.Sending(step.ID, live, step.AfterHooks)
+		}
+		return true, refusal
 	}})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.AwaitGone(ctx, leaving...)
+	r.logDeleted(leaving)
+	return old, r.AwaitGone(ctx, leaving...)
 }
+
+// succeeds reports whether a step's object takes up what others wrote into the one that it
+// replaces. A hook starts afresh, and an object that is put back has all that already.
+func succeeds(step plan.Apply) bool { return !manifest.IsHook(step.Object) && step.Restores == nil }
 
 // deleteMade deletes pods, ReplicaSets or revisions that a workload made.
 func (r *Runner) deleteMade(ctx context.Context, objects []*unstructured.Unstructured) error {

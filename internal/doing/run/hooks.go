@@ -100,6 +100,7 @@ func (r hooks) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDel
 	id := model.IDOf(hook.object)
 	defer r.written.Store(id, (*unstructured.Unstructured)(nil))
 	return model.About(id, r.timed(ctx, func(ctx context.Context) error {
-		return r.clear(ctx, plan.Apply{Write: model.Write{ID: id, Object: hook.Object, Live: hook.object}})
+		_, err := r.clear(ctx, plan.Apply{Write: model.Write{ID: id, Object: hook.Object, Live: hook.object}})
+		return err
 	}))
 }

@@ -8,24 +8,26 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // Journal is what a run and its undo have done that their plans do not say.
 type Journal struct {
 	// Opened says that the pending record was written.
 	Opened bool
+	// Writes are those that an undo reverses.
+	Writes *undo.Log
 	// NotReady are the findings of a ReportResources.
 	NotReady []model.Finding
 
 	executions sync.Map // *helm.Hook to helm.HookExecution
-	touched    sync.Map // the model.ObjectID of each object to which a write was sent
 	newest     sync.Map // model.ReleaseID to the revision that is its newest, unless another has written one
 }
 
-// NewJournal starts one from the revisions that a plan saw.
-func NewJournal(locks []plan.Lock) *Journal {
-	j := &Journal{}
-	for _, lock := range locks {
+// NewJournal starts one from the revisions and objects that a plan saw.
+func NewJournal(p *plan.Plan) *Journal {
+	j := &Journal{Writes: undo.NewLog(p.Snapshot)}
+	for _, lock := range p.Locks {
 		j.newest.Store(lock.Release, newestOf(lock.Heads))
 	}
 	return j
@@ -36,12 +38,6 @@ func newestOf(heads []model.Head) int {
 		return 0
 	}
 	return heads[len(heads)-1].Revision
-}
-
-// Touched reports whether the run has sent a write for an object.
-func (j *Journal) Touched(id model.ObjectID) bool {
-	_, touched := j.touched.Load(id)
-	return touched
 }
 
 // ErrSuperseded is wrapped by the error of a run that stopped for another's revision.

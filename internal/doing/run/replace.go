@@ -35,7 +35,7 @@ type replacer struct{ *Runner }
 // replace deletes a workload without its pods, labels what it leaves so that
 // the new workload adopts it, and creates the new workload.
 func (r replacer) replace(ctx context.Context, step plan.ReplaceWorkload) error {
-	if err := r.clear(ctx, step.Apply); err != nil {
+	if _, err := r.clear(ctx, step.Apply); err != nil {
 		return err
 	}
 	orphans, err := r.Patient(step.ID).Orphans(ctx, step.ID)

@@ -16,7 +16,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
-	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
@@ -29,7 +28,7 @@ type restorer struct{ *Runner }
 func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Client.Concurrency())
-	err := backup.ReadAll(step.Files, func(saved *unstructured.Unstructured) error {
+	err := r.Archives.Each(func(saved *unstructured.Unstructured) error {
 		id := model.IDOf(saved)
 		if i, wanted := slices.BinarySearchFunc(step.Objects, id, func(o plan.Restored, id model.ObjectID) int { return model.CompareIDs(o.ID, id) }); wanted {
 			group.Go(func() error {
@@ -37,7 +36,7 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 			})
 		}
 		return context.Cause(ctx)
-	}, r.Identities...)
+	})
 	return cmp.Or(group.Wait(), err)
 }
 

@@ -25,8 +25,8 @@ type Runner struct {
 	// Gate makes the writes. Its timeout bounds each step, each hook, and each object of a migration.
 	*gate.Gate
 	Store storage.Store
-	// Identities open the archives of a restore.
-	Identities []backup.Identity
+	// Archives are those of a restore.
+	Archives backup.Set
 
 	Journal *Journal
 
@@ -164,6 +164,8 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 		return recorder{r}.saveSnapshot(ctx, step)
 	case plan.DropSnapshots:
 		return recorder{r}.dropSnapshots(ctx, step)
+	case plan.DropBackup:
+		return recorder{r}.store().DropParts(ctx, step.Parts)
 	case plan.SaveRecord:
 		return recorder{r}.saveRecord(ctx, step)
 	case plan.CloseRecord:

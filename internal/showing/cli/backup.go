@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"math"
+	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -37,18 +38,43 @@ The file can hold Secrets. It is plain text unless you pass --encrypt-to.`,
 	})
 }
 
+func newBackups() *cobra.Command {
+	var opts refit.BackupsOptions
+	c := newCommand(&cobra.Command{
+		Use:   "backups [RELEASE]",
+		Short: "List or delete the backups in the cluster",
+		Long: `List what apply, rollback, uninstall and the other commands that deploy have saved
+beside a release's records. Only --delete removes one.`,
+		Example: "  refit backups -A\n  refit backups -n shop --delete upgrade-20300101-120000-k3x7a",
+		Args:    takes(0, 1),
+	}, &opts.Options)
+	c.dryRunFlag()
+	c.Flags().BoolVarP(&opts.AllNamespaces, "all-namespaces", "A", false, "look in all namespaces")
+	c.Flags().StringVar(&opts.Delete, "delete", "", "delete the backup of this name")
+	return c.run(func(args []string) (*refit.Result, error) {
+		if c.Flags().Changed("delete") && opts.Delete == "" {
+			return nil, errors.New("--delete needs the name of a backup")
+		}
+		return refit.Backups(c.Context(), cmp.Or(args...), opts)
+	})
+}
+
 func newRestore() *cobra.Command {
 	var opts refit.Options
 	c := newCommand(&cobra.Command{
-		Use:   "restore FILE...",
+		Use:   "restore {FILE... | --saved NAME}",
 		Short: "Put a backup's objects back",
 		Long: `Create what a backup holds and the cluster lacks, in dependency order, and mend
 owner references. It is safe to repeat, and overwrites nothing unless allowed.
 Of an object that several backups hold, the newest copy counts.`,
-		Example: "  refit restore certificates.tar.gz --dry-run\n  refit restore certificates.tar.gz.age --identity key.txt",
-		Args:    takes(1, math.MaxInt),
+		Example: `  refit restore certificates.tar.gz --dry-run
+  refit restore certificates.tar.gz.age --identity key.txt
+  refit restore --saved uninstall-20300101-120000-k3x7a -n shop`,
 	}, &opts)
-	c.dryRunFlag()
+	c.writeFlags()
+	saved := c.Flags().StringArray("saved", nil, "a backup in the namespace, as refit backups lists it; repeat it for more")
 	c.Flags().StringArrayVar(&opts.IdentityFiles, "identity", nil, "a file with the private key that opens encrypted backups")
-	return c.run(func(args []string) (*refit.Result, error) { return refit.RestoreAll(c.Context(), args, opts) })
+	return c.run(func(files []string) (*refit.Result, error) {
+		return refit.RestoreSaved(c.Context(), *saved, files, opts)
+	})
 }

@@ -25,7 +25,7 @@ import (
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
-		newBackup(), newRestore(), newDoctor(), newGuard(), newPurge(),
+		newBackup(), newBackups(), newRestore(), newDoctor(), newGuard(), newPurge(),
 	}
 }
 
@@ -117,7 +117,7 @@ func (c *command) once(do func(args []string) (*refit.Result, error), args []str
 	if result == nil {
 		return err
 	}
-	result.Findings = append(result.Findings, c.flagNotes(result)...)
+	result.Findings = append(result.Findings, c.flagNotes()...)
 	if printErr := c.show(result); err != nil || printErr != nil {
 		return errors.Join(err, printErr)
 	}
@@ -156,6 +156,9 @@ func (c *command) prepare() (err error) {
 	c.opts.Diff = c.opts.Diff || c.settings.Debug
 	if c.takeOwnership {
 		c.opts.Allow = append(c.opts.Allow, check.Unowned.Name, check.OwnedElsewhere.Name)
+	}
+	if c.on("force-conflicts") {
+		c.opts.Allow = append(c.opts.Allow, check.FieldConflict.Name)
 	}
 	if c.Flags().Changed("history-max") && c.opts.HistoryMax == 0 {
 		c.opts.HistoryMax = -1

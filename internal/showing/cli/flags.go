@@ -28,7 +28,7 @@ func (c *command) connectionFlags() {
 // writeFlags are those of every command that changes a cluster.
 func (c *command) writeFlags() {
 	f := c.Flags()
-	f.StringVar(&c.opts.BackupFile, "backup", "", "write the backup, if one is needed, to this file in place of the state folder")
+	f.StringVar(&c.opts.BackupFile, "backup", "", "write the backup, if one is needed, to this file or folder")
 	f.BoolVar(&c.opts.NoBackup, "no-backup", false, "write no backup")
 	c.encryptFlag()
 	c.dryRunFlag()

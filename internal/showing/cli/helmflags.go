@@ -30,9 +30,10 @@ func (c *command) alwaysFlags(names ...string) {
 // forceFlags adds those of Helm's flags that choose how objects are written.
 func (c *command) forceFlags() {
 	f := c.Flags()
-	for _, name := range []string{"force", "force-replace", "force-conflicts", "recreate-pods"} {
+	for _, name := range []string{"force", "force-replace", "recreate-pods"} {
 		f.Bool(name, false, "lifts no blocker and deletes no data; see --allow")
 	}
+	f.Bool("force-conflicts", false, "overwrite a Secret's values that somebody else wrote, after a backup")
 	f.String("server-side", "auto", "refit applies on the server wherever it can")
 	// It is a switch in Helm's install, and takes the next word elsewhere.
 	if c.Name() == "install" {
@@ -60,7 +61,7 @@ func (c *command) oneOf(name string, words ...string) error {
 }
 
 // flagNotes says which of the given flags do less than in Helm.
-func (c *command) flagNotes(result *refit.Result) (notes []refit.Finding) {
+func (c *command) flagNotes() (notes []refit.Finding) {
 	const noForce = " lifts no blocker and deletes no data. refit replaces objects with immutable fields by itself, and each other risk has its own --allow."
 	for _, note := range []struct {
 		applies bool
@@ -68,7 +69,6 @@ func (c *command) flagNotes(result *refit.Result) (notes []refit.Finding) {
 	}{
 		{c.on("force"), "--force" + noForce},
 		{c.on("force-replace"), "--force-replace" + noForce},
-		{c.on("force-conflicts") && result.Status == refit.Blocked, "--force-conflicts lifts no blocker and deletes no data. The source always wins a conflict over a field."},
 		{c.on("recreate-pods"), "--recreate-pods deletes no pods, as Helm 4 does not. To restart them, run `kubectl rollout restart`."},
 		{c.value("server-side") == "false", "--server-side=false changes nothing. refit applies on the server, and patches what that would refuse."},
 		{c.on("cleanup-on-fail") && c.opts.NoUndo, "--cleanup-on-fail is part of the undo, which is turned off. What a failed run created stays."},

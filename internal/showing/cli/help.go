@@ -13,7 +13,7 @@ import (
 
 // everyday are the flags of Helm's that help describes, after refit's own.
 var everyday = strings.Fields(`namespace kube-context kubeconfig values set version repo install create-namespace reuse-values reset-values
-	wait wait-for-jobs timeout rollback-on-failure dry-run no-hooks take-ownership skip-crds ignore-not-found keep-history`)
+	wait wait-for-jobs timeout rollback-on-failure dry-run no-hooks take-ownership force-conflicts skip-crds ignore-not-found keep-history`)
 
 // rare are those that help only names.
 var rare = []struct{ title, names string }{
@@ -25,7 +25,7 @@ var rare = []struct{ title, names string }{
 	{"Cluster", `kube-apiserver kube-token kube-as-user kube-as-group kube-ca-file kube-tls-server-name kube-insecure-skip-tls-verify
 		qps burst-limit`},
 	{"Output", "debug v color colour no-color hide-notes"},
-	{"No effect", `force force-replace force-conflicts recreate-pods server-side cleanup-on-fail disable-openapi-validation hide-secret
+	{"No effect", `force force-replace recreate-pods server-side cleanup-on-fail disable-openapi-validation hide-secret
 		api-versions find-renames include-crds include-tests normalize-manifests show-secrets show-secrets-decoded strip-trailing-cr three-way-merge`},
 }
 

@@ -59,11 +59,15 @@ func markdown(r *model.Result, verbose bool) string {
 	grave, notes := byGravity(folded(r.Findings))
 	d.add("### Findings\n\n", markdownFindings(grave, verbose), "", "finding")
 	if len(r.Operators) > 0 {
-		rows := strings.SplitAfter(markdownOperators(r.Operators, verbose), "\n")
+		rows := strings.SplitAfter(markdownTable(operatorRows(r.Operators, verbose)), "\n")
 		d.add(rows[0]+rows[1], rows[2:len(rows)-1], "", "operator")
 	}
-	for _, archive := range r.Archives {
-		d.add("", []string{"Backup: " + escape(archive.Path+". "+contents(archive)) + "\n"}, "", "backup")
+	if backups := backupRows(r); backups != nil {
+		rows := strings.SplitAfter(markdownTable(backups), "\n")
+		d.add(rows[0]+rows[1], rows[2:len(rows)-1], "", "backup")
+	}
+	for _, archive := range written(r) {
+		d.add("", []string{"Backup: " + escape(archive.String()+". "+contents(archive)) + "\n"}, "", "backup")
 	}
 	if r.Status == model.Undone {
 		d.WriteString("\n### Undone\n\n" + undoLimits + "\n")

@@ -63,10 +63,10 @@ func objectCount(crds ...model.Definition) string {
 	return model.Number(total) + "+?"
 }
 
-func textOperators(operators []model.Operator, verbose bool) string {
+func textTable(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, row := range operatorRows(operators, verbose) {
+	for _, row := range rows {
 		for i := range row {
 			row[i] = oneLine(row[i])
 		}
@@ -76,9 +76,9 @@ func textOperators(operators []model.Operator, verbose bool) string {
 	return b.String()
 }
 
-func markdownOperators(operators []model.Operator, verbose bool) string {
+func markdownTable(rows [][]string) string {
 	var b strings.Builder
-	for n, row := range operatorRows(operators, verbose) {
+	for n, row := range rows {
 		for _, cell := range row {
 			b.WriteString("| " + escape(cell) + " ")
 		}

@@ -2,11 +2,9 @@
 package report
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -78,6 +76,9 @@ var pastTense = map[string]string{
 
 // headline is the one line that says how a command ended.
 func headline(r *model.Result) string {
+	if r.Action == "backups" {
+		return backupsHeadline(r)
+	}
 	if line := groupHeadline(r); line != "" {
 		return line
 	}
@@ -173,16 +174,6 @@ func tally(r *model.Result) string {
 	return strings.Join(parts, ", ") + "."
 }
 
-// contents reads "It holds 1,480 Widgets, 1 Secret."
-func contents(archive model.Archive) string {
-	var counts []string
-	for _, kind := range slices.Sorted(maps.Keys(archive.Objects)) {
-		name, _, _ := strings.Cut(kind, ".")
-		counts = append(counts, model.Count(archive.Objects[kind], name))
-	}
-	return map[bool]string{false: "It holds ", true: "It is encrypted, and holds "}[archive.Encrypted] + cmp.Or(strings.Join(counts, ", "), "nothing") + "."
-}
-
 // listsChanges reports whether the planned changes are what happened, or what would.
 func listsChanges(r *model.Result) bool {
 	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" || r.Action == "drift" ||
@@ -199,4 +190,4 @@ func ran(r *model.Result) bool {
 	return r.Action != "doctor" && slices.Contains([]model.Status{model.Done, model.Undone, model.Failed}, r.Status)
 }
 
-const undoLimits = "CRDs stay as the run left them, and hooks that ran are not reversed."
+const undoLimits = "CRDs stay as the run left them, and only a chart's rollback hooks reverse what its other hooks did."

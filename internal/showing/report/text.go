@@ -115,8 +115,9 @@ func (p *page) fitted() (sections []string) {
 func (p *page) sections() (all []string) {
 	p.shortened = false
 	if len(p.Operators) > 0 {
-		all = append(all, textOperators(p.Operators, p.verbose))
+		all = append(all, textTable(operatorRows(p.Operators, p.verbose)))
 	}
+	all = append(all, textTable(backupRows(p.Result)))
 	if len(p.Guards) > 0 {
 		all = append(all, textGuards(p.Guards))
 	}
@@ -141,8 +142,12 @@ func (p *page) aftermath() (sections []string) {
 		undone := p.changeLines(p.Undone, byObject)
 		sections = append(sections, "Undone:\n"+cmp.Or(undone, "No object had been changed.\n")+undoLimits+"\n")
 	}
-	for _, archive := range p.Archives {
-		sections = append(sections, "Backup: "+Plain(archive.Path)+"\n  "+Plain(contents(archive))+"\n")
+	for _, archive := range written(p.Result) {
+		section := "Backup: " + archive.String() + "\n  " + contents(archive) + "\n"
+		if command := restoreCommand(archive); command != "" {
+			section += "  To put that back: " + command + "\n"
+		}
+		sections = append(sections, Plain(section))
 	}
 	if notes := strings.TrimSpace(p.Notes); notes != "" {
 		sections = append(sections, "NOTES:\n"+Plain(notes)+"\n")

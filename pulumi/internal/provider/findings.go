@@ -70,8 +70,8 @@ func (c *call) conclude(result *refit.Result, err error) error {
 	if result == nil {
 		return err
 	}
-	for _, path := range result.Backups {
-		c.log(diag.Info, "Backup: "+path)
+	for _, archive := range result.Archives {
+		c.log(diag.Info, "Backup: "+archive.String())
 	}
 	if blockers := c.report(result.Findings); errors.Is(err, refit.ErrBlocked) && blockers != nil {
 		return blockers
