@@ -28,11 +28,11 @@ func TestWords(t *testing.T) {
 func TestRemedyWord(t *testing.T) {
 	yes, odd := Option{Name: "yes"}, Option{Name: "allow", Value: "unowned={option}"}
 	for want, remedy := range map[string]Remedy{
-		"":                                    {},
-		"wait.":                               {Text: "wait."},
-		"--yes.":                              {"{option}.", []Option{yes}},
+		"":                                      {},
+		"wait.":                                 {Text: "wait."},
+		"--yes.":                                {"{option}.", []Option{yes}},
 		"--allow 'unowned={option}', or --yes.": {"{option}, or {option}.", []Option{odd, yes}},
-		"--yes, or {option}.":                 {"{option}, or {option}.", []Option{yes}},
+		"--yes, or {option}.":                   {"{option}, or {option}.", []Option{yes}},
 	} {
 		equal(t, remedy.Text, remedy.Word(Option.Flag), want)
 	}

@@ -50,9 +50,6 @@ func onlyCRDs(ctx context.Context, req Request) (*input, []*unstructured.Unstruc
 	if len(crdsOf(r.Rendered)) == 0 {
 		return nil, nil, errNoCRDs
 	}
-	if _, err := in.secretValues(ctx, r.Rendered); err != nil {
-		return nil, nil, err
-	}
 	crds, err := in.exportable(r)
 	if err == nil && in.source.IsChart() {
 		in.noteWebhooks(crds)

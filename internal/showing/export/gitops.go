@@ -102,7 +102,7 @@ func deliver(ctx context.Context, req Request, place Place, namespace namespaceR
 	if d.values, d.stuck, err = in.switchOff(ctx, r); err != nil {
 		return nil, err
 	}
-	if d.secret, err = in.secretValues(ctx, r.Rendered); err != nil {
+	if d.secret, err = d.secretValues(ctx); err != nil {
 		return nil, err
 	}
 	d.warnOfStrays(r.Rendered)

@@ -135,6 +135,9 @@ func (in *input) renderWithCRDs(ctx context.Context) (rendering, error) {
 		if r.again, err = in.render(ctx, r.Values); err != nil {
 			return rendering{}, err
 		}
+		if err := in.checkCRDs(ctx, r.Rendered); err != nil {
+			return rendering{}, err
+		}
 	}
 	for _, f := range r.Findings {
 		if model.Is(f.Object, model.CRD) {

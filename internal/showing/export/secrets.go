@@ -17,31 +17,45 @@ import (
 	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
-// secretValues returns the paths of the user's values that the chart puts into a Secret. One that goes into a CRD too is an error.
-func (in *input) secretValues(ctx context.Context, r *model.Rendered) ([]source.ValuePath, error) {
-	if !in.source.IsChart() || len(inSecrets(r)) == 0 {
-		return nil, nil
+// secretValues returns the paths of the values that the chart puts into a Secret, and of their copies.
+func (d *delivery) secretValues(ctx context.Context) ([]source.ValuePath, error) {
+	own := ownScalars(d.rendering.Rendered, d.values)
+	secret, err := d.trace(ctx, d.values, own, inSecrets)
+	return pathsOf(slices.DeleteFunc(own, func(s scalar) bool { return !slices.ContainsFunc(secret, s.repeats) })), err
+}
+
+// repeats reports whether a scalar is another or, unless that is too short to tell, has it as its text or as a URL's password.
+func (s scalar) repeats(other scalar) bool {
+	const shortest = 6
+	return s.index == other.index || len(other.text) >= shortest && (s.text == other.text || strings.Contains(s.text, ":"+other.text+"@"))
+}
+
+// checkCRDs refuses a value that the chart puts into a Secret and into a CRD, since CRDs are exported rendered.
+func (in *input) checkCRDs(ctx context.Context, r *model.Rendered) error {
+	inCRD, err := in.trace(ctx, r.Values, ownScalars(r, r.Values), inCRDs)
+	if err != nil {
+		return err
+	}
+	both, err := in.trace(ctx, r.Values, inCRD, inSecrets)
+	if len(both) > 0 {
+		return fmt.Errorf("the chart puts %s into a Secret and into a CRD, which the export would hold in plain text; export without that", listed(pathsOf(both)))
+	}
+	return err
+}
+
+// ownScalars leaves out the values that the chart has published as its defaults. It returns none if r has no Secret's values.
+func ownScalars(r *model.Rendered, values map[string]any) (own []scalar) {
+	if len(inSecrets(r)) == 0 {
+		return nil
 	}
 	defaults, _ := util.CoalesceValues(r.Chart, nil) // the render has just coalesced them
-	var own []scalar
-	mapScalars(r.Values, func(s scalar, value any) any {
-		if s.text != "" && !sameAt(s.path, r.Values, defaults) { // else the chart has published it
+	mapScalars(values, func(s scalar, value any) any {
+		if s.text != "" && !sameAt(s.path, values, defaults) {
 			own = append(own, s)
 		}
 		return value
 	})
-	if len(own) == 0 {
-		return nil, nil
-	}
-	t, err := in.tracer(ctx, r.Values)
-	if err != nil {
-		return nil, err
-	}
-	secret := t.reaching(ctx, own, inSecrets)
-	if both := t.reaching(ctx, secret, inCRDs); len(both) > 0 {
-		return nil, fmt.Errorf("the chart puts %s into a Secret and into a CRD, which the export would hold in plain text; export without that", listed(pathsOf(both)))
-	}
-	return pathsOf(secret), context.Cause(ctx) // a render that was cut short shows nothing
+	return own
 }
 
 func inSecrets(r *model.Rendered) []string {
@@ -53,7 +67,9 @@ func inCRDs(r *model.Rendered) (texts []string) {
 	for _, o := range crdsOf(r) {
 		body := o.Body.DeepCopy()
 		unstructured.RemoveNestedField(body.Object, "spec", "conversion")
-		texts = append(texts, string(encode(body.Object)))
+		text, err := body.MarshalJSON()
+		must(err)
+		texts = append(texts, string(text))
 	}
 	return texts
 }

@@ -29,7 +29,8 @@ func TestValuesThatEndUpInASecret(t *testing.T) {
 	const harmless = "\nname: database\nenabled: true\nreplicas: 2\nimage: {tag: latest}\nuser: administrator"
 	for _, c := range []struct{ template, values, want string }{
 		{secretWith("a: {{ .Values.db.password }}"), "db: {password: correct-horse, host: db}", "db.password"},
-		{secretWith("a: {{ .Values.a }}"), "a: x", "a"},
+		{secretWith("a: {{ .Values.a }}"), "a: correct-horse\ncopy: correct-horse\nurl: db://u:correct-horse@db", "a, copy, url"},
+		{secretWith("a: {{ .Values.a }}"), "a: x\nb: x", "a"},
 		{secretWith("a: {{ .Values.a | quote }}"), "a: 1234", "a"},
 		{secretWith("a: {{ .Values.a | quote }}"), "a: '!пароль!'", "a"},
 		{secretWith("a: {{ .Values.a | sha256sum }}"), "a: horse", "a"},

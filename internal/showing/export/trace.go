@@ -18,13 +18,13 @@ import (
 
 // scalar is a string or a number among the values.
 type scalar struct {
-	// path ends at the first list, since Helm replaces a list as a whole. index tells the scalars of one path apart.
+	// path ends at the first list, since Helm replaces a list as a whole. index is its place among all the scalars.
 	path  source.ValuePath
 	index int
 	text  string
 }
 
-// mapScalars returns a copy of values with what change makes of each scalar. Values must be as JSON decodes them.
+// mapScalars returns a copy of values with what change makes of each scalar.
 func mapScalars(values map[string]any, change func(scalar, any) any) map[string]any {
 	index := 0
 	var walk func(node any, path source.ValuePath, inList bool) any
@@ -62,54 +62,60 @@ func textOf(value any) string {
 	return fmt.Sprint(value)
 }
 
+// sink returns some of the texts of a render, sorted.
+type sink func(*model.Rendered) []string
+
 // tracer finds where values go, by rendering a chart with others in their place.
 type tracer struct {
 	in     *input
 	values map[string]any
-	given  *model.Rendered
+	into   sink
+	// given is the render of the values as they are, and texts what the sink has of it.
+	given *model.Rendered
+	texts []string
 }
 
-func (in *input) tracer(ctx context.Context, values map[string]any) (tracer, error) {
+// trace returns those of some scalars of the values that end up in a sink.
+func (in *input) trace(ctx context.Context, values map[string]any, scalars []scalar, into sink) ([]scalar, error) {
+	if len(scalars) == 0 {
+		return nil, nil
+	}
 	given, err := in.source.Probe(ctx, in.target, values)
 	if err != nil {
-		return tracer{}, fmt.Errorf("finding the values that end up in a Secret: %w", err)
+		return nil, fmt.Errorf("finding the values that end up in a Secret: %w", err)
 	}
-	return tracer{in, values, given}, nil
+	found := tracer{in, values, into, given, into(given)}.reaching(ctx, scalars)
+	return found, context.Cause(ctx) // a render that was cut short shows nothing
 }
 
-// sink returns some of the texts of a render, sorted.
-type sink func(*model.Rendered) []string
-
-// reaching returns those of the scalars that end up in a sink. Most do not, so it tries many at once.
-func (t tracer) reaching(ctx context.Context, scalars []scalar, into sink) []scalar {
-	if len(scalars) == 0 {
-		return nil
-	}
+// reaching tries many scalars at once, since most go elsewhere.
+func (t tracer) reaching(ctx context.Context, scalars []scalar) []scalar {
 	first, err := t.renderShifted(ctx, scalars, 1)
 	switch half := len(scalars) / 2; {
-	case err == nil && slices.Equal(into(first), into(t.given)):
+	case err == nil && slices.Equal(t.into(first), t.texts):
 		return nil
 	case half > 0:
-		return slices.Concat(t.reaching(ctx, scalars[:half], into), t.reaching(ctx, scalars[half:], into))
+		return slices.Concat(t.reaching(ctx, scalars[:half]), t.reaching(ctx, scalars[half:]))
 	case err == nil && namesAnObject(scalars[0], t.given, first):
 		return nil
-	case overlaps(scalars[0].text, into(t.given)):
+	case overlaps(scalars[0].text, t.texts):
 		return scalars
 	case err != nil:
-		return t.reachingWithEnd(ctx, scalars[0], into)
+		return t.reachingWithEnd(ctx, scalars[0])
 	}
 	// A value that only picks a branch of a template gives the same for any two others.
-	if second, err := t.renderShifted(ctx, scalars, 2); err == nil && slices.Equal(into(first), into(second)) {
+	second, err := t.renderShifted(ctx, scalars, 2)
+	if err == nil && slices.Equal(t.into(first), t.into(second)) {
 		return nil
 	}
 	return scalars
 }
 
 // reachingWithEnd changes only the end of a value whose form the chart insists on. If it takes no other at all, the value is one of its own words.
-func (t tracer) reachingWithEnd(ctx context.Context, s scalar, into sink) []scalar {
+func (t tracer) reachingWithEnd(ctx context.Context, s scalar) []scalar {
 	end := max(0, strings.LastIndexFunc(s.text, isAlphanumeric))
 	other, err := t.renderWith(ctx, []scalar{s}, func(any) any { return s.text[:end] + shiftText(s.text[end:], 1) })
-	if err != nil || slices.Equal(into(other), into(t.given)) {
+	if err != nil || slices.Equal(t.into(other), t.texts) {
 		return nil
 	}
 	return []scalar{s}

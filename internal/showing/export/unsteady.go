@@ -31,7 +31,7 @@ func (a argo) warnOfUnsteady(ctx context.Context) error {
 	}
 	if changing := unsteady(a.rendering, last); len(changing) > 0 {
 		a.warn("The chart renders %s differently each time, as with a random password or a new CA. Argo CD will write a new one at each sync. "+
-			"Have the chart use an existing Secret or fixed values, or add ignoreDifferences and RespectIgnoreDifferences=true to the Application %s.",
+			"Have the chart use an existing Secret, or add ignoreDifferences and RespectIgnoreDifferences=true to the Application %s.",
 			model.FewIDs(changing), a.Name)
 	}
 	return nil
