@@ -19,7 +19,7 @@ type Options struct {
 	// Driver says where records are kept. It defaults to HELM_DRIVER.
 	Driver string
 
-	// Allow overrides checks, each as CHECK or CHECK=OBJECT.
+	// Allow overrides checks, each as CHECK, CHECK=OBJECT or CHECK=RISK.
 	Allow []string
 	// DryRun stops after the plan.
 	DryRun bool

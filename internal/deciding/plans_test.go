@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/seeded"
@@ -71,8 +72,13 @@ func TestPlanningLeavesItsInputAlone(t *testing.T) {
 	})
 }
 
-// A blocker says what to do, and any --allow that it names is one that lifts it.
+// A blocker says what to do, and any --allow that it names lifts it, and no other risk or object.
 func TestBlockersCanBeFollowed(t *testing.T) {
+	type risk struct {
+		check, name string
+		object      model.ObjectID
+	}
+	riskOf := func(f model.Finding) risk { return risk{f.Check, f.Risk, f.Object} }
 	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
 		for _, f := range g.plan(g.input()).Findings {
 			if f.Severity == model.Blocker && f.Fix == "" {
@@ -82,12 +88,19 @@ func TestBlockersCanBeFollowed(t *testing.T) {
 				if option.Name != "allow" || f.Severity != model.Blocker {
 					continue
 				}
+				if !strings.Contains(option.Value, "=") {
+					t.Errorf("%s %s names %s, which lifts all of its kind", f.Check, f.Object, option.Flag())
+				}
+				alone := must(check.Allow([]string{option.Value}))
 				allowing := g
 				allowing.Allow = append(slices.Clone(g.Allow), option.Value)
-				if slices.ContainsFunc(allowing.plan(allowing.input()).Findings, func(left model.Finding) bool {
-					return left.Severity == model.Blocker && left.Check == f.Check && left.Object == f.Object
-				}) {
-					t.Errorf("%s does not lift %s %s", option.Flag(), f.Check, f.Object)
+				for _, left := range allowing.plan(allowing.input()).Findings {
+					if left.Severity == model.Blocker && riskOf(left) == riskOf(f) && option.Value != check.Unsaved.AllowFor(f.Object).Value {
+						t.Errorf("%s does not lift %s %s", option.Flag(), f.Check, f.Object)
+					}
+					if left.Allowed && alone.Lifts(left) && (left.Object != f.Object || left.Risk != f.Risk) {
+						t.Errorf("%s also lifts %s %s %s", option.Flag(), left.Check, left.Object, left.Risk)
+					}
 				}
 			}
 		}

@@ -16,7 +16,7 @@ type Allowances []allowance
 
 type allowance struct{ check, object string }
 
-// Allow reads overrides of the form CHECK or CHECK=OBJECT.
+// Allow reads overrides of the form CHECK, CHECK=OBJECT or CHECK=RISK.
 func Allow(specs []string) (Allowances, error) {
 	var all Allowances
 	for _, spec := range specs {
@@ -63,11 +63,16 @@ func decode(object string) string {
 	return object
 }
 
-// Has reports whether the check is overridden for the object.
+// Has reports whether the check is overridden for its risk, or for the object.
 func (all Allowances) Has(c Check, id model.ObjectID) bool {
 	return slices.ContainsFunc(all, func(a allowance) bool {
-		return a.check == c.Name && (a.object == "" || names(a.object, id))
+		return a.check == c.Name && (a.object == "" || a.object == c.risk || names(a.object, id))
 	})
+}
+
+// Lifts reports whether a finding is overridden.
+func (all Allowances) Lifts(f model.Finding) bool {
+	return all.Has(Check{Name: f.Check, risk: f.Risk}, f.Object)
 }
 
 // Without returns the overrides of all other checks.
@@ -92,7 +97,7 @@ func names(text string, id model.ObjectID) bool {
 func (all Allowances) Settle(findings []model.Finding) []model.Finding {
 	out := append([]model.Finding{}, findings...)
 	for i, f := range out {
-		if f.Severity == model.Blocker && all.Has(Check{Name: f.Check}, f.Object) {
+		if f.Severity == model.Blocker && all.Lifts(f) {
 			out[i].Severity, out[i].Allowed, out[i].Fix, out[i].Remedy = model.Warning, true, "", model.Remedy{}
 		}
 	}
@@ -102,4 +107,12 @@ func (all Allowances) Settle(findings []model.Finding) []model.Finding {
 			cmp.Compare(a.Check, b.Check), model.CompareIDs(a.Object, b.Object))
 	})
 	return out
+}
+
+// Subject is an object as an override names it.
+func Subject(id model.ObjectID) string {
+	if model.Is(id, model.CRD) {
+		return encode("crd/" + id.Name)
+	}
+	return encode(id.Kind + "/" + model.Path(id))
 }

@@ -12,6 +12,12 @@ var (
 		Summary: "The run needs a backup, and the cluster cannot keep it.",
 		Doc:     "It would pass 16 MiB or a quota of Secrets, its namespace does not exist, or the server refuses the Secret. `--backup FILE` writes it to this machine instead.",
 	}
+	Unsaved = Check{
+		Name:     "unsaved",
+		Summary:  "A CRD changes in a way that may hurt its objects, and those cannot be read for a backup.",
+		Doc:      "`--allow unreadable` only skips their check. The run still tries the backup, and stops before any change if that fails.",
+		Override: "Together with `--allow unreadable`, the CRD changes without a backup of its objects. All else is still backed up.",
+	}
 	MixedClusters = Check{
 		Name:     "mixed-clusters",
 		Summary:  "The backups of one restore were made of different clusters.",

@@ -3,8 +3,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -19,6 +21,7 @@ type Check struct {
 
 	field    string
 	cause    string
+	risk     string
 	affected []model.ObjectID
 }
 
@@ -43,6 +46,12 @@ func (c Check) Because(cause string) Check {
 	return c
 }
 
+// For returns the check for one of its risks that concern no one object. An override can name that as it does an object.
+func (c Check) For(risk string) Check {
+	c.risk = risk
+	return c
+}
+
 // Of returns the check for findings that affect some objects.
 func (c Check) Of(affected []model.ObjectID) Check {
 	c.affected = affected
@@ -50,10 +59,16 @@ func (c Check) Of(affected []model.ObjectID) Check {
 }
 
 // Block returns a finding that stops the run. fix has {option} for each of the options.
+// An override among them is narrowed to the finding's object or risk.
 func (c Check) Block(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
-	remedy := model.Remedy{Text: fix, Options: options}
+	remedy := model.Remedy{Text: fix, Options: slices.Clone(options)}
+	for i, option := range options {
+		if option.Name == "allow" && !strings.Contains(option.Value, "=") {
+			remedy.Options[i] = Check{Name: option.Value, risk: c.risk}.AllowFor(object)
+		}
+	}
 	return model.Finding{
-		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause,
+		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause, Risk: c.risk,
 		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }),
 	}
 }
@@ -83,12 +98,21 @@ var (
 // Option returns one that takes a value, such as from or set.
 func Option(name, value string) model.Option { return model.Option{Name: name, Value: value} }
 
-// Allow returns the option that overrides the check.
+// Allow returns the option that overrides the check, for Block to narrow.
 func (c Check) Allow() model.Option { return Option("allow", c.Name) }
 
-// AllowFor is Allow for one object.
-func (c Check) AllowFor(id model.ObjectID) model.Option {
-	return Option("allow", c.Name+"="+encode(id.Kind+"/"+model.Path(id)))
+// AllowFor returns the option that overrides the check for its risk, if it has one, and otherwise for some objects.
+func (c Check) AllowFor(ids ...model.ObjectID) model.Option {
+	if c.risk != "" {
+		return Option("allow", c.Name+"="+encode(c.risk))
+	}
+	var specs []string
+	for _, id := range ids {
+		if id.Name != "" {
+			specs = append(specs, c.Name+"="+Subject(id))
+		}
+	}
+	return Option("allow", cmp.Or(strings.Join(specs, ","), c.Name))
 }
 
 // Blocked reports whether any finding stops the run.

@@ -63,11 +63,11 @@ func TestAllIsComplete(t *testing.T) {
 func TestFixNamesFlags(t *testing.T) {
 	web := model.NewID(model.Deployment, "shop", "web")
 	for want, options := range map[string][]model.Option{
-		"pass --take-ownership, or pass --allow unowned.":                    {TakeOwnership, Unowned.Allow()},
-		"pass --from shop/old, or pass --allow unowned=Deployment/shop/web.": {Option("from", "shop/old"), Unowned.AllowFor(web)},
+		"pass --take-ownership, or pass --allow unowned=Deployment/shop/web.": {TakeOwnership, Unowned.Allow()},
+		"pass --from shop/old, or pass --allow unowned=Deployment/shop/web.":  {Option("from", "shop/old"), Unowned.AllowFor(web)},
 	} {
 		got := Unowned.Warn(web, "No.", "{option}, or {option}.", options...)
-		if got.Fix != want || got.Severity != model.Warning || !slices.Equal(got.Remedy.Options, options) {
+		if got.Fix != want || got.Severity != model.Warning || !slices.Equal(got.Remedy.Options, []model.Option{options[0], Unowned.AllowFor(web)}) {
 			t.Errorf("got %+v, want %q", got, want)
 		}
 	}
@@ -103,6 +103,21 @@ func TestSharedTexts(t *testing.T) {
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func TestARiskIsLiftedAlone(t *testing.T) {
+	data, objects := OwnedData.Block(model.ObjectID{}, "", "{option}", Unreadable.Allow()), OwnedObjects.Block(model.ObjectID{}, "", "")
+	api := Unreadable.Block(model.NewID(model.APIService, "", "v1.a.io"), "", "{option}", Unreadable.Allow())
+	for spec, want := range map[string][]bool{
+		data.Remedy.Options[0].Value: {true, false, false},
+		api.Remedy.Options[0].Value:  {false, false, true},
+		Unreadable.Name:              {true, true, true},
+	} {
+		all, err := Allow([]string{spec})
+		if got := []bool{all.Lifts(data), all.Lifts(objects), all.Lifts(api)}; err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s lifts %v (%v)", spec, got, err)
 		}
 	}
 }

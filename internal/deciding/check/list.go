@@ -11,7 +11,7 @@ var All = []Check{
 	CELUnsupported, ConversionDown, VersionGap, VersionUnserved, KeyRotation,
 	ValuesDropped, UnknownValue, RenderDiffers, OneWay, RoleMissing, CRDShadowed, HandEdited, PlanDiffers, APIRemoved,
 	Unconfirmed, PurgeShared, Finalizers, Differs, CRDMismatch, CRDAtRisk, CRDOwnerGone, CRDListedTwice, StaleStorage, WebhookDown,
-	APIUnavailable, EmptyBackup, Backup, BackupRefused, MixedClusters, UndoLeft,
+	APIUnavailable, EmptyBackup, Backup, BackupRefused, Unsaved, MixedClusters, UndoLeft,
 	GitOpsManaged, StorageNamespace, Guarded, GuardWider, GuardBroken, NoCRDs, CRDManaged, NoController, SecretMissing,
 }
 
@@ -121,8 +121,8 @@ var (
 	Unreadable = Check{
 		Name:     "unreadable",
 		Summary:  "Something that the run depends on could not be read.",
-		Doc:      "An API that is unavailable, forbidden or slow never counts as empty.",
-		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own. Objects that a CRD change may hurt are still backed up, so if they stay unreadable it also takes `--no-backup`.",
+		Doc:      "An API that is unavailable, forbidden or slow never counts as empty. The fix names an override for its one object or risk, such as `unreadable=owned-data` for the search for PVCs. The bare name lifts them all.",
+		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own. Objects that a CRD change may hurt are still backed up, so if they stay unreadable it also takes `--allow unsaved`.",
 	}
 	Unchecked = Check{
 		Name:    "unchecked",

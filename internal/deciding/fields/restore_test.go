@@ -67,3 +67,21 @@ func TestRivals(t *testing.T) {
 		}
 	}
 }
+
+func TestRebase(t *testing.T) {
+	for name, c := range map[string]struct{ before, after, now, want string }{
+		"nothing since":                {"a: 1", "a: 2", "a: 2", `{"a":1}`},
+		"changed, added and removed":   {"a: 1, b: 1, c: 1", "a: 2, b: 1, c: 1", "a: 2, b: 3, d: 4", `{"a":1,"b":3,"d":4}`},
+		"a map emptied":                {"m: {a: 1, b: 1}", "m: {b: 1}", "", `{"m":{"a":1}}`},
+		"an item's field":              {"l: [{name: x, a: 1, b: 1}]", "l: [{name: x, a: 2, b: 1}]", "l: [{name: x, a: 2, b: 3}]", `{"l":[{"a":1,"b":3,"name":"x"}]}`},
+		"an item added, one removed":   {"l: [{name: x}, {name: w}]", "l: [{name: x}]", "l: [{name: z}]", `{"l":[{"name":"w"},{"name":"z"}]}`},
+		"an item that the run added":   {"l: [{name: x}]", "l: [{name: x}, {name: z}]", "l: [{name: x}, {name: z, a: 1}]", `{"l":[{"name":"x"}]}`},
+		"a list without names waits":   {"l: [1]", "l: [2]", "l: [3]", `{"l":[1]}`},
+		"unless it is new, or is gone": {"k: [1]", "k: [1]", "l: [3]", `{"l":[3]}`},
+	} {
+		got, _ := json.Marshal(Rebase(state(t, c.before, "", ""), state(t, c.after, "", ""), state(t, c.now, "", "")).Object["spec"])
+		if string(got) != c.want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}

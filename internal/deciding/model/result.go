@@ -90,6 +90,8 @@ type Finding struct {
 	Fix     string   `json:"fix,omitempty"`
 	// Cause, unless it is empty, says what several findings of the check have in common.
 	Cause string `json:"cause,omitempty"`
+	// Risk, for a blocker about no one object, is what --allow takes after the check's name and an equals sign.
+	Risk string `json:"risk,omitempty"`
 	// Remedy is Fix as data, for a program that has no flags.
 	Remedy Remedy `json:"-"`
 	// Affected lists all the objects of which Message names the first few.

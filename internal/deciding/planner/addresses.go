@@ -20,7 +20,7 @@ func checkAddresses(e env, o outline, made []operatorMade, heirOf counterpart) {
 	block := func(id model.ObjectID, goes, lost string) {
 		if lost != "" {
 			e.Add(check.ServiceAddress.Block(id, fmt.Sprintf("%s, and it would lose %s.", goes, lost),
-				"prepare its clients for another address, and {option}.", check.ServiceAddress.AllowFor(id)))
+				"prepare its clients for another address, and {option}.", check.ServiceAddress.Allow()))
 		}
 	}
 	for _, old := range leftByMove(e, o.pruning, model.Service) {

@@ -34,7 +34,7 @@ func carryContents(e env, o outline, heirOf counterpart) (steps []plan.Step) {
 		keys, why := cannotCarry(e, heir, id, written)
 		if len(keys) > 0 {
 			e.Add(check.ContentsLost.Block(id, fmt.Sprintf("The move deletes it, and it alone has what was written to these keys: %s. %s", model.Few(keys), why),
-				"put those contents into the values or another object, and {option}.", check.ContentsLost.AllowFor(id)))
+				"put those contents into the values or another object, and {option}.", check.ContentsLost.Allow()))
 		}
 		if len(written) > 0 && !heir.leftAlone() {
 			steps = append(steps, carryStep(id, heir.ID, written))

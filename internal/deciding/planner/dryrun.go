@@ -67,7 +67,7 @@ func unservedFix(e env, o object, kind model.Kind) (fix string, options []model.
 	if !model.Custom(o.ID) {
 		return fix + ".", nil
 	}
-	return fix + ". If a hook or the operator registers it, {option}.", []model.Option{check.APIVersion.AllowFor(o.ID)}
+	return fix + ". If a hook or the operator registers it, {option}.", []model.Option{check.APIVersion.Allow()}
 }
 
 // tryWrites learns from the server what it makes of each object that may change, and what is in its way.
@@ -210,7 +210,7 @@ func rejectedFix(e env, id model.ObjectID, err error) (string, []model.Option) {
 	case invalid:
 		return "correct it in the source.", nil
 	}
-	return "remove the cause or, if a hook or an earlier write of the run does, {option}.", []model.Option{check.Rejected.AllowFor(id)}
+	return "remove the cause or, if a hook or an earlier write of the run does, {option}.", []model.Option{check.Rejected.Allow()}
 }
 
 // awaitsCreation reports whether admission missed an object that the run creates.

@@ -21,7 +21,7 @@ func checkGitOps(e env, objs objects, leaving []removal, live facts.Objects) {
 			e.Add(check.StorageNamespace.Note(whole, fmt.Sprintf("Release %s keeps its records in namespace %s, where Helm finds it. Both stay where they are.", h.Release, stored.Namespace)))
 		}
 		if manager := managerOf(h, objs, leaving, live); manager != "" {
-			e.Add(check.GitOpsManaged.Block(whole, fmt.Sprintf("%s manages release %s, and would reverse this run or fail over it.", manager, h.Release),
+			e.Add(check.GitOpsManaged.For(h.Release.String()).Block(whole, fmt.Sprintf("%s manages release %s, and would reverse this run or fail over it.", manager, h.Release),
 				"make the change in Git. To write all the same, stop that tool first and {option}.", check.GitOpsManaged.Allow()))
 		}
 	}
@@ -63,5 +63,5 @@ func foreseeTaking(e env, o *object, deployer string) {
 	o.write.Adopt = true
 	o.decide(adopt, "from "+deployer)
 	e.Add(check.OwnedElsewhere.Because("They belong to "+deployer+".").Block(o.ID, "It belongs to "+deployer+".",
-		"make the change in Git or, once that owner has let go, {option}.", check.TakeOwnership))
+		"make the change in Git or, once that owner has let go, {option}, or {option} for all objects.", check.OwnedElsewhere.Allow(), check.TakeOwnership))
 }

@@ -155,7 +155,7 @@ func checkGroupOwners(e env, all inventory) {
 		switch owner, other := owners[name], release.OtherOwner(definition); {
 		case owner.Err() != nil:
 			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", name, owner.Err()),
-				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.AllowFor(id)))
+				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.Allow()))
 		case owner.Value.Lists(id) && release.HelmReleaseOf(owner.Value) != "" && !owner.Value.Uninstalling():
 			holder := fmt.Sprintf("release %s, of %s.", name, release.HelmReleaseOf(owner.Value))
 			e.Add(check.PurgeShared.Because("They belong to "+holder).Block(id, "It belongs to "+holder, "have Flux uninstall that release first."))

@@ -69,7 +69,7 @@ func checkSecrets(e env, objs objects) {
 	for _, o := range objs {
 		if conflict := conflictOf(e, o); conflict != nil {
 			e.Add(check.FieldConflict.At("data."+conflict.Keys[0]).Block(o.ID, "The run would overwrite what only this Secret holds: "+conflict.String()+".",
-				"give the source the present value or, to overwrite it after a backup, {option}. --force-conflicts does that for all Secrets.", check.FieldConflict.AllowFor(o.ID)))
+				"give the source the present value or, to overwrite it after a backup, {option}. --force-conflicts does that for all Secrets.", check.FieldConflict.Allow()))
 		}
 	}
 }

@@ -136,7 +136,7 @@ func madeByOperator(e env, pruning pruning) (made []operatorMade) {
 		}
 	}
 	if err != nil {
-		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Which workloads and Services the operator has made from the release's custom resources is unknown: %v.", err),
+		e.Add(check.OperatorWorkloads.Block(whole, fmt.Sprintf("Which workloads and Services the operator has made from the release's custom resources is unknown: %v.", err),
 			"get the RBAC permission to read them, or {option}.", check.Unreadable.Allow()))
 	}
 	return made

@@ -49,7 +49,7 @@ func namespaceMissing(e env, name string) model.Finding {
 	if name == e.release.Namespace && !e.CreateNamespace {
 		return check.NamespaceMissing.Block(namespaceID(name), message, "{option}.", check.CreateNamespace)
 	}
-	return check.NamespaceMissing.Block(namespaceID(name), message, "create it, or add it to the source. If a hook creates it, {option}.", check.NamespaceMissing.AllowFor(namespaceID(name)))
+	return check.NamespaceMissing.Block(namespaceID(name), message, "create it, or add it to the source. If a hook creates it, {option}.", check.NamespaceMissing.Allow())
 }
 
 // setup creates the release's namespace if it is absent, as the source has it or else as Helm does.

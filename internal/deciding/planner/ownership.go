@@ -94,7 +94,7 @@ func claimExisting(e env, o *object, owner facts.Fact[*model.History]) {
 	default:
 		if o.decide(adopt, "it had no owner"); !amongCRDs(o.Object) {
 			o.blockUnlessAllowed(e, check.Unowned.Block(o.ID, "It exists and belongs to no release.",
-				"{option} to adopt it in place, or {option} for this object alone.", check.TakeOwnership, check.Unowned.AllowFor(o.ID)))
+				"{option} to adopt it in place, or {option} for this object alone.", check.TakeOwnership, check.Unowned.Allow()))
 		}
 	}
 }
@@ -117,10 +117,10 @@ func prunesNot(obj *unstructured.Unstructured) bool {
 // contest deals with an object that another living owner holds.
 func contest(e env, o *object, owner string, ownerDeletes bool) {
 	o.decide(adopt, "from "+owner)
-	message, fix, options := fmt.Sprintf("It belongs to %s.", owner), "{option} to take it, once that owner has let go.", []model.Option{check.TakeOwnership}
+	message, fix, options := fmt.Sprintf("It belongs to %s.", owner), "once that owner has let go, {option} to take it, or {option} to take all objects.", []model.Option{check.OwnedElsewhere.Allow(), check.TakeOwnership}
 	if o.former.Name != "" {
-		fix = "to rename or move that release into this one, {option}; to take only its objects, {option}."
-		options = []model.Option{check.Option("from", o.former.String()), check.TakeOwnership}
+		fix = "to rename or move that release into this one, {option}; to take only its objects, {option}, or {option} for this one."
+		options = []model.Option{check.Option("from", o.former.String()), check.TakeOwnership, check.OwnedElsewhere.Allow()}
 	}
 	if amongCRDs(o.Object) && !e.Allow.Has(check.OwnedElsewhere, o.ID) {
 		missing := lacks(*o)
@@ -144,7 +144,7 @@ func contestUnknown(e env, o *object, owner model.ReleaseID, err error) {
 	}
 	o.decide(adopt, "from release "+owner.String())
 	o.blockUnlessAllowed(e, check.Unreadable.Block(o.ID, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", owner, err),
-		"get the RBAC permission to read that release's records, or {option} to take it.", check.Unreadable.AllowFor(o.ID)))
+		"get the RBAC permission to read that release's records, or {option} to take it.", check.Unreadable.Allow()))
 }
 
 func share(e env, o *object, owner string, ownerDeletes bool) {
@@ -155,7 +155,7 @@ func share(e env, o *object, owner string, ownerDeletes bool) {
 		return
 	}
 	e.Add(check.CRDShared.Warn(o.ID, message+" Uninstalling that owner would delete the CRD and all its objects.",
-		"remove a Helm release with `refit uninstall`, tell any other owner to keep the CRD, or {option}.", check.TakeOwnership))
+		"remove a Helm release with `refit uninstall`, tell any other owner to keep the CRD, or {option} to take it.", check.OwnedElsewhere.Allow()))
 }
 
 // lacks lists what the source's CRD has and the live one does not.

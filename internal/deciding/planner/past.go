@@ -38,7 +38,7 @@ func recall(e env) (p past) {
 	if latest.Extra.Snapshot != "" {
 		saved := &facts.Snapshot{Release: e.History.Stored(), Name: latest.Extra.Snapshot}
 		if e.Ask(saved); saved.Err() != nil && !apierr.Denied(saved.Err()) {
-			e.Add(check.Unreadable.Block(whole, fmt.Sprintf("What revision %d saved for its undo could not be read: %v.", latest.Version, saved.Err()),
+			e.Add(check.UndoSecrets.Block(whole, fmt.Sprintf("What revision %d saved for its undo could not be read: %v.", latest.Version, saved.Err()),
 				"run this again once the API answers, or {option} to go by the previous revision.", check.Unreadable.Allow()))
 		}
 		p.snapshot = slices.Clone(saved.Value)
@@ -76,7 +76,7 @@ func lenders(e env) (records []*model.Record) {
 	all := e.Ask.Releases(slices.DeleteFunc(slices.Concat(named, searched), func(id model.ReleaseID) bool { return id == e.release || id == e.History.Stored() })...)
 	for _, id := range slices.SortedFunc(maps.Keys(all), model.CompareReleases) {
 		if err := all[id].Err(); err != nil && slices.Contains(named, id) {
-			e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Objects were taken from release %s, and whether that still needs them is unknown: %v.", id, err),
+			e.Add(check.Unreadable.For("Release/"+id.String()).Block(whole, fmt.Sprintf("Objects were taken from release %s, and whether that still needs them is unknown: %v.", id, err),
 				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.Allow()))
 		}
 		base := all[id].Value.Base()

@@ -144,7 +144,7 @@ func checkHelm(e env, outline outline, record *model.Record, found []model.Findi
 		case !o.recorded() && o.OutsideManifest:
 			e.Add(check.HelmCannot.Warn(o.ID, "A first install by Helm 4 applies crds/ over the owner's copy.", "pass --skip-crds to Helm."))
 		case o.fate.is == shared:
-			e.Add(check.HelmCannot.Block(o.ID, "Helm cannot share a CRD, and this one stays with its owner.", "turn the chart's CRDs off, or {option}.", check.TakeOwnership))
+			e.Add(check.HelmCannot.Block(o.ID, "Helm cannot share a CRD, and this one stays with its owner.", "turn the chart's CRDs off, or {option} to take it.", check.OwnedElsewhere.Allow()))
 		case o.fate.is == staysLive:
 			e.Add(check.HelmCannot.Block(o.ID, "Helm would put the older CRD back.", useApply))
 		case o.change.route == lateRoute:

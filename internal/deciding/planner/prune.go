@@ -174,13 +174,13 @@ func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
 		e.Add(check.Kept.Note(found.ID, fmt.Sprintf("It would be garbage-collected with %s. Its owner reference is removed first, so it stays.", found.Root)))
 	}
 	if err := apierr.Unless(data.Err(), func(err error) bool { return apierr.Denied(err) && !likely }); err != nil {
-		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a PVC, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", err),
+		e.Add(check.OwnedData.Block(whole, fmt.Sprintf("Whether a PVC, volume, namespace or CRD would be garbage-collected with the deleted objects is unknown: %v.", err),
 			"get the RBAC permission to list them, or {option}.", check.Unreadable.Allow()))
 	} else if data.Err() != nil {
 		e.Skip("You may not list PVCs, volumes, namespaces or CRDs, so none was checked for an owner that is being deleted")
 	}
 	if err := apierr.Unless(saved.Err(), apierr.Denied, apierr.Unlistable); err != nil && !e.NoBackup {
-		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Whether a Secret, ConfigMap or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
+		e.Add(check.OwnedObjects.Block(whole, fmt.Sprintf("Whether a Secret, ConfigMap or custom resource would be garbage-collected with the deleted objects is unknown: %v.", err),
 			"run this again once the API answers, or {option}.", check.Unreadable.Allow()))
 	} else if saved.Err() != nil {
 		e.Skip("Not all Secrets, ConfigMaps and custom resources could be listed, so one that a deleted object owns may go without a backup")

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,7 +47,6 @@ func inventoryOf(e env, ids []model.ObjectID) inventory {
 	}
 	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds}
 	live := e.Ask.Get(ids...)
-	var errs []error
 	for _, id := range ids {
 		definition := live[id].Value
 		if e.Unreadable(id, live[id].Err()); definition == nil {
@@ -67,14 +65,17 @@ func inventoryOf(e env, ids []model.ObjectID) inventory {
 			}
 		}}
 		e.Ask(objects)
-		errs = append(errs, objects.Err())
+		if objects.Err() != nil {
+			e.Add(check.Unreadable.Block(id, fmt.Sprintf("Not all its objects could be read, so the backup would be incomplete: %v.", objects.Err()),
+				"run this again once they can be read, or {option}.", check.Unreadable.Allow()))
+		}
 	}
 	if owned.Kinds = e.Catalog.StoredKinds(all.CRDs...); len(owned.Roots) > 0 { // an operator may give its objects anything to own
 		e.Ask(owned)
-		all.Dependents, errs = owned.Value, append(errs, owned.Err())
+		all.Dependents = owned.Value
 	}
-	if err := errors.Join(errs...); err != nil {
-		e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Not all objects could be read, so the backup would be incomplete: %v.", err),
+	if err := owned.Err(); err != nil && len(owned.Roots) > 0 {
+		e.Add(check.OwnedObjects.Block(whole, fmt.Sprintf("Not all that the objects own could be read, so the backup would be incomplete: %v.", err),
 			"run this again once they can be read, or {option}.", check.Unreadable.Allow()))
 	}
 	return all
@@ -115,7 +116,7 @@ func unavailableAPIs(e env, all inventory) (blockers []model.Finding) {
 		if id := model.APIServiceOf(gv); len(all.Counts) > 0 && !model.HoldsNoObjects(gv.Group) {
 			blockers = append(blockers, check.Unreadable.Block(id,
 				fmt.Sprintf("It is unavailable, so any object of its API that the CRDs' objects own is left out of the backup: %v.", err),
-				"repair it or, if it stores nothing of theirs, {option}.", check.Option("allow", check.Unreadable.Name+"="+id.Name)))
+				"repair it or, if it stores nothing of theirs, {option}.", check.Unreadable.Allow()))
 		}
 	}
 	return blockers
@@ -172,7 +173,7 @@ func otherUsers(e env, all inventory, definition metav1.Object) []Footprint {
 	if err != nil {
 		id := model.NewID(model.CRD, "", definition.GetName())
 		message := fmt.Sprintf("Not all Helm records could be read, so a release may still need the CRD: %v.", err)
-		e.Add(check.Unreadable.Because(message).Block(id, message, "run this again once they can be read, or {option}.", check.Unreadable.AllowFor(id)))
+		e.Add(check.Unreadable.Because(message).Block(id, message, "run this again once they can be read, or {option}.", check.Unreadable.Allow()))
 	}
 	if e.History.Latest() != nil {
 		releases = append(slices.Clip(releases), FootprintOf(e.History))

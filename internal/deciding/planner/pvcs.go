@@ -50,7 +50,7 @@ func checkScaling(e env, o object) {
 	if pvcs = slices.DeleteFunc(pvcs, func(id model.ObjectID) bool { return all.Err() == nil && !exists[id.Name] }); len(pvcs) > 0 {
 		e.Add(check.ClaimDeletion.Of(pvcs).Block(o.ID,
 			fmt.Sprintf("Its whenScaled is Delete, so the pods that this change removes take %s with them: %s.", model.Count(len(pvcs), "PVC"), model.FewPaths(pvcs)),
-			"set whenScaled to Retain, or {option}.", check.ClaimDeletion.AllowFor(o.ID)))
+			"set whenScaled to Retain, or {option}.", check.ClaimDeletion.Allow()))
 	}
 }
 

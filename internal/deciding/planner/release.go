@@ -33,7 +33,7 @@ func checkPending(e env) {
 		if h.Interrupted() != nil {
 			e.Add(check.PendingRelease.Note(whole, state+". A refit run wrote it; once that run's Lease is free, this one carries on from there."))
 		} else {
-			e.Add(check.PendingRelease.Block(whole, state+". Helm is either still running or was killed.",
+			e.Add(check.PendingRelease.For(h.Release.String()).Block(whole, state+". Helm is either still running or was killed.",
 				"if no Helm is running, {option} to close the revision as failed.", check.PendingRelease.Allow()))
 		}
 	}
@@ -70,7 +70,7 @@ func checkChart(e env, pruning pruning) {
 	for _, base := range []*model.Record{e.History.Base(), e.From.Base()} {
 		workloads := slices.DeleteFunc(idsOf(pruning.deletions), func(id model.ObjectID) bool { return !model.RollsPods(id) || !base.Lists(id) })
 		if len(workloads) > 0 && base.Chart.Name() != e.Source.Chart.Name() {
-			e.Add(check.ChartChanged.Block(whole,
+			e.Add(check.ChartChanged.For(base.ID().String()).Block(whole,
 				fmt.Sprintf("Release %s was installed from %q, not %q. Applying this would delete %s.", base.ID(), base.Chart.Name(), e.Source.Chart.Name(), model.FewIDs(workloads)),
 				"check the release's name, or {option}.", check.ChartChanged.Allow()))
 		}

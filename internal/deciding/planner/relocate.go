@@ -36,7 +36,7 @@ func relocate(e env, o outline) outline {
 			copies, err = copiesFor(e, o, r, needs)
 		}
 		if err != nil {
-			e.Add(check.Unreadable.Block(whole, fmt.Sprintf("Which Secrets must follow the operator to namespace %s is unknown: %v.", r.To, err),
+			e.Add(check.OperatorSecrets.Block(whole, fmt.Sprintf("Which Secrets must follow the operator to namespace %s is unknown: %v.", r.To, err),
 				"copy them yourself and {option}.", check.Unreadable.Allow()))
 			continue
 		}
@@ -145,7 +145,7 @@ func copiesFor(e env, o outline, r operators.Relocation, needs []operators.Need)
 			copies = append(copies, copyOf(old, r.To))
 		case model.Is(to, model.Secret) && !reflect.DeepEqual(old.Object["data"], namesake.Object["data"]):
 			e.Add(check.SecretDiffers.Block(to, fmt.Sprintf("The operator will read it in place of %s, whose contents differ.", model.Path(from)),
-				"delete it so that refit copies the old one, or {option}.", check.SecretDiffers.AllowFor(to)))
+				"delete it so that refit copies the old one, or {option}.", check.SecretDiffers.Allow()))
 		}
 	}
 	return copies, nil
@@ -197,7 +197,7 @@ func checkSecretsElsewhere(e env, o outline, home string, needs []operators.Need
 		} else if len(found[id]) > 0 {
 			by := needs[slices.IndexFunc(needs, func(need operators.Need) bool { return need.In(home) == id })].By
 			e.Add(check.SecretElsewhere.Of(found[id]).Block(id, fmt.Sprintf("%s needs it, and it does not exist. Another namespace has one of that name: %s.", by, model.FewPaths(found[id])),
-				"if that is the one, copy it to namespace "+home+"; or {option}.", check.SecretElsewhere.AllowFor(id)))
+				"if that is the one, copy it to namespace "+home+"; or {option}.", check.SecretElsewhere.Allow()))
 		}
 	}
 }

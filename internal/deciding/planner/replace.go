@@ -74,7 +74,7 @@ func readInvalid(e env, objs objects, o *object) {
 
 func (o *object) cannotChange(e env, field, message string) {
 	o.blockUnlessAllowed(e, check.ImmutableField.At(field).Block(o.ID, message,
-		"keep the field as it is, or give the object a new name and move its contents yourself. If a hook removes the old object, {option}.", check.ImmutableField.AllowFor(o.ID)))
+		"keep the field as it is, or give the object a new name and move its contents yourself. If a hook removes the old object, {option}.", check.ImmutableField.Allow()))
 }
 
 // changedFields says more than the server, which names only a StatefulSet's spec.
@@ -169,7 +169,7 @@ func checkAddress(e env, o object) {
 		return
 	}
 	e.Add(check.ServiceAddress.Block(o.ID, "It must be replaced, and would lose "+lost+".",
-		"keep the field as it is, or {option}.", check.ServiceAddress.AllowFor(o.ID)))
+		"keep the field as it is, or {option}.", check.ServiceAddress.Allow()))
 }
 
 // deletedFirst reports whether an object of that name must go first: one that is being deleted, or a hook's.

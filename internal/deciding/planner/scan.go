@@ -60,7 +60,7 @@ func scanObjects(e env, objs objects) objects {
 		}
 		if c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0 {
 			e.Add(check.Unreadable.Block(o.ID, "It serves no version, so its objects can be neither checked nor backed up.",
-				"serve one, or {option} and {option}.", check.Unreadable.Allow(), check.NoBackup))
+				"serve one, or {option} and {option}.", check.Unreadable.Allow(), check.Unsaved.Allow()))
 		}
 		return nil
 	})

@@ -42,7 +42,7 @@ func (v *validator) validate(e env, o object) *crd.Checker {
 		if goesBack(e, o) {
 			e.Add(check.FieldInUse.At(path).Warn(o.ID, message, ""))
 		} else {
-			e.Add(check.FieldInUse.At(path).Block(o.ID, message, "remove the field, or {option} to leave it out.", check.FieldInUse.AllowFor(o.ID)))
+			e.Add(check.FieldInUse.At(path).Block(o.ID, message, "remove the field, or {option} to leave it out.", check.FieldInUse.Allow()))
 		}
 	}
 	for _, problem := range effect.Invalid {

@@ -71,9 +71,13 @@ func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissi
 	}
 }
 
+func resourceOf(a attributes) string {
+	return schema.GroupResource{Group: a.Group, Resource: path.Join(a.Resource, a.Subresource)}.String()
+}
+
 // where reads "secrets in namespace shop".
 func where(a attributes) string {
-	resource := schema.GroupResource{Group: a.Group, Resource: path.Join(a.Resource, a.Subresource)}.String()
+	resource := resourceOf(a)
 	if a.Namespace == "" {
 		return resource + " across the cluster"
 	}
@@ -91,13 +95,13 @@ func (r *Report) forbidden(p *plan.Plan, missing []attributes) {
 	named := slices.ContainsFunc(missing, func(a attributes) bool { return a.Name != "" }) // as a Lease of the source's is
 	switch group, whole := missing[0].Group, (model.ObjectID{}); {
 	case group == model.Lease.Group && !named:
-		stands := r.Stands(check.NoLease.Block(whole, message, "get those RBAC permissions, or {option} and keep other runs away yourself.", check.NoLease.Allow()))
+		stands := r.Stands(check.NoLease.For(missing[0].Namespace).Block(whole, message, "get those RBAC permissions, or {option} and keep other runs away yourself.", check.NoLease.Allow()))
 		for i, lock := range p.Locks {
 			p.Locks[i].NoLease = lock.NoLease || !stands && lock.Release.Namespace == missing[0].Namespace
 		}
 	case group == model.CRD.Group:
 		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions, or have somebody install only the CRDs and {option}.", check.SkipCRDs))
 	default:
-		r.Add(check.Forbidden.Block(whole, message, "get those RBAC permissions or, if the run itself grants them, {option}.", check.Forbidden.Allow()))
+		r.Add(check.Forbidden.For(path.Join(missing[0].Namespace, resourceOf(missing[0]))).Block(whole, message, "get those RBAC permissions or, if the run itself grants them, {option}.", check.Forbidden.Allow()))
 	}
 }

@@ -32,7 +32,7 @@ func (r *Report) Findings() []model.Finding { return slices.Clip(r.findings) }
 // Stands adds a blocker, and reports whether the user has not overridden it.
 func (r *Report) Stands(blocker model.Finding) bool {
 	r.Add(blocker)
-	return !r.Allow.Has(check.Check{Name: blocker.Check}, blocker.Object)
+	return !r.Allow.Lifts(blocker)
 }
 
 // Skip notes that something could not be checked.

@@ -86,8 +86,12 @@ func wantedOf(dependents []model.Dependent) (objects []wanted) {
 func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents, excused ...func(error) bool) ([]model.Dependent, error) {
 	defer timeout.Suspend(ctx)()
 	found, err := c.Dependents(ctx, q)
-	if err = apierr.Unless(err, excused...); err != nil && !g.Allow.Has(check.Unreadable, model.ObjectID{}) {
-		return nil, fmt.Errorf("what would be garbage-collected is unknown (to go on all the same, pass --allow unreadable): %w", err)
+	risk := check.OwnedObjects
+	if q.Of == facts.HoldData {
+		risk = check.OwnedData
+	}
+	if err = apierr.Unless(err, excused...); err != nil && !g.Allow.Has(risk, model.ObjectID{}) {
+		return nil, fmt.Errorf("what would be garbage-collected is unknown (to go on all the same, pass %s): %w", risk.AllowFor().Flag(), err)
 	}
 	return found, context.Cause(ctx)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -136,7 +137,8 @@ func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
 		}
 		p.Progress.Waiting(subject, due.String())
 		if time.Since(since) > p.Timeout {
-			return false, fmt.Errorf("%s after %s. The CRDs are still there; once their operator runs, run this again, or pass --allow finalizers", due, p.Timeout)
+			return false, fmt.Errorf("%s after %s. The CRDs are still there; once their operator runs, run this again, or pass %s",
+				due, p.Timeout, check.Finalizers.AllowFor(due.crds...).Flag())
 		}
 		if err := p.protect(ctx, all); err != nil {
 			return false, err
@@ -161,6 +163,7 @@ func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
 type backlog struct {
 	fresh, terminating []*deletion
 	counts, finalizers []string
+	crds               []model.ObjectID
 }
 
 func sortOut(all []inventory, names []string, withFresh bool) (b backlog) {
@@ -176,6 +179,7 @@ func sortOut(all []inventory, names []string, withFresh bool) (b backlog) {
 			}
 		}
 		if n := len(b.fresh) + len(b.terminating) - before; n > 0 {
+			b.crds = append(b.crds, model.IDOf(inv.crd))
 			b.counts, b.finalizers = append(b.counts, model.Count(n, model.KindOf(inv.crd).Kind)), append(b.finalizers, inv.finalizers...)
 		}
 	}

@@ -67,7 +67,7 @@ func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, bef
 			}
 			return nil
 		})
-		if errors.As(refusal, new(unreadable)) && g.Backups.Off && g.Allow.Has(check.Unreadable, id) {
+		if errors.As(refusal, new(unreadable)) && (g.Backups.Off || g.Allow.Has(check.Unsaved, id)) && g.Allow.Has(check.Unreadable, id) {
 			return false, nil
 		}
 		return wrote, cmp.Or(refusal, err)
@@ -78,29 +78,34 @@ func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, bef
 type harm struct {
 	what string
 	check.Check
+	crd model.ObjectID
 }
 
 func (h harm) Error() string {
-	return fmt.Sprintf("%s. The plan could not see that; plan again to find all such objects, or pass --allow %s", h.what, h.Name)
+	return fmt.Sprintf("%s. The plan could not see that; plan again to find all such objects, or pass %s", h.what, h.AllowFor(h.crd).Flag())
 }
 
 // unreadable is the error for objects of which nothing is known.
-type unreadable struct{ cause error }
+type unreadable struct {
+	crd   model.ObjectID
+	cause error
+}
 
 func (u unreadable) Error() string {
-	return fmt.Sprintf("its objects can be neither checked nor backed up (to go on without either, pass --allow unreadable --no-backup): %v", u.cause)
+	return fmt.Sprintf("its objects can be neither checked nor backed up (to go on without either, pass %s %s): %v",
+		check.Unreadable.AllowFor(u.crd).Flag(), check.Unsaved.AllowFor(u.crd).Flag(), u.cause)
 }
 
 // checkObjects calls hurt, concurrently, for each object that suffers a harm that is allowed.
 func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, after *crd.Definition, risk crd.Risk, hurt func(*unstructured.Unstructured) error) error {
+	id := model.NewID(model.CRD, "", before.Name)
 	if risk.From == "" {
-		return unreadable{errors.New("it serves no version")}
+		return unreadable{id, errors.New("it serves no version")}
 	}
 	checker, err := crd.NewChecker(before, after, risk.From, risk.To, c.Catalog.Minor())
 	if err != nil {
-		return unreadable{err}
+		return unreadable{id, err}
 	}
-	id := model.NewID(model.CRD, "", before.Name)
 	checks, ctx := errgroup.WithContext(ctx)
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	err = c.Each(ctx, cluster.Query{Kind: crd.Kind(before), Version: risk.From}, func(obj *unstructured.Unstructured) error {
@@ -108,7 +113,7 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 			if checker.Passes(obj.Object) {
 				return nil
 			}
-			harms := harmsOf(model.IDOf(obj), checker.Object(obj.Object), risk)
+			harms := harmsOf(id, model.IDOf(obj), checker.Object(obj.Object), risk)
 			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
 				return harms[i]
 			} else if len(harms) > 0 {
@@ -121,15 +126,15 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 	if failure := checks.Wait(); failure != nil || err == nil {
 		return failure
 	}
-	return unreadable{err}
+	return unreadable{id, err}
 }
 
-func harmsOf(id model.ObjectID, effect crd.Effect, risk crd.Risk) (harms []harm) {
+func harmsOf(definition, id model.ObjectID, effect crd.Effect, risk crd.Risk) (harms []harm) {
 	if lost := slices.DeleteFunc(effect.Pruned, crd.UnderStatus); len(lost) > 0 {
-		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse})
+		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse, definition})
 	}
 	if len(effect.Invalid) > 0 && !risk.LossOnly {
-		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, effect.Invalid[0]), check.ObjectInvalid})
+		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, effect.Invalid[0]), check.ObjectInvalid, definition})
 	}
 	return harms
 }

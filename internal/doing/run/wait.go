@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -28,7 +29,7 @@ func (r waiter) awaitGone(ctx context.Context, step plan.AwaitGone) error {
 		return r.AwaitGone(ctx, live)
 	})
 	if err != nil && step.ForOperator {
-		return fmt.Errorf("%w\nThe workloads stay until then, since one may be its operator; to go on without waiting, pass --allow finalizers", err)
+		return fmt.Errorf("%w\nThe workloads stay until then, since one may be its operator; to go on without waiting, pass %s", err, check.Finalizers.AllowFor(step.IDs...).Flag())
 	}
 	return err
 }

@@ -169,7 +169,7 @@ func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
 	for gv, err := range catalog.Unavailable {
 		for _, file := range ch.Templates {
 			if text := string(file.Data); strings.Contains(text, ".APIVersions") && strings.Contains(text, `"`+gv.String()+"/") {
-				findings = append(findings, check.Unreadable.Block(model.ObjectID{},
+				findings = append(findings, check.Unreadable.Block(model.APIServiceOf(gv),
 					fmt.Sprintf("%s asks which kinds %s has, and that API is unavailable: %v.", file.Name, gv, err),
 					"repair the API, or {option} to render as if it had none.", check.Unreadable.Allow()))
 			}

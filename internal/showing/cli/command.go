@@ -71,7 +71,7 @@ func connected(cmd *cobra.Command, opts *refit.Options) *command {
 	c.connectionFlags()
 	f := cmd.Flags()
 	f.BoolVar(&c.detailedExit, "detailed-exitcode", false, "exit with 2 when a plan has changes")
-	f.Var(allowFlag{&opts.Allow}, "allow", "override a check: CHECK, or CHECK=OBJECT for one object (see refit explain)")
+	f.Var(allowFlag{&opts.Allow}, "allow", "override a check: CHECK, or CHECK=OBJECT as a fix names it (see refit explain)")
 	f.IntVar(&opts.Concurrency, "concurrency", 16, "the most requests in flight")
 	f.DurationVar(&opts.Timeout, "timeout", 5*time.Minute, "how long each step or hook may take")
 	return c

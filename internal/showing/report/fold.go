@@ -2,9 +2,11 @@ package report
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -84,7 +86,7 @@ func ofEach(text string, objects int) string {
 func fixesOf(findings []model.Finding) (fixes []string) {
 	const name = "\x00"
 	pattern := func(f model.Finding) string {
-		fix := strings.ReplaceAll(f.Fix, "="+f.Object.Kind+"/"+model.Path(f.Object), "=OBJECT")
+		fix := strings.ReplaceAll(f.Fix, "="+check.Subject(f.Object), "=OBJECT")
 		words := strings.Split(fix, " ")
 		for i, word := range words {
 			if word == f.Object.Name && (i >= 2 && words[i-2] == "refit" && words[i-1] == "migrate" || i >= 3 && words[i-3] == "kubectl") {
@@ -95,10 +97,23 @@ func fixesOf(findings []model.Finding) (fixes []string) {
 	}
 	for _, same := range groupBy(slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return f.Fix == "" }), pattern) {
 		if objects := distinct(same, func(f model.Finding) string { return f.Object.Name }); len(objectsOf(same)) > 1 {
-			fixes = append(fixes, strings.ReplaceAll(pattern(same[0]), name, strings.Join(objects, " ")))
+			fixes = append(fixes, withOverrides(strings.ReplaceAll(pattern(same[0]), name, strings.Join(objects, " ")), objectsOf(same)))
 		} else {
 			fixes = append(fixes, same[0].Fix)
 		}
 	}
 	return fixes
+}
+
+var anyObject = regexp.MustCompile(`--allow '?([a-z-]+)=OBJECT'?`)
+
+// withOverrides spells out the overrides of a few objects, so that they can be pasted.
+func withOverrides(fix string, objects []model.ObjectID) string {
+	const few = 3
+	if len(objects) > few {
+		return anyObject.ReplaceAllString(fix, "--allow $1[=OBJECT]")
+	}
+	return anyObject.ReplaceAllStringFunc(fix, func(flag string) string {
+		return check.Check{Name: anyObject.FindStringSubmatch(flag)[1]}.AllowFor(objects...).Flag()
+	})
 }
