@@ -33,6 +33,7 @@ type world struct {
 	webhook        *webhook
 	journal        *journal
 	stopScribbling func() error
+	family         *family
 	// afterwards, if it is set, is called once when the next refit has ended.
 	afterwards func()
 	// swept takes the state in which a fault sweep's scenario ended.
@@ -109,10 +110,11 @@ func (w *world) writeKubeconfigs(direct, proxied string) error {
 	}
 	current := config.Contexts[config.CurrentContext]
 	current.Namespace = w.ns
+	server := config.Clusters[current.Cluster]
+	server.Server = w.cluster.Servers[0].Host
 	if err := clientcmd.WriteToFile(*config, direct); err != nil {
 		return err
 	}
-	server := config.Clusters[current.Cluster]
 	server.Server, server.CertificateAuthority, server.CertificateAuthorityData = w.proxy.URL, "", certificateOf(w.proxy.Server)
 	return clientcmd.WriteToFile(*config, proxied)
 }

@@ -58,7 +58,7 @@ Without a command it prints "export KUBECONFIG=..." and stays up until it is int
 	root.PersistentFlags().StringVar(&opts.BinDir, "bin", "",
 		"take the programs from `DIR` (default $REFIT_SANDBOX_BIN, else the .tools/bin that \"make tools\" fills)")
 	root.PersistentFlags().DurationVar(&opts.Lag, "lag", 0,
-		"add a second API server that learns of changes to CRDs `DURATION` late, and send requests to the two in turn")
+		"add a second API server that learns of changes to CRDs `DURATION` late, and send each request to either")
 
 	run := &cobra.Command{
 		Use:   "run [flags] [-- COMMAND [ARG...]]",

@@ -45,7 +45,7 @@ type Options struct {
 // Sandbox is a running control plane.
 type Sandbox struct {
 	// Config is an administrator's, with a bearer token and no client rate limit.
-	// With two API servers, its requests reach them in turn.
+	// With two API servers, each of its requests reaches either.
 	Config *rest.Config
 	// Servers are like Config, for each API server alone. The second is the one that lags.
 	Servers []*rest.Config

@@ -5,15 +5,15 @@ import (
 	"crypto/tls"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 )
 
 // startSecondServer adds an API server on the same etcd, and points Config and
-// Kubeconfig at a balancer that gives the two servers a request in turn.
+// Kubeconfig at a balancer that gives each request to either server.
 func (s *Sandbox) startSecondServer(creds credentials, port int) error {
 	relay, err := s.startRelay()
 	if err != nil {
@@ -55,9 +55,8 @@ func (s *Sandbox) startBalancer(creds credentials) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var turn atomic.Int64
 	balance := func(w http.ResponseWriter, r *http.Request) {
-		servers[int(turn.Add(1))%len(servers)].ServeHTTP(w, r)
+		servers[rand.IntN(len(servers))].ServeHTTP(w, r)
 	}
 	port, err := s.serveLoopback(&http.Server{Handler: http.HandlerFunc(balance), TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}})
 	return loopbackURL("https", port), err

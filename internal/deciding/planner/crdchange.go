@@ -195,7 +195,7 @@ func migrateStep(o object, routed bool) plan.Migrate {
 	if routed {
 		step.To, step.Detail = c.target, fmt.Sprintf("objects are rewritten as %s, then %s goes", c.target, cmp.Or(strings.Join(c.dropped, ", "), "the webhook"))
 		if len(c.retired) > 0 {
-			step.Detail = fmt.Sprintf("objects are rewritten as %s, then %s is no longer served", c.target, strings.Join(c.dropped, ", "))
+			step.Detail = fmt.Sprintf("objects are rewritten as %s, and %s stays, unserved", c.target, strings.Join(c.retired, ", "))
 		}
 	}
 	return step

@@ -23,7 +23,7 @@ func retire(e env, o *object) {
 	}
 	o.change.retired = versions
 	e.Add(check.StaleStorage.Because("Their old versions stay, unserved, until the next run, since the cluster may have several API servers.").Note(o.ID, fmt.Sprintf(
-		"%s stays in the CRD, unserved: the cluster may have several API servers, and one that lags could still store objects in it. The next apply removes it, and so does `refit migrate %s`.",
+		"The CRD keeps %s, unserved: the cluster may have several API servers, and one that lags could still store objects that way. The next apply finishes the drop, and so does `refit migrate %s`.",
 		strings.Join(versions, ", "), o.ID.Name)))
 }
 

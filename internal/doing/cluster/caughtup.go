@@ -154,7 +154,7 @@ func callServed[T any](ctx context.Context, c *Client, r schema.GroupVersionReso
 		return result, err
 	}
 	// A busy server goes on with an old CRD after its cache has the new one.
-	for tries := samplesPerServer; tries > 0 && apierr.Outdated(err); tries-- {
+	for tries := c.samples(ctx); tries > 0 && apierr.Outdated(err); tries-- {
 		result, err = Call(ctx, c, request)
 	}
 	return result, err
@@ -167,7 +167,7 @@ func (c *Client) locate(ctx context.Context, kind schema.GroupKind, version stri
 	if !errors.As(err, &notServedError{}) || version == "" || !c.MayLag(ctx, model.NewID(kind, "", "")) {
 		return resource, err
 	}
-	for range samplesPerServer {
+	for range c.samples(ctx) {
 		found, failure := c.Discovered(ctx, kind.WithVersion(version))
 		if failure != nil {
 			return resource, failure
