@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-k8s/refit"
-	"github.com/refit-k8s/refit/internal/showing/plain"
+	inert "github.com/refit-k8s/refit/internal/showing/plain"
 )
 
 // call is one of Pulumi's requests about one resource.
@@ -86,13 +86,13 @@ func (c *call) applyOptions(at place) refit.ApplyOptions {
 // cannot be delivered is no reason to stop a run.
 func (c *call) log(severity diag.Severity, message string) {
 	if host := c.provider.host; host != nil {
-		_ = host.Log(context.Background(), severity, c.urn, plain.Text(c.secrets.hide(message)))
+		_ = host.Log(context.Background(), severity, c.urn, inert.Text(c.secrets.hide(message)))
 	}
 }
 
 func (c *call) progress(event refit.Event) {
 	if host := c.provider.host; host != nil {
-		_ = host.LogStatus(context.Background(), diag.Info, c.urn, plain.Text(c.secrets.hide(event.Message)))
+		_ = host.LogStatus(context.Background(), diag.Info, c.urn, inert.Text(c.secrets.hide(event.Message)))
 	}
 }
 
@@ -101,5 +101,5 @@ func (c *call) public(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(errorInputs.Replace(plain.Text(c.secrets.hide(err.Error()))))
+	return errors.New(errorInputs.Replace(inert.Text(c.secrets.hide(err.Error()))))
 }
