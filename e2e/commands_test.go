@@ -59,6 +59,7 @@ var commands = map[string]command{
 
 	"fail":        failRequests,
 	"meanwhile":   meanwhile,
+	"every":       every,
 	"lag":         lag,
 	"arrivals":    arrivals,
 	"kill-at":     killAt,

@@ -179,14 +179,25 @@ func failRequests(ts *testscript.TestScript, _ bool, args []string) {
 // meanwhile PATTERN N COMMAND runs a shell command as the Nth matching request
 // of the next refit arrives, and then lets that through.
 func meanwhile(ts *testscript.TestScript, _ bool, args []string) {
-	cmd := exec.Command("sh", "-ec", args[2])
-	cmd.Dir = ts.MkAbs(".")
+	stepIn(ts, args[0], number(ts, args[1]), number(ts, args[1]), args[2])
+}
+
+// every PATTERN COMMAND is meanwhile for all matching requests.
+func every(ts *testscript.TestScript, _ bool, args []string) {
+	stepIn(ts, args[0], 1, math.MaxInt, args[1])
+}
+
+func stepIn(ts *testscript.TestScript, pattern string, first, last int, script string) {
+	var env []string
 	for _, name := range []string{"PATH", "HOME", "KUBECONFIG", "NS", "WIDGETS"} {
-		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+		env = append(env, name+"="+ts.Getenv(name))
 	}
 	var failure atomic.Value
 	failure.Store("no such request came")
-	worldOf(ts).proxy.onNth(args[0], number(ts, args[1]), number(ts, args[1]), func(w http.ResponseWriter, pass func(http.ResponseWriter)) {
+	worldOf(ts).proxy.onNth(pattern, first, last, func(w http.ResponseWriter, pass func(http.ResponseWriter)) {
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir = ts.MkAbs(".")
+		cmd.Env = env
 		if out, err := cmd.CombinedOutput(); err != nil {
 			failure.Store(err.Error() + ": " + string(out))
 		} else {

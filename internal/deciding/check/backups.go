@@ -14,9 +14,9 @@ var (
 	}
 	Unsaved = Check{
 		Name:     "unsaved",
-		Summary:  "A CRD changes in a way that may hurt its objects, and those cannot be read for a backup.",
-		Doc:      "`--allow unreadable` only skips their check. The run still tries the backup, and stops before any change if that fails.",
-		Override: "Together with `--allow unreadable`, the CRD changes without a backup of its objects. All else is still backed up.",
+		Summary:  "A CRD's objects would be hurt or purged, and cannot all be backed up.",
+		Doc:      "Either they cannot be read, and `--allow unreadable` skips only their check, or they keep arriving during a purge. The run then stops before it changes the CRD.",
+		Override: "The CRD is changed or purged without a backup of those objects. All else is still backed up.",
 	}
 	MixedClusters = Check{
 		Name:     "mixed-clusters",

@@ -5,7 +5,7 @@ var (
 	FieldInUse = Check{
 		Name:     "field-in-use",
 		Summary:  "The new schema drops a field that objects set.",
-		Doc:      "The values would vanish at once and be erased at each object's next write. Custom resources in the source count too. A loss under `status` only warns.",
+		Doc:      "The values would vanish at once and be erased at each object's next write. Custom resources in the source count too. A loss under `status` only warns, and the objects are backed up.",
 		Override: "The CRD and its objects are backed up, and the change goes ahead.",
 	}
 	ObjectInvalid = Check{

@@ -31,7 +31,7 @@ func reportHarm(e env, objs objects) objects {
 		hurt := reportLosses(e, *o)
 		hurt = reportInvalid(e, *o) || hurt
 		// What could not be read may be there, and may be hurt.
-		c.backUp = c.removed == "" && (hurt || c.route != noRoute && h.total > 0 || !h.known && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0))
+		c.backUp = c.removed == "" && (hurt || len(h.pruned) > 0 || c.route != noRoute && h.total > 0 || !h.known && (c.route != noRoute || len(crd.Risks(c.live, c.next)) > 0))
 		if blind := c.unchecked || model.Readable(o.write.Live).Version == ""; c.backUp && blind && e.Allow.Has(check.Unsaved, o.ID) {
 			c.backUp = false
 			e.Add(check.Unsaved.Block(o.ID, "Its objects cannot be read, so it changes without a backup of them.", ""))

@@ -29,6 +29,8 @@ type Target struct {
 	// Listed, in place of Approve, is a pod, ReplicaSet or revision that a workload
 	// made. It is deleted whatever has become of it since.
 	Listed *unstructured.Unstructured
+	// Hook says that a hook takes its place, or that it is one.
+	Hook bool
 	// Planned, unless it is nil, says what the plan's search of all kinds has found the object to own.
 	Planned *plan.Deletion
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
@@ -33,9 +32,10 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 			}
 		}
 	}
-	// What a hook's Job or role owns is meant to go with it, and hooks are too many to search the cluster for each.
+	// What a built-in hook of this very run has come to own is meant to go with it, and hooks are too many to search for each.
 	hooks := !slices.ContainsFunc(owners, func(owner *unstructured.Unstructured) bool {
-		return !manifest.IsHook(owner) || model.Custom(model.IDOf(owner))
+		_, made := g.hooks.Load(owner.GetUID())
+		return !made || model.Custom(model.IDOf(owner))
 	})
 	objects := toBackUp(deletions)
 	return inRounds(func() (bool, error) {
@@ -58,12 +58,12 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 }
 
 // groupsFor returns the API groups in which some objects may own custom resources, or nil for all. A cluster can have
-// hundreds of kinds, so they are not listed again for each built-in object that the plan has searched them for.
+// hundreds of kinds, so they are not listed again for each built-in object that the plan has searched them for, nor for each hook and pod.
 func (g *Gate) groupsFor(targets []Target) []string {
 	groups := append([]string{}, g.Groups...)
 	for _, t := range targets {
 		switch {
-		case t.Listed != nil:
+		case t.Listed != nil, t.Hook && !model.Custom(t.ID):
 		case t.Planned == nil || model.Custom(t.ID):
 			return nil
 		default:

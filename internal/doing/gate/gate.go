@@ -48,6 +48,7 @@ type Gate struct {
 	Progress *progress.Board
 
 	learned   atomic.Pointer[model.Catalog] // Catalog, with the kinds that have appeared during the run
+	hooks     sync.Map                      // the UIDs of those that the run has created
 	retaining sync.Map                      // a StatefulSet's model.ObjectID to the write that was asked for
 	earlier   sync.Map                      // a schema.GroupKind to its CRD before the run changed that
 	repeats   sync.Map                      // a model.ObjectID to the count of mayRepeat

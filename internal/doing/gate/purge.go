@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -259,22 +261,27 @@ func (p Purge) DeleteCRDs(ctx context.Context) error {
 	return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error { return p.AwaitGone(ctx, deleted...) })
 }
 
-// deleteCRD reports whether the CRD is on its way out. Unless it must, it leaves one that has new objects.
-func (p Purge) deleteCRD(ctx context.Context, protected inventory, must bool) (bool, error) {
-	switch {
-	case protected.crd.GetDeletionTimestamp() != nil:
+// deleteCRD reports whether the CRD is on its way out. It leaves one whose objects are not all as they were archived.
+// At last it settles for objects that have only changed since, and fails if new ones still arrive.
+func (p Purge) deleteCRD(ctx context.Context, protected inventory, last bool) (bool, error) {
+	id := model.IDOf(protected.crd)
+	if protected.crd.GetDeletionTimestamp() != nil {
 		return true, nil
-	case must:
-		p.Progress.Say("Objects of " + protected.crd.GetName() + " keep arriving. Any that came since the last backup go without one.")
-	default:
-		known := map[model.State]bool{}
-		for _, d := range protected.objects {
-			known[d.state] = true
-		}
-		now, err := p.list(ctx, protected.crd)
-		if err != nil || slices.ContainsFunc(now.objects, func(d *deletion) bool { return !known[d.state] }) {
-			return false, err
-		}
+	}
+	states, uids := sets.New[model.State](), sets.New[types.UID]()
+	for _, d := range protected.objects {
+		states.Insert(d.state)
+		uids.Insert(d.uid)
+	}
+	now, err := p.list(ctx, protected.crd)
+	changed := slices.ContainsFunc(now.objects, func(d *deletion) bool { return !states.Has(d.state) })
+	arrived := slices.ContainsFunc(now.objects, func(d *deletion) bool { return !uids.Has(d.uid) })
+	switch {
+	case err != nil || changed && !last:
+		return false, err
+	case arrived && !p.Allow.Has(check.Unsaved, id):
+		return false, fmt.Errorf("%s stays, since its objects arrive faster than they can be backed up. Stop what creates them and run this again, or pass %s",
+			id, check.Unsaved.AllowFor(id).Flag())
 	}
 	return true, p.remove(ctx, p.lister(), metav1.DeletePropagationBackground, []*deletion{p.deletionOf(protected.crd)})
 }

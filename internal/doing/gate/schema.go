@@ -96,7 +96,7 @@ func (u unreadable) Error() string {
 		check.Unreadable.AllowFor(u.crd).Flag(), check.Unsaved.AllowFor(u.crd).Flag(), u.cause)
 }
 
-// checkObjects calls hurt, concurrently, for each object that suffers a harm that is allowed.
+// checkObjects calls hurt, concurrently, for each object that suffers a harm that is allowed, or loses a part of its status.
 func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, after *crd.Definition, risk crd.Risk, hurt func(*unstructured.Unstructured) error) error {
 	id := model.NewID(model.CRD, "", before.Name)
 	if risk.From == "" {
@@ -113,10 +113,11 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 			if checker.Passes(obj.Object) {
 				return nil
 			}
-			harms := harmsOf(id, model.IDOf(obj), checker.Object(obj.Object), risk)
+			effect := checker.Object(obj.Object)
+			harms := harmsOf(id, model.IDOf(obj), effect, risk)
 			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
 				return harms[i]
-			} else if len(harms) > 0 {
+			} else if len(harms)+len(effect.Pruned) > 0 {
 				return hurt(obj)
 			}
 			return nil
@@ -130,7 +131,7 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 }
 
 func harmsOf(definition, id model.ObjectID, effect crd.Effect, risk crd.Risk) (harms []harm) {
-	if lost := slices.DeleteFunc(effect.Pruned, crd.UnderStatus); len(lost) > 0 {
+	if lost := slices.DeleteFunc(slices.Clone(effect.Pruned), crd.UnderStatus); len(lost) > 0 {
 		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse, definition})
 	}
 	if len(effect.Invalid) > 0 && !risk.LossOnly {

@@ -63,6 +63,9 @@ func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, er
 	} else {
 		result, err = w.send(ctx, to)
 	}
+	if err == nil && manifest.IsHook(w.next) && w.live == nil {
+		w.g.hooks.Store(result.GetUID(), true)
+	}
 	// A hook as the run wrote it holds only what the source says.
 	if err == nil && manifest.IsHook(w.next) && (w.live == nil || w.g.Backups.HasExactly(w.live)) {
 		w.g.Backups.Excuse(result)

@@ -62,7 +62,7 @@ func (r *Runner) clear(ctx context.Context, step plan.Apply) (old *unstructured.
 	if model.RollsPods(step.ID) && !manifest.IsHook(step.Object) {
 		remove = r.Orphan
 	}
-	leaving, err := remove(ctx, gate.Target{ID: step.ID, Approve: func(live *unstructured.Unstructured) (bool, error) {
+	leaving, err := remove(ctx, gate.Target{ID: step.ID, Hook: manifest.IsHook(step.Object), Approve: func(live *unstructured.Unstructured) (bool, error) {
 		old = live
 		refusal := step.Precondition(step.ID, live)
 		if refusal == nil && succeeds(step) {

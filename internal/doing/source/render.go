@@ -20,6 +20,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // Target is what a source is rendered for.
@@ -62,7 +63,9 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 	}
 	out, err := s.renderChart(ctx, t, values, defaults, s.post)
 	if err != nil {
-		return nil, fmt.Errorf("rendering chart %s: %w", s.chart.Name(), err)
+		var secrets redact.Secrets // a template or a schema may quote what it refuses
+		secrets.LearnValues(values)
+		return nil, fmt.Errorf("rendering chart %s: %w", s.chart.Name(), secrets.Error(err))
 	}
 	out.Findings = append(out.Findings, s.findings...)
 	if len(crdsOf(out)) == 0 {

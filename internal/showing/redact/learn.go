@@ -47,6 +47,28 @@ func (s *Secrets) learn(key string, node any, encoded bool) {
 	}
 }
 
+// LearnValues notes those of a chart's values that are named or shaped like a credential,
+// for when no Secret has been rendered that would tell.
+func (s *Secrets) LearnValues(values map[string]any) {
+	for key, value := range values {
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		for _, item := range items {
+			switch item := item.(type) {
+			case map[string]any:
+				s.LearnValues(item)
+			case string:
+				s.Add(credentials(item)...)
+				if isSensitive(key) || looksGenerated(item) {
+					s.Add(item)
+				}
+			}
+		}
+	}
+}
+
 // cutJoined splits a key that has swallowed its value, as in {password:hunter2}.
 func cutJoined(key string) (name, value string, joined bool) {
 	if i := strings.IndexAny(key, ":="); i >= 0 {
