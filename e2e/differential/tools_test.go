@@ -74,11 +74,11 @@ func (p *player) arguments(s step) []string {
 	case rollback:
 		args = append(args, fmt.Sprint(p.outcomes[s.back].After.Revision))
 	}
-	switch {
-	case p.tool == refit:
+	if p.tool == refit {
 		args = append(args, "--wait=false")
-	case p.tool == helm4 && s.verb != uninstall:
-		args = append(args, "--force-conflicts") // or any edit by hand would be the end of it
+	}
+	if p.tool != helm3 && s.verb != uninstall {
+		args = append(args, "--force-conflicts") // or an edit by hand would be the end of it
 	}
 	return append(append(args, s.flags...), "--namespace", p.namespace, "--timeout=60s")
 }

@@ -83,16 +83,19 @@ func TestFluxPage(t *testing.T) {
 	get := func(template string) string {
 		return s.run("kubectl", "get", "helmreleases", "--all-namespaces", "--output", "go-template={{range .items}}"+template+"{{end}}")
 	}
-	const kept = "{{.metadata.uid}} {{with .spec}}{{.releaseName}} {{.targetNamespace}} {{.storageNamespace}} {{.valuesFrom}} {{.values.password}}{{end}}"
+	const kept = "{{.metadata.uid}} {{with .spec}}{{.releaseName}} {{.targetNamespace}} {{.storageNamespace}} {{index .valuesFrom 0}}{{end}}"
 	s.write("theirs.yaml", oldHelmRelease)
 	apply("--filename", "theirs.yaml")
 	s.run("kubectl", "patch", "--filename", "theirs.yaml", "--subresource=status", "--type=merge", "--patch-file", "theirs.yaml")
 	before := get(kept)
 
+	s.write("FILE", "password: "+password)
 	for _, step := range [][2]string{{takeOver, "v1.21.1"}, {upgrade, "v1.21.2"}} {
-		if output := s.run("sh", "-ec", step[0]); strings.Contains(output, password) || strings.Contains(output, "uninstalls") {
+		output := s.run("sh", "-ec", step[0])
+		if strings.Contains(output, password) || strings.Contains(output, "uninstalls") {
 			t.Errorf("%s printed:\n%s", step[0], output)
 		}
+		s.run("sh", "-ec", regexp.MustCompile("kubectl create secret .*").FindString(output))
 		apply("--kustomize", out)
 		apply("--kustomize", out+"/release")
 		if after := get(kept); after != before {
@@ -100,6 +103,11 @@ func TestFluxPage(t *testing.T) {
 		}
 		s.contains(get("{{.spec.chart.spec.version}} {{.spec.values.installCRDs}} {{.spec.chartRef}}"), step[1]+" false <no value>")
 		s.contains(get("{{.metadata.annotations}}"), "kustomize.toolkit.fluxcd.io/prune:disabled")
+
+		// The password has moved into the Secret that the printed command made.
+		s.contains(get("{{len .spec.valuesFrom}} {{.spec.values.password}}"), "2 <no value>")
+		secret := get("{{(index .spec.valuesFrom 1).name}}")
+		s.contains(s.run("kubectl", "get", "secret", secret, "-n", "flux-system", "--output", `go-template={{index .data "values.yaml" | base64decode}}`), password)
 	}
 
 	written := s.read(out + "/release/helmrelease.yaml")
