@@ -74,19 +74,19 @@ var (
 
 // StopConverting returns the command that takes a CRD's conversion webhook away.
 func StopConverting(crd string) string {
-	return "kubectl patch crd " + crd + ` --type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'`
+	return model.Command("kubectl", "patch", "crd", crd) + ` --type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'`
 }
 
 // DeleteCommand returns the command that deletes a cluster-scoped object.
 func DeleteCommand(id model.ObjectID) string {
-	return "kubectl delete " + strings.ToLower(id.Kind) + " " + id.Name
+	return model.Command("kubectl", "delete", strings.ToLower(id.Kind), id.Name)
 }
 
 // StripFinalizers returns the command that lets an object of a CRD go.
 func StripFinalizers(crd string, id model.ObjectID) string {
-	command := "kubectl patch " + crd + " " + id.Name + ` --type=merge -p '{"metadata":{"finalizers":null}}'`
+	command := model.Command("kubectl", "patch", crd, id.Name) + ` --type=merge -p '{"metadata":{"finalizers":null}}'`
 	if id.Namespace != "" {
-		command += " -n " + id.Namespace
+		command += " " + model.Command("-n", id.Namespace)
 	}
 	return command
 }

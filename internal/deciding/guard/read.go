@@ -69,7 +69,7 @@ func (all Guards) Protect(crd metav1.Object) bool {
 // Survey lists the intact guards with the CRDs that they protect, and has a blocker for each flaw.
 func Survey[CRD metav1.Object](all Guards, crds []CRD) (list []model.GuardedGroup, flaws []model.Finding) {
 	for _, group := range all.Groups() {
-		mend := "refit guard " + group
+		mend := model.Command("refit", "guard", group)
 		if !all.intact(group) {
 			flaws = append(flaws, check.GuardBroken.Block(model.NewID(Policy, "", prefix+group),
 				"The policy or its binding is missing or was changed, so "+group+" does not count as guarded.", mend))

@@ -161,16 +161,19 @@ func checkGroupOwners(e env, all inventory) {
 			e.Add(check.PurgeShared.Because("They belong to "+holder).Block(id, "It belongs to "+holder, "have Flux uninstall that release first."))
 		case owner.Value.Lists(id):
 			e.Add(check.PurgeShared.Because("They belong to release "+name.String()+".").Block(id, "It belongs to release "+name.String()+".",
-				fmt.Sprintf("refit uninstall %s -n %s --purge", name.Name, owner.Value.Stored().Namespace)))
+				purgeCommand(owner.Value.Stored())))
 		case other != "" && !ownerGoes:
 			e.Add(check.CRDManaged.Because("They belong to "+other+", which may make them again.").Block(id,
 				"It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
 		default:
 			if users := otherUsers(e, all, definition); len(users) > 0 {
-				first := users[0].Stored
 				e.Add(check.PurgeShared.Because("They belong to release "+fewReleases(users)+".").Block(id, "It belongs to release "+fewReleases(users)+".",
-					fmt.Sprintf("refit uninstall %s -n %s --purge", first.Name, first.Namespace)))
+					purgeCommand(users[0].Stored)))
 			}
 		}
 	}
+}
+
+func purgeCommand(name model.ReleaseID) string {
+	return model.Command("refit", "uninstall", name.Name, "-n", name.Namespace, "--purge")
 }

@@ -37,7 +37,7 @@ func raise(e env, guards guard.Guards, crds heads, group string) (writes []plan.
 	for _, crd := range crds.in(group) {
 		id := model.NewID(model.CRD, "", crd.Name)
 		if crd.DeletionTimestamp != nil {
-			e.Add(check.Terminating.Warn(id, "It is being deleted already, which no guard takes back.", "save what it still holds: refit backup --group "+group+" FILE"))
+			e.Add(check.Terminating.Warn(id, "It is being deleted already, which no guard takes back.", "save what it still holds: "+model.Command("refit", "backup", "--group", group, "FILE")))
 		} else if guard.Exempted(crd) {
 			writes = append(writes, plan.Patch{ID: id, Patch: guard.Restrain(), Action: plan.Updates, Detail: "no longer exempt"})
 		}
@@ -91,7 +91,7 @@ func proofOf(e env, guards guard.Guards, crds heads, group string) plan.AwaitGua
 func lift(e env, guards guard.Guards, crds heads, group string) (writes, proofs []plan.Step) {
 	if wider := guards.Over(model.GroupOf(group)); wider != "" {
 		e.Add(check.GuardWider.Block(whole, fmt.Sprintf("The guard of %s covers %s, which cannot be lifted alone.", wider, group),
-			"run `refit guard --off "+wider+"`, and then guard the sub-groups that still need it."))
+			"run `"+model.Command("refit", "guard", "--off", wider)+"`, and then guard the sub-groups that still need it."))
 	}
 	for _, name := range guards.Groups() {
 		if !model.InGroup(name, group) {

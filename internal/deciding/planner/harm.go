@@ -57,7 +57,7 @@ func scanFailed(e env, o object) bool {
 	case c.harm.counted && len(c.dropped) == 0:
 		e.Skip("The objects could not be read, so who uses the versions that stop being served is unknown", o.ID)
 	case apierr.RemovedVersion(err) != "":
-		e.Add(check.Unreadable.Block(o.ID, check.Unlistable(apierr.RemovedVersion(err)), "refit migrate "+o.ID.Name))
+		e.Add(check.Unreadable.Block(o.ID, check.Unlistable(apierr.RemovedVersion(err)), model.Command("refit", "migrate", o.ID.Name)))
 	case apierr.ConversionDown(err):
 		e.Add(check.ConversionDown.Block(o.ID, fmt.Sprintf("Its objects must be read through its conversion webhook, which is down: %v.", err),
 			"bring the webhook up and run this again or, if it is gone for good and the versions differ only in name: "+check.StopConverting(o.ID.Name)))

@@ -49,7 +49,7 @@ func checkStorageLeft(e env, objs objects) {
 		if stored = slices.DeleteFunc(stored, func(v string) bool { return v == storage || slices.Contains(c.dropped, v) }); len(stored) > 0 {
 			e.Add(check.StaleStorage.Because("Their storedVersions keep an old version, so plain Helm fails on the release that drops it.").Warn(o.ID,
 				fmt.Sprintf("Its storedVersions keep %s beside %s, so plain Helm fails on the release that drops that.", strings.Join(stored, ", "), storage),
-				"after the upgrade: refit migrate "+o.ID.Name))
+				"after the upgrade: "+model.Command("refit", "migrate", o.ID.Name)))
 		}
 	}
 }

@@ -125,11 +125,12 @@ func (def *definition) report(report *review.Report, archive Archive) {
 // printing returns the command that prints a saved object.
 func (a Archive) printing(id model.ObjectID) string {
 	oldest := a.Origins[len(a.Origins)-1]
-	commands := []string{"cat " + oldest.Path}
+	commands := []string{model.Command("cat", oldest.Path)}
 	if oldest.Path == "" {
 		commands[0] = "{"
 		for i := range release.Parts(oldest.Size) {
-			commands[0] += fmt.Sprintf(" kubectl get secret %s -n %s -o jsonpath={.data.part} | base64 -d;", release.BackupOf(oldest.Archive).Part(i).Name, oldest.Namespace)
+			part := release.BackupOf(oldest.Archive).Part(i)
+			commands[0] += " " + model.Command("kubectl", "get", "secret", part.Name, "-n", oldest.Namespace) + " -o jsonpath={.data.part} | base64 -d;"
 		}
 		commands[0] += " }"
 	}
@@ -137,7 +138,7 @@ func (a Archive) printing(id model.ObjectID) string {
 	case a.Encrypted:
 		commands = append(commands, "age -d -i KEY")
 	case oldest.Path != "":
-		return "tar -xOzf " + oldest.Path + " " + a.Entry(id)
+		return model.Command("tar", "-xOzf", oldest.Path, a.Entry(id))
 	}
-	return strings.Join(append(commands, "tar -xOzf - "+a.Entry(id)), " | ")
+	return strings.Join(append(commands, model.Command("tar", "-xOzf", "-", a.Entry(id))), " | ")
 }

@@ -39,7 +39,7 @@ func restoreCommand(archive model.Archive) string {
 	if archive.Path != "" {
 		return ""
 	}
-	return "refit restore --saved " + archive.Name + " -n " + archive.Namespace
+	return model.Command("refit", "restore", "--saved", archive.Name, "-n", archive.Namespace)
 }
 
 // backupRows is the table of `refit backups`, or nil.
