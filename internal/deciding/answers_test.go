@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -30,7 +32,7 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 	}
 	each := func(q facts.Query, visit func(*unstructured.Unstructured)) {
 		for _, o := range cluster {
-			if model.Is(o.ID, q.Kind) && (q.Namespace == "" || q.Namespace == o.ID.Namespace) {
+			if selects(q, o) {
 				obj := o.Body.DeepCopy()
 				obj.SetGroupVersionKind(q.Kind.WithVersion(cmp.Or(q.Version, obj.GroupVersionKind().Version)))
 				visit(obj)
@@ -66,7 +68,10 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 				q.Value = g.Snapshot
 			case *facts.ReleaseList:
 				for _, r := range g.Records {
-					q.Value = append(q.Value, releaseID(cmp.Or(r.Release, g.Release)))
+					id := releaseID(cmp.Or(r.Release, g.Release))
+					if (q.Namespace == "" || q.Namespace == cmp.Or(r.Storage, id.Namespace)) && !slices.Contains(q.Value, id) {
+						q.Value = append(q.Value, id)
+					}
 				}
 			case *facts.OneServer:
 				q.Value = !g.SeveralServers
@@ -75,6 +80,19 @@ func (g given) ask(catalog *model.Catalog) facts.Ask {
 			}
 		}
 	}
+}
+
+// selects is the API server's filter on a list.
+func selects(q facts.Query, o model.Object) bool {
+	if !model.Is(o.ID, q.Kind) || q.Namespace != "" && q.Namespace != o.ID.Namespace {
+		return false
+	}
+	byField := must(fields.ParseSelector(q.Fields))
+	values := fields.Set{}
+	for _, r := range byField.Requirements() {
+		values[r.Field] = model.Text(o.Body.Object, strings.Split(r.Field, ".")...)
+	}
+	return byField.Matches(values) && must(labels.Parse(q.Labels)).Matches(labels.Set(o.Body.GetLabels()))
 }
 
 func (g given) users(catalog *model.Catalog) map[schema.GroupVersionKind][]model.ReleaseID {

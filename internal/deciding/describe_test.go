@@ -3,7 +3,6 @@ package deciding
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,47 +12,63 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
-// describe is the second part of a fixture: a plan's verdict, findings, steps and permissions.
+// line is one thing that a plan says or does. A step has a line for each of its objects.
+type line struct {
+	text  string
+	stage int // from 1; 0 for what is no step
+}
+
 func describe(p *plan.Plan) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s, %d unchanged\n", p.Action, p.Status, p.Unchanged)
+	for _, l := range lines(p) {
+		fmt.Fprintf(&b, "%2s %s\n", when(l.stage > 0, fmt.Sprint(l.stage)), l.text)
+	}
+	return b.String()
+}
+
+func lines(p *plan.Plan) (all []line) {
+	add := func(parts ...any) { all = append(all, line{text: words(parts...)}) }
+	add("status", p.Status, p.Action)
 	for _, f := range p.Findings {
-		fmt.Fprintln(&b, words(f.Severity, f.Check, f.Object, f.Field)+":", strings.ReplaceAll(f.Message, "\n", "\n    "))
-		if f.Fix != "" {
-			fmt.Fprintln(&b, "    fix:", f.Fix)
-		}
+		add(f.Severity, f.Check, f.Object, f.Field, when(f.Allowed, "(allowed)"), "|", f.Message, when(f.Fix != "", "| fix: "+f.Fix))
 	}
 	for _, o := range p.Operators {
-		fmt.Fprintln(&b, string(must(json.Marshal(o))))
+		add("operator", flatJSON(o))
 	}
 	for _, g := range p.Guards {
-		fmt.Fprintln(&b, words("guarded", g.Group, g.CRDs))
+		add("guarded", g.Group, g.CRDs)
 	}
-	for i, stages := range []plan.Stages{p.Setup, p.Stages, p.Commit} {
-		if len(stages) > 0 {
-			fmt.Fprintln(&b, []string{"setup:", "undone if it fails:", "resumed if it fails:"}[i])
+	all = append(all, stepLines(p)...)
+	for _, change := range p.Changes {
+		add("lists", change.Action, change.Object, change.Detail)
+	}
+	for _, needed := range p.Permissions() {
+		if !needed.Conditional {
+			add("needs", needed.Verb, needed.Kind, needed.Namespace)
 		}
+	}
+	return slices.Compact(all)
+}
+
+// stepLines end in the part of the run: a failure undoes what is @undoable, and the next run resumes what is @committed.
+func stepLines(p *plan.Plan) (all []line) {
+	parts := []string{"@setup", "@undoable", "@committed"}
+	number := 0
+	for i, stages := range []plan.Stages{p.Setup, p.Stages, p.Commit} {
 		for _, stage := range stages {
-			mark := "- " // the steps of a stage run at once
+			number++
 			for _, step := range stage.Steps {
-				fmt.Fprintln(&b, "  "+mark+words(reflect.TypeOf(step).Name(), describeStep(step)))
-				mark = "  "
+				details := describeStep(step)
+				if len(details) == 0 {
+					details = []string{""}
+				}
+				for _, detail := range details {
+					all = append(all, line{words(reflect.TypeOf(step).Name(), detail, parts[i]), number})
+				}
 			}
 		}
 	}
-	for _, change := range p.Changes {
-		fmt.Fprintln(&b, words("lists", change.Action, change.Object, when(change.Detail != "", "("+change.Detail+")")))
-	}
-	needs := map[string][]string{}
-	for _, needed := range p.Permissions() {
-		if kind := words(needed.Kind, needed.Namespace); !needed.Conditional && p.Status != model.Blocked {
-			needs[kind] = slices.Compact(slices.Sorted(slices.Values(append(needs[kind], needed.Verb))))
-		}
-	}
-	for _, kind := range slices.Sorted(maps.Keys(needs)) {
-		fmt.Fprintln(&b, "needs", kind+":", strings.Join(needs[kind], " "))
-	}
-	return b.String()
+	return all
 }
 
 func words(parts ...any) string {
@@ -62,101 +77,109 @@ func words(parts ...any) string {
 
 func when(condition bool, text string) string { return map[bool]string{true: text}[condition] }
 
+var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
+
+func flatJSON(value any) string {
+	return strings.ReplaceAll(encodedID.ReplaceAllString(string(must(json.Marshal(value))), "$1 $2"), `"`, "")
+}
+
+// describeApply marks a CRD's storage version with a star.
 func describeApply(w plan.Apply) string {
 	var versions []string
 	for _, v := range model.Maps(w.Object.Object, "spec", "versions") {
-		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*")+when(v["served"] == false && v["deprecated"] == true, "(retired)"))
+		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*")+when(v["served"] == false && v["deprecated"] == true, " retired"))
 	}
 	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
-		when(w.Autoscaled, "keeping its size"), when(w.AwaitsKind, "once served"))
+		when(w.Autoscaled, "autoscaled"), when(w.AwaitsKind, "once served"), when(w.Object.GetAnnotations()["helm.sh/resource-policy"] == "keep", "keep"))
 }
 
-func describeResources(resources []plan.Resource) string {
-	var parts []string
-	for _, r := range resources {
-		parts = append(parts, words(r.ID, when(r.Condition != "", "for "+r.Condition), r.LazyClasses))
+func describeStep(step plan.Step) (details []string) {
+	add := func(parts ...any) { details = append(details, words(parts...)) }
+	addResources := func(resources []plan.Resource) {
+		for _, r := range resources {
+			add(r.ID, when(r.Condition != "", "for "+r.Condition), r.LazyClasses)
+		}
 	}
-	return strings.Join(parts, "; ")
-}
-
-var encodedID = regexp.MustCompile(`\{"group":"[^"]*","kind":"(\w+)",(?:"namespace":"[^"]*",)?"name":"([^"]*)"\}`)
-
-func describeStep(step plan.Step) string {
-	var parts []any
 	switch s := step.(type) {
 	case plan.Apply:
-		return describeApply(s)
+		add(describeApply(s))
 	case plan.Reconcile:
-		return s.ID.String()
+		add(s.ID)
 	case plan.SaveSnapshot:
 		for _, b := range s.Snapshot {
-			parts = append(parts, b.ID.String()+when(b.Object == nil, " absent")+when(b.Inherited, " inherited")+";")
+			add(b.ID, when(b.Object == nil, "absent"), when(b.Inherited, "inherited"))
 		}
 	case plan.TakeOver:
-		return s.ID.String()
+		add(s.ID)
 	case plan.ReplaceWorkload:
-		parts = []any{s.ID, when(s.Beside, "beside"), when(s.Drain, "draining")}
+		add(s.ID, when(s.Beside, "beside"), when(s.Drain, "draining"))
 		for _, service := range s.Services {
-			parts = append(parts, "with", service.ID)
+			add(s.ID, "with", service.ID)
 		}
 	case plan.Patch:
-		return words(s.ID, string(must(json.Marshal(s.Patch))))
+		add(s.ID, flatJSON(s.Patch))
 	case plan.RunHooks:
 		for _, hook := range s.Hooks {
-			parts = append(parts, describeApply(hook.Apply)+";")
+			add(describeApply(hook.Apply))
 		}
 	case plan.Delete:
 		for _, d := range s.Objects {
-			parts = append(parts, words(model.IDOf(d.Live), d.Cascade)+";")
+			add(model.IDOf(d.Live), d.Cascade)
 		}
 	case plan.DeleteOrphans:
-		return s.Workload.String()
+		add(s.Workload)
 	case plan.PurgeObjects:
-		return words(s.Names, when(len(s.Strips) > 0, "stripping"))
+		add(s.Names, when(len(s.Strips) > 0, "stripping"))
 	case plan.AwaitGuard:
-		return words(s.Group, when(s.Lifted, "lifted"), when(s.CRD != "", "by "+s.CRD))
+		add(s.Group, when(s.Lifted, "lifted"), when(s.CRD != "", "by "+s.CRD))
 	case plan.Unguard:
-		return model.IDOf(s.Live).String()
+		add(model.IDOf(s.Live))
 	case plan.AwaitServed:
-		return s.CRD.GetName()
+		add(s.CRD.GetName())
 	case plan.AwaitConversion:
-		return words(s.Kind.Kind, s.Kind.Version)
+		add(s.Kind.Kind, s.Kind.Version)
 	case plan.AwaitStopped:
-		return model.IDOf(s.Workload).String()
+		add(model.IDOf(s.Workload))
 	case plan.AwaitGone:
-		return words(s.IDs, when(s.ForOperator, "before their operator goes"))
+		for _, id := range s.IDs {
+			add(id, when(s.ForOperator, "for the operator"))
+		}
 	case plan.AwaitReady:
 		for _, w := range s.Workloads {
-			parts = append(parts, w.ID.String()+when(w.Unstick, " unsticking")+";")
+			add(w.ID, when(w.Unstick, "unsticking"))
 		}
 	case plan.AwaitResources:
-		return describeResources(s.Resources)
+		addResources(s.Resources)
 	case plan.ReportResources:
-		return describeResources(s.Resources)
+		addResources(s.Resources)
 	case plan.Backup:
-		parts = []any{s.Objects}
+		for _, id := range s.Objects {
+			add(id)
+		}
 		for _, kind := range s.Kinds {
-			parts = append(parts, model.Plural(kind.Kind))
+			add("all", model.Plural(kind.Kind))
 		}
 	case plan.Restore:
 		for _, o := range s.Objects {
-			parts = append(parts, o.ID.String()+when(o.Way == plan.Overwritten, " overwriting")+";")
+			add(o.ID, when(o.Way == plan.Overwritten, "overwriting"))
 		}
 	case plan.Reattach:
-		return words(s.ID, "to", s.Owners)
+		add(s.ID, "to", s.Owners)
 	case plan.Migrate:
-		return words(s.CRD, when(s.To != "", "to "+s.To), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))
+		add(s.CRD, when(s.To != "", "to "+s.To), when(len(s.Dropped) > 0, "dropping"), s.Dropped, when(s.Removed != "", "reinstating "+s.Removed))
 	case plan.SaveRecord:
-		extra := strings.TrimPrefix(string(must(json.Marshal(s.Record.Extra))), fmt.Sprintf(`{"format":1,"revision":%d`, s.Record.Version))
-		return words(s.Record.Version, s.Status, when(s.New, "new"), model.Count(len(s.Record.Objects), "object"), strings.ReplaceAll(strings.Trim(encodedID.ReplaceAllString(extra, "$1 $2"), ",}"), `"`, ""))
+		add(s.Record.Version, s.Status, when(s.New, "new"), flatJSON(s.Record.Extra))
+		for _, o := range s.Record.Objects {
+			add(s.Record.Version, s.Status, "manifest", o.ID)
+		}
 	case plan.CloseRecord:
-		return words(s.Release, s.Number, s.Status)
+		add(s.Release, s.Number, s.Status)
 	case plan.DropRecord:
-		return words(s.Release, s.Number)
+		add(s.Release, s.Number)
 	case plan.SetManifest:
-		return words(s.Release, s.Number)
+		add(s.Release, s.Number)
 	case plan.Disown:
-		return words(s.Release, s.IDs)
+		add(s.Release, s.IDs)
 	}
-	return strings.TrimSuffix(words(parts...), ";")
+	return details
 }

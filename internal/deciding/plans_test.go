@@ -1,18 +1,15 @@
-// Package deciding tests whole plans. Each file of testdata holds a command and
-// the facts that it finds, as given_test.go describes them, and the plan that
-// follows. go test -update rewrites the plans.
+// Package deciding tests whole plans. Each file of testdata holds a rule, a command and
+// the facts that it finds, as given_test.go describes them, and what must and
+// must never be in the plan.
 package deciding
 
 import (
-	"flag"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -21,36 +18,41 @@ import (
 	"github.com/refit-k8s/refit/internal/seeded"
 )
 
-var update = flag.Bool("update", false, "rewrite the plans in testdata")
-
 func TestMain(m *testing.M) { seeded.Main(m) }
 
-func eachFixture(t *testing.T, test func(t *testing.T, file string, fixture *txtar.Archive, g given)) {
+func eachFixture(t *testing.T, test func(t *testing.T, fixture *txtar.Archive, g given)) {
 	for _, file := range must(filepath.Glob("testdata/*.txtar")) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			fixture := must(txtar.ParseFile(file))
-			test(t, file, fixture, parse(fixture.Files[0].Data))
+			test(t, fixture, parse(fixture.Files[0].Data))
 		})
 	}
 }
 
 func TestPlans(t *testing.T) {
-	eachFixture(t, func(t *testing.T, file string, fixture *txtar.Archive, g given) {
-		got := describe(g.plan(g.input()))
-		if *update {
-			fixture.Files = append(fixture.Files[:1], txtar.File{Name: "plan", Data: []byte(got)})
-			must(0, os.WriteFile(file, txtar.Format(fixture), 0o644))
+	eachFixture(t, func(t *testing.T, fixture *txtar.Archive, g given) {
+		p := g.plan(g.input())
+		want := string(fixture.Files[1].Data)
+		if fixture.Files[1].Name == "plan" {
+			if got := recorded(p); got != want {
+				t.Error(got)
+			}
+			return
 		}
-		if want := string(fixture.Files[1].Data); got != want {
-			t.Error(udiff.Unified("want", "got", want, got))
+		if len(fixture.Comment) == 0 {
+			t.Error("the first line must state the rule")
+		}
+		if faults := unmet(want, lines(p)); faults != nil {
+			t.Errorf("%s%s\n\nThe plan:\n%s", fixture.Comment, strings.Join(faults, "\n"), describe(p))
 		}
 	})
 }
 
 // With no answer to any question, a command that would have written blocks.
 func TestNothingIsWrittenUnasked(t *testing.T) {
-	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
-		if g.Allow = nil; g.Command == "restore" || g.Command == "check offline" {
+	eachFixture(t, func(t *testing.T, _ *txtar.Archive, g given) {
+		g.Allow = nil
+		if g.Command == "restore" || g.Command == "check offline" {
 			return // the one fails, and the other has no cluster
 		}
 		in := g.input()
@@ -63,8 +65,9 @@ func TestNothingIsWrittenUnasked(t *testing.T) {
 }
 
 func TestPlanningLeavesItsInputAlone(t *testing.T) {
-	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
-		in, fresh := g.input(), g.input()
+	eachFixture(t, func(t *testing.T, _ *txtar.Archive, g given) {
+		in := g.input()
+		fresh := g.input()
 		g.plan(in)
 		if !reflect.DeepEqual([]any{in.Source, in.History, in.From}, []any{fresh.Source, fresh.History, fresh.From}) {
 			t.Error("a pass has changed the source or a record")
@@ -79,7 +82,7 @@ func TestBlockersCanBeFollowed(t *testing.T) {
 		object      model.ObjectID
 	}
 	riskOf := func(f model.Finding) risk { return risk{f.Check, f.Risk, f.Object} }
-	eachFixture(t, func(t *testing.T, _ string, _ *txtar.Archive, g given) {
+	eachFixture(t, func(t *testing.T, _ *txtar.Archive, g given) {
 		for _, f := range g.plan(g.input()).Findings {
 			if f.Severity == model.Blocker && f.Fix == "" {
 				t.Errorf("%s %s has no fix", f.Check, f.Object)
