@@ -3,10 +3,13 @@ package deciding
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -62,7 +65,11 @@ func stepLines(p *plan.Plan) (all []line) {
 				if len(details) == 0 {
 					details = []string{""}
 				}
-				for _, detail := range details {
+				_, inTurn := step.(plan.RunHooks)
+				for j, detail := range details {
+					if inTurn && j > 0 {
+						number++
+					}
 					all = append(all, line{words(reflect.TypeOf(step).Name(), detail, parts[i]), number})
 				}
 			}
@@ -83,11 +90,13 @@ func flatJSON(value any) string {
 	return strings.ReplaceAll(encodedID.ReplaceAllString(string(must(json.Marshal(value))), "$1 $2"), `"`, "")
 }
 
-// describeApply marks a CRD's storage version with a star.
+// describeApply lists a CRD's versions, each with its top-level fields. A star marks the storage version.
 func describeApply(w plan.Apply) string {
 	var versions []string
 	for _, v := range model.Maps(w.Object.Object, "spec", "versions") {
 		versions = append(versions, model.Text(v, "name")+when(v["storage"] == true, "*")+when(v["served"] == false && v["deprecated"] == true, " retired"))
+		properties, _, _ := unstructured.NestedMap(v, "schema", "openAPIV3Schema", "properties")
+		versions = append(versions, slices.Sorted(maps.Keys(properties))...)
 	}
 	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
 		when(w.Autoscaled, "autoscaled"), when(w.AwaitsKind, "once served"), when(w.Object.GetAnnotations()["helm.sh/resource-policy"] == "keep", "keep"))

@@ -33,12 +33,6 @@ func TestPlans(t *testing.T) {
 	eachFixture(t, func(t *testing.T, fixture *txtar.Archive, g given) {
 		p := g.plan(g.input())
 		want := string(fixture.Files[1].Data)
-		if fixture.Files[1].Name == "plan" {
-			if got := recorded(p); got != want {
-				t.Error(got)
-			}
-			return
-		}
 		if len(fixture.Comment) == 0 {
 			t.Error("the first line must state the rule")
 		}

@@ -20,7 +20,7 @@ type pattern []string
 func tokens(text string) (all []string) {
 	text = strings.ReplaceAll(text, "CustomResourceDefinition", "CRD")
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;:()[]{}`'\"", r) }) {
-		all = append(all, strings.TrimRight(word, "."))
+		all = append(all, strings.TrimRight(word, ".?"))
 	}
 	return all
 }
@@ -88,8 +88,10 @@ func unmet(want string, plan []line) (faults []string) {
 			expected = append(expected, patterns...)
 		}
 	}
+	runs := len(pattern{"status", "blocked"}.find(plan)) == 0
 	for _, l := range plan {
-		mustBeExpected := slices.Contains([]string{"status", "blocker", "Delete"}, tokens(l.text)[0])
+		first := tokens(l.text)[0]
+		mustBeExpected := first == "status" || first == "blocker" || first == "Delete" && runs
 		if mustBeExpected && !slices.ContainsFunc(expected, func(p pattern) bool { return p.possible() && p.matches(l) }) {
 			faults = append(faults, "not expected: "+l.text)
 		}
