@@ -26,7 +26,8 @@ func (s *Sandbox) startRelay() (string, error) {
 	grpc.SetUnencryptedHTTP2(true)
 	transport := &http.Transport{Protocols: &grpc}
 	relay := func(w http.ResponseWriter, r *http.Request) {
-		proxy := newProxy(target, transport)
+		r.Host = target.Host // older clients send a whole URL
+		proxy := s.newProxy(target, transport)
 		if strings.HasSuffix(r.URL.Path, "/Watch") {
 			watch := &watchRequest{ReadCloser: r.Body}
 			r.Body = watch
@@ -43,11 +44,11 @@ func (s *Sandbox) startRelay() (string, error) {
 	return loopbackURL("http", port), err
 }
 
-func newProxy(target *url.URL, transport http.RoundTripper) *httputil.ReverseProxy {
+func (s *Sandbox) newProxy(target *url.URL, transport http.RoundTripper) *httputil.ReverseProxy {
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport = transport
 	proxy.FlushInterval = -1
-	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.ErrorLog = log.New(s.log, "proxy: ", 0)
 	return proxy
 }
 

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"crypto/tls"
-	"io"
 	"log"
 	"math/rand/v2"
 	"net/http"
@@ -49,7 +48,7 @@ func (s *Sandbox) startBalancer(creds credentials) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		servers = append(servers, newProxy(target, transport))
+		servers = append(servers, s.newProxy(target, transport))
 	}
 	pair, err := tls.X509KeyPair(creds.cert, creds.key)
 	if err != nil {
@@ -68,7 +67,7 @@ func (s *Sandbox) serveLoopback(server *http.Server) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	server.ErrorLog = log.New(io.Discard, "", 0)
+	server.ErrorLog = log.New(s.log, "proxy: ", 0)
 	context.AfterFunc(s.life, func() { _ = server.Close() })
 	s.running.Go(func() {
 		if server.TLSConfig == nil {

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -134,11 +135,17 @@ func (c *Client) eachStored(ctx context.Context, q Query, visit func(schema.Grou
 	switch {
 	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
 		return err
-	case crd == nil:
+	case crd == nil || !established(crd): // it has gone, or has just been made anew
 		return nil
 	}
 	q.Version = model.Readable(crd).Version
 	return list()
+}
+
+func established(crd *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(model.Maps(crd.Object, "status", "conditions"), func(condition map[string]any) bool {
+		return condition["type"] == "Established" && condition["status"] == "True"
+	})
 }
 
 // descend appends all that would be garbage-collected with an owner, and was not
