@@ -40,6 +40,8 @@ type sighting struct {
 	resourceVersion string
 	// trusted is the first count of doubts at which the CRD must be read again.
 	trusted int64
+	// awaited is when the present wait began. Callers take turns, and must not each wait anew.
+	awaited time.Time
 }
 
 // samples is how many requests it takes to meet every server, all but certainly.
@@ -69,16 +71,18 @@ func (c *Client) AwaitCaughtUp(ctx context.Context, name string) error {
 		return err
 	}
 	if latest != "" && latest != seen.resourceVersion {
-		if err := c.awaitCaches(ctx, name, latest); err != nil {
+		seen.awaited = cmp.Or(seen.awaited, time.Now())
+		if err := c.awaitCaches(ctx, name, latest, seen.awaited); err != nil {
 			return err
 		}
 	}
 	seen.resourceVersion = latest
+	seen.awaited = time.Time{}
 	seen.trusted = doubts + 1
 	return nil
 }
 
-func (c *Client) awaitCaches(ctx context.Context, name, wanted string) error {
+func (c *Client) awaitCaches(ctx context.Context, name, wanted string, started time.Time) error {
 	sample := func(ctx context.Context) error {
 		cached, err := c.crdVersion(ctx, name, "0")
 		if err != nil {
@@ -96,7 +100,6 @@ func (c *Client) awaitCaches(ctx context.Context, name, wanted string) error {
 		}
 		return nil
 	}
-	started := time.Now()
 	var lagging error
 	err := Poll(ctx, func() (bool, error) {
 		group, ctx := errgroup.WithContext(ctx)
