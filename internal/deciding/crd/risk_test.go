@@ -33,7 +33,7 @@ func TestAMigrationLeavesTheCRDAsItWas(t *testing.T) {
 	equal(t, "stored", Stored(during), list("v2", "v1"))
 	equal(t, "columns", len(during.Spec.Versions[0].AdditionalPrinterColumns), 2)
 	equal(t, "risks", MigrationRisks(during), []Risk{{From: "v1", To: "v2", LossOnly: true}})
-	RemoveReinstated(obj)
+	RemoveLeftovers(obj)
 	equal(t, "with a column", Migrating(parse(t, obj)), true)
 	SetProofColumn(obj, "")
 	equal(t, "afterwards", obj, before)

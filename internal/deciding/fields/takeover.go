@@ -99,6 +99,15 @@ func DropsReplicas(step model.Write) bool {
 	return !counted && scalable && TakeOver(step).mine.Has(replicas)
 }
 
+// sourceValue returns what the source has at a path or, if it has dropped that, what it had.
+func sourceValue(step model.Write, path fieldpath.Path) any {
+	value, found := get(step.Object.Object, path)
+	if !found && step.Previous != nil {
+		value, _ = get(step.Previous.Object, path)
+	}
+	return value
+}
+
 // share returns the part of one manager's fields that is the release's.
 func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set) *fieldpath.Set {
 	inSource := func(path fieldpath.Path) bool {
@@ -116,8 +125,8 @@ func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set
 	case entry.Manager == Replacer:
 		_, counted := get(step.Object.Object, replicas)
 		return filter(set, func(path fieldpath.Path) bool { return !path.Equals(replicas) || counted })
-	case entry.Manager == Carrier:
-		return filter(set, inSource)
+	case entry.Manager == Carrier: // what it has put in the place of a placeholder stays its own
+		return filter(set, func(path fieldpath.Path) bool { return !empty(sourceValue(step, path)) })
 	case !isInstaller(entry.Manager):
 		return fieldpath.NewSet()
 	case step.Adopt && entry.Manager != "before-first-apply":
