@@ -41,7 +41,7 @@ func keepVersions(bridge *unstructured.Unstructured, leaving []apiVersion, live,
 	if len(versions) == 0 {
 		return fmt.Errorf("it names no version")
 	}
-	webhookGoes := UsesWebhook(live) && !UsesWebhook(wanted)
+	webhookGoes := DropsWebhook(live, wanted)
 	stays := webhookGoes && len(wanted.Spec.Versions) == 1 && findVersion(live, StorageVersion(wanted)) != nil
 	shared := sharedVersions(live, wanted)
 	for _, v := range leaving {

@@ -59,9 +59,9 @@ func NewChecker(old, next *Definition, from, to string, minor int) (*Checker, er
 	return j, nil
 }
 
-// Passes is a quick look. It is true of most objects whose Effect has neither
+// passes is a quick look. It is true of most objects whose Effect has neither
 // Pruned nor Invalid, and of no other.
-func (j *Checker) Passes(obj map[string]any) bool { return j.screen != nil && j.screen.passes(obj) }
+func (j *Checker) passes(obj map[string]any) bool { return j.screen != nil && j.screen.passes(obj) }
 
 // Object checks one object. It is safe for concurrent use.
 func (j *Checker) Object(obj map[string]any) Effect {

@@ -92,7 +92,7 @@ func compareStorage(old, next *Definition) []Change {
 	}
 	harm := harmOfMove(old, next, findVersion(old, was))
 	changes := []Change{{Detail: transition("storage", was, is), CanHurt: len(harm) > 0}}
-	if UsesWebhook(next) {
+	if DeclaresWebhook(next) {
 		return changes // The webhook may well carry each field across.
 	}
 	for _, c := range harm {

@@ -48,7 +48,7 @@ func (d *schemaDiff) note(at place, detail string, hurts bool) {
 func couldHurt(at place, old, next node) bool {
 	var d schemaDiff
 	d.compare(at, old, next)
-	return old.unpruned && !next.unpruned || slices.ContainsFunc(d.changes, func(c Change) bool { return c.CanHurt })
+	return old.unpruned && !next.unpruned || CanHurt(d.changes)
 }
 
 func (d *schemaDiff) compare(at place, old, next node) {

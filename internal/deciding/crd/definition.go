@@ -95,29 +95,12 @@ func findVersion(d *Definition, name string) *apiVersion {
 	return &d.Spec.Versions[i]
 }
 
-// conversionOf returns a copy of the conversion settings without the caBundle.
-func conversionOf(d *Definition) *apiextensionsv1.CustomResourceConversion {
-	c := d.Spec.Conversion.DeepCopy()
-	if c == nil {
-		return &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter}
-	}
-	if c.Webhook != nil && c.Webhook.ClientConfig != nil {
-		c.Webhook.ClientConfig.CABundle = nil
-	}
-	return c
-}
-
 // Versions returns the names of all, served or not.
 func Versions(d *Definition) (names []string) {
 	for _, v := range d.Spec.Versions {
 		names = append(names, v.Name)
 	}
 	return names
-}
-
-// UsesWebhook reports whether a webhook converts between the versions.
-func UsesWebhook(d *Definition) bool {
-	return d.Spec.Conversion != nil && d.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
 func subresourcesOf(v *apiVersion) apiextensionsv1.CustomResourceSubresources {

@@ -31,6 +31,11 @@ func Stored(d *Definition) (stored []string) {
 	return stored
 }
 
+// OldStored is Stored without the storage version.
+func OldStored(d *Definition) []string {
+	return slices.DeleteFunc(Stored(d), func(v string) bool { return v == StorageVersion(d) })
+}
+
 // Migrating reports whether a migration has left anything in a CRD.
 func Migrating(d *Definition) bool {
 	return len(Reinstated(d)) > 0 ||

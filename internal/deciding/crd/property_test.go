@@ -68,11 +68,11 @@ func TestPassesAgreesWithTheFullCheck(t *testing.T) {
 			obj := widget(d.Value([]crdtest.Map{schema, changed}[d(2)]))
 			v := checker.Object(obj)
 			switch harmed := len(v.Pruned)+len(v.Invalid) > 0; {
-			case harmed && checker.Passes(obj):
+			case harmed && checker.passes(obj):
 				t.Fatalf("it passes %v: %+v\n old %v\nnext %v", obj["spec"], v, schema, changed)
 			case harmed:
 				hurt++
-			case checker.Passes(obj):
+			case checker.passes(obj):
 				passed++
 			}
 		}

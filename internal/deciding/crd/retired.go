@@ -14,12 +14,11 @@ const retired = "Kept by refit for API servers that lag. The next refit apply or
 // server which lags may still write. A version that only a webhook which goes
 // could convert is not among them: an object in it would be misread in silence.
 func Retirable(live, next *Definition) (versions []string) {
-	webhookGoes := UsesWebhook(live) && !UsesWebhook(next)
 	for _, v := range live.Spec.Versions {
 		switch {
 		case findVersion(next, v.Name) != nil || slices.Contains(Retired(live), v.Name):
 		case !v.Served && !slices.Contains(Stored(live), v.Name):
-		case webhookGoes && !Alike(live, v.Name, StorageVersion(next)):
+		case DropsWebhook(live, next) && !Alike(live, v.Name, StorageVersion(next)):
 		default:
 			versions = append(versions, v.Name)
 		}

@@ -14,6 +14,8 @@ func TestRisks(t *testing.T) {
 		{"storage moves to less", versions(stored("v1", ab)), versions(served("v1", ab), stored("v2", a)), []Risk{{From: "v1", To: "v2"}}},
 		{"storage moves to more", versions(stored("v1", a)), versions(served("v1", a), stored("v2", ab)), nil},
 		{"a webhook moves it", versions(stored("v1", ab)), versions(served("v1", ab), stored("v2", a)) + ", " + webhook, nil},
+		{"a webhook for one version converts nothing", versions(stored("v1", ab)) + ", " + webhook, versions(stored("v1", ab)), nil},
+		{"pruning starts", versions(stored("v1", a)) + ", preserveUnknownFields: true", versions(stored("v1", a)), []Risk{{From: "v1", To: "v1"}}},
 		{"nothing is served", versions(entry("v1", ab, "storage: true")), versions(stored("v1", a)), []Risk{{}}},
 		{"nothing is served or lost", versions(entry("v1", a, "storage: true")), versions(stored("v1", ab)), nil},
 	} {

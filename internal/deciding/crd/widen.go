@@ -23,7 +23,7 @@ func Widen(live *Definition, next *unstructured.Unstructured) (*unstructured.Uns
 		case i >= 0:
 			spec.Versions[i].Served = spec.Versions[i].Served || v.Served
 			widen(schemaOf(&spec.Versions[i]), schemaOf(&v))
-		case UsesWebhook(live) == UsesWebhook(wanted): // or else it would be misread
+		case DeclaresWebhook(live) == DeclaresWebhook(wanted): // or else it would be misread
 			v.Storage = false
 			spec.Versions = append(spec.Versions, v)
 		}

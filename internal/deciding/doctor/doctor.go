@@ -114,7 +114,7 @@ func (e *examination) miss(what string, err error) {
 func (e *examination) objects(crd *unstructured.Unstructured) string {
 	kind := model.KindOf(crd).Kind
 	if tally := e.tallies[crd]; tally.Err() == nil {
-		return model.Count(tally.count, kind)
+		return model.Count(tally.scan.Total, kind)
 	}
 	return "an unknown number of " + model.Plural(kind)
 }
@@ -130,7 +130,7 @@ func (e *examination) operators() (all []model.Operator) {
 		}
 		definition := model.Definition{Name: crd.GetName(), Versions: kind.Versions}
 		if tally := e.tallies[crd]; tally.Err() == nil {
-			definition.Objects = &tally.count
+			definition.Objects = &tally.scan.Total
 		}
 		byOwner[key].CRDs = append(byOwner[key].CRDs, definition)
 	}

@@ -10,29 +10,17 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	crds "github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func (e *examination) examineStorage(crd *unstructured.Unstructured) {
-	id, tally := model.IDOf(crd), e.tallies[crd]
-	var faults []string
-	if removed := apierr.RemovedVersion(tally.Err()); removed != "" {
-		faults = append(faults, check.Unlistable(removed))
-	} else {
+	id := model.IDOf(crd)
+	tally := e.tallies[crd]
+	if apierr.RemovedVersion(tally.Err()) == "" {
 		e.miss("The objects of "+id.Name, tally.Err())
 	}
-	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
-	if definition, err := crds.Parse(crd); err == nil && crds.Migrating(definition) {
-		faults = append(faults, "A migration is under way, or was stopped.")
-	}
-	if len(stored) > 1 {
-		faults = append(faults, "storedVersions lists "+strings.Join(stored, ", ")+", so no upgrade can drop the older ones.")
-	}
-	if tally.strays > 0 {
-		faults = append(faults, "The managedFields of "+model.Count(tally.strays, "object")+" name a removed version, which breaks server-side apply.")
-	}
-	if len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
+	if faults := crdchange.StorageFaults(tally.definition, tally.scan.Harm, tally.Err()); len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
 		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), model.Command("refit", "migrate", id.Name)))
 		e.stale = append(e.stale, id)
 	}

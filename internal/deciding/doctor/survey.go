@@ -2,13 +2,13 @@ package doctor
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	crds "github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -30,8 +30,9 @@ type survey struct {
 // tally sums up the objects of one CRD.
 type tally struct {
 	facts.Heads
-	count, strays int
-	stuck         []*metav1.PartialObjectMetadata
+	definition *crds.Definition
+	scan       *crds.Scan
+	stuck      []*metav1.PartialObjectMetadata
 }
 
 // takeSurvey tells miss what it could not read.
@@ -69,7 +70,7 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 	s.releaseIDs = slices.DeleteFunc(s.releaseIDs, func(id model.ReleaseID) bool { return id.Name == "" })
 	var questions []facts.Question
 	for _, caller := range slices.Concat(s.crds, s.webhooks) {
-		if t := s.tallies[caller]; t != nil {
+		if t := s.tallies[caller]; t != nil && t.Visit != nil {
 			questions = append(questions, &t.Heads)
 		}
 		for _, id := range model.WebhookServices(caller) {
@@ -84,15 +85,17 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 }
 
 func newTally(crd *unstructured.Unstructured) *tally {
-	defined := func(entry metav1.ManagedFieldsEntry) bool {
-		return slices.ContainsFunc(model.Maps(crd.Object, "spec", "versions"), func(v map[string]any) bool { return v["name"] == path.Base(entry.APIVersion) })
+	definition, err := crds.Parse(crd)
+	if err != nil {
+		unread := &tally{definition: &crds.Definition{}, scan: &crds.Scan{}}
+		unread.Fail(err)
+		return unread
 	}
-	t, kind := &tally{}, model.Readable(crd)
-	t.Query, t.Visit = facts.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) {
-		t.count++
-		if slices.ContainsFunc(head.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return !defined(e) }) {
-			t.strays++
-		}
+	t := &tally{definition: definition, scan: crds.NewCount(definition)}
+	kind := model.Readable(crd)
+	t.Query = facts.Query{Kind: kind.GroupKind(), Version: kind.Version}
+	t.Visit = func(head *metav1.PartialObjectMetadata) {
+		t.scan.VisitMetadata(head)
 		if head.DeletionTimestamp != nil && len(head.Finalizers) > 0 {
 			t.stuck = append(t.stuck, head)
 		}

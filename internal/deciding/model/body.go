@@ -62,11 +62,16 @@ func ServiceSelector(service *unstructured.Unstructured) map[string]string {
 	return selector
 }
 
+// Converts reports whether the server calls a CRD's conversion webhook. With one version it has nothing to convert.
+func Converts(crd *unstructured.Unstructured) bool {
+	return Text(crd.Object, "spec", "conversion", "strategy") == "Webhook" && len(Maps(crd.Object, "spec", "versions")) > 1
+}
+
 // WebhookServices returns the Services that a webhook configuration or a CRD calls.
 func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
 	conversion, _, _ := unstructured.NestedFieldNoCopy(caller.Object, "spec", "conversion", "webhook")
 	webhooks := Maps(caller.Object, "webhooks")
-	if webhook, ok := conversion.(map[string]any); ok {
+	if webhook, ok := conversion.(map[string]any); ok && Converts(caller) {
 		webhooks = append(webhooks, webhook)
 	}
 	var services []ObjectID

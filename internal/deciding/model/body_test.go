@@ -26,10 +26,12 @@ func TestFieldsOfWorkloads(t *testing.T) {
 
 func TestWebhookServices(t *testing.T) {
 	const hook = "{clientConfig: {service: {namespace: shop, name: hook}}}"
+	const conversion = "conversion: {strategy: Webhook, webhook: " + hook + "}"
 	service := []ObjectID{NewID(Service, "shop", "hook")}
 	for text, want := range map[string][]ObjectID{
 		"webhooks: [" + hook + ", " + hook + "]":                         service,
-		"spec: {conversion: {webhook: " + hook + "}}":                    service,
+		"spec: {versions: [{name: v1}, {name: v2}], " + conversion + "}": service,
+		"spec: {versions: [{name: v1}], " + conversion + "}":             nil,
 		"webhooks: [text, {clientConfig: {url: 'https://example.com'}}]": nil,
 	} {
 		equal(t, text, WebhookServices(body(t, text)), want)

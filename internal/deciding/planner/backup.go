@@ -21,7 +21,7 @@ func backupStage(e env, step plan.Backup, objs objects, deletions []plan.Deletio
 		}
 	}
 	for _, o := range objs {
-		hurts := o.writes() && o.change.backUp
+		hurts := o.writes() && o.change.BackUp
 		if hurts {
 			step.Kinds = append(step.Kinds, model.Readable(o.write.Live))
 		}

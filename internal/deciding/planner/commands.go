@@ -4,6 +4,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
@@ -64,8 +65,7 @@ func deploy(e env, events events) outline {
 	checkValues(e)
 	checkRendering(e, o)
 	checkRoles(e, o)
-	checkOneWay(e, o.objects)
-	checkStorageLeft(e, o.objects)
+	checkVersions(e, o.objects)
 	checkShadows(e, o.objects)
 	return moveOver(e, o)
 }
@@ -76,7 +76,7 @@ func foresee(e env, objs objects, pruning pruning, live facts.Objects) outline {
 	objs = overlap(e, compareCRDs(e, repointOwn(e, objs)))
 	catalog := withCRDs(e, objs)
 	objs, pruning = tryWrites(e, checkAgainstNewCRDs(e, checkServed(e, objs, catalog)), pruning, live)
-	objs = reportHarm(e, scanObjects(e, objs))
+	objs = assessCRDs(e.assessor(), objs)
 	checkSecrets(e, objs)
 	advise(e, objs)
 	return outline{objects: objs, pruning: pruning, catalog: withComing(catalog, objs), live: live, repoints: repointOthers(e, objs, pruning)}
@@ -174,23 +174,19 @@ func Drift(in Input, revision *model.Record) *plan.Plan {
 
 // Migrate plans the rewriting of the objects of the live CRDs in Source.
 func Migrate(in Input) *plan.Plan {
-	return command(in, "migrate", func(e env) *plan.Plan {
-		objs := reportHarm(e, findRemovedVersions(e, scanStored(e, staleCRDs(e))))
-		return migration(e, objs)
-	})
+	return command(in, "migrate", migration)
 }
 
 // Check finds what a source's CRDs would do to a cluster's objects, and to those from files.
 func Check(in Input, files []model.Object) *plan.Plan {
-	in.Ask = offering(in.Ask, files)
+	in.Ask = in.Ask.WithFiles(files)
 	e := begin(in)
 	if tooOld(e) {
 		return e.Forecast(describe(e, "check", &plan.Plan{}), in.Cluster)
 	}
 	objs := compareOnly(e, manifestOf(e).where(func(o object) bool { return model.Is(o.ID, model.CRD) || model.Custom(o.ID) }))
 	objs = readDryRuns(e, excuseDenials(e, dryRun(e, objs)))
-	checkManifests(e, objs, files)
-	return comparison(e, scanObjects(e, objs))
+	return comparison(e, e.assessor(), objs, files)
 }
 
 // CheckOffline is Check with an older source in place of a cluster. files is nil if none was given.
@@ -202,11 +198,10 @@ func CheckOffline(in Input, old *model.Rendered, files *model.Rendered) (*plan.P
 	e := begin(in)
 	objs := compareOnly(e, manifestOf(e))
 	compareImmutable(e, objs)
-	if files != nil {
-		checkManifests(e, objs, files.Objects)
-	}
 	if slices.ContainsFunc(objs, object.writes) {
 		e.Skip("There is no server to ask whether it accepts the CRDs")
 	}
-	return comparison(e, warnOfRisks(e, scanObjects(e, objs))), nil
+	assessor := e.assessor()
+	assessor.Offline = true
+	return comparison(e, assessor, objs, cmp.Or(files, &model.Rendered{}).Objects), nil
 }

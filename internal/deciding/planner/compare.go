@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,8 +13,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -25,28 +24,33 @@ import (
 func compareOnly(e env, objs objects) objects {
 	objs = fitCRDs(e, objs)
 	objs = see(e, objs, read(e, objs, nil)).each(func(o *object) {
-		if o.write.Adopt = exists(e, o); o.write.Adopt && release.Marked(o.write.Live).Name != "" {
+		o.write.Adopt = exists(e, o)
+		if o.write.Adopt && release.Marked(o.write.Live).Name != "" {
 			o.write.Object = release.Mark(o.write.Object, release.Marked(o.write.Live)) // so that the marks are no difference
 		}
 	})
 	objs = compareCRDs(e, repointOwn(e, objs))
-	catalog, validator := withCRDs(e, objs), newValidator(e, objs.where(func(o object) bool { return o.isCRD() && !o.leftAlone() }))
+	catalog := withCRDs(e, objs)
+	validator := e.assessor().Validator(objs.changes())
 	return objs.each(func(o *object) {
 		switch {
 		case !o.isCRD():
-			if validator.defines(*o) && served(e, o, catalog) {
-				validator.validate(e, *o)
+			if validator.Defines(o.ID) && served(e, o, catalog) {
+				validator.Validate(o.write, goesBack(e, *o))
 			}
 			o.decide(passed, "only CRDs are compared")
-		case o.fate.is == update && o.unread == nil && o.interim == nil && len(o.change.changes) == 0:
+		case o.fate.is == update && o.unread == nil && o.interim == nil && len(o.change.Changes) == 0:
 			o.decide(unchanged, "")
 		}
 	})
 }
 
 // comparison reports what writing the CRDs would do. Its plan never runs.
-func comparison(e env, objs objects) *plan.Plan {
-	o := outline{objects: reportHarm(e, objs)}
+func comparison(e env, a crdchange.Assessor, objs objects, files []model.Object) *plan.Plan {
+	for _, c := range objs.changes() {
+		e.Add(c.UnservedManifests(files)...)
+	}
+	o := outline{objects: assessCRDs(a, objs)}
 	advise(e, o.objects)
 	p := planOf(e, o)
 	p.Stages = append(crdStages(o.objects, false), finalCRDStages(o)...)
@@ -63,25 +67,6 @@ func excuseDenials(e env, objs objects) objects {
 	})
 }
 
-// offering passes objects from files, too, to whoever asks for a kind's objects.
-func offering(ask facts.Ask, files []model.Object) facts.Ask {
-	return func(questions ...facts.Question) {
-		ask(questions...)
-		for _, question := range questions {
-			for _, o := range files {
-				obj := manifest.CopyMetadata(o.Body)
-				obj.SetNamespace(o.ID.Namespace)
-				if q, ok := question.(*facts.Each); ok && model.Is(o.ID, q.Kind) {
-					q.Visit(obj)
-				} else if q, ok := question.(*facts.Scan); ok && model.Is(o.ID, q.Kind) && (!q.Converted || obj.GroupVersionKind().Version == q.Version) {
-					obj.SetGroupVersionKind(q.Kind.WithVersion(q.Version))
-					q.Visit(obj)
-				}
-			}
-		}
-	}
-}
-
 // asCluster answers from an older source, and about custom resources from files, which may be nil.
 func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 	bodies := map[model.ObjectID]*unstructured.Unstructured{}
@@ -92,7 +77,8 @@ func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 		}
 	}
 	for _, o := range all {
-		if bodies[o.ID], _ = normalise(o.ID, o.Body); model.Is(o.ID, model.CRD) {
+		bodies[o.ID], _ = normalise(o.ID, o.Body)
+		if model.Is(o.ID, model.CRD) {
 			converted, _, err := crd.ToV1(bodies[o.ID])
 			if err != nil {
 				return nil, fmt.Errorf("the old %s: %w", o.ID, err)
@@ -100,7 +86,7 @@ func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 			bodies[o.ID], _ = crd.Fit(converted, minor)
 		}
 	}
-	return offering(func(questions ...facts.Question) {
+	return facts.Ask(func(questions ...facts.Question) {
 		for _, question := range questions {
 			switch q := question.(type) {
 			case *facts.Object:
@@ -111,22 +97,7 @@ func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 				}
 			}
 		}
-	}, cmp.Or(files, &model.Rendered{}).Objects), nil
-}
-
-// warnOfRisks names the changes that could hurt objects, where there were none to look at.
-func warnOfRisks(e env, objs objects) objects {
-	return objs.each(func(o *object) {
-		if !errors.Is(o.change.harm.err, facts.ErrNotAsked) {
-			return
-		}
-		o.change.harm.err = nil
-		for _, change := range o.change.changes {
-			if change.CanHurt {
-				e.Add(check.SchemaChange.At(change.Path).Warn(o.ID, "This could hurt objects: "+change.String()+".", ""))
-			}
-		}
-	})
+	}).WithFiles(cmp.Or(files, &model.Rendered{}).Objects), nil
 }
 
 // irreplaceable lists the fields that cannot change in kinds that refit never deletes.
@@ -138,7 +109,8 @@ var irreplaceable = map[schema.GroupKind][]string{
 // compareImmutable finds immutable-field changes between two sources, where there is no server to refuse them.
 func compareImmutable(e env, objs objects) {
 	for _, o := range objs.where(func(o object) bool { return !o.isCRD() && o.write.Live != nil }) {
-		old, next := o.write.Live, o.write.Object
+		old := o.write.Live
+		next := o.write.Object
 		for _, field := range differing(irreplaceable[o.ID.GroupKind()], old, next, reflect.DeepEqual) {
 			o.cannotChange(e, field, fmt.Sprintf("%s is immutable, and a %s is never replaced.", field, o.ID.Kind))
 		}

@@ -1,45 +1,29 @@
 package planner
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
-
-var (
-	servicePath = []string{"spec", "conversion", "webhook", "clientConfig", "service"}
-	bundlePath  = []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
-)
-
-// conversionService returns the Service that converts a CRD's objects, or the zero ObjectID.
-func conversionService(definition *unstructured.Unstructured) model.ObjectID {
-	return cmp.Or(model.WebhookServices(cmp.Or(definition, &unstructured.Unstructured{}))...)
-}
-
-func conversionOf(definition *unstructured.Unstructured) map[string]any {
-	conversion, _, _ := unstructured.NestedMap(definition.Object, "spec", "conversion")
-	return conversion
-}
 
 // repointOwn keeps the source's conversion webhooks pointed at a Service that
 // exists, when a release moves and afterwards. Files in crds/ cannot follow the
 // release's namespace, since they are not templates.
 func repointOwn(e env, objs objects) objects {
 	return objs.each(func(o *object) {
-		wanted := conversionService(o.write.Object)
+		wanted := crd.WebhookService(o.write.Object)
 		if o.leftAlone() || wanted.Name == "" || objs.find(wanted) != nil {
 			return
 		}
 		next := movedService(e, objs, wanted)
-		if live := conversionService(o.write.Live); next.Name == "" && objs.find(live) != nil {
+		if live := crd.WebhookService(o.write.Live); next.Name == "" && objs.find(live) != nil {
 			next = live
 		}
 		if next.Name != "" {
@@ -55,7 +39,8 @@ func repointOthers(e env, objs objects, pruning pruning) (steps []plan.Step) {
 		return nil
 	}
 	all := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(live *unstructured.Unstructured) {
-		id, old := model.IDOf(live), conversionService(live)
+		id := model.IDOf(live)
+		old := crd.WebhookService(live)
 		if own := objs.find(id); old.Name == "" || own != nil && !own.leftAlone() {
 			return
 		}
@@ -63,20 +48,20 @@ func repointOthers(e env, objs objects, pruning pruning) (steps []plan.Step) {
 			step := plan.Patch{ID: id, Patch: map[string]any{}, Action: plan.Updates, Detail: "its conversion webhook moves"}
 			repoint(e, id, step.Patch, old, next)
 			steps = append(steps, step)
-		} else if pruning.deletes(old) {
+		} else if pruning.deletes(old) && model.Converts(live) {
 			e.Add(check.ConversionDown.Block(id, fmt.Sprintf("Its conversion webhook is %s, which the move deletes and the source does not replace.", old),
 				"point the CRD at another Service first."))
 		}
 	}}
-	if e.Ask(all); all.Err() != nil {
+	e.Ask(all)
+	if all.Err() != nil {
 		e.Skip("CRDs could not be listed, so none outside the source was checked for a conversion webhook in the old release")
 	}
 	return steps
 }
 
 func repoint(e env, id model.ObjectID, body map[string]any, old, next model.ObjectID) {
-	_ = unstructured.SetNestedField(body, next.Namespace, append(servicePath, "namespace")...) // the path holds only maps
-	_ = unstructured.SetNestedField(body, next.Name, append(servicePath, "name")...)
+	crd.SetWebhookService(body, next)
 	e.Add(check.Repointed.Note(id, fmt.Sprintf("Its conversion webhook is pointed at %s in place of %s.", next, model.Path(old))))
 }
 
@@ -96,21 +81,4 @@ func movedService(e env, objs objects, service model.ObjectID) model.ObjectID {
 		}
 	}
 	return model.ObjectID{}
-}
-
-// withConversionOf returns a CRD that still uses live's webhook, and whatever
-// injects that webhook's certificate authority.
-func withConversionOf(want, live *unstructured.Unstructured) *unstructured.Unstructured {
-	out := want.DeepCopy()
-	service, _, _ := unstructured.NestedMap(live.Object, servicePath...)
-	_ = unstructured.SetNestedMap(out.Object, service, servicePath...) // both have a webhook
-	if model.Text(out.Object, bundlePath...) != "" {
-		_ = unstructured.SetNestedField(out.Object, model.Text(live.Object, bundlePath...), bundlePath...)
-	}
-	for key, value := range live.GetAnnotations() {
-		if strings.Contains(key, "inject-ca") {
-			manifest.Annotate(out, key, value)
-		}
-	}
-	return out
 }

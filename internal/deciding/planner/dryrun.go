@@ -89,7 +89,7 @@ func settled(e env, o object) bool {
 	}
 	takeover := fields.TakeOver(o.write)
 	if o.isCRD() {
-		return !takeover.Needed && o.change.settled(o.write, takeover)
+		return !takeover.Needed && o.change.Settled(o.write, takeover.Overlay(o.write))
 	}
 	return !takeover.Needed && fields.Alone(o.write.Live) && unedited(e, o) && !losesHeadless(o)
 }

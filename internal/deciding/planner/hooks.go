@@ -6,12 +6,9 @@ import (
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/crd"
-	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
@@ -78,34 +75,12 @@ func followHooks(e env, objs objects, pre helm.HookEvent) objects {
 		if o.hook != nil || o.leftAlone() {
 			return
 		}
-		if c := &o.change; o.writes() && c.differs {
-			next, err := crd.Parse(o.first().Object)
-			if c.deferred = err == nil && len(crd.Risks(c.live, next)) > 0; c.deferred {
-				c.widened = widened(e, *o)
-			}
+		if c := &o.change; o.writes() && c.Differs && c.Narrows(o.first().Object) {
+			c.deferred = true
+			c.widened = e.assessor().Widened(c.Change, o.write)
 		}
 		o.afterHooks = !o.OutsideManifest || o.change.deferred // Helm leaves those of crds/ as a hook leaves them
 	})
-}
-
-// widened returns a CRD with only its additions, or nil if the server would not take that.
-func widened(e env, o object) *unstructured.Unstructured {
-	write, err := o.write, error(nil)
-	if write.Object, err = crd.Widen(o.change.live, o.write.Object); err != nil {
-		return nil
-	}
-	if o.change.route == earlyRoute {
-		write.Object = withStorage(write.Object, o.change.target)
-	}
-	next, err := crd.Parse(write.Object)
-	if err != nil || len(crd.Risks(o.change.live, next)) > 0 {
-		return nil
-	}
-	run := &facts.DryRun{Write: write}
-	if e.Ask(run); run.Err() != nil || len(run.Value.Rules) > 0 {
-		return nil
-	}
-	return write.Object
 }
 
 // runnable leaves out the stored hooks whose kind is gone, or goes before their turn.

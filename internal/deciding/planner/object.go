@@ -95,7 +95,7 @@ func (o object) leftAlone() bool {
 }
 func (o object) writes() bool   { return !o.leftAlone() && o.fate.is != unchanged }
 func (o object) recorded() bool { return o.fate.is != shared && o.fate.is != staysLive }
-func (o object) isCRD() bool    { return o.change.next != nil }
+func (o object) isCRD() bool    { return o.change.Next != nil }
 
 // first returns the write that is made before the commit point.
 func (o object) first() model.Write {

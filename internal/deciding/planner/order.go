@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -18,7 +19,7 @@ func planOf(e env, o outline) *plan.Plan {
 		if obj.fate.is == unchanged {
 			p.Unchanged++
 		}
-		if obj.change.unchecked {
+		if obj.change.Unchecked {
 			p.Unchecked = append(p.Unchecked, obj.ID.Name)
 		}
 	}
@@ -108,8 +109,8 @@ func waitStages(objs objects, wait []plan.Step) plan.Stages {
 		if o.replacement != nil {
 			orphans = append(orphans, plan.DeleteOrphans{Workload: o.ID})
 		}
-		if o.writes() && o.change.route == lateRoute {
-			converted = append(converted, plan.AwaitConversion{Kind: o.change.kind().WithVersion(o.change.target)})
+		if o.writes() && o.change.Route == crdchange.ByNewWebhook {
+			converted = append(converted, plan.AwaitConversion{Kind: o.change.Kind().WithVersion(o.change.Target)})
 		}
 		if step := stepFor(o, objs); step != nil && o.late {
 			late = append(late, step)

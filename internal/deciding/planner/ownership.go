@@ -167,7 +167,7 @@ func lacks(o object) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	return crd.Lacks(live, o.change.next)
+	return crd.Lacks(live, o.change.Next)
 }
 
 func terminating(live *unstructured.Unstructured) model.Finding {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -147,7 +148,7 @@ func checkHelm(e env, outline outline, record *model.Record, found []model.Findi
 			e.Add(check.HelmCannot.Block(o.ID, "Helm cannot share a CRD, and this one stays with its owner.", "turn the chart's CRDs off, or {option} to take it.", check.OwnedElsewhere.Allow()))
 		case o.fate.is == staysLive:
 			e.Add(check.HelmCannot.Block(o.ID, "Helm would put the older CRD back.", useApply))
-		case o.change.route == lateRoute:
+		case o.change.Route == crdchange.ByNewWebhook:
 			e.Add(check.HelmCannot.Block(o.ID, "Its objects can be migrated only while the new webhook runs, and Helm would drop the old version first.", useApply))
 		}
 	}

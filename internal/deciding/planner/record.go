@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -218,7 +219,7 @@ func noteProgress(e env, r *model.Record, outline outline) {
 		if (o.write.Live != nil || o.unread != nil) && (!begun || o.fate.is == adopt) && !e.History.Deployed().Lists(o.ID) {
 			extra.Existed = append(extra.Existed, o.ID)
 		}
-		if o.change.route == lateRoute {
+		if o.change.Route == crdchange.ByNewWebhook {
 			extra.Converting = append(extra.Converting, o.ID.Name)
 		}
 		if o.writes() && o.former.Name != "" {

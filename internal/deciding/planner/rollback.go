@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -102,8 +103,7 @@ func digest(definition *unstructured.Unstructured) string {
 func olderCopies(e env, r *model.Record) map[string]string {
 	digests := map[string]string{}
 	for _, shipped := range shippedCRDs(r) {
-		o := object{Object: shipped}
-		fit(&o, e.Catalog.Minor())
+		o, _, _ := crdchange.Fit(shipped, e.Catalog.Minor())
 		digests[o.ID.Name] = digest(o.Body)
 	}
 	maps.Copy(digests, r.Extra.Older)

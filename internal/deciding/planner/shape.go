@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -22,9 +23,9 @@ func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstruc
 	switch {
 	case model.Custom(id):
 	case model.Is(id, model.CRD):
-		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, bundlePath...); found && placeholder(bundle) {
+		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, crd.CABundlePath...); found && placeholder(bundle) {
 			obj = obj.DeepCopy()
-			unstructured.RemoveNestedField(obj.Object, bundlePath...)
+			unstructured.RemoveNestedField(obj.Object, crd.CABundlePath...)
 		}
 	default:
 		obj = obj.DeepCopy()

@@ -9,6 +9,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -96,9 +97,9 @@ func checkConversionsLeft(e env, pruning pruning) {
 		}
 	}
 	for id, live := range e.Ask.Get(ids...) {
-		if service := conversionService(live.Value); live.Err() != nil {
+		if service := crd.WebhookService(live.Value); live.Err() != nil {
 			e.Skip("CRDs that stay could not be read, so their conversion webhook may be one that goes", id)
-		} else if pruning.deletes(service) {
+		} else if pruning.deletes(service) && model.Converts(live.Value) {
 			e.Add(check.WebhookDown.Warn(id,
 				fmt.Sprintf("It stays, and its conversion webhook, %s, goes. Objects stored in another version could then be neither read nor deleted.", service),
 				"run `"+model.Command("refit", "migrate", id.Name)+"` before the uninstall, and afterwards: "+check.StopConverting(id.Name)))

@@ -6,6 +6,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
@@ -13,7 +14,9 @@ import (
 
 // switchesOver reports whether something is switched over to the workloads, so that the run must wait for them.
 func switchesOver(e env, objs objects) bool {
-	return e.moving() || slices.ContainsFunc(objs, func(o object) bool { return o.replacement != nil || o.writes() && o.change.route == lateRoute })
+	return e.moving() || slices.ContainsFunc(objs, func(o object) bool {
+		return o.replacement != nil || o.writes() && o.change.Route == crdchange.ByNewWebhook
+	})
 }
 
 // waits reports whether the run waits for all workloads.

@@ -27,8 +27,8 @@ type definitions struct {
 // definition is a live CRD that differs from the archive's, or has no counterpart there.
 type definition struct {
 	live     *crd.Definition
-	checkers map[string]*crd.Checker
-	hurt     map[string][]model.ObjectID // by what would happen to them
+	scans    map[string]*crd.Scan        // by served version
+	unserved map[string][]model.ObjectID // by apiVersion
 }
 
 func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) (definitions, error) {
@@ -85,9 +85,10 @@ func (all *definitions) add(saved, live *unstructured.Unstructured, minor int) e
 			return nil
 		}
 	}
-	def := &definition{live: current, checkers: map[string]*crd.Checker{}, hurt: map[string][]model.ObjectID{}}
+	def := &definition{live: current, scans: map[string]*crd.Scan{}, unserved: map[string][]model.ObjectID{}}
 	for _, version := range model.KindOf(live).Versions {
-		if def.checkers[version], err = crd.NewChecker(nil, current, version, version, minor); err != nil {
+		def.scans[version], err = crd.NewScan(nil, current, crd.Risk{From: version, To: version}, minor)
+		if err != nil {
 			return err
 		}
 	}
@@ -97,25 +98,31 @@ func (all *definitions) add(saved, live *unstructured.Unstructured, minor int) e
 
 // check notes what the live CRD would do to a saved object.
 func (def *definition) check(saved *unstructured.Unstructured) {
-	note := func(harm string) { def.hurt[harm] = append(def.hurt[harm], model.IDOf(saved)) }
-	checker := def.checkers[saved.GroupVersionKind().Version]
-	if checker == nil {
-		note("does not serve " + saved.GetAPIVersion())
-		return
-	}
-	effect := checker.Object(Fresh(saved).Object)
-	for _, path := range effect.Pruned {
-		note("would drop " + path)
-	}
-	for _, problem := range effect.Invalid {
-		note("would reject " + problem.Path + " (" + problem.Message + ")")
+	if scan := def.scans[saved.GroupVersionKind().Version]; scan != nil {
+		scan.Visit(Fresh(saved))
+	} else {
+		def.unserved[saved.GetAPIVersion()] = append(def.unserved[saved.GetAPIVersion()], model.IDOf(saved))
 	}
 }
 
 func (def *definition) report(report *review.Report, archive Archive) {
 	id := model.NewID(model.CRD, "", def.live.Name)
-	for _, harm := range slices.Sorted(maps.Keys(def.hurt)) {
-		ids := slices.SortedFunc(slices.Values(def.hurt[harm]), model.CompareIDs)
+	var found crd.Harm
+	for _, scan := range def.scans {
+		found.Merge(scan.Harm)
+	}
+	hurt := map[string][]model.ObjectID{}
+	for version, ids := range def.unserved {
+		hurt["does not serve "+version] = ids
+	}
+	for path, ids := range found.Pruned {
+		hurt["would drop "+path] = ids
+	}
+	for problem, ids := range found.Invalid {
+		hurt["would reject "+problem.Path+" ("+problem.Message+")"] = ids
+	}
+	for _, harm := range slices.Sorted(maps.Keys(hurt)) {
+		ids := slices.SortedFunc(slices.Values(hurt[harm]), model.CompareIDs)
 		report.Add(check.CRDMismatch.Of(ids).Block(id,
 			fmt.Sprintf("The live CRD %s, for %s: %s.", harm, model.Count(len(ids), def.live.Spec.Names.Kind), model.FewPaths(ids)),
 			fmt.Sprintf("put the old %s back first. If the backup has it, this prints it: %s", id.Name, archive.printing(id))))

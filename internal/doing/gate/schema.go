@@ -102,7 +102,7 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 	if risk.From == "" {
 		return unreadable{id, errors.New("it serves no version")}
 	}
-	checker, err := crd.NewChecker(before, after, risk.From, risk.To, c.Catalog.Minor())
+	scan, err := crd.NewScan(before, after, risk, c.Catalog.Minor())
 	if err != nil {
 		return unreadable{id, err}
 	}
@@ -110,11 +110,8 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	err = c.Each(ctx, cluster.Query{Kind: crd.Kind(before), Version: risk.From}, func(obj *unstructured.Unstructured) error {
 		checks.Go(func() error {
-			if checker.Passes(obj.Object) {
-				return nil
-			}
-			effect := checker.Object(obj.Object)
-			harms := harmsOf(id, model.IDOf(obj), effect, risk)
+			effect := scan.Effect(obj)
+			harms := harmsOf(id, model.IDOf(obj), effect)
 			if i := slices.IndexFunc(harms, func(h harm) bool { return !g.Allow.Has(h.Check, id) }); i >= 0 && !slices.Contains(g.Unchecked, id.Name) {
 				return harms[i]
 			} else if len(harms)+len(effect.Pruned) > 0 {
@@ -130,11 +127,11 @@ func (g *Gate) checkObjects(ctx context.Context, c *cluster.Client, before, afte
 	return unreadable{id, err}
 }
 
-func harmsOf(definition, id model.ObjectID, effect crd.Effect, risk crd.Risk) (harms []harm) {
+func harmsOf(definition, id model.ObjectID, effect crd.Effect) (harms []harm) {
 	if lost := slices.DeleteFunc(slices.Clone(effect.Pruned), crd.UnderStatus); len(lost) > 0 {
 		harms = append(harms, harm{fmt.Sprintf("%s would lose %s", id, model.Few(lost)), check.FieldInUse, definition})
 	}
-	if len(effect.Invalid) > 0 && !risk.LossOnly {
+	if len(effect.Invalid) > 0 {
 		harms = append(harms, harm{fmt.Sprintf("%s would become invalid (%s)", id, effect.Invalid[0]), check.ObjectInvalid, definition})
 	}
 	return harms

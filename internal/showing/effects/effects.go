@@ -97,7 +97,7 @@ func webhooks(id model.ObjectID, obj *unstructured.Unstructured) map[string]stri
 	all := map[string]string{}
 	switch {
 	case obj == nil:
-	case model.Is(id, model.CRD) && model.Text(obj.Object, "spec", "conversion", "strategy") == "Webhook":
+	case model.Is(id, model.CRD) && model.Converts(obj):
 		all["conversion"] = "Fail"
 	case model.Is(id, model.MutatingWebhooks, model.ValidatingWebhooks):
 		for _, webhook := range model.Maps(obj.Object, "webhooks") {

@@ -1,0 +1,77 @@
+package crdchange
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Fit turns a source's CRD into one that Kubernetes 1.minor can hold. Its text changes too, so that plain
+// Helm can apply the record's copy. No blocker among the findings can be allowed. next is nil if it does not parse.
+func Fit(source model.Object, minor int) (fitted model.Object, next *crd.Definition, findings []model.Finding) {
+	if typos := crd.Typos(source.Body); len(typos) > 0 {
+		findings = append(findings, check.CRDTypo.At(typos[0]).Block(source.ID, "No Kubernetes has the field "+model.Few(typos)+".", "check the spelling and the indentation."))
+	}
+	body, notes, err := crd.ToV1(source.Body)
+	if err == nil {
+		if body != source.Body {
+			message := strings.Join(append([]string{"It is converted from " + source.Body.GetAPIVersion() + " to v1."}, notes...), " ")
+			findings = append(findings, check.CRDConverted.Note(source.ID, message))
+		}
+		var lost []crd.Loss
+		body, lost = crd.Fit(body, minor)
+		findings = append(findings, losses(source.ID, lost)...)
+		next, err = crd.Parse(body)
+	}
+	if err != nil {
+		return source, nil, append(findings, check.Rejected.Block(source.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), "correct it in the source."))
+	}
+	return manifest.With(source, body), next, findings
+}
+
+func losses(id model.ObjectID, lost []crd.Loss) (findings []model.Finding) {
+	for _, loss := range lost {
+		findings = append(findings, check.CRDFitted.At(loss.Field).Warn(id, fmt.Sprintf("This server lacks %s, which works from Kubernetes %s. It is left out at %s: %s.",
+			loss.Field, loss.Since, model.Few(loss.Paths), loss.Effect), ""))
+	}
+	return findings
+}
+
+// Unsupported reads from a CRD's dry run what the server cannot hold after all.
+func Unsupported(id model.ObjectID, outcome facts.Outcome) []model.Finding {
+	findings := losses(id, outcome.Dropped)
+	for _, rule := range outcome.Rules {
+		findings = append(findings, check.CELUnsupported.At(rule.Path).Block(id, fmt.Sprintf("This server cannot compile the rule %q at %s: %s", rule.Text, rule.Path, rule.Reason),
+			"upgrade Kubernetes, or {option} to leave the rule out.", check.CELUnsupported.Allow()))
+	}
+	return findings
+}
+
+// NameClash looks for the CRD's new names among the other kinds of its group.
+func (c Change) NameClash(others []model.Kind) []model.Finding {
+	names := c.Next.Spec.Names
+	if c.Live != nil && reflect.DeepEqual(c.Live.Spec.Names, names) {
+		return nil
+	}
+	aliases := append([]string{names.Plural, names.Singular}, names.ShortNames...)
+	for _, other := range others {
+		if other.Group != c.Kind().Group || other.Resource == names.Plural {
+			continue
+		}
+		taken := slices.DeleteFunc(append(slices.Clone(other.Aliases), other.Resource), func(name string) bool { return !slices.Contains(aliases, name) })
+		if other.Kind == names.Kind {
+			taken = []string{other.Kind}
+		}
+		if len(taken) > 0 {
+			return []model.Finding{check.NameClash.Block(c.ID, fmt.Sprintf("The name %s is already used by %s.%s.", taken[0], other.Resource, other.Group), "rename it in one of the two CRDs.")}
+		}
+	}
+	return nil
+}
