@@ -190,7 +190,8 @@ func (r rendering) render(catalog *model.Catalog, namespace string) *model.Rende
 	all := objects(slices.Concat(r.CRDs, r.Objects))
 	catalog = catalog.With(all)
 	for i, o := range all {
-		o.ID, o.OutsideManifest = catalog.Place(o.ID, namespace), i < len(r.CRDs)
+		o.ID = catalog.Place(o.ID, namespace)
+		o.OutsideManifest = i < len(r.CRDs)
 		if !manifest.IsHook(o.Body) || o.OutsideManifest {
 			out.Objects = append(out.Objects, o)
 			continue
@@ -232,13 +233,15 @@ func (g given) history(id model.ReleaseID, catalog *model.Catalog) *model.Histor
 		if slices.Contains([]common.Status{common.StatusDeployed, common.StatusSuperseded, common.StatusUninstalled}, r.Info.Status) || !h.Living() {
 			h.Current = nil
 		}
-		h.Current, h.StorageNamespace = append(h.Current, r), r.StorageNamespace
+		h.Current = append(h.Current, r)
+		h.StorageNamespace = r.StorageNamespace
 	}
 	return h
 }
 
 func (g given) input() planner.Input {
-	catalog, id := g.catalog(), releaseID(g.Release)
+	catalog := g.catalog()
+	id := releaseID(g.Release)
 	in := planner.Input{
 		Cluster: facts.Cluster{Catalog: catalog, Storage: model.Secret, Now: now, Ask: g.ask(catalog)},
 		Options: planner.Options{

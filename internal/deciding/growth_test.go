@@ -37,13 +37,17 @@ func largeRelease(work string, size int) given {
 	}
 	switch work {
 	case "install":
-		g.Records, g.Cluster = nil, g.Cluster[size:]
+		g.Records = nil
+		g.Cluster = g.Cluster[size:]
 	case "rename":
 		g.Source.Objects = tenants("new", "one", size, nil)
 	case "move":
-		g.Release, g.From, g.Source.Objects = "shop/next", "shop/op", tenants("new", "one", size, nil)
+		g.Release = "shop/next"
+		g.From = "shop/op"
+		g.Source.Objects = tenants("new", "one", size, nil)
 	case "undo":
-		g.Command, g.Cluster = "undo", append(g.Cluster, tenants("new", "one", size, marks)...)
+		g.Command = "undo"
+		g.Cluster = append(g.Cluster, tenants("new", "one", size, marks)...)
 		g.Records = append(g.Records, record{rendering: rendering{Objects: tenants("new", "one", size, nil)}, Revision: 2, Status: common.StatusPendingUpgrade, Extra: model.Extra{Revision: 2}})
 		for _, o := range objects(tenants("new", "one", size, nil)) {
 			g.Snapshot = append(g.Snapshot, model.Before{ID: o.ID})
@@ -59,7 +63,8 @@ func tenants(prefix, label string, count int, annotations body) (all []body) {
 	const rbac = "rbac.authorization.k8s.io/v1"
 	kinds := [][2]string{{"v1", "ConfigMap"}, {"v1", "Service"}, {"apps/v1", "Deployment"}, {rbac, "Role"}, {rbac, "RoleBinding"}}
 	for i := range count {
-		kind, name := kinds[i%len(kinds)], fmt.Sprintf("%s-%05d", prefix, i/len(kinds))
+		kind := kinds[i%len(kinds)]
+		name := fmt.Sprintf("%s-%05d", prefix, i/len(kinds))
 		obj := body{"apiVersion": kind[0], "kind": kind[1], "metadata": body{"name": name, "namespace": "shop", "labels": body{"state": label}, "annotations": annotations}}
 		if kind[1] == "RoleBinding" {
 			obj["roleRef"] = body{"kind": "Role", "name": name}

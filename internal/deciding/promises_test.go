@@ -64,9 +64,12 @@ func TestOwnership(t *testing.T) {
 		"nobody":              {mark: (*unstructured.Unstructured).DeepCopy, crd: "adopt", other: "unowned"},
 	} {
 		for kind, want := range map[schema.GroupKind]string{model.CRD: c.crd, model.ConfigMap: c.other} {
-			g, obj := c.given, sample(kind)
+			g := c.given
+			obj := sample(kind)
 			obj.SetLabels(map[string]string{"new": "label"})
-			g.Command, g.Release, g.Source.Objects = "apply", ours.String(), []body{obj.Object}
+			g.Command = "apply"
+			g.Release = ours.String()
+			g.Source.Objects = []body{obj.Object}
 			g.Cluster = []body{model.NewNamespace("ns").Object, c.mark(sample(kind)).Object}
 			p := g.plan(g.input())
 			var got []string
@@ -107,7 +110,8 @@ func TestPlansKeepThePromises(t *testing.T) {
 		var listed []body
 		unknown := false
 		for _, kind := range kinds {
-			obj, state := sample(kind), rapid.SampledFrom([]string{"there", "there", "there", "absent", "unreadable"}).Draw(t, "state")
+			obj := sample(kind)
+			state := rapid.SampledFrom([]string{"there", "there", "there", "absent", "unreadable"}).Draw(t, "state")
 			switch state {
 			case "there":
 				live := release.Mark(obj, rapid.SampledFrom([]model.ReleaseID{ours, ours, theirs}).Draw(t, "owner"))
@@ -116,7 +120,8 @@ func TestPlansKeepThePromises(t *testing.T) {
 			case "unreadable":
 				g.Answers["get "+model.IDOf(obj).String()] = answer{Error: &metav1.Status{Message: "no"}}
 			}
-			isListed, isWanted := rapid.Bool().Draw(t, "listed"), rapid.Bool().Draw(t, "wanted") && g.Command == "apply"
+			isListed := rapid.Bool().Draw(t, "listed")
+			isWanted := rapid.Bool().Draw(t, "wanted") && g.Command == "apply"
 			if isListed {
 				listed = append(listed, obj.Object)
 			}

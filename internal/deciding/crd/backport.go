@@ -57,10 +57,12 @@ func Backport(obj *unstructured.Unstructured, minor int) (fitted *unstructured.U
 		return nil, nil, nil, fmt.Errorf("CRDs cannot be fitted to a Kubernetes before 1.%d", Oldest)
 	}
 	if b.server.has(v1Since) || obj.GetAPIVersion() != groupV1beta1 {
-		if obj, notes, err = ToV1(obj); err != nil {
+		obj, notes, err = ToV1(obj)
+		if err != nil {
 			return nil, nil, nil, err
 		}
-		if _, err = Parse(obj); err != nil {
+		_, err = Parse(obj)
+		if err != nil {
 			return nil, nil, nil, err
 		}
 	}
@@ -69,7 +71,8 @@ func Backport(obj *unstructured.Unstructured, minor int) (fitted *unstructured.U
 	lost = append(lost, dropNewFunctions(obj, b.server)...)
 	b.versions(obj)
 	if !b.server.has(v1Since) {
-		if obj, err = toV1beta1(obj); err != nil {
+		obj, err = toV1beta1(obj)
+		if err != nil {
 			return nil, nil, nil, err
 		}
 	}
@@ -149,7 +152,8 @@ func branchesOf(schema map[string]any) []map[string]any {
 func makeOptional(schema map[string]any, name string) {
 	required, _ := schema["required"].([]any)
 	required = slices.DeleteFunc(required, func(item any) bool { return item == name })
-	if schema["required"] = required; len(required) == 0 {
+	schema["required"] = required
+	if len(required) == 0 {
 		delete(schema, "required")
 	}
 }

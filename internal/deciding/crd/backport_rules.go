@@ -5,12 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 )
 
@@ -59,27 +56,7 @@ func (s site) firstToCompile(i int, after release) release {
 	return server
 }
 
-// compileOn returns a result for each rule, or none if the schema is malformed.
-// A server admits only the functions of the release before it, so that it can
-// be rolled back.
+// compileOn minds that a server admits only the functions of the release before it, so that it can be rolled back.
 func (s site) compileOn(server release) []cel.CompilationResult {
-	var node props
-	if recode(s.schema, &node) != nil {
-		return nil
-	}
-	internal, err := toInternal(&node)
-	if err != nil {
-		return nil
-	}
-	structural, err := schema.NewStructural(internal)
-	if err != nil {
-		return nil
-	}
-	self := model.SchemaDeclType(structural, s.pointer == "" || node.XEmbeddedResource)
-	base := environment.MustBaseEnvSet(version.MajorMinor(1, uint(server-1)))
-	results, err := cel.Compile(structural, self, celconfig.PerCallLimit, base, cel.NewExpressionsEnvLoader())
-	if err != nil {
-		return nil
-	}
-	return results
+	return s.compile(version.MajorMinor(1, uint(server-1)), cel.NewExpressionsEnvLoader())
 }

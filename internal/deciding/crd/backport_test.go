@@ -56,7 +56,8 @@ func TestBackportGivesAWebhookItsPort(t *testing.T) {
 }
 
 func TestBackportBeforeWebhooks(t *testing.T) {
-	small, large := object("a: {type: string}"), object("a: {type: string}, b: {type: string}")
+	small := object("a: {type: string}")
+	large := object("a: {type: string}, b: {type: string}")
 	for name, c := range map[string]struct {
 		spec, lost string
 		versions   int

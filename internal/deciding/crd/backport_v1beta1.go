@@ -72,7 +72,8 @@ func (b backport) beforeWebhooks(obj *unstructured.Unstructured) {
 		}
 	}
 	if len(kept) > 0 {
-		spec[versionsKey], spec["version"] = kept, textAt(kept[0].(map[string]any), "name")
+		spec[versionsKey] = kept
+		spec["version"] = textAt(kept[0].(map[string]any), "name")
 	}
 }
 

@@ -43,89 +43,91 @@ type Checker struct {
 //
 // A nil old means objects about to be created. A minor of 0 means the newest.
 func NewChecker(old, next *Definition, from, to string, minor int) (*Checker, error) {
-	j := &Checker{apiVersion: next.Spec.Group + "/" + to}
+	c := &Checker{apiVersion: next.Spec.Group + "/" + to}
 	var err error
-	if j.next, err = newValidator(next, to, release(minor)); err != nil {
+	c.next, err = newValidator(next, to, release(minor))
+	if err != nil {
 		return nil, err
 	}
 	if old != nil {
-		if j.old, err = newValidator(old, from, release(minor)); err != nil {
+		c.old, err = newValidator(old, from, release(minor))
+		if err != nil {
 			return nil, err
 		}
 		if from == to {
-			j.screen = newScreen(old, next, to, release(minor))
+			c.screen = newScreen(old, next, to, release(minor))
 		}
 	}
-	return j, nil
+	return c, nil
 }
 
 // passes is a quick look. It is true of most objects whose Effect has neither
 // Pruned nor Invalid, and of no other.
-func (j *Checker) passes(obj map[string]any) bool { return j.screen != nil && j.screen.passes(obj) }
+func (c *Checker) passes(obj map[string]any) bool { return c.screen != nil && c.screen.passes(obj) }
 
 // Object checks one object. It is safe for concurrent use.
-func (j *Checker) Object(obj map[string]any) Effect {
-	if j.old == nil {
-		return j.created(obj)
+func (c *Checker) Object(obj map[string]any) Effect {
+	if c.old == nil {
+		return c.created(obj)
 	}
 	// An object from a file has yet to become what old would have stored.
 	before := copyStored(obj)
-	j.old.pruneStored(before)
-	j.old.applyDefaults(before)
+	c.old.pruneStored(before)
+	c.old.applyDefaults(before)
 
 	after := copyMap(before)
-	after["apiVersion"] = j.apiVersion
-	j.next.pruneStored(after)
-	pruned := lostValues(before, after, j.old.structural)
+	after["apiVersion"] = c.apiVersion
+	c.next.pruneStored(after)
+	pruned := lostValues(before, after, c.old.structural)
 	current := after
-	if j.old.version.Name != j.next.version.Name {
+	if c.old.version.Name != c.next.version.Name {
 		// A read applies only the stored version's defaults, so even an empty
 		// patch changes the object, by adding the new version's.
 		current = copyMap(after)
 	}
-	j.next.applyDefaults(after)
+	c.next.applyDefaults(after)
 
-	faults := j.next.faults(after)
+	faults := c.next.faults(after)
 	return Effect{
 		Pruned:  pruned,
-		Invalid: problems(j.newFaults(before, faults)),
-		Refused: problems(j.next.refusals(after, current, faults)),
+		Invalid: problems(c.newFaults(before, faults)),
+		Refused: problems(c.next.refusals(after, current, faults)),
 	}
 }
 
 // Sanitize returns a copy of obj without the unknown fields and the nulls that
 // a create would drop, and that server-side apply would refuse. It adds no defaults.
-func (j *Checker) Sanitize(obj *unstructured.Unstructured) *unstructured.Unstructured {
+func (c *Checker) Sanitize(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	clean := copyObject(obj)
-	j.next.pruneRequest(clean.Object) // Malformed metadata stays, for the server to name.
+	c.next.pruneRequest(clean.Object) // Malformed metadata stays, for the server to name.
 	return clean
 }
 
-func (j *Checker) newFaults(before map[string]any, faults []fault) []fault {
+func (c *Checker) newFaults(before map[string]any, faults []fault) []fault {
 	if len(faults) == 0 {
 		return nil
 	}
 	known := map[faultID]bool{}
-	for _, f := range j.old.faults(before) {
+	for _, f := range c.old.faults(before) {
 		known[f.id()] = true
 	}
 	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return known[f.id()] })
 }
 
-func (j *Checker) created(obj map[string]any) Effect {
-	ignoresStatus := subresourcesOf(j.next.version).Status != nil
+func (c *Checker) created(obj map[string]any) Effect {
+	ignoresStatus := subresourcesOf(c.next.version).Status != nil
 	before := copyStored(obj)
 	if ignoresStatus {
 		delete(before, "status")
 	}
 	after := copyMap(before)
-	after["apiVersion"] = j.apiVersion
-	malformed := j.next.pruneRequest(after)
+	after["apiVersion"] = c.apiVersion
+	malformed := c.next.pruneRequest(after)
 	pruned := lostValues(before, after, nil)
-	j.next.applyDefaults(after)
+	c.next.applyDefaults(after)
 	if ignoresStatus {
 		delete(after, "status") // It may have a default.
 	}
-	invalid := problems(slices.Concat(malformed, j.next.faults(after), j.next.transitionRules.check(after, nil)))
+	invalid := problems(slices.Concat(malformed, c.next.faults(after), c.next.transitionRules.check(after, nil)))
 	return Effect{Pruned: pruned, Invalid: invalid, Refused: slices.Clone(invalid)}
 }

@@ -113,7 +113,8 @@ func TestCheckerRefused(t *testing.T) {
 }
 
 func TestCheckerNumberFormats(t *testing.T) {
-	old, next := widgets(t, "{type: integer}"), widgets(t, "{type: integer, format: int32}")
+	old := widgets(t, "{type: integer}")
+	next := widgets(t, "{type: integer, format: int32}")
 	for minor, want := range map[int]string{34: "", 37: "spec: must be of type integer with format int32"} {
 		equal(t, fmt.Sprint(minor), texts(effectOn(t, checkerOf(t, old, next, minor), "3000000000").Invalid), want)
 	}
@@ -140,7 +141,8 @@ func TestCheckerFromUnprunedToAnotherVersion(t *testing.T) {
 func TestCheckerCreate(t *testing.T) {
 	spec := object("size: {type: integer, " + rules("{rule: 'oldSelf.hasValue() || self > 1', optionalOldSelf: true, message: m}, {rule: self != oldSelf}") + "}")
 	obj := widget(fields(t, "{size: 1, colour: red}"))
-	obj["status"], obj["metadata"] = fields(t, "ready: true"), fields(t, "{name: w, annotations: {}, lables: {a: b}}")
+	obj["status"] = fields(t, "ready: true")
+	obj["metadata"] = fields(t, "{name: w, annotations: {}, lables: {a: b}}")
 	invalid := []Problem{{"spec.size", "m"}}
 
 	withStatus := checkerOf(t, nil, define(t, versions(stored("v1", spec, "subresources: {status: {}}"))), 34)

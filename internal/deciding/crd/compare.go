@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 )
 
 // Change is one difference between two specs.
@@ -23,8 +21,8 @@ type Change struct {
 // CanHurt, so where no change has it, no object needs to be read.
 func Compare(old, next *Definition) []Change {
 	changes := slices.Concat(compareNames(old, next), compareConversion(old, next), compareStorage(old, next))
-	if was, is := old.Spec.PreserveUnknownFields, next.Spec.PreserveUnknownFields; was != is {
-		changes = append(changes, Change{Detail: fmt.Sprintf("preserveUnknownFields %t → %t", was, is), CanHurt: was})
+	if was := old.Spec.PreserveUnknownFields; was != next.Spec.PreserveUnknownFields {
+		changes = append(changes, Change{Detail: fmt.Sprintf("preserveUnknownFields %t → %t", was, !was), CanHurt: was})
 	}
 	for i := range old.Spec.Versions {
 		changes = append(changes, compareVersion(old, next, &old.Spec.Versions[i])...)
@@ -58,7 +56,8 @@ func compareNames(old, next *Definition) (changes []Change) {
 			changes = append(changes, Change{Detail: transition(what, was, is), CanHurt: hurts})
 		}
 	}
-	a, b := old.Spec.Names, next.Spec.Names
+	a := old.Spec.Names
+	b := next.Spec.Names
 	note("group", old.Spec.Group, next.Spec.Group, true)
 	note("scope", string(old.Spec.Scope), string(next.Spec.Scope), true)
 	note("kind", a.Kind, b.Kind, true)
@@ -71,7 +70,8 @@ func compareNames(old, next *Definition) (changes []Change) {
 }
 
 func compareConversion(old, next *Definition) []Change {
-	was, is := conversionOf(old), conversionOf(next)
+	was := conversionOf(old)
+	is := conversionOf(next)
 	switch {
 	case was.Strategy != is.Strategy:
 		// Without the webhook, an object of any version is merely relabelled.
@@ -79,14 +79,15 @@ func compareConversion(old, next *Definition) []Change {
 			return len(harmOfMove(old, next, &v)) > 0
 		})
 		return []Change{{Detail: transition("conversion", string(was.Strategy), string(is.Strategy)), CanHurt: hurts}}
-	case !equality.Semantic.DeepEqual(was, is):
+	case !same(was, is):
 		return []Change{{Detail: "conversion webhook changed"}}
 	}
 	return nil
 }
 
 func compareStorage(old, next *Definition) []Change {
-	was, is := StorageVersion(old), StorageVersion(next)
+	was := StorageVersion(old)
+	is := StorageVersion(next)
 	if was == is {
 		return nil
 	}
@@ -127,7 +128,6 @@ func compareVersion(old, next *Definition, was *apiVersion) []Change {
 	if was.Served && !is.Served {
 		changes = append(changes, Change{Version: is.Name, Detail: "no longer served", Removes: true})
 	}
-	same := equality.Semantic.DeepEqual
 	note(!was.Served && is.Served, "now served")
 	note(was.Deprecated != is.Deprecated, nowOrNoLonger(is.Deprecated, "deprecated"))
 	note(was.Deprecated == is.Deprecated && !same(was.DeprecationWarning, is.DeprecationWarning), "deprecation warning changed")
@@ -137,11 +137,12 @@ func compareVersion(old, next *Definition, was *apiVersion) []Change {
 }
 
 func compareSubresources(old, next *apiVersion) (changes []Change) {
-	was, is := subresourcesOf(old), subresourcesOf(next)
+	was := subresourcesOf(old)
+	is := subresourcesOf(next)
 	if (was.Status == nil) != (is.Status == nil) {
 		changes = append(changes, Change{Version: next.Name, Detail: "status subresource " + verb(was.Status != nil, is.Status != nil)})
 	}
-	if !equality.Semantic.DeepEqual(was.Scale, is.Scale) {
+	if !same(was.Scale, is.Scale) {
 		// The server validates the fields that a scale subresource points at.
 		changes = append(changes, Change{Version: next.Name, Detail: "scale subresource " + verb(was.Scale != nil, is.Scale != nil), CanHurt: is.Scale != nil})
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 )
 
@@ -23,7 +22,7 @@ func (d *schemaDiff) compareKeywords(at place, old, next node) {
 	d.compareTopology(at, old.props, next.props)
 	d.compareRules(at, old.props, next.props)
 	d.comparePruning(at, old, next)
-	if was, is := otherKeywords(old.props), otherKeywords(next.props); !reflect.DeepEqual(was, is) && !equality.Semantic.DeepEqual(was, is) {
+	if !same(otherKeywords(old.props), otherKeywords(next.props)) {
 		d.note(at, "schema changed", true)
 	}
 }
@@ -32,14 +31,38 @@ func (d *schemaDiff) compareKeywords(at place, old, next node) {
 // Kubernetes adds later is reported rather than overlooked.
 func otherKeywords(s *props) *props {
 	o := *s
-	o.Description, o.Title, o.Example, o.ExternalDocs = "", "", nil, nil
-	o.Type, o.XIntOrString, o.Format, o.Pattern, o.Default, o.Enum = "", false, "", "", nil, nil
-	o.Maximum, o.Minimum, o.ExclusiveMaximum, o.ExclusiveMinimum, o.MultipleOf = nil, nil, false, false, nil
-	o.MaxLength, o.MinLength, o.MaxItems, o.MinItems, o.MaxProperties, o.MinProperties = nil, nil, nil, nil, nil, nil
-	o.AllOf, o.AnyOf, o.OneOf, o.Not, o.XValidations = nil, nil, nil, nil, nil
-	o.Properties, o.AdditionalProperties, o.Required = nil, nil, nil
-	o.XListType, o.XListMapKeys, o.XMapType = nil, nil, nil
-	o.Nullable, o.XPreserveUnknownFields, o.XEmbeddedResource = false, nil, false
+	clearDocs(&o)
+	o.Type = ""
+	o.XIntOrString = false
+	o.Format = ""
+	o.Pattern = ""
+	o.Default = nil
+	o.Enum = nil
+	o.Maximum = nil
+	o.Minimum = nil
+	o.ExclusiveMaximum = false
+	o.ExclusiveMinimum = false
+	o.MultipleOf = nil
+	o.MaxLength = nil
+	o.MinLength = nil
+	o.MaxItems = nil
+	o.MinItems = nil
+	o.MaxProperties = nil
+	o.MinProperties = nil
+	o.AllOf = nil
+	o.AnyOf = nil
+	o.OneOf = nil
+	o.Not = nil
+	o.XValidations = nil
+	o.Properties = nil
+	o.AdditionalProperties = nil
+	o.Required = nil
+	o.XListType = nil
+	o.XListMapKeys = nil
+	o.XMapType = nil
+	o.Nullable = false
+	o.XPreserveUnknownFields = nil
+	o.XEmbeddedResource = false
 	if o.Items != nil && len(o.Items.JSONSchemas) == 0 {
 		o.Items = nil
 	}
@@ -99,8 +122,8 @@ func (d *schemaDiff) compareFormat(at place, old, next *props) {
 }
 
 func (d *schemaDiff) compareEnum(at place, old, next *props) {
-	if had, has := len(old.Enum) > 0, len(next.Enum) > 0; had != has {
-		d.note(at, "enum "+verb(had, has), has)
+	if has := len(next.Enum) > 0; has != (len(old.Enum) > 0) {
+		d.note(at, "enum "+verb(!has, has), has)
 		return
 	}
 	if lost := missingValues(next.Enum, old.Enum); len(lost) > 0 {
@@ -119,14 +142,14 @@ func (d *schemaDiff) compareJunctors(at place, old, next *props) {
 		return
 	}
 	compare := func(keyword string, was, is []props, harmless bool) {
-		if !equality.Semantic.DeepEqual(was, is) {
+		if !same(was, is) {
 			d.note(at, keyword+" "+verb(len(was) > 0, len(is) > 0), len(is) > 0 && !harmless)
 		}
 	}
 	compare("allOf", old.AllOf, next.AllOf, covers(old.AllOf, next.AllOf))
 	compare("anyOf", old.AnyOf, next.AnyOf, len(old.AnyOf) > 0 && covers(next.AnyOf, old.AnyOf) || next.XIntOrString && covers(next.AnyOf, intOrString))
 	compare("oneOf", old.OneOf, next.OneOf, false)
-	if !equality.Semantic.DeepEqual(old.Not, next.Not) {
+	if !same(old.Not, next.Not) {
 		d.note(at, "not "+verb(old.Not != nil, next.Not != nil), next.Not != nil)
 	}
 }
@@ -134,7 +157,7 @@ func (d *schemaDiff) compareJunctors(at place, old, next *props) {
 // covers reports whether all has every schema that some has.
 func covers(all, some []props) bool {
 	for i := range some {
-		if !slices.ContainsFunc(all, func(s props) bool { return equality.Semantic.DeepEqual(&s, &some[i]) }) {
+		if !slices.ContainsFunc(all, func(s props) bool { return same(&s, &some[i]) }) {
 			return false
 		}
 	}
@@ -145,7 +168,9 @@ func listType(s *props) string { return ptr.Deref(s.XListType, "atomic") }
 
 func (d *schemaDiff) compareTopology(at place, old, next *props) {
 	// To a rule, the list type decides whether order matters in a comparison.
-	switch was, is := listType(old), listType(next); {
+	was := listType(old)
+	is := listType(next)
+	switch {
 	case !ptr.Equal(old.XListType, next.XListType):
 		hurts := was != is && (is != "atomic" || at.ruled)
 		d.note(at, transition("list type", ptr.Deref(old.XListType, ""), ptr.Deref(next.XListType, "")), hurts)

@@ -18,8 +18,8 @@ type place struct {
 	path string
 	// ruled means that a CEL rule sees the value, and with it its type, format and list type.
 	ruled bool
-	// weighed means that some other constraint depends on which fields are set and to what.
-	weighed bool
+	// contentMatters means that some other constraint depends on which fields are set and to what.
+	contentMatters bool
 	// inMap means below additionalProperties, where the server does not validate defaults.
 	inMap bool
 }
@@ -53,7 +53,9 @@ func couldHurt(at place, old, next node) bool {
 
 func (d *schemaDiff) compare(at place, old, next node) {
 	at.ruled = at.ruled || hasValueRule(next.props)
-	if was, is := typeName(old.props), typeName(next.props); was != is {
+	was := typeName(old.props)
+	is := typeName(next.props)
+	if was != is {
 		widened := admits(next.props, old.props)
 		d.note(at, transition("type", was, is), !widened || at.ruled)
 		if !widened {
@@ -61,7 +63,7 @@ func (d *schemaDiff) compare(at place, old, next node) {
 		}
 	}
 	d.compareKeywords(at, old, next)
-	at.weighed = at.weighed || weighsContent(next.props)
+	at.contentMatters = at.contentMatters || dependsOnContent(next.props)
 	d.compareFields(at, old, next)
 	d.compareRest(at, old, next)
 	if old.Items != nil || next.Items != nil && mayBe(old.props, "array") {
@@ -128,14 +130,16 @@ func (d *schemaDiff) compareDefault(at place, old, next node, required bool) {
 
 // compareRest compares what becomes of the fields that neither side declares by name.
 func (d *schemaDiff) compareRest(at place, old, next node) {
-	had, has := old.AdditionalProperties, next.AdditionalProperties
+	had := old.AdditionalProperties
+	has := next.AdditionalProperties
 	if had == nil && has == nil {
 		return
 	}
 	at.inMap = true
 	was, held := old.rest()
 	is, kept := next.rest()
-	switch at = at.each(); {
+	at = at.each()
+	switch {
 	case had != nil && has != nil && held && kept:
 		d.compare(at, was, is)
 		d.compareDefault(at, was, is, false)
@@ -146,9 +150,9 @@ func (d *schemaDiff) compareRest(at place, old, next node) {
 	}
 }
 
-// weighsContent reports whether a constraint other than a rule can fail
+// dependsOnContent reports whether a constraint other than a rule can fail
 // because a field somewhere below gains or changes a value.
-func weighsContent(s *props) bool {
+func dependsOnContent(s *props) bool {
 	return len(s.Enum) > 0 || s.MaxProperties != nil || s.MinProperties != nil || s.UniqueItems || s.XEmbeddedResource ||
 		hasJunctor(s) || len(s.Dependencies) > 0 || listType(s) == "set"
 }
@@ -160,14 +164,14 @@ func hasJunctor(s *props) bool {
 // defaultCanHurt relies on the server having validated the default against its
 // own schema, though not with the defaults inside it filled in.
 func defaultCanHurt(at place, s *props) bool {
-	if at.ruled || at.weighed {
+	if at.ruled || at.contentMatters {
 		return true
 	}
 	return s.Default != nil && (at.inMap || (s.Type == "object" || s.Type == "array") && constrainsContent(s))
 }
 
 func constrainsContent(s *props) bool {
-	if weighsContent(s) || hasValueRule(s) || listType(s) == "map" {
+	if dependsOnContent(s) || hasValueRule(s) || listType(s) == "map" {
 		return true
 	}
 	for name := range s.Properties {

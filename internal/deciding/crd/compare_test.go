@@ -69,7 +69,8 @@ func TestCompareSchemas(t *testing.T) {
 }
 
 func TestCompareSpecs(t *testing.T) {
-	small, big := object(""), object("size: {type: integer}")
+	small := object("")
+	big := object("size: {type: integer}")
 	v1 := versions(stored("v1", big))
 	const scale = "subresources: {status: {}, scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}"
 	for _, c := range []struct {

@@ -21,7 +21,8 @@ func ToV1(obj *unstructured.Unstructured) (converted *unstructured.Unstructured,
 	if obj.GetAPIVersion() == groupV1 {
 		return obj, nil, nil
 	}
-	if converted, notes, err = fromV1beta1(obj); err != nil {
+	converted, notes, err = fromV1beta1(obj)
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s %s: converting to v1: %w", definitionKind, obj.GetName(), err)
 	}
 	return converted, sortedSet(notes), nil

@@ -65,7 +65,8 @@ func TestToV1Spec(t *testing.T) {
 		additionalPrinterColumns: [{name: Age, type: date, JSONPath: .a}], preserveUnknownFields: false,
 		conversion: {strategy: Webhook, webhookClientConfig: {service: {namespace: a, name: b}}},
 		validation: {openAPIV3Schema: `+object("spec: {type: object}, metadata: "+object("labels: {type: object}"))+"}")
-	obj.Object["status"], obj.Object["metadata"] = fields(t, "storedVersions: []"), fields(t, "{name: widgets.example.com, creationTimestamp: null}")
+	obj.Object["status"] = fields(t, "storedVersions: []")
+	obj.Object["metadata"] = fields(t, "{name: widgets.example.com, creationTimestamp: null}")
 	converted, notes := convert(t, untouched(t, obj))
 
 	const shared = `served: true, subresources: {status: {}}, additionalPrinterColumns: [{name: Age, type: date, jsonPath: .a}],
@@ -89,7 +90,8 @@ func TestToV1ReservedGroup(t *testing.T) {
 }
 
 func TestToV1Refuses(t *testing.T) {
-	future, unversioned := manifest(t, ""), manifest(t, "")
+	future := manifest(t, "")
+	unversioned := manifest(t, "")
 	future.SetAPIVersion("apiextensions.k8s.io/v2")
 	unversioned.SetAPIVersion(groupV1beta1)
 	for _, obj := range []*unstructured.Unstructured{future, unversioned, legacy(t, "validation: 1")} {
@@ -100,7 +102,8 @@ func TestToV1Refuses(t *testing.T) {
 }
 
 func TestBridge(t *testing.T) {
-	was, is := object("a: {type: string}"), object("b: {type: string}")
+	was := object("a: {type: string}")
+	is := object("b: {type: string}")
 	both := versions(stored("v2", is), served("v1", was))
 	other := strings.Replace(webhook, "name: b", "name: c", 1)
 	for _, c := range []struct{ name, live, next, want string }{

@@ -81,7 +81,9 @@ func TestCorpusCertManagerUpgradesHurtNothing(t *testing.T) {
 	for _, version := range list("v1.14.7", "v1.15.5", "v1.17.4", "v1.19.6", "v1.21.1") {
 		next := released(t, "cert-manager", version)
 		for _, obj := range objects {
-			was, is, name := old[obj.GetKind()], next[obj.GetKind()], version+" "+obj.GetName()
+			was := old[obj.GetKind()]
+			is := next[obj.GetKind()]
+			name := version + " " + obj.GetName()
 			equal(t, name, checkerOf(t, was, is, 34).Object(obj.Object), Effect{})
 			equal(t, name+", created", checkerOf(t, nil, is, 34).Object(obj.Object), Effect{})
 			_, forwards := Downgrade(was, is)
@@ -93,7 +95,8 @@ func TestCorpusCertManagerUpgradesHurtNothing(t *testing.T) {
 }
 
 func BenchmarkCompare(b *testing.B) {
-	old, next := released(b, "kube-prometheus-stack", "v55.11.0"), released(b, "kube-prometheus-stack", "v88.5.3")
+	old := released(b, "kube-prometheus-stack", "v55.11.0")
+	next := released(b, "kube-prometheus-stack", "v88.5.3")
 	for b.Loop() {
 		for kind := range old {
 			Compare(old[kind], next[kind])
@@ -102,7 +105,8 @@ func BenchmarkCompare(b *testing.B) {
 }
 
 func BenchmarkCheckerObject(b *testing.B) {
-	old, next := released(b, "cert-manager", "v1.12.3"), released(b, "cert-manager", "v1.21.1")
+	old := released(b, "cert-manager", "v1.12.3")
+	next := released(b, "cert-manager", "v1.21.1")
 	objects := readObjects(b, corpus(b, "cert-manager", "objects.yaml"))
 	for _, kind := range list("Certificate", "Issuer") {
 		obj := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind })]

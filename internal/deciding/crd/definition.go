@@ -1,5 +1,5 @@
 // Package crd converts CustomResourceDefinitions, fits them to a server,
-// compares them, and works out what a change does to one object.
+// compares them, and scans objects for what a change does to them.
 //
 // It does no I/O, and leaves pruning, defaulting and validation to the API
 // server's own code. No function changes its arguments unless it says so, and all output is
@@ -77,10 +77,15 @@ func Serves(d *Definition, version string) bool {
 // SameSpec reports whether two specs mean the same. It ignores the conversion
 // webhook's caBundle, which a controller usually injects.
 func SameSpec(a, b *Definition) bool {
-	x, y := a.Spec, b.Spec
-	x.Conversion, y.Conversion = conversionOf(a), conversionOf(b)
-	return reflect.DeepEqual(&x, &y) || equality.Semantic.DeepEqual(&x, &y) // the first is much quicker
+	x := a.Spec
+	y := b.Spec
+	x.Conversion = conversionOf(a)
+	y.Conversion = conversionOf(b)
+	return same(&x, &y)
 }
+
+// same takes an empty list for an absent one. The first comparison is much quicker, and settles most.
+func same(a, b any) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
 
 // Kind returns the kind that a CRD defines.
 func Kind(d *Definition) schema.GroupKind {

@@ -38,7 +38,8 @@ func TestSameSpec(t *testing.T) {
 		{"another service", v1 + ", " + webhook, v1 + ", " + strings.Replace(webhook, "name: b", "name: c", 1), false},
 		{"description", v1, versions(stored("v1", object("", "description: x"))), false},
 	} {
-		a, b := define(t, c.a), define(t, c.b)
+		a := define(t, c.a)
+		b := define(t, c.b)
 		equal(t, c.name, SameSpec(a, b), c.same)
 		equal(t, c.name+", without changes", len(Compare(a, b)) == 0, c.same)
 		equal(t, c.name+", the argument", a, define(t, c.a))

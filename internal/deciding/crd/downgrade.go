@@ -19,7 +19,7 @@ const (
 // Downgrade reports whether next is an older copy of live, and how it can tell.
 // Fewer fields prove nothing, since new releases drop fields too.
 func Downgrade(live, next *Definition) (reason string, ok bool) {
-	if reason := olderByMark(live, next); reason != "" {
+	if reason := olderByMetadata(live, next); reason != "" {
 		return reason, true
 	}
 	for _, stored := range append([]string{StorageVersion(live)}, live.Status.StoredVersions...) {
@@ -36,14 +36,16 @@ func outranksAll(name string, d *Definition) bool {
 	})
 }
 
-// olderByMark lets the first mark that both carry decide. A project's own mark
+// olderByMetadata lets the first label or annotation that both carry decide. A project's own
 // comes first, because the others may describe a chart that only bundles the CRD.
 // Only an equal app version leaves the question to the chart's.
-func olderByMark(live, next *Definition) string {
-	had, has := marksOf(live), marksOf(next)
+func olderByMetadata(live, next *Definition) string {
+	had := labelsAndAnnotations(live)
+	has := labelsAndAnnotations(next)
 	for _, key := range append(projectKeys(had), appVersionKey, chartKey) {
-		was, is := had[key], has[key]
-		switch order, ok := compareMarks(key, was, is); {
+		was := had[key]
+		is := has[key]
+		switch order, ok := compareReleases(key, was, is); {
 		case ok && order > 0:
 			return fmt.Sprintf("%s goes from %s back to %s", key, was, is)
 		case ok && (order < 0 || key != appVersionKey):
@@ -53,15 +55,15 @@ func olderByMark(live, next *Definition) string {
 	return ""
 }
 
-func marksOf(d *Definition) map[string]string {
-	marks := map[string]string{}
-	maps.Copy(marks, d.Labels)
-	maps.Copy(marks, d.Annotations)
-	return marks
+func labelsAndAnnotations(d *Definition) map[string]string {
+	metadata := map[string]string{}
+	maps.Copy(metadata, d.Labels)
+	maps.Copy(metadata, d.Annotations)
+	return metadata
 }
 
-func projectKeys(marks map[string]string) (keys []string) {
-	for key := range marks {
+func projectKeys(metadata map[string]string) (keys []string) {
+	for key := range metadata {
 		versioned := strings.HasSuffix(key, "/version") || strings.HasSuffix(key, "/bundle-version")
 		if versioned && key != appVersionKey && !strings.HasPrefix(key, "controller-gen.") {
 			keys = append(keys, key)
@@ -72,24 +74,27 @@ func projectKeys(marks map[string]string) (keys []string) {
 
 var chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+.*)$`)
 
-func compareMarks(key, was, is string) (order int, ok bool) {
+func compareReleases(key, was, is string) (order int, ok bool) {
 	if key == chartKey {
-		a, b := chartLabel.FindStringSubmatch(was), chartLabel.FindStringSubmatch(is)
+		a := chartLabel.FindStringSubmatch(was)
+		b := chartLabel.FindStringSubmatch(is)
 		if a == nil || b == nil || a[1] != b[1] {
 			return 0, false
 		}
-		was, is = a[2], b[2]
+		was = a[2]
+		is = b[2]
 	}
-	a, b := parseMark(was), parseMark(is)
+	a := parseRelease(was)
+	b := parseRelease(is)
 	if a == nil || b == nil {
 		return 0, false
 	}
 	return a.Compare(b), true
 }
 
-// parseMark returns nil for what is not a version. That includes a bare number,
+// parseRelease returns nil for what is not a version. That includes a bare number,
 // which may be a commit's hash.
-func parseMark(text string) *semver.Version {
+func parseRelease(text string) *semver.Version {
 	// A label cannot hold the + of build metadata, so charts write _ instead.
 	v, err := semver.NewVersion(strings.ReplaceAll(text, "_", "+"))
 	if err != nil || !strings.Contains(text, ".") {

@@ -88,13 +88,17 @@ func openAPIFault(err *field.Error) fault {
 	}
 	if m := junctorText.FindStringSubmatch(err.Detail); m != nil {
 		f.at, _ = strconv.Unquote(m[1])
-		f.kind, f.message = m[2], m[2]
+		f.kind = m[2]
+		f.message = m[2]
 	} else if m := rangeText.FindStringSubmatch(err.Detail); m != nil {
-		f.at, f.kind, f.message = m[2], "range", m[1]
+		f.at = m[2]
+		f.kind = "range"
+		f.message = m[1]
 	} else if m := typeText.FindStringSubmatch(err.Detail); m != nil {
 		f.message = m[1]
 	} else if m := limitText.FindStringSubmatch(err.Detail); m != nil {
-		f.kind, f.message = strings.TrimSuffix(m[2], "or equal to "), m[1]
+		f.kind = strings.TrimSuffix(m[2], "or equal to ")
+		f.message = m[1]
 	}
 	return f
 }

@@ -46,12 +46,3 @@ func (r release) lacks(field string) bool {
 	f, ok := features[field]
 	return ok && !r.has(f.since)
 }
-
-func (r release) hasEveryFeature() bool {
-	for field := range features {
-		if r.lacks(field) {
-			return false
-		}
-	}
-	return true
-}

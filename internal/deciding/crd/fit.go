@@ -26,7 +26,7 @@ func Fit(obj *unstructured.Unstructured, minor int) (fitted *unstructured.Unstru
 	if !server.has(observedGenerationSince) {
 		obj = withoutObservedGeneration(obj)
 	}
-	if server.hasEveryFeature() || !slices.ContainsFunc(usesOf(obj), func(u use) bool { return server.lacks(u.field) }) {
+	if !slices.ContainsFunc(usesOf(obj), func(u use) bool { return server.lacks(u.field) }) {
 		return obj, nil
 	}
 	fitted = copyObject(obj)
@@ -101,7 +101,8 @@ func selectableUses(version map[string]any) (uses []use) {
 
 // losses groups by field. Where the rules themselves go, their parts go unsaid.
 func losses(uses []use) (lost []Loss) {
-	paths, ruleless := map[string][]string{}, map[string]bool{}
+	paths := map[string][]string{}
+	ruleless := map[string]bool{}
 	for _, u := range uses {
 		ruleless[u.label] = ruleless[u.label] || u.field == rulesKey
 	}

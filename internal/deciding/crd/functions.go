@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 )
@@ -79,7 +80,8 @@ func (s site) compileFailure(i int, causes []metav1.StatusCause) (part, reason s
 		if match == nil {
 			return "", ""
 		}
-		part, reason = name, match[1]
+		part = name
+		reason = match[1]
 	}
 	if part == expressionKey {
 		reason = "in its messageExpression: " + reason
@@ -90,21 +92,25 @@ func (s site) compileFailure(i int, causes []metav1.StatusCause) (part, reason s
 // compiles tries a rule in the environment for stored expressions, which has
 // every library of every release.
 func (s site) compiles(i int) bool {
+	results := s.compile(environment.DefaultCompatibilityVersion(), cel.StoredExpressionsEnvLoader())
+	return i < len(results) && compiled(results[i])
+}
+
+// compile returns a result for each rule, or none if the schema is malformed.
+func (s site) compile(libraries *version.Version, loader cel.EnvLoader) []cel.CompilationResult {
 	var node props
 	if recode(s.schema, &node) != nil {
-		return false
+		return nil
 	}
-	node.XValidations = node.XValidations[i : i+1]
 	internal, err := toInternal(&node)
 	if err != nil {
-		return false
+		return nil
 	}
 	structural, err := schema.NewStructural(internal)
 	if err != nil {
-		return false
+		return nil
 	}
 	self := model.SchemaDeclType(structural, s.pointer == "" || node.XEmbeddedResource)
-	base := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
-	results, err := cel.Compile(structural, self, celconfig.PerCallLimit, base, cel.StoredExpressionsEnvLoader())
-	return err == nil && results[0].Error == nil && results[0].MessageExpressionError == nil
+	results, _ := cel.Compile(structural, self, celconfig.PerCallLimit, environment.MustBaseEnvSet(libraries), loader) // none after an error
+	return results
 }

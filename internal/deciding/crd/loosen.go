@@ -51,7 +51,8 @@ func (l *loosener) version(v *apiVersion) {
 		v.Schema = &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &props{Type: "object", XPreserveUnknownFields: &yes}}
 		return
 	}
-	root.Type, root.Nullable = "object", false
+	root.Type = "object"
+	root.Nullable = false
 	l.schema("", root)
 }
 
@@ -62,7 +63,8 @@ func (l *loosener) schema(path string, s *props) {
 	l.settleRest(path, s, isResource)
 	for name, child := range s.Properties {
 		if implied := metaFields[name]; isResource && implied != nil {
-			child.Type, child.XIntOrString = implied.Type, false
+			child.Type = implied.Type
+			child.XIntOrString = false
 		}
 		if path == "" && name == "metadata" {
 			child = l.rootMetadata(child)
@@ -93,7 +95,8 @@ func (l *loosener) dropUnsupported(path string, s *props) {
 	if len(s.PatternProperties) > 0 {
 		l.unchecked("patternProperties", path)
 		// Left in place, it would start to apply to the fields that the patterns matched.
-		s.AdditionalProperties, s.XPreserveUnknownFields = nil, &yes
+		s.AdditionalProperties = nil
+		s.XPreserveUnknownFields = &yes
 	}
 	if s.Items != nil && s.Items.Schema == nil {
 		l.unchecked("a list of item schemas", path)
@@ -103,8 +106,14 @@ func (l *loosener) dropUnsupported(path string, s *props) {
 		l.unchecked("a pattern that Go cannot compile", path)
 		s.Pattern = ""
 	}
-	s.ID, s.Schema, s.Ref, s.UniqueItems = "", "", nil, false
-	s.Definitions, s.Dependencies, s.AdditionalItems, s.PatternProperties = nil, nil, nil, nil
+	s.ID = ""
+	s.Schema = ""
+	s.Ref = nil
+	s.UniqueItems = false
+	s.Definitions = nil
+	s.Dependencies = nil
+	s.AdditionalItems = nil
+	s.PatternProperties = nil
 }
 
 var schemaTypes = []string{"", "array", "boolean", "integer", "number", "object", "string"}
@@ -124,9 +133,11 @@ func (l *loosener) settleType(path string, s *props) {
 	s.Nullable = s.Nullable || l.keepAll
 	switch {
 	case isIntOrString(s.AnyOf):
-		s.XIntOrString, s.AnyOf = true, slices.Clone(intOrString)
+		s.XIntOrString = true
+		s.AnyOf = slices.Clone(intOrString)
 	case isIntOrString(s.OneOf):
-		s.XIntOrString, s.OneOf = true, nil
+		s.XIntOrString = true
+		s.OneOf = nil
 	case !preserves(s):
 		l.note("there was no type, so any is accepted", path)
 		s.XPreserveUnknownFields = &yes
@@ -146,11 +157,13 @@ func (l *loosener) settleRest(path string, s *props, isResource bool) {
 	case extra.Schema == nil && extra.Allows:
 		// It would keep each unknown field, but prune all that is inside it.
 		if l.keepAll || isResource {
-			s.AdditionalProperties, keep = nil, true
+			s.AdditionalProperties = nil
+			keep = true
 		}
 	case isResource || len(s.Properties) > 0:
 		l.unchecked("additionalProperties", path)
-		s.AdditionalProperties, keep = nil, true
+		s.AdditionalProperties = nil
+		keep = true
 	case extra.Schema != nil:
 		l.schema(eachPath(path), extra.Schema)
 	}
@@ -174,7 +187,10 @@ func (l *loosener) rootMetadata(s props) props {
 		}
 	}
 	others := len(s.Properties) > len(kept.Properties)
-	s.Properties, s.Description, s.Title, s.XPreserveUnknownFields = nil, "", "", nil
+	s.Properties = nil
+	s.Description = ""
+	s.Title = ""
+	s.XPreserveUnknownFields = nil
 	if others || !reflect.DeepEqual(s, props{Type: "object"}) {
 		l.unchecked("the schema for anything but name and generateName", "metadata")
 	}
@@ -187,7 +203,8 @@ func (l *loosener) settleTopology(path string, s *props) {
 	}
 	if (s.XListType != nil || len(s.XListMapKeys) > 0) && !validListType(s) {
 		l.note("the list type does not meet v1's conditions, so the list is atomic and may hold duplicates", path)
-		s.XListType, s.XListMapKeys = nil, nil
+		s.XListType = nil
+		s.XListMapKeys = nil
 	}
 }
 

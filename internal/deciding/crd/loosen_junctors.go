@@ -3,8 +3,6 @@ package crd
 import (
 	"regexp"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 )
 
 // settleJunctors drops each of allOf, anyOf, oneOf and not that a structural
@@ -12,7 +10,7 @@ import (
 // a not would tighten the schema. The children of s must be settled already.
 func (l *loosener) settleJunctors(path string, s *props) {
 	s.AllOf = slices.DeleteFunc(s.AllOf, func(branch props) bool {
-		generated := s.XIntOrString && equality.Semantic.DeepEqual(branch, props{AnyOf: intOrString})
+		generated := s.XIntOrString && same(branch, props{AnyOf: intOrString})
 		if !generated && !simplify(branch.DeepCopy(), s) {
 			l.unchecked("part of allOf", path)
 			return true
@@ -48,7 +46,7 @@ func simplifyAll(branches []props, outer *props) bool {
 // simplify removes from a branch what has no effect, and reports whether a
 // structural schema allows the rest.
 func simplify(branch, outer *props) bool {
-	branch.Description, branch.Title, branch.Example, branch.ExternalDocs = "", "", nil, nil
+	clearDocs(branch)
 	if branch.Type == outer.Type && !outer.Nullable {
 		branch.Type = ""
 	}
@@ -68,7 +66,7 @@ func simplify(branch, outer *props) bool {
 
 func onlyChecksValues(s *props) bool {
 	_, err := regexp.Compile(s.Pattern)
-	return err == nil && equality.Semantic.DeepEqual(s, &props{
+	return err == nil && same(s, &props{
 		Format: s.Format, Pattern: s.Pattern, Enum: s.Enum, Required: s.Required, MultipleOf: s.MultipleOf,
 		Maximum: s.Maximum, ExclusiveMaximum: s.ExclusiveMaximum, Minimum: s.Minimum, ExclusiveMinimum: s.ExclusiveMinimum,
 		MaxLength: s.MaxLength, MinLength: s.MinLength, MaxItems: s.MaxItems, MinItems: s.MinItems,

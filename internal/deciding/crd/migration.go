@@ -66,7 +66,8 @@ func SetProofColumn(obj *unstructured.Unstructured, name string) {
 		if name != "" {
 			columns = append(columns, map[string]any{"name": name, "type": "string", "jsonPath": ".apiVersion", "priority": int64(1)})
 		}
-		if v[key] = columns; len(columns) == 0 {
+		v[key] = columns
+		if len(columns) == 0 {
 			delete(v, key)
 		}
 	}

@@ -20,8 +20,8 @@ var (
 
 	// anything stands for a value that is kept without being described.
 	anything = props{XPreserveUnknownFields: &yes, Nullable: true}
-	// hollow stands for a value of any type whose own fields are all pruned.
-	hollow = props{Nullable: true}
+	// pruneAll stands for a value of any type whose own fields are all pruned.
+	pruneAll = props{Nullable: true}
 
 	metaFields = map[string]*props{
 		"apiVersion": {Type: "string"},
@@ -71,13 +71,13 @@ func (n node) rest() (node, bool) {
 	case extra.Schema != nil:
 		return n.child(extra.Schema), true
 	default:
-		return n.child(&hollow), extra.Allows
+		return n.child(&pruneAll), extra.Allows
 	}
 }
 
 // item returns what governs the items of a list. They inherit its openness.
 func (n node) item() node {
-	s := &hollow
+	s := &pruneAll
 	if n.Items != nil && n.Items.Schema != nil {
 		s = n.Items.Schema
 	}
@@ -88,6 +88,13 @@ func (n node) item() node {
 
 func preserves(s *props) bool {
 	return s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields
+}
+
+func clearDocs(s *props) {
+	s.Description = ""
+	s.Title = ""
+	s.Example = nil
+	s.ExternalDocs = nil
 }
 
 func typeName(s *props) string {
@@ -102,7 +109,7 @@ func typeName(s *props) string {
 
 // admits reports whether every value of narrow's type is also of wide's.
 func admits(wide, narrow *props) bool {
-	switch w, n := typeName(wide), typeName(narrow); w {
+	switch n := typeName(narrow); typeName(wide) {
 	case n, "any":
 		return true
 	case "number":
@@ -142,7 +149,7 @@ func fieldPath(parent, name string) string {
 	return parent + "." + name
 }
 
-func eachPath(parent string) string { return parent + "[*]" }
+func eachPath(parent string) string { return parent + indexStep }
 
 // sortedSet sorts and deduplicates in place.
 func sortedSet(list []string) []string {

@@ -32,12 +32,14 @@ func TestCompareIsSound(t *testing.T) {
 		d := diceOf(t)
 		schema := d.Schema()
 		changed := d.Change(schema)
-		old, next := parse(t, drawn("v1", schema)), parse(t, drawn(list("v1", "v2")[d(2)], changed))
+		old := parse(t, drawn("v1", schema))
+		next := parse(t, drawn(list("v1", "v2")[d(2)], changed))
 		changes := Compare(old, next)
 		if slices.ContainsFunc(changes, func(c Change) bool { return c.CanHurt }) {
 			return
 		}
-		create, upgrade := checkerOf(t, nil, old, 0), checkerOf(t, old, next, 0)
+		create := checkerOf(t, nil, old, 0)
+		upgrade := checkerOf(t, old, next, 0)
 		for range 30 {
 			obj := widget(d.Value(schema))
 			if len(create.Object(obj).Invalid) > 0 {
@@ -55,7 +57,8 @@ func TestCompareIsSound(t *testing.T) {
 }
 
 func TestPassesAgreesWithTheFullCheck(t *testing.T) {
-	passed, hurt := 0, 0
+	passed := 0
+	hurt := 0
 	rapid.Check(t, func(t *rapid.T) {
 		d := diceOf(t)
 		schema := d.Schema()
@@ -100,9 +103,11 @@ func TestToV1KeepsEveryField(t *testing.T) {
 		beta := legacy(t, "")
 		mapAt(beta.Object, "spec")["validation"] = mapAt(versionsOf(drawn("v1", schema))[0], "schema")
 		converted, _ := convert(t, beta)
-		old, next := parse(t, drawn("v1", schema)), parse(t, converted)
+		old := parse(t, drawn("v1", schema))
+		next := parse(t, converted)
 		old.Spec.PreserveUnknownFields = true
-		create, upgrade := checkerOf(t, nil, old, 0), checkerOf(t, old, next, 0)
+		create := checkerOf(t, nil, old, 0)
+		upgrade := checkerOf(t, old, next, 0)
 		for _, obj := range objects {
 			if len(create.Object(obj).Invalid) == 0 {
 				equal(t, "effect", upgrade.Object(obj), Effect{})
@@ -137,7 +142,8 @@ func unstructure(d crdtest.Dice, schema crdtest.Map) {
 func TestFitIsIdempotent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := diceOf(t)
-		obj, minor := drawn("v1", d.Schema()), 22+d(11)
+		obj := drawn("v1", d.Schema())
+		minor := 22 + d(11)
 		fitted, lost := Fit(obj, minor)
 		if again, more := Fit(fitted, minor); again != fitted || more != nil {
 			t.Fatalf("a second fit to 1.%d changed the CRD, and lost %v", minor, more)

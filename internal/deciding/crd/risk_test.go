@@ -3,7 +3,8 @@ package crd
 import "testing"
 
 func TestRisks(t *testing.T) {
-	a, ab := object("a: {type: string}"), object("a: {type: string}, b: {type: string}")
+	a := object("a: {type: string}")
+	ab := object("a: {type: string}, b: {type: string}")
 	for _, c := range []struct {
 		name, live, next string
 		want             []Risk

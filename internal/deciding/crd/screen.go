@@ -29,7 +29,8 @@ type reach struct {
 
 // newScreen returns nil where only a full check will do.
 func newScreen(old, next *Definition, version string, server release) *screen {
-	was, is := findVersion(old, version), findVersion(next, version)
+	was := findVersion(old, version)
+	is := findVersion(next, version)
 	if old.Spec.PreserveUnknownFields || next.Spec.PreserveUnknownFields || !reflect.DeepEqual(subresourcesOf(was).Scale, subresourcesOf(is).Scale) {
 		return nil
 	}
@@ -46,7 +47,9 @@ func newScreen(old, next *Definition, version string, server release) *screen {
 		v, _ := newValidator(d, version, server) // a part of a schema that has been read; nil would only cost time
 		return v
 	}
-	if s.old, s.next = narrow(s.reach.old), narrow(s.reach.next); s.old == nil || s.next == nil {
+	s.old = narrow(s.reach.old)
+	s.next = narrow(s.reach.next)
+	if s.old == nil || s.next == nil {
 		return nil
 	}
 	return s
@@ -87,11 +90,13 @@ func reachOf(old, next *props) *reach {
 			}
 		}
 	}
-	if r.items = reachOf(itemsOf(old), itemsOf(next)); r.items != nil {
+	r.items = reachOf(itemsOf(old), itemsOf(next))
+	if r.items != nil {
 		if r.items.old == nil || r.items.next == nil || defaults(r.items) {
 			return whole
 		}
-		r.old.Items, r.next.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: r.items.old}, &apiextensionsv1.JSONSchemaPropsOrArray{Schema: r.items.next}
+		r.old.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: r.items.old}
+		r.next.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: r.items.next}
 	}
 	switch {
 	case reachOf(valuesOf(old), valuesOf(next)) != nil:
@@ -108,7 +113,8 @@ func reachOf(old, next *props) *reach {
 // ownKeywords returns a node without its documentation and the nodes below it.
 func ownKeywords(node *props) props {
 	own := *node
-	own.Description, own.Title, own.Example, own.ExternalDocs, own.Properties = "", "", nil, nil, nil
+	clearDocs(&own)
+	own.Properties = nil
 	if itemsOf(node) != nil {
 		own.Items = nil
 	}

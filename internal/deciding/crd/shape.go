@@ -34,7 +34,8 @@ func newShape(d *Definition, version string) (*shape, error) {
 }
 
 func (s *shape) readSchema() (err error) {
-	if s.props, err = toInternal(schemaOf(s.version)); err != nil {
+	s.props, err = toInternal(schemaOf(s.version))
+	if err != nil {
 		return err
 	}
 	s.structural, err = schema.NewStructural(s.props)
@@ -86,7 +87,8 @@ func (s *shape) applyDefaults(obj map[string]any) { defaulting.Default(obj, s.st
 // larger half and which no schema can see.
 func copyStored(obj map[string]any) map[string]any {
 	if meta, ok := obj["metadata"].(map[string]any); ok && meta["managedFields"] != nil {
-		obj, meta = maps.Clone(obj), maps.Clone(meta)
+		obj = maps.Clone(obj)
+		meta = maps.Clone(meta)
 		delete(meta, "managedFields")
 		obj["metadata"] = meta
 	}

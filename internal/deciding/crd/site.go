@@ -79,8 +79,7 @@ func (s site) collect(sites []site) []site {
 }
 
 func (s site) step(schema map[string]any, path, pointer string) site {
-	s.schema, s.path, s.pointer = schema, path, s.pointer+pointer
-	return s
+	return site{schema: schema, version: s.version, index: s.index, path: path, pointer: s.pointer + pointer}
 }
 
 func copyObject(obj *unstructured.Unstructured) *unstructured.Unstructured {

@@ -34,7 +34,8 @@ func newValidator(d *Definition, name string, server release) (*validator, error
 		return nil, err
 	}
 	v := &validator{shape: s, server: server}
-	if v.openAPI, err = newOpenAPIValidator(s.props, server); err != nil {
+	v.openAPI, err = newOpenAPIValidator(s.props, server)
+	if err != nil {
 		return nil, fmt.Errorf("%s %s: version %s: %w", definitionKind, d.Name, name, err)
 	}
 	v.valueRules = newRuleSet(s.structural, func(r rule) bool { return server.runs(r) && !isTransition(r) })

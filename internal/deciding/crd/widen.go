@@ -42,7 +42,8 @@ func widen(old, next *props) {
 	}
 	if old.Items != nil && next.Items != nil && old.Items.Schema != nil {
 		required := slices.Clone(old.Items.Schema.Required)
-		if widen(old.Items.Schema, next.Items.Schema); len(old.XListMapKeys) > 0 {
+		widen(old.Items.Schema, next.Items.Schema)
+		if len(old.XListMapKeys) > 0 {
 			old.Items.Schema.Required = slices.DeleteFunc(required, func(name string) bool { // a list's keys stay required
 				return !slices.Contains(old.Items.Schema.Required, name) && !slices.Contains(old.XListMapKeys, name)
 			})
@@ -65,7 +66,7 @@ func widen(old, next *props) {
 
 func widenProperties(old, next *props) {
 	// Where any field is kept already, to declare one could only narrow it.
-	open := old.AdditionalProperties != nil || old.XPreserveUnknownFields != nil && *old.XPreserveUnknownFields
+	open := old.AdditionalProperties != nil || preserves(old)
 	for name, wanted := range next.Properties {
 		property, had := old.Properties[name]
 		switch {

@@ -32,7 +32,8 @@ type definition struct {
 }
 
 func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) (definitions, error) {
-	all, saved := definitions{changed: map[schema.GroupKind]*definition{}}, map[model.ObjectID]*unstructured.Unstructured{}
+	all := definitions{changed: map[schema.GroupKind]*definition{}}
+	saved := map[model.ObjectID]*unstructured.Unstructured{}
 	for kind, body := range archive.crds {
 		if body != nil {
 			saved[model.IDOf(body)] = body
@@ -46,7 +47,8 @@ func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) 
 		err := live[id].Err()
 		if obj := live[id].Value; obj != nil {
 			all.live = append(all.live, model.Object{ID: id, Body: obj})
-			if err = all.add(saved[id], obj, cluster.Catalog.Minor()); obj.GetDeletionTimestamp() != nil {
+			err = all.add(saved[id], obj, cluster.Catalog.Minor())
+			if obj.GetDeletionTimestamp() != nil {
 				report.Add(check.Terminating.Block(id, "It is being deleted, and would take restored objects with it.", "let the deletion finish."))
 			}
 		} else if saved[id] != nil {

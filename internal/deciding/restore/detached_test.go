@@ -13,7 +13,8 @@ func TestDetachThenAttach(t *testing.T) {
 		return metav1.OwnerReference{APIVersion: "a.test/v1", Kind: "Widget", Name: name, UID: types.UID(uid), Controller: &controller}
 	}
 	type refs = []metav1.OwnerReference
-	old, restored := ref("db", "old", true), ref("db", "new", true)
+	old := ref("db", "old", true)
+	restored := ref("db", "new", true)
 	for name, c := range map[string]struct{ meanwhile, want, stillDetached refs }{
 		"nothing else happens":           {want: refs{restored}},
 		"it gets another owner":          {meanwhile: refs{ref("x", "x", false)}, want: refs{ref("x", "x", false), restored}},

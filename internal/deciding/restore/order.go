@@ -21,7 +21,7 @@ type entry struct {
 	plan.Restored
 	// owners are those of the saved object. They go by name, since archives may know one by different UIDs.
 	owners []model.ObjectID
-	live   *lineage // never nil
+	live   *uids // never nil
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
@@ -36,22 +36,22 @@ func newEntry(catalog *model.Catalog, saved, live *unstructured.Unstructured) *e
 	}
 	if live != nil {
 		e.Way = plan.Completed
-		e.live = lineageOf(live)
+		e.live = uidsOf(live)
 		e.lacksStatus = e.HasStatus && live.Object["status"] == nil
 	}
 	return e
 }
 
-// lineage is a live object's UID and those of its owners.
-type lineage struct {
+// uids are a live object's UID and those of its owners.
+type uids struct {
 	uid    types.UID
 	owners []types.UID
 }
 
-var absent = &lineage{}
+var absent = &uids{}
 
-func lineageOf(obj metav1.Object) *lineage {
-	l := &lineage{uid: obj.GetUID()}
+func uidsOf(obj metav1.Object) *uids {
+	l := &uids{uid: obj.GetUID()}
 	for _, ref := range obj.GetOwnerReferences() {
 		l.owners = append(l.owners, ref.UID)
 	}
@@ -104,13 +104,16 @@ func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err 
 // objectStages create what is referred to before what refers to it, so that a
 // running controller finds its work done. Links to later objects are made last.
 func objectStages(entries sortedEntries, outside facts.Objects) (stages plan.Stages, unchanged int) {
-	waves, sizes := map[int][]plan.Restored{}, map[int]int{}
+	waves := map[int][]plan.Restored{}
+	sizes := map[int]int{}
 	for _, e := range entries {
 		sizes[wave(e, entries, 0)]++
 	}
 	var relinks []plan.Restored
 	for _, e := range entries {
-		n, o, there := wave(e, entries, 0), e.Restored, e.Way == plan.Completed
+		n := wave(e, entries, 0)
+		o := e.Restored
+		there := e.Way == plan.Completed
 		relink := slices.ContainsFunc(e.owners, func(id model.ObjectID) bool {
 			if owner := entries.find(id); owner != nil {
 				return !slices.Contains(e.live.owners, owner.live.uid) && (there || wave(owner, entries, 0) >= n)

@@ -76,7 +76,8 @@ func Plan(cluster facts.Cluster, archive Archive, allow check.Allowances, seen f
 	}
 	var served []plan.Step
 	for _, o := range crds.missing {
-		first, served = append(first, plan.Create(o.Body, "")), append(served, plan.AwaitServed{CRD: o.Body})
+		first = append(first, plan.Create(o.Body, ""))
+		served = append(served, plan.AwaitServed{CRD: o.Body})
 	}
 	slices.SortFunc(entries, func(a, b *entry) int { return model.CompareIDs(a.ID, b.ID) })
 	objects, unchanged := objectStages(entries, outsideOwners(cluster.Ask, entries))
@@ -115,17 +116,20 @@ func pairUp(cluster facts.Cluster, archive Archive, visit func(saved, live *unst
 	flush := func() error {
 		versions := map[model.ObjectID]string{}
 		for _, saved := range batch {
-			if versions[model.IDOf(saved)] = ""; cluster.Catalog.Serves(saved.GroupVersionKind()) {
+			versions[model.IDOf(saved)] = ""
+			if cluster.Catalog.Serves(saved.GroupVersionKind()) {
 				versions[model.IDOf(saved)] = saved.GroupVersionKind().Version
 			}
 		}
-		for live := cluster.Ask.Read(versions); len(batch) > 0; batch = batch[1:] {
-			id := model.IDOf(batch[0])
+		live := cluster.Ask.Read(versions)
+		for _, saved := range batch {
+			id := model.IDOf(saved)
 			if err := live[id].Err(); err != nil {
 				return fmt.Errorf("reading %s: %w", id, err)
 			}
-			visit(batch[0], live[id].Value)
+			visit(saved, live[id].Value)
 		}
+		batch = nil
 		return nil
 	}
 	err := archive.Each(func(saved *unstructured.Unstructured) error {
