@@ -98,8 +98,12 @@ func describeApply(w plan.Apply) string {
 		properties, _, _ := unstructured.NestedMap(v, "schema", "openAPIV3Schema", "properties")
 		versions = append(versions, slices.Sorted(maps.Keys(properties))...)
 	}
-	return words(w.ID, versions, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
-		when(w.Autoscaled, "autoscaled"), when(w.AwaitsKind, "once served"), when(w.Object.GetAnnotations()["helm.sh/resource-policy"] == "keep", "keep"))
+	var subjects []string
+	for _, subject := range model.Maps(w.Object.Object, "subjects") {
+		subjects = append(subjects, model.Text(subject, "namespace")+"/"+model.Text(subject, "name"))
+	}
+	return words(w.ID, versions, subjects, model.WebhookServices(w.Object), when(w.Adopt, "adopting"), when(w.Merge, "merging"), when(w.Replace, "replacing"),
+		when(w.AfterHooks, "after the hooks"), when(w.Autoscaled, "autoscaled"), when(w.AwaitsKind, "once served"), when(w.Object.GetAnnotations()["helm.sh/resource-policy"] == "keep", "keep"))
 }
 
 func describeStep(step plan.Step) (details []string) {
