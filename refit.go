@@ -10,6 +10,7 @@ package refit
 import (
 	"context"
 
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/engine"
 )
@@ -57,7 +58,7 @@ var (
 	// ErrBlocked comes with a Result whose findings say what stands in the way.
 	ErrBlocked = engine.ErrBlocked
 	// ErrNoRelease says that the release does not exist.
-	ErrNoRelease = engine.ErrNoRelease
+	ErrNoRelease = history.ErrNoRelease
 )
 
 // Plan says what [Apply] would do and what stands in its way. It writes nothing.

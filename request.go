@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/backup"
@@ -107,11 +108,11 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	case o.InstallOnly && o.UpgradeOnly:
 		err = errors.New("InstallOnly and UpgradeOnly exclude each other")
 	case o.InstallOnly && o.Replace:
-		d.Expect, d.Reuse = engine.AbsentOrFailed, cmp.Or(d.Reuse, source.Reset)
+		d.Expect, d.Reuse = history.NewOrFailed, cmp.Or(d.Reuse, source.Reset)
 	case o.InstallOnly:
-		d.Expect = engine.Absent
+		d.Expect = history.New
 	case o.UpgradeOnly:
-		d.Expect = engine.Present
+		d.Expect = history.Existing
 	}
 	if namespace, name, qualified := strings.Cut(o.From, "/"); qualified {
 		d.From = model.ReleaseID{Namespace: namespace, Name: name}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
@@ -27,7 +28,7 @@ func uninstalling(secrets, size int) given {
 		listed = append(listed, secret.Object)
 		noise := make([]byte, size)
 		must(rand.Read(noise))
-		live := release.Mark(secret.DeepCopy(), ours)
+		live := owner.Mark(secret.DeepCopy(), ours)
 		live.Object["data"] = body{"key": base64.StdEncoding.EncodeToString(noise)}
 		g.Cluster = append(g.Cluster, live.Object)
 	}
@@ -102,7 +103,7 @@ func TestDeleteHooksThatMayEmptyACRD(t *testing.T) {
 			"apiVersion": "v1", "kind": "Pod", "metadata": hook, "spec": body{"serviceAccountName": "cleanup", "containers": []any{}},
 		}}
 		g := given{Command: "uninstall", Release: ours.String(), Cluster: []body{
-			model.NewNamespace("ns").Object, release.Mark(sample(model.CRD), ours).Object,
+			model.NewNamespace("ns").Object, owner.Mark(sample(model.CRD), ours).Object,
 			{"apiVersion": "b.c/v1", "kind": "A", "metadata": body{"name": "one", "namespace": "ns"}},
 		}}
 		if c.asHooks {

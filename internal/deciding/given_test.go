@@ -24,6 +24,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/doctor"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -249,13 +250,13 @@ func (g given) input() planner.Input {
 			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
 			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
 		},
-		History: g.history(id, catalog), Source: g.Source.render(catalog, id.Namespace),
+		State: history.Read(g.history(id, catalog), nil), Source: g.Source.render(catalog, id.Namespace),
 	}
 	if g.SameRender {
 		in.AsDeployed = in.Source
 	}
 	if g.From != "" {
-		in.From = g.history(releaseID(g.From), catalog)
+		in.State = history.Read(in.History, g.history(releaseID(g.From), catalog))
 	}
 	for i, o := range in.Source.Objects {
 		if g.Command != "migrate" { // whose source is the live CRDs

@@ -14,8 +14,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 var ours, theirs = releaseID("ns/ours"), releaseID("ns/theirs")
@@ -41,7 +41,7 @@ func deployed(id model.ReleaseID, objects ...body) []record {
 // The rows of the ownership table in docs/helm.md.
 func TestOwnership(t *testing.T) {
 	marked := func(id model.ReleaseID) func(*unstructured.Unstructured) *unstructured.Unstructured {
-		return func(obj *unstructured.Unstructured) *unstructured.Unstructured { return release.Mark(obj, id) }
+		return func(obj *unstructured.Unstructured) *unstructured.Unstructured { return owner.Mark(obj, id) }
 	}
 	flux := func(obj *unstructured.Unstructured) *unstructured.Unstructured {
 		obj.SetLabels(map[string]string{"kustomize.toolkit.fluxcd.io/name": "infra"})
@@ -114,7 +114,7 @@ func TestPlansKeepThePromises(t *testing.T) {
 			state := rapid.SampledFrom([]string{"there", "there", "there", "absent", "unreadable"}).Draw(t, "state")
 			switch state {
 			case "there":
-				live := release.Mark(obj, rapid.SampledFrom([]model.ReleaseID{ours, ours, theirs}).Draw(t, "owner"))
+				live := owner.Mark(obj, rapid.SampledFrom([]model.ReleaseID{ours, ours, theirs}).Draw(t, "owner"))
 				live.SetUID(types.UID(kind.Kind))
 				g.Cluster = append(g.Cluster, live.Object)
 			case "unreadable":
@@ -143,7 +143,7 @@ func TestPlansKeepThePromises(t *testing.T) {
 				}
 				deletes, _ := step.(plan.Delete)
 				for _, d := range deletes.Objects {
-					if id := model.IDOf(d.Live); model.HoldsData(id) || i < len(p.Stages) || release.Marked(d.Live) != ours || model.Is(id, model.Secret) && !slices.Contains(saved, id) {
+					if id := model.IDOf(d.Live); model.HoldsData(id) || i < len(p.Stages) || owner.Of(d.Live, nil).Release != ours || model.Is(id, model.Secret) && !slices.Contains(saved, id) {
 						t.Fatalf("stage %d deletes %s", i, id)
 					}
 				}

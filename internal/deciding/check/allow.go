@@ -72,7 +72,7 @@ func (all Allowances) Has(c Check, id model.ObjectID) bool {
 
 // Lifts reports whether a finding is overridden.
 func (all Allowances) Lifts(f model.Finding) bool {
-	return all.Has(Check{Name: f.Check, risk: f.Risk}, f.Object)
+	return !f.Final && all.Has(Check{Name: f.Check, risk: f.Risk}, f.Object)
 }
 
 // Without returns the overrides of all other checks.

@@ -85,6 +85,12 @@ func (c Check) Note(object model.ObjectID, message string) model.Finding {
 	return model.Finding{Check: c.Name, Severity: model.Note, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause}
 }
 
+// Final returns a blocker that no override lifts, since the run would then leave its object out.
+func Final(blocker model.Finding) model.Finding {
+	blocker.Final = true
+	return blocker
+}
+
 // The switches that a fix can name.
 var (
 	TakeOwnership   = model.Option{Name: "take-ownership"}

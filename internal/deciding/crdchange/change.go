@@ -36,6 +36,8 @@ type Change struct {
 	Changes []crd.Change
 	// Adopted says that the release did not have the CRD before.
 	Adopted bool
+	// Ahead says that an earlier run has left Live newer than the release, so that an older Next need not be a downgrade.
+	Ahead bool
 
 	Route  Route
 	Target string // the version that objects are migrated to
@@ -64,7 +66,7 @@ func Parse(write model.Write, source *crd.Definition) (Change, error) {
 // Compare finds the differences, and the Route. resumed says that an earlier run has left its new versions in
 // the live CRD, whose webhook may not be running yet. It returns a blocker if the server cannot make the change.
 func (a Assessor) Compare(c Change, resumed bool) (Change, *model.Finding) {
-	if reason, older := crd.Downgrade(c.Live, c.Next); older {
+	if reason, older := crd.Downgrade(c.Live, c.Next); older && !c.Ahead {
 		a.Add(check.Downgrade.Block(c.ID, "The source's copy is a downgrade: "+reason+".",
 			"{option} to leave the CRDs as they are, or {option}.", check.SkipCRDs, check.Downgrade.Allow()))
 	}

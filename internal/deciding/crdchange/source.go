@@ -31,7 +31,7 @@ func Fit(source model.Object, minor int) (fitted model.Object, next *crd.Definit
 		next, err = crd.Parse(body)
 	}
 	if err != nil {
-		return source, nil, append(findings, check.Rejected.Block(source.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), "correct it in the source."))
+		return source, nil, append(findings, check.Final(check.Rejected.Block(source.ID, fmt.Sprintf("It is not a valid CRD: %v.", err), "correct it in the source.")))
 	}
 	return manifest.With(source, body), next, findings
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
@@ -79,7 +80,8 @@ func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, u
 func Repair(in planner.Input, namespace string) *plan.Plan {
 	e, report := examine(in.Cluster, namespace, in.Allow, Upgrade{}), &review.Report{Allow: in.Allow}
 	migrate := func(crds ...*unstructured.Unstructured) *plan.Plan {
-		in.History, in.Source = &model.History{}, &model.Rendered{}
+		in.State = history.Read(&model.History{}, nil)
+		in.Source = &model.Rendered{}
 		for _, crd := range crds {
 			in.Source.Objects = append(in.Source.Objects, model.Object{ID: model.IDOf(crd), Body: crd})
 		}
@@ -141,10 +143,10 @@ func (e *examination) operators() (all []model.Operator) {
 }
 
 func (e *examination) ownerOf(crd *unstructured.Unstructured) model.Operator {
-	if owner := e.owners[crd]; owner != nil {
-		return model.Operator{Release: owner.id.String(), Chart: owner.chart, ChartVersion: owner.chartVersion}
+	if s := e.owners[crd]; s != nil {
+		return model.Operator{Release: s.Release.String(), Chart: s.chart, ChartVersion: s.chartVersion}
 	}
-	return model.Operator{Owner: release.OtherOwner(crd)}
+	return model.Operator{Owner: owner.Of(crd, nil).Manager.String()}
 }
 
 func (e *examination) lock(lock plan.Lock) { e.locks[lock.Release] = lock }

@@ -8,38 +8,40 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // atRiskUnderFlux reports an unkept CRD of a release that Flux made. That gets no
 // repair: Flux answers a changed record with an upgrade, which stores the chart's manifest again.
 func (e *examination) atRiskUnderFlux(stored model.Object, crd *unstructured.Unstructured) bool {
-	owner := release.HelmRelease(stored.Body)
-	if owner == "" {
+	manager := owner.Of(stored.Body, nil).Manager
+	if manager.Kind != owner.HelmRelease {
 		return false
 	}
 	fix := e.guardOr(crd, "have the chart's values or a post-renderer add the annotation "+manifest.Policy+": keep.")
-	cause := fmt.Sprintf("Deleting %s would delete them, with all their objects.", owner)
-	e.Add(check.CRDAtRisk.Because(cause).Block(stored.ID, fmt.Sprintf("Deleting %s would delete it, and %s with it.", owner, e.objects(crd)), fix))
+	cause := fmt.Sprintf("Deleting %s would delete them, with all their objects.", manager)
+	e.Add(check.CRDAtRisk.Because(cause).Block(stored.ID, fmt.Sprintf("Deleting %s would delete it, and %s with it.", manager, e.objects(crd)), fix))
 	return true
 }
 
 // examinePruning warns of a CRD that goes when it leaves the source of a Kustomization or an Application.
 func (e *examination) examinePruning(crd *unstructured.Unstructured) {
-	owner, mark := release.Pruner(crd)
-	if owner == "" || e.guards.Protect(crd) || crd.GetDeletionTimestamp() != nil {
+	manager := owner.Of(crd, nil).Manager
+	mark := manager.StopPruning(crd)
+	if mark == "" || e.guards.Protect(crd) || crd.GetDeletionTimestamp() != nil {
 		return
 	}
-	cause := fmt.Sprintf("A prune by %s would delete them, with all their objects.", owner)
-	e.Add(check.CRDAtRisk.Because(cause).Warn(model.IDOf(crd), fmt.Sprintf("A prune by %s would delete it, and %s with it.", owner, e.objects(crd)),
+	cause := fmt.Sprintf("A prune by %s would delete them, with all their objects.", manager)
+	e.Add(check.CRDAtRisk.Because(cause).Warn(model.IDOf(crd), fmt.Sprintf("A prune by %s would delete it, and %s with it.", manager, e.objects(crd)),
 		e.guardOr(crd, "in Git, add the annotation "+mark+".")))
 }
 
 // examineStoppedUninstall finds the release that Helm cannot finish removing, since it would delete a guarded CRD.
 func (e *examination) examineStoppedUninstall(h *model.History) {
-	if h.Uninstalling() && slices.ContainsFunc(e.crds, func(crd *unstructured.Unstructured) bool {
+	if history.Read(h, nil).Phase == history.Uninstalling && slices.ContainsFunc(e.crds, func(crd *unstructured.Unstructured) bool {
 		stored, listed := h.Latest().Find(model.IDOf(crd))
 		return listed && stored.Body != nil && !manifest.Keeps(stored.Body) && e.guards.Protect(crd)
 	}) {

@@ -9,16 +9,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 func (e *examination) examineRelease(h *model.History) {
-	if latest := h.Latest(); latest.Info.Status.IsPending() {
-		e.examinePending(h)
+	if s := history.Read(h, nil); s.IsPending() {
+		e.examinePending(s)
 	}
 	for _, record := range h.Current {
 		var objects []model.Object
@@ -38,11 +39,12 @@ func (e *examination) examineRelease(h *model.History) {
 	}
 }
 
-func (e *examination) examinePending(h *model.History) {
-	latest := h.Latest()
+func (e *examination) examinePending(s history.State) {
+	h := s.History
+	latest := s.Latest
 	id := model.NewID(model.Release, h.Release.Namespace, h.Release.Name)
 	fix := fmt.Sprintf("if no Helm is running: %s --allow pending-release=%s", fixCommand, h.Release)
-	if h.Interrupted() != nil {
+	if s.Phase == history.Interrupted {
 		fix = "run the refit command that was stopped again."
 	}
 	e.Add(check.PendingRelease.Block(id, fmt.Sprintf("Revision %d has been %s for %s, and Helm refuses to upgrade meanwhile.",
@@ -86,25 +88,27 @@ func (e *examination) examineKeep(record *model.Record, o model.Object, mended *
 		fmt.Sprintf("`%s` would delete it, and %s with it.", uninstall, e.objects(crd)), fixCommand))
 	*mended = append(*mended, "keeps "+o.ID.Name)
 	if !manifest.Keeps(crd) { // an upgrade that drops it goes by the live mark
-		e.marks = append(e.marks, plan.Patch{ID: o.ID, Patch: manifest.KeepPatch()})
+		e.marks = append(e.marks, plan.Patch{ID: o.ID, Live: crd, Patch: manifest.KeepPatch()})
 	}
 	return manifest.Protect(o)
 }
 
 func (e *examination) examineOwners(crd *unstructured.Unstructured) {
-	id, marked := model.IDOf(crd), release.Marked(crd)
+	id := model.IDOf(crd)
+	who := owner.Of(crd, nil)
+	marked := who.Release
 	listers := e.livingWhere(func(s *summary) bool { return s.listed.Has(id) })
 	var listing []string
 	for _, s := range listers {
-		listing = append(listing, s.id.String())
+		listing = append(listing, s.Release.String())
 	}
-	owner, known := e.releases[marked]
+	holder, known := e.releases[marked]
 	switch {
-	case len(listing) > 1 && slices.Contains(listers, owner):
+	case len(listing) > 1 && slices.Contains(listers, holder):
 		e.Add(check.CRDListedTwice.Block(id, fmt.Sprintf("The releases %s all list it, and each one's upgrade overwrites it. It is marked for %s.",
 			strings.Join(listing, ", "), marked), fixCommand))
 		for _, s := range listers {
-			if s != owner {
+			if s != holder {
 				e.lock(s.lock)
 				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: s.lock.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
 			}
@@ -112,7 +116,7 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 	case len(listing) > 1:
 		e.Add(check.CRDListedTwice.Block(id, "The releases "+strings.Join(listing, ", ")+" all list it, and it is marked for none of them.",
 			"upgrade the one that should have it with `refit apply`, then: "+fixCommand))
-	case known && owner == nil && release.OtherOwner(crd) == "" && crd.GetDeletionTimestamp() == nil:
+	case known && holder == nil && !who.Alive() && crd.GetDeletionTimestamp() == nil:
 		cause := fmt.Sprintf("They are marked for release %s, which is gone, so Helm refuses them to a release of any other name.", marked)
 		e.Add(check.CRDOwnerGone.Because(cause).Block(id,
 			fmt.Sprintf("It is marked for release %s, which is gone, so Helm refuses it to a release of any other name. It has %s.", marked, e.objects(crd)),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -51,7 +52,7 @@ func (e *examination) examineSnapshots(namespace string) {
 	histories := e.Ask.Releases(ids...)
 	for _, id := range ids {
 		h := histories[id].Value
-		if histories[id].Err() != nil || h.Interrupted() != nil {
+		if histories[id].Err() != nil || history.Read(h, nil).Phase == history.Interrupted {
 			continue
 		}
 		e.Add(check.UndoLeft.Of(left[id]).Warn(model.NewID(model.Release, id.Namespace, id.Name), "A run that is over has left copies of its objects in "+model.FewIDs(left[id])+".", fixCommand))

@@ -2,44 +2,27 @@ package doctor
 
 import (
 	"slices"
-	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 )
 
 // summary is what is kept of a living release once its records, which are large, have been examined.
 type summary struct {
-	id                  model.ReleaseID
+	owner.Footprint
 	lock                plan.Lock
 	chart, chartVersion string
-	firstDeployed       time.Time
-	// listed are the CRDs that its records list, and shipped has those of its chart's crds/ too.
-	listed, shipped sets.Set[model.ObjectID]
-	// apiGroups are those that its roles name.
-	apiGroups sets.Set[string]
+	listed              sets.Set[model.ObjectID] // the CRDs of its records
 }
 
 func summarise(h *model.History) *summary {
-	latest := h.Latest()
-	s := &summary{
-		id: h.Release, lock: lockOf(h), chart: latest.Chart.Metadata.Name, chartVersion: latest.Chart.Metadata.Version, firstDeployed: latest.Info.FirstDeployed,
-		listed: sets.New[model.ObjectID](), shipped: sets.New(planner.OwnCRDs(h)...), apiGroups: sets.New[string](),
-	}
+	chart := h.Latest().Chart.Metadata
+	s := &summary{Footprint: owner.FootprintOf(h), lock: lockOf(h), chart: chart.Name, chartVersion: chart.Version, listed: sets.New[model.ObjectID]()}
 	for _, r := range h.Current {
 		s.listed.Insert(r.CRDs()...)
-	}
-	for _, o := range latest.Objects {
-		if model.Is(o.ID, model.Role, model.ClusterRole) {
-			for _, rule := range model.Maps(o.Body.Object, "rules") {
-				groups, _, _ := unstructured.NestedStringSlice(rule, "apiGroups")
-				s.apiGroups.Insert(groups...)
-			}
-		}
 	}
 	return s
 }

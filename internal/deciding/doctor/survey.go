@@ -13,7 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // survey is what was read of a cluster, but for Helm's records. Its CRDs have no properties.
@@ -64,7 +64,7 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 		miss("Helm's records in namespace "+namespace, releases.Err())
 	}
 	for _, crd := range s.crds { // a release that is marked and not found is gone, or unreadable
-		releases.Value, s.tallies[crd] = append(releases.Value, release.Marked(crd)), newTally(crd)
+		releases.Value, s.tallies[crd] = append(releases.Value, owner.Of(crd, nil).Release), newTally(crd)
 	}
 	s.releaseIDs = slices.Compact(slices.SortedFunc(slices.Values(releases.Value), model.CompareReleases))
 	s.releaseIDs = slices.DeleteFunc(s.releaseIDs, func(id model.ReleaseID) bool { return id.Name == "" })

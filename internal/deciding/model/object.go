@@ -23,6 +23,9 @@ type Object struct {
 	KeepAdded bool
 }
 
+// AmongCRDs reports whether --only-crds takes the object.
+func (o Object) AmongCRDs() bool { return o.OutsideManifest || Is(o.ID, CRD) }
+
 // Hook is an object that is applied at one moment of a release's life.
 type Hook struct {
 	Object
@@ -36,6 +39,7 @@ const NoVersion = "0.0.0"
 type Rendered struct {
 	Chart    *chart.Chart
 	Values   map[string]any // the user's own, without the chart's defaults
+	Given    map[string]any // those of them that are not reused
 	Objects  []Object       // in Helm's install order
 	Hooks    []Hook
 	Notes    string

@@ -65,6 +65,8 @@ type Extra struct {
 	From ReleaseID `json:"from,omitzero"`
 	// Snapshot names what a pending revision has saved for its undo.
 	Snapshot string `json:"snapshot,omitempty"`
+	// Inherited are the keys of the values that a move brought, as --set spells them.
+	Inherited []string `json:"inherited,omitempty"`
 	// Serves has the API versions of the CRDs that the manifest leaves out, by their names.
 	Serves map[string][]string `json:"serves,omitempty"`
 }
@@ -118,6 +120,18 @@ func (r *Record) Lists(id ObjectID) bool {
 	return found || r != nil && slices.Contains(r.Extra.OutsideManifest, id)
 }
 
+// Holdings are all the objects that a record accounts for. Only those of its manifest have bodies.
+func (r *Record) Holdings() []Object {
+	all := slices.Clone(r.Objects)
+	for _, id := range r.Extra.OutsideManifest {
+		all = append(all, Object{ID: id, OutsideManifest: true})
+	}
+	for _, id := range r.Extra.Leftover {
+		all = append(all, Object{ID: id})
+	}
+	return all
+}
+
 // CRDs returns the definitions that the record lists, sorted.
 func (r *Record) CRDs() []ObjectID {
 	ids := slices.DeleteFunc(append(IDs(r.Objects), r.Extra.OutsideManifest...), func(id ObjectID) bool { return !Is(id, CRD) })
@@ -149,11 +163,6 @@ func (h *History) Stored() ReleaseID {
 	return ReleaseID{Namespace: cmp.Or(h.StorageNamespace, h.Release.Namespace), Name: h.Release.Name}
 }
 
-// Uninstalling reports whether an uninstall has begun, and not ended.
-func (h *History) Uninstalling() bool {
-	return h.Latest() != nil && h.Latest().Info.Status == common.StatusUninstalling
-}
-
 // Latest returns the newest record, or nil.
 func (h *History) Latest() *Record {
 	if h == nil || len(h.Current) == 0 {
@@ -170,68 +179,20 @@ func (h *History) Deployed() *Record {
 	return h.Current[0]
 }
 
+// LastDeployed is Deployed, also once an uninstall of that revision has begun.
+func (h *History) LastDeployed() *Record {
+	if h.Deployed() == nil && h.Living() && h.Latest().Info.Status == common.StatusUninstalling {
+		return h.Latest()
+	}
+	return h.Deployed()
+}
+
 // Living reports whether the release exists and was not uninstalled.
 func (h *History) Living() bool {
 	return h.Latest() != nil && h.Latest().Info.Status != common.StatusUninstalled
 }
 
-// Interrupted returns the pending record of a refit run, or nil. Once the
-// caller holds the release's Lease, that run is dead.
-func (h *History) Interrupted() *Record {
-	if r := h.Latest(); r != nil && r.Info.Status.IsPending() && r.ByRefit() {
-		return r
-	}
-	return nil
-}
-
-// Base returns the record that an upgrade starts from, as Helm picks it, or nil.
-func (h *History) Base() *Record {
-	if !h.Living() {
-		return nil
-	}
-	if r := h.Deployed(); r != nil {
-		return r
-	}
-	for _, r := range slices.Backward(h.Current) {
-		if r != h.Interrupted() {
-			return r
-		}
-	}
-	return nil
-}
-
 // Lists reports whether a living release has id.
 func (h *History) Lists(id ObjectID) bool {
 	return h.Living() && slices.ContainsFunc(h.Current, func(r *Record) bool { return r.Lists(id) })
-}
-
-// Next returns the revision that the next run writes. A run that resumes an
-// interrupted one takes over its number.
-func (h *History) Next() int {
-	switch {
-	case h.Interrupted() != nil:
-		return h.Latest().Version
-	case h.Latest() == nil:
-		return 1
-	}
-	return h.Latest().Version + 1
-}
-
-// Fresh reports whether the next run is a first install of more than CRDs.
-func (h *History) Fresh() bool {
-	base := h.Base()
-	return base == nil || base.Extra.OnlyCRDs ||
-		base.Info.Status == common.StatusUninstalling ||
-		h.Deployed() == nil && base.Extra.Install
-}
-
-// Unfinished returns the revisions after the deployed one, oldest first.
-func (h *History) Unfinished() []*Record {
-	switch {
-	case !h.Living():
-		return nil
-	case h.Deployed() != nil:
-		return h.Current[1:]
-	}
-	return h.Current
 }

@@ -18,41 +18,6 @@ func byRefit(revision int, status common.Status, extra Extra) *Record {
 	return r
 }
 
-func TestHistory(t *testing.T) {
-	type state struct {
-		latest, deployed, interrupted, base, next int
-		living, fresh                             bool
-	}
-	deployed, install := byHelm(3, common.StatusDeployed), Extra{Install: true}
-	for name, c := range map[string]struct {
-		current []*Record
-		want    state
-	}{
-		"none":     {nil, state{next: 1, fresh: true}},
-		"deployed": {[]*Record{deployed}, state{latest: 3, deployed: 3, base: 3, next: 4, living: true}},
-		"a failed upgrade": {[]*Record{deployed, byHelm(4, common.StatusFailed)},
-			state{latest: 4, deployed: 3, base: 3, next: 5, living: true}},
-		"Helm is pending": {[]*Record{deployed, byHelm(4, common.StatusPendingUpgrade)},
-			state{latest: 4, deployed: 3, base: 3, next: 5, living: true}},
-		"a killed upgrade": {[]*Record{deployed, byRefit(4, common.StatusPendingUpgrade, Extra{})},
-			state{latest: 4, deployed: 3, interrupted: 4, base: 3, next: 4, living: true}},
-		"a killed install": {[]*Record{byRefit(1, common.StatusPendingInstall, install)},
-			state{latest: 1, interrupted: 1, next: 1, living: true, fresh: true}},
-		"refit's failed install": {[]*Record{byRefit(1, common.StatusFailed, install)},
-			state{latest: 1, base: 1, next: 2, living: true, fresh: true}},
-		"killed after Helm's failed install": {[]*Record{byHelm(1, common.StatusFailed), byRefit(2, common.StatusPendingUpgrade, Extra{})},
-			state{latest: 2, interrupted: 2, base: 1, next: 2, living: true}},
-		"only CRDs so far": {[]*Record{byRefit(1, common.StatusDeployed, Extra{OnlyCRDs: true})},
-			state{latest: 1, deployed: 1, base: 1, next: 2, living: true, fresh: true}},
-		"uninstalling": {[]*Record{byHelm(2, common.StatusUninstalling)}, state{latest: 2, base: 2, next: 3, living: true, fresh: true}},
-		"uninstalled":  {[]*Record{byHelm(2, common.StatusUninstalled)}, state{latest: 2, next: 3, fresh: true}},
-	} {
-		h := &History{Current: c.current}
-		got := state{h.Latest().Revision(), h.Deployed().Revision(), h.Interrupted().Revision(), h.Base().Revision(), h.Next(), h.Living(), h.Fresh()}
-		equal(t, name, got, c.want)
-	}
-}
-
 func TestWasInstall(t *testing.T) {
 	again := byHelm(5, common.StatusDeployed)
 	again.Info.Description = "Install complete"

@@ -96,6 +96,8 @@ type Finding struct {
 	Remedy Remedy `json:"-"`
 	// Affected lists all the objects of which Message names the first few.
 	Affected []ObjectID `json:"affected,omitempty"`
+	// Final says that no override lifts this blocker, though its check has one.
+	Final bool `json:"final,omitempty"`
 	// Allowed says that this was a blocker, and that the user overrode it.
 	Allowed bool `json:"allowed,omitempty"`
 }

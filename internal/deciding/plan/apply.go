@@ -3,17 +3,17 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // Apply writes an object.
@@ -62,23 +62,20 @@ func (s Apply) Permissions() []Permission {
 	return need(s.ID, "patch")
 }
 
-// Precondition wants the object that the plan decided on, or one that this run has written.
-func (s Apply) Precondition(_ model.ObjectID, now *unstructured.Unstructured) error {
-	if now == nil {
-		return nil
-	}
-	owner := release.Marked(now)
+// ErrCRDCreated is for a CRD that another release has created since the plan. A new plan may share it.
+var ErrCRDCreated = errors.New("another release created it after the plan was made")
+
+// Accepts wants the object that the plan decided on, or one that this run has written. Whose it is, the gate checks.
+func (s Apply) Accepts(now *unstructured.Unstructured) error {
+	marked := owner.Of(now, nil).Release
 	same := s.Live != nil && s.Live.GetUID() == now.GetUID()
 	switch {
-	case s.AfterHooks && s.Live != nil && release.OtherOwner(now) == release.OtherOwner(s.Live) && (owner.Name == "" || owner == release.Marked(s.Object)):
+	case s.AfterHooks && s.Live != nil:
 	case same && model.Is(s.ID, model.CRD) && !sameSpec(now, s.Live) && !sameSpec(now, s.Object):
 		return errors.New("somebody changed it after the plan was made; run this again")
-	case same && owner == release.Marked(s.Live):
-	case owner.Name != "" && owner == release.Marked(s.Object):
-	case owner.Name == "" && (manifest.IsHook(now) || model.Is(s.ID, model.Namespace) || fields.Within(s.Object.Object, now.Object)):
-	case owner.Name != "":
-		return fmt.Errorf("release %s took it after the plan was made", owner)
-	default:
+	case s.Live == nil && model.Is(s.ID, model.CRD) && marked.Name != "" && marked != owner.Of(s.Object, nil).Release:
+		return ErrCRDCreated
+	case !same && marked.Name == "" && !manifest.IsHook(now) && !model.Is(s.ID, model.Namespace) && !fields.Within(s.Object.Object, now.Object):
 		return errors.New("somebody created it after the plan was made; run this again")
 	}
 	return nil
@@ -132,8 +129,8 @@ func (s TakeOver) Permissions() []Permission { return need(s.ID, "patch") }
 
 // Patch sends a merge patch to an object, if it still exists.
 type Patch struct {
-	unconditional
 	ID             model.ObjectID
+	Live           metav1.Object // as the plan saw it, or as an earlier step leaves it
 	Patch          map[string]any
 	Manager        string // the field manager, if it is not Helm's
 	Action, Detail string
@@ -142,9 +139,8 @@ type Patch struct {
 func (s Patch) Changes() []Change         { return listed(s.Action, s.ID, s.Detail) }
 func (s Patch) Permissions() []Permission { return need(s.ID, "patch") }
 
-// RunHooks runs the hooks of one event, one after another. Each has its own precondition.
+// RunHooks runs the hooks of one event, one after another.
 type RunHooks struct {
-	unconditional
 	Event helm.HookEvent
 	Hooks []Hook
 }

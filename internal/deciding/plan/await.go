@@ -12,7 +12,6 @@ import (
 type await struct {
 	unlisted
 	readOnly
-	unconditional
 }
 
 // AwaitServed waits until a CRD's kind can be used.

@@ -13,7 +13,6 @@ import (
 type Backup struct {
 	unlisted
 	readOnly
-	unconditional
 	Objects []model.ObjectID
 	Kinds   []schema.GroupVersionKind
 	// Home, unless it is empty, adds the Secrets that the objects of Kinds name.
@@ -25,7 +24,6 @@ type Backup struct {
 
 // Restore puts some of the archives' objects back.
 type Restore struct {
-	unconditional
 	Objects []Restored // in the order of model.CompareIDs
 }
 
@@ -92,7 +90,6 @@ func (s Restore) Permissions() (all []Permission) {
 
 // Migrate rewrites a CRD's objects in its storage version, and then trims storedVersions.
 type Migrate struct {
-	unconditional
 	CRD  string
 	Kind schema.GroupKind
 	// To becomes the storage version first, unless it is empty.

@@ -1,23 +1,17 @@
 package plan
 
 import (
-	"errors"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
-// ErrChangedHands is the precondition that fails for an object that another has taken, or that is to be kept.
-var ErrChangedHands = errors.New("it is no longer the release's to delete")
-
-// Delete removes objects, each if it still has the marks that the plan saw.
+// Delete removes objects, each if it is still the one that the plan saw, and is not to be kept.
 type Delete struct{ Objects []Deletion }
 
 // Deletion is one object of a Delete.
@@ -46,15 +40,6 @@ func (s Delete) Permissions() (all []Permission) {
 		}
 	}
 	return all
-}
-
-func (s Delete) Precondition(id model.ObjectID, now *unstructured.Unstructured) error {
-	if !slices.ContainsFunc(s.Objects, func(d Deletion) bool {
-		return d.Live.GetUID() == now.GetUID() && release.Holds(release.Marked(d.Live), now) && !manifest.Keeps(now)
-	}) {
-		return model.About(id, ErrChangedHands)
-	}
-	return nil
 }
 
 func collected(dependents []model.Dependent) (changes []Change) {
@@ -92,7 +77,6 @@ func deleting(id model.ObjectID) []Permission {
 // DeleteOrphans deletes what a replaced workload left and the new one did not adopt.
 type DeleteOrphans struct {
 	unlisted
-	unconditional
 	Workload model.ObjectID
 }
 
@@ -120,17 +104,6 @@ func (s Purge) Permissions() []Permission {
 		}
 	}
 	return all
-}
-
-// Precondition wants no CRD to have a new owner. One may have lost its controller, which the purge deletes too.
-func (s Purge) Precondition(id model.ObjectID, now *unstructured.Unstructured) error {
-	if slices.ContainsFunc(s.CRDs, func(seen *unstructured.Unstructured) bool {
-		return id == model.IDOf(seen) && (now.GetUID() != seen.GetUID() || release.Marked(now) != release.Marked(seen) ||
-			release.OtherOwner(now) != release.OtherOwner(seen) && release.OtherOwner(now) != "")
-	}) {
-		return ErrChangedHands
-	}
-	return nil
 }
 
 // PurgeObjects deletes every object of the named CRDs.

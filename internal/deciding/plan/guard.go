@@ -17,7 +17,6 @@ type AwaitGuard struct {
 
 // Unguard deletes a guard's policy or binding, whatever keeps others from pruning it.
 type Unguard struct {
-	unconditional
 	Live *unstructured.Unstructured
 }
 

@@ -81,9 +81,6 @@ type Step interface {
 	Changes() []Change
 	// Permissions are those that the step needs if it writes, and otherwise none.
 	Permissions() []Permission
-	// Precondition returns why the step must not touch an object as it is now.
-	// The runner asks whenever that differs from what the plan saw.
-	Precondition(id model.ObjectID, now *unstructured.Unstructured) error
 }
 
 // The actions of a model.Change.
@@ -225,14 +222,11 @@ func backingUp(home model.BackupHome, step Backup, others []Permission) (all []P
 	return all
 }
 
-// unlisted, readOnly and unconditional are for steps that have nothing to tell.
+// unlisted and readOnly are for steps that have nothing to tell.
 type (
-	unlisted      struct{}
-	readOnly      struct{}
-	unconditional struct{}
+	unlisted struct{}
+	readOnly struct{}
 )
 
 func (unlisted) Changes() []Change         { return nil }
 func (readOnly) Permissions() []Permission { return nil }
-
-func (unconditional) Precondition(model.ObjectID, *unstructured.Unstructured) error { return nil }

@@ -4,7 +4,6 @@ import "github.com/refit-k8s/refit/internal/deciding/model"
 
 // Reattach gives an object back its references to some owners that it was detached from.
 type Reattach struct {
-	unconditional
 	ID     model.ObjectID
 	Owners []model.ObjectID
 }

@@ -24,7 +24,6 @@ func (l Lock) Permissions() []Permission {
 
 // Revision is the stored revision that a step changes.
 type Revision struct {
-	unconditional
 	Release model.ReleaseID
 	Number  int
 	// Details are listed as changes of the release.
@@ -45,7 +44,6 @@ func (s Revision) Permissions() []Permission {
 // SaveRecord writes a record with the given status.
 type SaveRecord struct {
 	unlisted
-	unconditional
 	Record      *model.Record
 	Status      common.Status
 	Description string

@@ -5,7 +5,6 @@ import "github.com/refit-k8s/refit/internal/deciding/model"
 // SaveSnapshot keeps what an undo needs in the cluster, where it survives a kill.
 type SaveSnapshot struct {
 	unlisted
-	unconditional
 	Release  model.ReleaseID
 	Name     string
 	Snapshot model.Snapshot
@@ -17,7 +16,6 @@ func (s SaveSnapshot) Permissions() []Permission {
 
 // DropSnapshots deletes all that a release's runs have saved.
 type DropSnapshots struct {
-	unconditional
 	Release model.ReleaseID
 	// Left are the Secrets of runs that are over, which a report lists.
 	Left []model.ObjectID
@@ -44,7 +42,6 @@ func onSnapshots(release model.ReleaseID, without string, verbs ...string) []Per
 
 // DropBackup deletes the Secrets of a backup, in order.
 type DropBackup struct {
-	unconditional
 	Parts []model.ObjectID
 }
 

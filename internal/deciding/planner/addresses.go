@@ -25,7 +25,7 @@ func checkAddresses(e env, o outline, made []operatorMade, heirOf counterpart) {
 	}
 	for _, old := range leftByMove(e, o.pruning, model.Service) {
 		id := model.IDOf(old)
-		stored, _ := e.From.Base().Find(id)
+		stored, _ := e.FromBase.Find(id)
 		block(id, "The move deletes it", lostAddress(old, stored.Body, heirOf(id)))
 	}
 	for _, m := range made {

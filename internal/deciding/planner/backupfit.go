@@ -46,7 +46,7 @@ func checkBackupFits(e env, p *plan.Plan) {
 		questions = append(questions, &facts.Each{Query: query, Visit: shares[p.BackupHome.Release.Namespace].add})
 	}
 	for namespace, share := range shares {
-		share.trial = backupTrial(model.ReleaseID{Namespace: namespace, Name: e.release.Name})
+		share.trial = backupTrial(model.ReleaseID{Namespace: namespace, Name: e.Release.Name})
 		quotas := &facts.Each{Query: facts.Query{Kind: resourceQuota, Namespace: namespace}, Visit: func(quota *unstructured.Unstructured) {
 			share.quotas = append(share.quotas, quota)
 		}}
@@ -79,7 +79,7 @@ func backupTrial(id model.ReleaseID) *facts.DryRun {
 
 func (s *backupShare) refusal(e env, p *plan.Plan, namespace string) string {
 	size, err := s.size(), s.trial.Err()
-	created := namespace == e.release.Namespace && len(p.Setup) > 0
+	created := namespace == e.Release.Namespace && len(p.Setup) > 0
 	switch {
 	case size > release.LargestBackup:
 		return "it would pass " + model.Bytes(release.LargestBackup)

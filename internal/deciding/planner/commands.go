@@ -10,6 +10,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
@@ -20,7 +21,7 @@ func Apply(in Input) *plan.Plan {
 	return deploying(in, applyAction(in), func(e env) *plan.Plan {
 		events := deployEvents(in)
 		o := deploy(e, events)
-		o.objects = arrangeWorkloads(e, o, in.unfinished())
+		o.objects = arrangeWorkloads(e, o, in.Stopped())
 		record := compose(e, o, in.outOfScope)
 		p := revise(e, o, record, events, deployLabels(in))
 		if p.Record != nil {
@@ -49,7 +50,7 @@ func Prepare(in Input) *plan.Plan {
 // deploy outlines an Apply or a Prepare.
 func deploy(e env, events events) outline {
 	checkPending(e)
-	past := recall(e)
+	past := e.Recall(e.Ask, e.Report)
 	objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
 	checkSwitches(e, objs)
 	leaving := dropped(e, objs, e.outOfScope)
@@ -88,16 +89,16 @@ func Rollback(in Input, target *model.Record) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
 		checkPending(e)
 		checkOlderAPIs(e, target)
-		past := recall(e)
+		past := e.Recall(e.Ask, e.Report)
 		objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
-		leaving := dropped(e, objs, amongCRDs)
+		leaving := dropped(e, objs, model.Object.AmongCRDs)
 		live := read(e, objs, leaving)
 		objs = withPredecessors(claim(e, keepLiveCRDs(e, see(e, objs, live))), past)
 		checkGitOps(e, objs, leaving, live)
 		o := foresee(e, objs, findAbandoned(e, prune(e, leaving, live, nil), live), live)
 		checkRetention(e, o.objects)
-		o.objects, o.past, o.handBack = arrangeWorkloads(e, o, in.unfinished()), past, handBackCRDs(e, past, objs)
-		return revise(e, o, rolledBack(e, compose(e, o, amongCRDs), target), events, rollbackLabels(target))
+		o.objects, o.past, o.handBack = arrangeWorkloads(e, o, in.Stopped()), past, handBackCRDs(e, past, objs)
+		return revise(e, o, rolledBack(e, compose(e, o, model.Object.AmongCRDs), target), events, rollbackLabels(target))
 	})
 }
 
@@ -107,7 +108,7 @@ func Undo(in Input, writes []undo.Entry) *plan.Plan {
 	in.Scope, in.Labels = Whole, nil
 	return command(in, "rollback", func(e env) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
-		o := goBack(e, past{lenders: lenders(e)}, writes, events)
+		o := goBack(e, e.RecallOwners(e.Ask, e.Report), writes, events)
 		p := &plan.Plan{Catalog: o.catalog, Stages: reversal(e, o, events), BackupHome: backupHome(e)}
 		p.Record, p.Commit = undone(e, o)
 		return p
@@ -117,8 +118,8 @@ func Undo(in Input, writes []undo.Entry) *plan.Plan {
 // GiveUp plans the undo of a release that is HalfMade.
 func GiveUp(in Input) *plan.Plan {
 	return deploying(in, "rollback", func(e env) *plan.Plan {
-		past, latest := recall(e), in.History.Latest()
-		o := goBack(e, past, undo.Entries(past.snapshot), events{})
+		past, latest := e.Recall(e.Ask, e.Report), in.Latest
+		o := goBack(e, past, undo.Entries(past.Snapshot), events{})
 		_, drop := undone(e, o)
 		return &plan.Plan{Catalog: o.catalog, Locks: locks(e), Commit: slices.Concat(reversal(e, o, events{}), Close(latest, plan.ClosePending(latest)), drop)}
 	})
@@ -127,7 +128,7 @@ func GiveUp(in Input) *plan.Plan {
 // Uninstall plans a release's removal. Source supplies the hooks alone.
 func Uninstall(in Input) *plan.Plan {
 	return deploying(in, "uninstall", func(e env) *plan.Plan {
-		past := recall(e)
+		past := e.Recall(e.Ask, e.Report)
 		events := deleteEvents(e, past)
 		var purge inventory
 		if in.Purge {
@@ -140,7 +141,7 @@ func Uninstall(in Input) *plan.Plan {
 			backup, leaving = exposeToHooks(e, objs, leaving)
 		}
 		live := read(e, objs, leaving)
-		if in.Purge || !in.History.Uninstalling() { // else its manager has asked for this
+		if in.Purge || in.Phase != history.Uninstalling { // else its manager has asked for this
 			checkGitOps(e, nil, leaving, live)
 		}
 		if in.Purge {
@@ -148,7 +149,7 @@ func Uninstall(in Input) *plan.Plan {
 		}
 		o := outline{live: live, handBack: handBackCRDs(e, past, nil), pruning: findAbandoned(e, prune(e, leaving, live, purge.kinds(in.Purge)), live)}
 		o.objects, o.pruning = tryWrites(e, checkServed(e, overlap(e, claim(e, see(e, objs, live))), in.Catalog), o.pruning, live)
-		o.objects = arrangeWorkloads(e, o, in.unfinished())
+		o.objects = arrangeWorkloads(e, o, in.Stopped())
 		checkConversionsLeft(e, o.pruning)
 		return removalOf(e, o, events, purge, backup, strayWebhooks(e, o))
 	})

@@ -15,9 +15,10 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // compareOnly sets a source beside what is there, as if one owner had it all. Only the CRDs are left to write.
@@ -25,8 +26,8 @@ func compareOnly(e env, objs objects) objects {
 	objs = fitCRDs(e, objs)
 	objs = see(e, objs, read(e, objs, nil)).each(func(o *object) {
 		o.write.Adopt = exists(e, o)
-		if o.write.Adopt && release.Marked(o.write.Live).Name != "" {
-			o.write.Object = release.Mark(o.write.Object, release.Marked(o.write.Live)) // so that the marks are no difference
+		if o.write.Adopt && owner.Of(o.write.Live, nil).Release.Name != "" {
+			o.write.Object = owner.Mark(o.write.Object, owner.Of(o.write.Live, nil).Release) // so that the marks are no difference
 		}
 	})
 	objs = compareCRDs(e, repointOwn(e, objs))
@@ -77,7 +78,7 @@ func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 		}
 	}
 	for _, o := range all {
-		bodies[o.ID], _ = normalise(o.ID, o.Body)
+		bodies[o.ID], _ = manifest.Normalise(o.ID, o.Body)
 		if model.Is(o.ID, model.CRD) {
 			converted, _, err := crd.ToV1(bodies[o.ID])
 			if err != nil {

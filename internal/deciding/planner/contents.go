@@ -15,8 +15,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // carryContents returns the steps that give the new Secrets and ConfigMaps what controllers and people wrote into the old.
@@ -37,7 +37,7 @@ func carryContents(e env, o outline, heirOf counterpart) (steps []plan.Step) {
 				"put those contents into the values or another object, and {option}.", check.ContentsLost.Allow()))
 		}
 		if len(written) > 0 && !heir.leftAlone() {
-			steps = append(steps, carryStep(id, heir.ID, written))
+			steps = append(steps, carryStep(id, *heir, written))
 		}
 	}
 	return steps
@@ -56,7 +56,7 @@ func cannotCarry(e env, heir *object, from model.ObjectID, written loss.Entries)
 	if immutable, _, _ := unstructured.NestedBool(heir.write.Object.Object, "immutable"); immutable {
 		return written.Take(all), heir.ID.String() + " is immutable."
 	}
-	if heir.write.Live != nil && release.Marked(heir.write.Live) == e.release { // both copies of the operator have run
+	if heir.write.Live != nil && owner.Of(heir.write.Live, nil).Release == e.Release { // both copies of the operator have run
 		if since := written.Take(func(at loss.Entry, _ string) bool { return rendered[at] == "" && live[at] != "" }); len(since) > 0 {
 			e.Add(check.ContentsLost.Warn(from, fmt.Sprintf("Since the move began, these keys have come to differ in %s, which keeps its own: %s.", heir.ID, model.Few(since)), ""))
 		}
@@ -89,11 +89,11 @@ func servingCertificate(pruning pruning, id model.ObjectID, written loss.Entries
 	return written.Take(func(_ loss.Entry, value string) bool { return decode(value) != nil })
 }
 
-func carryStep(from, to model.ObjectID, written loss.Entries) plan.Step {
+func carryStep(from model.ObjectID, to object, written loss.Entries) plan.Step {
 	patch := map[string]any{}
 	written.AddTo(patch)
 	keys := written.Take(func(loss.Entry, string) bool { return true })
-	return plan.Patch{ID: to, Patch: patch, Manager: fields.Carrier, Action: plan.Updates, Detail: model.Few(keys) + " carried over from " + model.Path(from)}
+	return plan.Patch{ID: to.ID, Live: to.write.Object, Patch: patch, Manager: fields.Carrier, Action: plan.Updates, Detail: model.Few(keys) + " carried over from " + model.Path(from)}
 }
 
 // withCarried puts the carrying right after the stages that write its objects, and so before any workload.

@@ -35,7 +35,7 @@ func repointOwn(e env, objs objects) objects {
 
 // repointOthers does so in a move for the CRDs that the source does not write.
 func repointOthers(e env, objs objects, pruning pruning) (steps []plan.Step) {
-	if !e.moving() {
+	if !e.Moving() {
 		return nil
 	}
 	all := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(live *unstructured.Unstructured) {
@@ -45,7 +45,7 @@ func repointOthers(e env, objs objects, pruning pruning) (steps []plan.Step) {
 			return
 		}
 		if next := movedService(e, objs, old); next.Name != "" {
-			step := plan.Patch{ID: id, Patch: map[string]any{}, Action: plan.Updates, Detail: "its conversion webhook moves"}
+			step := plan.Patch{ID: id, Live: live, Patch: map[string]any{}, Action: plan.Updates, Detail: "its conversion webhook moves"}
 			repoint(e, id, step.Patch, old, next)
 			steps = append(steps, step)
 		} else if pruning.deletes(old) && model.Converts(live) {
@@ -67,11 +67,11 @@ func repoint(e env, id model.ObjectID, body map[string]any, old, next model.Obje
 
 // movedService returns the Service that takes the place of one that a move deletes.
 func movedService(e env, objs objects, service model.ObjectID) model.ObjectID {
-	old, listed := e.From.Base().Find(service)
+	old, listed := e.FromBase.Find(service)
 	if !listed || objs.find(service) != nil {
 		return model.ObjectID{}
 	}
-	renamed := strings.Replace(service.Name, e.From.Release.Name, e.release.Name, 1)
+	renamed := strings.Replace(service.Name, e.From.Release.Name, e.Release.Name, 1)
 	for _, fits := range []func(object) bool{
 		func(o object) bool { return o.ID.Name == service.Name || o.ID.Name == renamed },
 		func(o object) bool { return o.Path == old.Path },

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/crdchange"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -28,7 +30,7 @@ type crdChange struct {
 }
 
 func (e env) assessor() crdchange.Assessor {
-	return crdchange.Assessor{Cluster: e.Cluster, Report: e.Report, Release: e.release}
+	return crdchange.Assessor{Cluster: e.Cluster, Report: e.Report, Release: e.Release}
 }
 
 // changes returns those of the CRDs that are not left alone.
@@ -107,18 +109,23 @@ func compareCRD(e env, o *object) {
 		return
 	}
 	o.change.Change = c
-	if _, older := crd.Downgrade(c.Live, c.Next); wentBack(e, *o, older) && (older || !crd.SameSpec(c.Live, c.Next)) {
+	newer := history.Downgrade
+	_, older := crd.Downgrade(c.Live, c.Next)
+	if !e.Allow.Has(check.Downgrade, o.ID) && (older || !crd.SameSpec(c.Live, c.Next)) {
+		newer = e.CRDAhead(e.Source, o.Object, older, len(crd.Lacks(c.Live, c.Next)) > 0, e.Catalog.Minor())
+	}
+	if newer == history.Stays {
 		stayLive(e, o)
 		return
 	}
-	latest := e.History.Latest()
-	c, blocker := e.assessor().Compare(c, latest != nil && slices.Contains(latest.Extra.Converting, o.ID.Name))
+	c.Ahead = newer == history.Upgrade
+	c, blocker := e.assessor().Compare(c, e.Converting(o.ID.Name))
 	if blocker != nil {
 		o.block(e, *blocker)
 		return
 	}
 	o.change.Change = c
-	o.interim, err = c.Interim(o.write, e.moving())
+	o.interim, err = c.Interim(o.write, e.Moving())
 	if err != nil {
 		o.unparsed(e, err)
 	}
@@ -138,7 +145,7 @@ func assessCRDs(a crdchange.Assessor, objs objects) objects {
 // checkVersions warns of what an upgrade's CRDs mean for a rollback, and for the next upgrade.
 func checkVersions(e env, objs objects) {
 	for _, c := range objs.where(func(o object) bool { return o.writes() && o.change.Differs }).changes() {
-		if base := e.base(); base != nil {
+		if base := e.Previous; base != nil {
 			e.Add(c.OneWay(base.Version)...)
 		}
 		e.Add(c.StorageLeft()...)
@@ -169,8 +176,7 @@ func checkAgainstNewCRDs(e env, objs objects) objects {
 
 // unparsed leaves out an object of which something that is needed cannot be understood.
 func (o *object) unparsed(e env, err error) {
-	e.Unreadable(o.ID, err)
-	o.decide(blocked, check.Unreadable.Name)
+	o.block(e, check.Unreadable.Block(o.ID, fmt.Sprintf("It could not be understood: %v.", err), ""))
 }
 
 // withCRDs returns the catalog as the run leaves it. The kinds of a CRD that is

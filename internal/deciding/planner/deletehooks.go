@@ -10,27 +10,29 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // exposeToHooks finds the CRDs that an uninstall keeps, and that its hooks may empty. It returns
 // the backup of their objects, and the removals without the promise that those stay.
 func exposeToHooks(e env, objs objects, leaving []removal) (plan.Backup, []removal) {
 	runners := objs.where(func(o object) bool { return o.hook != nil && model.Is(o.ID, model.Job, model.Pod) })
-	crds := OwnCRDs(e.History)
+	crds := release.ShippedIDs(e.History)
 	if len(runners) == 0 || len(crds) == 0 {
 		return plan.Backup{}, leaving
 	}
 	rbac, err := e.Ask.List(rbacKinds...)
 	for _, o := range objs.where(func(o object) bool { return model.Is(o.ID, rbacKinds...) }) {
-		hook, _ := normalise(o.ID, o.Body)
+		hook, _ := manifest.Normalise(o.ID, o.Body)
 		rbac = append(rbac, hook)
 	}
 	deleters := map[model.ObjectID]model.ObjectID{}
 	for _, runner := range runners {
-		pod, _ := normalise(runner.ID, runner.Body)
+		pod, _ := manifest.Normalise(runner.ID, runner.Body)
 		rules := rulesOf(rbac, accountOf(pod))
 		for _, id := range crds {
 			if err != nil || slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool { return empties(rule, id) }) {
@@ -46,7 +48,7 @@ func exposeToHooks(e env, objs objects, leaving []removal) (plan.Backup, []remov
 		return plan.Backup{}, leaving
 	}
 	all := inventoryOf(e, slices.SortedFunc(maps.Keys(deleters), model.CompareIDs))
-	all.Home = operators.Home(e.release, e.History.Latest().Objects)
+	all.Home = operators.Home(e.Release, e.Latest.Objects)
 	all.CRDs = slices.DeleteFunc(all.CRDs, func(definition *unstructured.Unstructured) bool {
 		return all.Counts[model.KindOf(definition).GroupKind] == 0
 	})

@@ -8,20 +8,21 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
 // compareStored finds the objects of a revision that are missing, or that applying it again would change.
 func compareStored(e env, revision *model.Record) objects {
-	quiet := env{e.Input, &review.Report{}, e.release, e.known} // what is odd about the source was said when it was applied
+	quiet := env{e.Input, &review.Report{}, e.known} // what is odd about the source was said when it was applied
 	objs := fitCRDs(quiet, manifestOf(e))
 	objs = repointOwn(quiet, see(quiet, objs, read(e, objs, nil))).each(func(o *object) {
-		o.write.Object = release.Mark(o.write.Object, e.release)
+		o.write.Object = owner.Mark(o.write.Object, e.Release)
 		switch o.decide(update, ""); {
 		case o.unread != nil:
-			o.unparsed(e, o.unread)
+			e.Unreadable(o.ID, o.unread)
+			o.decide(passed, "it could not be read")
 		case o.write.Live == nil && expires(*o):
 			o.decide(unchanged, "")
 		case o.write.Live == nil:

@@ -32,7 +32,8 @@ func served(e env, o *object, catalog *model.Catalog) bool {
 		return true
 	}
 	if err := e.Catalog.GroupError(gvk.Group); err != nil {
-		o.unparsed(e, err)
+		o.blockUnlessAllowed(e, check.Unreadable.Block(o.ID, fmt.Sprintf("It could not be read, so its state is unknown: %v.", err), "run this again once the API answers."))
+		o.coming = !o.leftAlone()
 		return false
 	}
 	if o.coming = e.AssumeComing && model.Custom(o.ID); o.coming {
@@ -97,8 +98,8 @@ func settled(e env, o object) bool {
 // unedited reports whether the source is as it was deployed, and the live
 // object still has all that it says.
 func unedited(e env, o object) bool {
-	previous, found := e.base().Find(o.ID)
-	return found && o.fate.is == update && o.write.Live != nil && !e.unfinished() &&
+	previous, found := e.Previous.Find(o.ID)
+	return found && o.fate.is == update && o.write.Live != nil && !e.Stopped() &&
 		(previous.Body == o.Body || reflect.DeepEqual(previous.Body.Object, o.Body.Object)) &&
 		fields.Within(o.write.Object.Object, o.write.Live.Object)
 }

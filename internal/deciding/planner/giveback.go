@@ -7,10 +7,11 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
@@ -25,7 +26,7 @@ func putBack(e env, writes []undo.Entry) (objs objects, changed []model.ObjectID
 	live := e.Ask.Read(versions)
 	for _, w := range writes {
 		switch now := live[w.ID]; {
-		case now.Err() != nil && w.Status != undo.Unsent || landed(e, w, now.Value):
+		case now.Err() != nil && w.Status != undo.Unsent || e.Landed(w, now.Value):
 			target := w.Target(now.Value)
 			objs = append(objs, object{Object: model.Object{ID: w.ID, Body: fields.Restoring(target, now.Value)}, restores: target})
 		case now.Err() == nil && w.Before.GetUID() != "" && (now.Value == nil || !fields.Same(w.Before, now.Value)):
@@ -43,62 +44,40 @@ func inOrder(objs objects) objects {
 
 // giveBack adds to the objects that a command wants those that an unfinished
 // revision took from others, unless it wants them too or goes on with their move.
-func giveBack(e env, objs objects, past past) objects {
-	borrowed := lent(e, past.lenders).ByID()
-	for _, b := range past.snapshot {
-		if b.Object != nil && release.Marked(b.Object) != e.release && !manifest.IsHook(b.Object) && !e.History.Deployed().Lists(b.ID) {
-			borrowed[b.ID] = b
-		}
-	}
-	maps.DeleteFunc(borrowed, func(id model.ObjectID, _ model.Before) bool {
+func giveBack(e env, objs objects, past history.Past) objects {
+	taken := past.TakenObjects()
+	maps.DeleteFunc(taken, func(id model.ObjectID, _ model.Before) bool {
 		return objs.find(id) != nil || e.From.Lists(id) || e.outOfScope(model.Object{ID: id})
 	})
-	back, _ := putBack(e, undo.Entries(slices.SortedFunc(maps.Values(borrowed), func(a, b model.Before) int { return model.CompareIDs(a.ID, b.ID) })))
+	back, _ := putBack(e, undo.Entries(slices.SortedFunc(maps.Values(taken), func(a, b model.Before) int { return model.CompareIDs(a.ID, b.ID) })))
 	if len(back) == 0 {
 		return objs
 	}
 	return inOrder(slices.Concat(objs, back))
 }
 
-// lenderOf returns the record of the living release from which an object was taken, or nil.
-func (p past) lenderOf(e env, id model.ObjectID) *model.Record {
-	if i := slices.IndexFunc(p.lenders, func(r *model.Record) bool { return r.Lists(id) }); i >= 0 && taken(e, id) {
-		return p.lenders[i]
-	}
-	return nil
-}
-
 // handBackCRDs returns the CRDs that an unfinished revision took, but for those that are still wanted.
 // They stay rolled forward, and only their marks go back.
-func handBackCRDs(e env, past past, wanted objects) (steps []plan.Step) {
-	var ids []model.ObjectID
-	for _, r := range past.lenders {
-		ids = append(ids, r.CRDs()...)
-	}
-	owners := map[model.ObjectID]model.ReleaseID{}
-	if e.unfinished() { // the mark of a release that is gone still tells where its operator ran
-		for _, t := range e.History.Latest().Extra.Taken {
-			if owners[t.Object] = t.From; model.Is(t.Object, model.CRD) && !slices.Contains(ids, t.Object) {
-				ids = append(ids, t.Object)
-			}
-		}
-	}
-	ids = slices.DeleteFunc(ids, func(id model.ObjectID) bool { return !taken(e, id) || wanted.find(id) != nil || e.From.Lists(id) })
+func handBackCRDs(e env, past history.Past, wanted objects) (steps []plan.Step) {
+	taken := past.TakenCRDs()
+	maps.DeleteFunc(taken, func(id model.ObjectID, _ model.ReleaseID) bool { return wanted.find(id) != nil || e.From.Lists(id) })
+	ids := slices.SortedFunc(maps.Keys(taken), model.CompareIDs)
 	live := e.Ask.Get(ids...)
 	for _, id := range ids {
-		if e.Unreadable(id, live[id].Err()); live[id].Value != nil && release.Marked(live[id].Value) == e.release {
-			owner := owners[id]
-			if lender := past.lenderOf(e, id); lender != nil {
-				owner = lender.ID()
-			}
-			steps = append(steps, plan.Patch{ID: id, Patch: release.MarkPatch(owner), Action: plan.Updates, Detail: "handed back to release " + owner.String()})
+		e.Unreadable(id, live[id].Err())
+		if obj := live[id].Value; obj != nil && owner.Of(obj, nil).Release == e.Release {
+			steps = append(steps, plan.Patch{ID: id, Live: obj, Patch: owner.MarkPatch(taken[id]), Action: plan.Updates, Detail: "handed back to release " + taken[id].String()})
 		}
 	}
 	return steps
 }
 
-// HalfMade reports whether a release was never deployed, and holds objects that were there before it.
-func HalfMade(h *model.History) bool {
-	latest := h.Latest()
-	return h.Living() && h.Deployed() == nil && latest.ByRefit() && (len(latest.Extra.Existed) > 0 || latest.Extra.From.Name != "")
+// markStaying gives the new release of a move the CRDs that stay as they are.
+func markStaying(e env, objs objects) (steps []plan.Step) {
+	for _, o := range objs {
+		if live := o.write.Live; o.fate.is == staysLive && live != nil && owner.Of(live, e.own()).Is(e.From) {
+			steps = append(steps, plan.Patch{ID: o.ID, Live: live, Patch: owner.MarkPatch(e.Release), Action: plan.Adopts, Detail: "from release " + e.From.Release.String()})
+		}
+	}
+	return steps
 }

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -13,9 +12,10 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // These commands go by API groups, as model.Groups returns them, and know no release.
@@ -95,7 +95,8 @@ func byGroups(in Input, action string, groups []string, passes func(env, heads) 
 	var crds heads
 	listing := &facts.Heads{Query: facts.Query{Kind: model.CRD}, Visit: func(head *metav1.PartialObjectMetadata) { crds = append(crds, head) }}
 	in.Ask(listing)
-	in.History, in.Source = &model.History{}, &model.Rendered{}
+	in.State = history.Read(&model.History{}, nil)
+	in.Source = &model.Rendered{}
 	for _, crd := range crds.in(groups...) {
 		in.Source.Objects = append(in.Source.Objects, model.Object{ID: model.NewID(model.CRD, "", crd.Name)})
 	}
@@ -136,7 +137,7 @@ func checkGroups(e env, crds heads, groups []string, say verdict, consequence st
 
 func groupInventory(e env, namespace string) inventory {
 	all := inventoryOf(e, model.IDs(e.Source.Objects))
-	all.releases = sync.OnceValues(func() ([]Footprint, error) { return otherReleases(e) })
+	all.releases = sync.OnceValues(func() ([]owner.Footprint, error) { return otherReleases(e) })
 	all.Home = findHome(e, all, namespace)
 	return all
 }
@@ -144,24 +145,21 @@ func groupInventory(e env, namespace string) inventory {
 // checkGroupOwners looks for those who have the CRDs. A release is asked for its
 // records, and any other owner is known only by its marks.
 func checkGroupOwners(e env, all inventory) {
-	marked := map[model.ReleaseID]bool{}
+	known := owner.Ask(e.Ask, all.CRDs)
 	for _, definition := range all.CRDs {
-		marked[release.Marked(definition)] = true
-	}
-	owners := e.Ask.Releases(slices.Collect(maps.Keys(marked))...)
-	for _, definition := range all.CRDs {
-		id, name := model.IDOf(definition), release.Marked(definition)
+		id, who := model.IDOf(definition), owner.Of(definition, known)
+		name, other := who.Release, who.Manager.String()
 		ownerGoes := slices.ContainsFunc(all.Dependents, func(d model.Dependent) bool { return d.ID == id })
-		switch owner, other := owners[name], release.OtherOwner(definition); {
-		case owner.Err() != nil:
-			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", name, owner.Err()),
+		switch {
+		case who.Err != nil:
+			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", name, who.Err),
 				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.Allow()))
-		case owner.Value.Lists(id) && release.HelmReleaseOf(owner.Value) != "" && !owner.Value.Uninstalling():
-			holder := fmt.Sprintf("release %s, of %s.", name, release.HelmReleaseOf(owner.Value))
+		case owner.ManagerOf(who.Records).GitOps() && history.Read(who.Records, nil).Phase != history.Uninstalling:
+			holder := fmt.Sprintf("release %s, of %s.", name, owner.ManagerOf(who.Records))
 			e.Add(check.PurgeShared.Because("They belong to "+holder).Block(id, "It belongs to "+holder, "have Flux uninstall that release first."))
-		case owner.Value.Lists(id):
+		case who.Records != nil:
 			e.Add(check.PurgeShared.Because("They belong to release "+name.String()+".").Block(id, "It belongs to release "+name.String()+".",
-				purgeCommand(owner.Value.Stored())))
+				purgeCommand(who.Records.Stored())))
 		case other != "" && !ownerGoes:
 			e.Add(check.CRDManaged.Because("They belong to "+other+", which may make them again.").Block(id,
 				"It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))

@@ -12,8 +12,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // readGuards reports whether the cluster can have guards, and all could be read.
@@ -39,7 +39,7 @@ func raise(e env, guards guard.Guards, crds heads, group string) (writes []plan.
 		if crd.DeletionTimestamp != nil {
 			e.Add(check.Terminating.Warn(id, "It is being deleted already, which no guard takes back.", "save what it still holds: "+model.Command("refit", "backup", "--group", group, "FILE")))
 		} else if guard.Exempted(crd) {
-			writes = append(writes, plan.Patch{ID: id, Patch: guard.Restrain(), Action: plan.Updates, Detail: "no longer exempt"})
+			writes = append(writes, plan.Patch{ID: id, Live: crd, Patch: guard.Restrain(), Action: plan.Updates, Detail: "no longer exempt"})
 		}
 	}
 	if wider := guards.Over(model.GroupOf(group)); wider != "" && guards[group] == nil {
@@ -102,8 +102,8 @@ func lift(e env, guards guard.Guards, crds heads, group string) (writes, proofs 
 			if e.Ask(try); try.Err() != nil {
 				refused(e, nil, try.ID, "delete", try.Err())
 			}
-			if manager := release.GitOps(live); manager != "" {
-				e.Add(check.GitOpsManaged.Warn(try.ID, manager+" applied it, and makes it again while it is in Git.", "take the guard out of Git too."))
+			if manager := owner.Of(live, nil).Manager; manager.GitOps() {
+				e.Add(check.GitOpsManaged.Warn(try.ID, manager.String()+" applied it, and makes it again while it is in Git.", "take the guard out of Git too."))
 			}
 			writes = append(writes, plan.Unguard{Live: live})
 		}
@@ -135,7 +135,7 @@ func tryPurge(e env, all inventory) (exemptions []plan.Step) {
 			refused(e, nil, try.ID, "delete", try.Err())
 		} else if !e.Stands(check.Guarded.Because("The guard of "+group+" refuses their deletion.").Block(try.ID,
 			"The guard of "+group+" refuses its deletion.", "if you mean to delete all objects too, {option}.", check.Guarded.Allow())) {
-			exemptions = append(exemptions, plan.Patch{ID: try.ID, Patch: guard.Exempt(definition)})
+			exemptions = append(exemptions, plan.Patch{ID: try.ID, Live: definition, Patch: guard.Exempt(definition)})
 		}
 	}
 	return exemptions

@@ -8,9 +8,10 @@ import (
 
 	"helm.sh/helm/v4/pkg/release/common"
 
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // recordLabels are the words that Helm gives a revision on its way.
@@ -20,7 +21,7 @@ type recordLabels struct {
 }
 
 func deployLabels(in Input) recordLabels {
-	if in.History.Fresh() {
+	if in.Install {
 		return recordLabels{common.StatusPendingInstall, "Initial install underway", "Install complete"}
 	}
 	return recordLabels{common.StatusPendingUpgrade, "Preparing upgrade", "Upgrade complete"}
@@ -32,11 +33,10 @@ func rollbackLabels(target *model.Record) recordLabels {
 
 // openStages close what a killed Helm left, and write the pending record.
 func openStages(e env, r *model.Record, labels recordLabels) (s plan.Stages) {
-	resumed := e.History.Interrupted() != nil
-	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() && !resumed {
-		s = plan.Do("", plan.ClosePending(latest))
+	if e.Phase == history.Pending {
+		s = plan.Do("", plan.ClosePending(e.Latest))
 	}
-	return append(s, plan.Do("", plan.SaveRecord{Record: r, Status: labels.status, Description: labels.pending, New: !resumed})...)
+	return append(s, plan.Do("", plan.SaveRecord{Record: r, Status: labels.status, Description: labels.pending, New: e.Resumed == nil})...)
 }
 
 // deployStep writes the deployed record, without the notes of a run in progress.
@@ -50,7 +50,7 @@ func deployStep(o outline, pending *model.Record, description string) plan.SaveR
 	}
 	r.Extra.Leftover = slices.DeleteFunc(slices.Clone(r.Extra.Leftover), func(id model.ObjectID) bool {
 		if back := wanted[id]; back != nil && back.restores != nil {
-			return release.Marked(back.restores) != r.ID()
+			return owner.Of(back.restores, nil).Release != r.ID()
 		}
 		return o.live[id].Err() == nil && removed[id]
 	})
@@ -61,7 +61,7 @@ func deployStep(o outline, pending *model.Record, description string) plan.SaveR
 // touched last: while that still says deployed, the next run knows to tidy up.
 func tidyStages(e env, deployed int) plan.Stages {
 	older := slices.DeleteFunc(slices.Clone(e.History.Heads), func(h model.Head) bool { return h.Revision >= deployed })
-	if deployed <= e.History.Deployed().Revision() && !slices.ContainsFunc(older, func(h model.Head) bool { return h.Status == common.StatusDeployed }) {
+	if deployed <= e.Deployed.Revision() && !e.Untidy {
 		older = nil
 	}
 	var first, last []plan.Step

@@ -11,7 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // findHome returns the namespace of the Secrets that cluster-wide objects name, where no release says. The
@@ -21,7 +21,7 @@ func findHome(e env, all inventory, namespace string) string {
 	candidates := []string{namespace}
 	for _, definition := range all.CRDs {
 		if kind := model.KindOf(definition); !kind.Namespaced && operators.NamesSecrets(kind.GroupKind) {
-			candidates = append(candidates, cmp.Or(release.Marked(definition).Namespace, namespace))
+			candidates = append(candidates, cmp.Or(owner.Of(definition, nil).Release.Namespace, namespace))
 			// The inventory has reported a kind that cannot be listed.
 			e.Ask(&facts.Each{Query: facts.Query{Kind: kind.GroupKind}, Visit: func(obj *unstructured.Unstructured) {
 				for _, secret := range operators.Secrets(obj, "") {

@@ -24,7 +24,7 @@ func hookEvents(in Input, pre, post helm.HookEvent) events {
 }
 
 func deployEvents(in Input) events {
-	if in.History.Fresh() {
+	if in.Install {
 		return hookEvents(in, helm.HookPreInstall, helm.HookPostInstall)
 	}
 	return hookEvents(in, helm.HookPreUpgrade, helm.HookPostUpgrade)

@@ -10,8 +10,10 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
@@ -51,31 +53,17 @@ type Options struct {
 type Input struct {
 	facts.Cluster
 	Options
-	History *model.History
-	From    *model.History // the living release that moves into this one, or nil
-	Source  *model.Rendered
+	history.State
+	Source *model.Rendered
 	// AsDeployed is the source as it renders for the deployed revision's number, or nil.
 	AsDeployed *model.Rendered
 }
 
-func (in Input) moving() bool { return in.From.Living() }
-
-// base is the record that the release starts from: its own or, in a move that
-// has not yet succeeded, the old release's.
-func (in Input) base() *model.Record {
-	return cmp.Or(in.History.Deployed(), in.From.Base(), in.History.Base())
-}
-
-// unfinished reports whether the newest revision did not end as deployed.
-func (in Input) unfinished() bool {
-	return in.History.Living() && in.History.Latest() != in.History.Deployed()
-}
-
-// amongCRDs reports whether --only-crds takes an object.
-func amongCRDs(o model.Object) bool { return o.OutsideManifest || model.Is(o.ID, model.CRD) }
+// own are the records that tell which objects are the command's.
+func (in Input) own() *owner.Facts { return &owner.Facts{Own: in.Both()} }
 
 func (in Input) outOfScope(o model.Object) bool {
-	return in.Scope != Whole && amongCRDs(o) != (in.Scope == OnlyCRDs)
+	return in.Scope != Whole && o.AmongCRDs() != (in.Scope == OnlyCRDs)
 }
 
 // groups are the API groups of the CRDs that the release has or had.
@@ -96,12 +84,11 @@ func (in Input) groups() (groups []string) {
 type env struct {
 	*Input
 	*review.Report
-	release model.ReleaseID
-	known   func() loss.Known
+	known func() loss.Known
 }
 
 func begin(in Input) env {
-	e := env{&in, &review.Report{Allow: in.Allow}, in.History.Release, sync.OnceValue(func() loss.Known { return knownCopies(in) })}
+	e := env{&in, &review.Report{Allow: in.Allow}, sync.OnceValue(func() loss.Known { return knownCopies(in) })}
 	e.Add(in.Source.Findings...)
 	return e
 }
@@ -118,8 +105,8 @@ func command(in Input, action string, passes func(env) *plan.Plan) *plan.Plan {
 
 // describe fills in what a plan takes from its input.
 func describe(e env, action string, p *plan.Plan) *plan.Plan {
-	p.Action, p.Release, p.Namespace = action, e.release.Name, e.release.Namespace
-	p.Revision, p.Catalog, p.Groups = cmp.Or(p.Record, e.History.Latest()).Revision(), cmp.Or(p.Catalog, e.Catalog), e.groups()
+	p.Action, p.Release, p.Namespace = action, e.Release.Name, e.Release.Namespace
+	p.Revision, p.Catalog, p.Groups = cmp.Or(p.Record, e.Latest).Revision(), cmp.Or(p.Catalog, e.Catalog), e.groups()
 	if chart := e.Source.Chart; chart != nil {
 		p.Chart, p.ChartVersion, p.AppVersion = chart.Metadata.Name, chart.Metadata.Version, chart.Metadata.AppVersion
 	}
@@ -133,9 +120,9 @@ func describe(e env, action string, p *plan.Plan) *plan.Plan {
 
 func applyAction(in Input) string {
 	switch {
-	case in.moving():
+	case in.Moving():
 		return "move"
-	case in.History.Fresh() && (in.Scope != OnlyCRDs || in.History.Deployed() == nil):
+	case in.Install && (in.Scope != OnlyCRDs || in.Deployed == nil):
 		return "install"
 	}
 	return "upgrade"

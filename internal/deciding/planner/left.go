@@ -15,7 +15,7 @@ import (
 
 // checkLeft lists what stays in the namespace that a release leaves. needed is what relocate has dealt with.
 func checkLeft(e env, o outline, needed []model.ObjectID) {
-	if !e.moving() || e.From.Release.Namespace == e.release.Namespace {
+	if !e.Moving() || e.From.Release.Namespace == e.Release.Namespace {
 		return
 	}
 	namespace := e.From.Release.Namespace

@@ -1,12 +1,12 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -25,7 +25,7 @@ func knownCopies(in Input) loss.Known {
 		}
 	}
 	add(in.Source.Objects, in.Source.Hooks, in.History.Release.Namespace, false)
-	for _, h := range []*model.History{in.History, cmp.Or(in.From, &model.History{})} {
+	for _, h := range in.Both() {
 		for _, r := range h.Current {
 			specs := slices.DeleteFunc(slices.Clone(r.Hooks), func(hook *helm.Hook) bool { return hook.Kind == model.CRD.Kind })
 			hooks, _ := manifest.StoredHooks(specs) // what is damaged gives nothing back
@@ -75,8 +75,8 @@ func checkSecrets(e env, objs objects) {
 }
 
 // withPredecessors lets a replacement that was killed half-way still keep what others had written.
-func withPredecessors(objs objects, past past) objects {
-	saved := past.snapshot.ByID()
+func withPredecessors(objs objects, past history.Past) objects {
+	saved := past.Snapshot.ByID()
 	return objs.each(func(o *object) {
 		if o.write.Live == nil && o.hook == nil && o.restores == nil && model.Is(o.ID, model.Secret, model.ConfigMap) {
 			o.write.Predecessor = saved[o.ID].Object

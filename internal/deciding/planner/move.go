@@ -14,14 +14,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // overlap keeps the old release of a move working until the new one is ready.
 func overlap(e env, objs objects) objects {
 	return objs.each(func(o *object) {
 		o.late = model.Intercepts(o.ID) && o.restores != nil && o.write.Live == nil // it may have gone for not answering
-		if !e.moving() || o.hook != nil {
+		if !e.Moving() || o.hook != nil {
 			return
 		}
 		o.late = model.Intercepts(o.ID)
@@ -53,7 +53,7 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 
 // moveOver carries what only the old release's objects hold to the new ones, or blocks.
 func moveOver(e env, o outline) outline {
-	if e.moving() {
+	if e.Moving() {
 		made, heirOf := madeByOperator(e, o.pruning), counterparts(e, o.objects)
 		checkEmptyPVCs(e, o.objects)
 		checkOperatorPVCs(e, o, made, heirOf)
@@ -66,7 +66,7 @@ func moveOver(e env, o outline) outline {
 // leftByMove returns the old release's objects that are deleted, of some kinds or of any.
 func leftByMove(e env, pruning pruning, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
 	for _, d := range pruning.deletions {
-		if release.Marked(d.Live) == e.From.Release && (len(kinds) == 0 || model.Is(model.IDOf(d.Live), kinds...)) {
+		if owner.Of(d.Live, nil).Release == e.From.Release && (len(kinds) == 0 || model.Is(model.IDOf(d.Live), kinds...)) {
 			all = append(all, d.Live)
 		}
 	}
@@ -78,21 +78,21 @@ type counterpart func(old model.ObjectID) *object
 
 // counterparts go by the same name, or the same but for what charts make of the release's.
 func counterparts(e env, objs objects) counterpart {
-	from, base := e.From.Release.Name, e.From.Base()
+	from, base := e.From.Release.Name, e.FromBase
 	key := func(id model.ObjectID, name string) model.ObjectID { return model.NewID(id.GroupKind(), "", name) }
 	byName, byStem := map[model.ObjectID]objects{}, map[model.ObjectID]objects{}
 	for _, o := range objs.manifest().where(func(o object) bool { return !base.Lists(o.ID) }) {
-		name, stemmed := key(o.ID, o.ID.Name), key(o.ID, stem(o.ID.Name, e.release.Name, e.Source.Chart.Name()))
+		name, stemmed := key(o.ID, o.ID.Name), key(o.ID, stem(o.ID.Name, e.Release.Name, e.Source.Chart.Name()))
 		byName[name], byStem[stemmed] = append(byName[name], o), append(byStem[stemmed], o)
 	}
 	return func(old model.ObjectID) *object {
 		for _, found := range []objects{
 			byName[key(old, old.Name)],
-			byName[key(old, strings.Replace(old.Name, from, e.release.Name, 1))],
+			byName[key(old, strings.Replace(old.Name, from, e.Release.Name, 1))],
 			byStem[key(old, stem(old.Name, from, base.Chart.Name()))],
 		} {
 			if len(found) > 1 {
-				found = found.where(func(o object) bool { return o.ID.Namespace == e.release.Namespace })
+				found = found.where(func(o object) bool { return o.ID.Namespace == e.Release.Namespace })
 			}
 			if len(found) == 1 {
 				return &found[0]

@@ -15,10 +15,10 @@ func namespaceID(name string) model.ObjectID { return model.NewID(model.Namespac
 
 // namespaces are those that the run writes into.
 func namespaces(e env, objs objects) []model.ObjectID {
-	if e.release.Name == "" {
+	if e.Release.Name == "" {
 		return nil
 	}
-	ids, seen := []model.ObjectID{namespaceID(e.release.Namespace)}, sets.New(e.release.Namespace, "")
+	ids, seen := []model.ObjectID{namespaceID(e.Release.Namespace)}, sets.New(e.Release.Namespace, "")
 	for _, o := range objs {
 		if !seen.Has(o.ID.Namespace) {
 			ids = append(ids, namespaceID(o.ID.Namespace))
@@ -35,7 +35,7 @@ func checkNamespaces(e env, objs objects, live facts.Objects) {
 		case slices.ContainsFunc(objs, func(o object) bool { return o.ID == id }):
 		case namespace != nil && namespace.GetDeletionTimestamp() != nil:
 			e.Add(terminating(namespace))
-		case live.Absent(id) && (id.Name != e.release.Namespace || !e.CreateNamespace):
+		case live.Absent(id) && (id.Name != e.Release.Namespace || !e.CreateNamespace):
 			e.Add(namespaceMissing(e, id.Name))
 		}
 	}
@@ -46,7 +46,7 @@ func namespaceMissing(e env, name string) model.Finding {
 	if e.AssumeComing {
 		return check.NamespaceMissing.Warn(namespaceID(name), "The namespace does not exist yet.", "have the upgrade or an earlier release create it.")
 	}
-	if name == e.release.Namespace && !e.CreateNamespace {
+	if name == e.Release.Namespace && !e.CreateNamespace {
 		return check.NamespaceMissing.Block(namespaceID(name), message, "{option}.", check.CreateNamespace)
 	}
 	return check.NamespaceMissing.Block(namespaceID(name), message, "create it, or add it to the source. If a hook creates it, {option}.", check.NamespaceMissing.Allow())
@@ -54,7 +54,7 @@ func namespaceMissing(e env, name string) model.Finding {
 
 // setup creates the release's namespace if it is absent, as the source has it or else as Helm does.
 func setup(e env, o outline) plan.Stages {
-	id := namespaceID(e.release.Namespace)
+	id := namespaceID(e.Release.Namespace)
 	if !o.live.Absent(id) {
 		return nil
 	}

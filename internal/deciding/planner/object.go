@@ -7,8 +7,10 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
@@ -79,7 +81,7 @@ func (o *object) decide(is verb, reason string) {
 
 // block reports a blocker that leaves no way to write the object.
 func (o *object) block(e env, finding model.Finding) {
-	e.Add(finding)
+	e.Add(check.Final(finding))
 	o.decide(blocked, finding.Check)
 }
 
@@ -180,6 +182,6 @@ type outline struct {
 	repoints []plan.Step                  // for CRDs that are not the source's
 	catalog  *model.Catalog               // with the kinds of the CRDs that are written
 	live     facts.Objects
-	past     past
+	past     history.Past
 	handBack []plan.Step // for CRDs that an unfinished revision took
 }

@@ -182,7 +182,7 @@ func findDeadWebhooks(e env, objs objects, p pruning, live facts.Objects) prunin
 			}
 			if slices.ContainsFunc(p.at(beforeObjects), func(d plan.Deletion) bool { return serves(d.Live) }) {
 				p = p.early(e, id, beforeObjects, "its server is")
-			} else if slices.ContainsFunc(objs.manifest(), func(o object) bool { return o.writes() && serves(o.write.Live) }) && !e.moving() {
+			} else if slices.ContainsFunc(objs.manifest(), func(o object) bool { return o.writes() && serves(o.write.Live) }) && !e.Moving() {
 				p = p.early(e, id, beforeWait, "its server may no longer answer it once that is upgraded")
 			}
 		}

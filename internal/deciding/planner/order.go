@@ -28,8 +28,8 @@ func planOf(e env, o outline) *plan.Plan {
 
 // locks come in one order, so that two moves cannot wait for each other.
 func locks(e env) (all []plan.Lock) {
-	for _, h := range []*model.History{e.History, e.From} {
-		if h != nil && h.Release.Name != "" {
+	for _, h := range e.Both() {
+		if h.Release.Name != "" {
 			all = append(all, plan.Lock{Release: h.Stored(), Heads: h.Heads})
 		}
 	}
@@ -44,7 +44,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 	awaitResources, reportResources := resourceStages(e, o, changing)
 	if !changing {
 		p.Stages = append(plan.Do("", awaitUnready(e, o.objects)...), awaitResources...)
-		p.Commit = append(tidyStages(e, e.History.Deployed().Version), reportResources...)
+		p.Commit = append(tidyStages(e, e.Deployed.Version), reportResources...)
 		return p
 	}
 	noteLeftTemplates(e, o.objects)
@@ -58,7 +58,8 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		save,
 		openStages(e, p.Record, labels),
 		clearStages(e, o.pruning, beforeHooks),
-		crdStages(o.objects, e.unfinished()),
+		crdStages(o.objects, e.Stopped()),
+		plan.Do("Marking CRDs", markStaying(e, o.objects)...),
 		copySecrets(o),
 		hookStage(o.objects, events.pre),
 		crdsAfterHooks(o.objects),
@@ -74,7 +75,7 @@ func revise(e env, o outline, record *model.Record, events events, labels record
 		abandonedStages(o.pruning),
 		plan.Do("Dropping the old release's subjects", finalSteps(o.objects, model.RoleBinding, model.ClusterRoleBinding)...),
 		disownStage(e, p.Record),
-		forget(p.Record), // first, since nothing tells a later run of what a deployed revision has left
+		Forget(p.Record), // first, since nothing tells a later run of what a deployed revision has left
 		plan.Do("", deployStep(o, p.Record, labels.deployed)),
 		tidyStages(e, p.Record.Version),
 		reportResources,

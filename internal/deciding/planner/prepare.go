@@ -13,9 +13,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // preparation narrows an outline to what Helm cannot do. It writes no revision,
@@ -48,8 +48,8 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 	// Helm prunes only after it has written the rest, which is soon enough for pods.
 	_, inTheWay := split(append(o.pruning.at(beforeHooks), o.pruning.at(beforeObjects)...), ready.Workload)
 	p.Commit = backupStage(e, overwritten, o.objects, append(inTheWay, jobs...))
-	if latest := e.History.Latest(); latest != nil && latest.Info.Status.IsPending() {
-		p.Commit = append(p.Commit, Close(latest, plan.ClosePending(latest))...)
+	if e.IsPending() {
+		p.Commit = append(p.Commit, Close(e.Latest, plan.ClosePending(e.Latest))...)
 	}
 	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(e, record),
 		copySecrets(o), crdStages(o.objects, false), finalCRDStages(o), copyResources(o),
@@ -60,7 +60,7 @@ func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bo
 		builtInStages(o.objects), waitStages(o.objects, awaitRevision(e, o.objects, nil, "")))
 	if namespace := setup(e, o); namespace != nil && helmCreatesNamespace {
 		if p.Locks[0].NoLease = true; len(o.copies) > 0 {
-			e.Add(check.NamespaceMissing.Block(namespaceID(e.release.Namespace), "The namespace does not exist, and Secrets must be copied into it.", "{option}.", check.CreateNamespace))
+			e.Add(check.NamespaceMissing.Block(namespaceID(e.Release.Namespace), "The namespace does not exist, and Secrets must be copied into it.", "{option}.", check.CreateNamespace))
 		}
 	} else if p.Writes() {
 		p.Setup = namespace
@@ -84,7 +84,7 @@ func withPodsOf(workload, running *unstructured.Unstructured) *unstructured.Unst
 func withSelector(live, want *unstructured.Unstructured) *unstructured.Unstructured {
 	out := &unstructured.Unstructured{Object: fields.Content(fields.Applied(live))}
 	_ = unstructured.SetNestedStringMap(out.Object, model.ServiceSelector(want), "spec", "selector") // a Service has a spec
-	return release.Mark(out, release.Marked(want))
+	return owner.Mark(out, owner.Of(want, nil).Release)
 }
 
 // boundAnew reports whether a replaced binding needs this role.
@@ -96,10 +96,10 @@ func boundAnew(objs objects, role object) bool {
 
 // markStep lets Helm adopt an object, and leaves its content to Helm.
 func markStep(e env, o object) []plan.Step {
-	if live := o.write.Live; live == nil || release.Marked(live) == e.release && live.GetLabels()["app.kubernetes.io/managed-by"] == "Helm" {
+	if live := o.write.Live; live == nil || owner.HasMarks(live, e.Release) {
 		return nil
 	}
-	return []plan.Step{plan.Patch{ID: o.ID, Patch: release.MarkPatch(e.release), Action: plan.Adopts, Detail: o.fate.reason}}
+	return []plan.Step{plan.Patch{ID: o.ID, Live: o.write.Live, Patch: owner.MarkPatch(e.Release), Action: plan.Adopts, Detail: o.fate.reason}}
 }
 
 // managerStep saves Helm 4's server-side apply the conflicts that refit's own avoids.
@@ -116,7 +116,7 @@ func managerStep(e env, o object) []plan.Step {
 
 // helmAppliesOnServer reports whether Helm 4 would, going by the last revision.
 func helmAppliesOnServer(e env) bool {
-	latest := e.History.Latest()
+	latest := e.Latest
 	return latest == nil || latest.ApplyMethod == string(helm.ApplyMethodServerSideApply)
 }
 
@@ -131,7 +131,7 @@ func keepSteps(e env, pruning pruning) (steps []plan.Step) {
 	live := e.Ask.Get(ids...)
 	for _, id := range ids {
 		if e.Unreadable(id, live[id].Err()); live[id].Value != nil && !manifest.Keeps(live[id].Value) {
-			steps = append(steps, plan.Patch{ID: id, Patch: manifest.KeepPatch(), Action: plan.Updates, Detail: "marked keep"})
+			steps = append(steps, plan.Patch{ID: id, Live: live[id].Value, Patch: manifest.KeepPatch(), Action: plan.Updates, Detail: "marked keep"})
 		}
 	}
 	return steps
@@ -167,7 +167,7 @@ func checkHelm(e env, outline outline, record *model.Record, found []model.Findi
 			}
 		}
 	}
-	if base := e.History.Base(); base != nil {
+	if base := e.Base; base != nil {
 		for _, o := range base.Objects {
 			if gvk := o.Body.GroupVersionKind(); !outline.catalog.Serves(gvk) {
 				e.Add(check.HelmCannot.Block(o.ID, fmt.Sprintf("The stored manifest has it as %s, which is not served, so Helm cannot read the release.", gvk.GroupVersion()), useApply))

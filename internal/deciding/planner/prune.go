@@ -1,10 +1,12 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,10 +15,11 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
@@ -56,28 +59,15 @@ func idsOf(deletions []plan.Deletion) (ids []model.ObjectID) {
 	return ids
 }
 
-// holdings are all the objects that a record accounts for. Only those of its
-// manifest have bodies.
-func holdings(r *model.Record) []model.Object {
-	all := slices.Clone(r.Objects)
-	for _, id := range r.Extra.OutsideManifest {
-		all = append(all, model.Object{ID: id, OutsideManifest: true})
-	}
-	for _, id := range r.Extra.Leftover {
-		all = append(all, model.Object{ID: id})
-	}
-	return all
-}
-
 // held lists what the records hold, but for what stays says of the release's own.
 func held(e env, stays func(model.Object) bool) (all []removal) {
 	known := map[model.ObjectID]bool{}
-	for _, h := range []*model.History{e.History, e.From} {
+	for _, h := range e.Both() {
 		if !h.Living() {
 			continue
 		}
 		for _, r := range slices.Backward(h.Current) {
-			for _, o := range holdings(r) {
+			for _, o := range r.Holdings() {
 				if !known[o.ID] && o.ID.Name != "" && (stays == nil || h == e.From || !stays(o)) {
 					known[o.ID], all = true, append(all, removalFrom(r, o))
 				}
@@ -119,7 +109,7 @@ func prune(e env, removals []removal, live facts.Objects, purged []schema.GroupK
 		case obj == nil:
 			e.Unreadable(r.id, live[r.id].Err())
 		case r.owner.Name == "" && !fields.WrittenByRelease(obj): // somebody has made it where a move meant to put a copy
-		case !release.Holds(r.owner, obj):
+		case !mayDelete(e, r, obj, removals, live):
 			e.Add(check.Kept.Note(r.id, "It stays, since it no longer belongs to release "+r.owner.String()+"."))
 		case r.kept || manifest.Keeps(obj):
 			e.Add(check.Kept.Note(r.id, "It leaves the release and stays, since it is marked "+manifest.Policy+": keep."))
@@ -189,7 +179,7 @@ func checkDependents(e env, data, saved *facts.Dependents, likely bool) {
 
 // findAbandoned finds the dropped workloads that a stopped replacement has parted from their pods.
 func findAbandoned(e env, p pruning, live facts.Objects) pruning {
-	if !e.unfinished() || e.Cascade == metav1.DeletePropagationOrphan {
+	if !e.Stopped() || e.Cascade == metav1.DeletePropagationOrphan {
 		return p
 	}
 	var ids []model.ObjectID
@@ -203,4 +193,21 @@ func findAbandoned(e env, p pruning, live facts.Objects) pruning {
 		return len(orphans[id]) == 0 && (live[id].Value == nil || live[id].Value.GetDeletionTimestamp() == nil)
 	})
 	return p
+}
+
+// mayDelete disregards the tool that manages the release, once the user has overridden that or an uninstall has begun.
+func mayDelete(e env, r removal, obj *unstructured.Unstructured, removals []removal, live facts.Objects) bool {
+	who := owner.Of(obj, e.own())
+	var stopped owner.Manager
+	for _, h := range e.Both() {
+		if !who.Is(h) || !who.Manager.GitOps() {
+			continue
+		}
+		if e.Allow.Has(check.GitOpsManaged.For(h.Release.String()), whole) {
+			stopped = cmp.Or(managerOf(e, h, nil, removals, live), who.Manager)
+		} else if e.Phase == history.Uninstalling {
+			stopped = managerOf(e, h, nil, removals, live)
+		}
+	}
+	return who.LetsDelete(r.owner, stopped)
 }

@@ -13,11 +13,12 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // inventory is all that hangs on the CRDs of a release, or of some API groups.
@@ -27,22 +28,22 @@ type inventory struct {
 	finalizers map[string][]string
 	others     map[string]map[model.ReleaseID][]model.ObjectID
 	// releases reads the other releases, once.
-	releases func() ([]Footprint, error)
+	releases func() ([]owner.Footprint, error)
 }
 
 // takeInventory is that of the release's CRDs.
 func takeInventory(e env) inventory {
-	releases := sync.OnceValues(func() ([]Footprint, error) { return otherReleases(e) })
+	releases := sync.OnceValues(func() ([]owner.Footprint, error) { return otherReleases(e) })
 	all := inventoryOf(e, crdsOfRelease(e, releases))
 	all.releases = releases
-	all.Home = operators.Home(e.release, e.History.Latest().Objects)
+	all.Home = operators.Home(e.Release, e.Latest.Objects)
 	return all
 }
 
 // inventoryOf reads some CRDs, their objects, and what those own.
 func inventoryOf(e env, ids []model.ObjectID) inventory {
 	all := inventory{
-		Purge:      plan.Purge{Release: e.release, Counts: map[schema.GroupKind]int{}},
+		Purge:      plan.Purge{Release: e.Release, Counts: map[schema.GroupKind]int{}},
 		finalizers: map[string][]string{}, others: map[string]map[model.ReleaseID][]model.ObjectID{},
 	}
 	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds}
@@ -60,8 +61,8 @@ func inventoryOf(e env, ids []model.ObjectID) inventory {
 			owned.Roots[head.UID] = model.NewID(kind.GroupKind(), head.Namespace, head.Name).Interned()
 			all.Counts[kind.GroupKind()]++
 			all.finalizers[id.Name] = slices.Compact(slices.Sorted(slices.Values(append(all.finalizers[id.Name], head.Finalizers...))))
-			if owner := release.Marked(head); owner.Name != "" && owner != e.release {
-				others[owner] = append(others[owner], owned.Roots[head.UID])
+			if other := owner.Of(head, nil).Release; other.Name != "" && other != e.Release {
+				others[other] = append(others[other], owned.Roots[head.UID])
 			}
 		}}
 		e.Ask(objects)
@@ -133,25 +134,21 @@ func archiving(e env, all inventory) *plan.Plan {
 }
 
 // checkPurge looks for others who have the release's CRDs, and for finalizers that nobody would finish.
-func checkPurge(e env, all inventory, past past, running bool) {
-	var marked []model.ReleaseID
+func checkPurge(e env, all inventory, past history.Past, running bool) {
+	known := owner.Ask(e.Ask, all.CRDs, e.History)
 	for _, definition := range all.CRDs {
-		marked = append(marked, release.Marked(definition))
-	}
-	owners := e.Ask.Releases(slices.DeleteFunc(marked, func(id model.ReleaseID) bool { return id == e.release })...)
-	for _, definition := range all.CRDs {
-		id, owner := model.IDOf(definition), release.OtherOwner(definition)
-		if release.OnlyOf(e.History, definition) {
-			owner = "" // checkGitOps speaks of the whole release
+		id, who := model.IDOf(definition), owner.Of(definition, known)
+		other := ""
+		switch former := past.FormerOwner(id); {
+		case former != nil:
+			other = "release " + former.ID().String()
+		case who.Records != nil || who.Err != nil:
+			other = "release " + who.Release.String()
+		case !who.Is(e.History) || who.Manager != owner.ManagerOf(e.History): // checkGitOps speaks of the whole release
+			other = who.Manager.String()
 		}
-		if marked := release.Marked(definition); marked != e.release && (owners[marked].Err() != nil || owners[marked].Value.Lists(id)) {
-			owner = "release " + marked.String()
-		}
-		if lender := past.lenderOf(e, id); lender != nil {
-			owner = "release " + lender.ID().String()
-		}
-		if owner != "" {
-			e.Add(check.PurgeShared.Block(id, "It belongs to "+owner+".", "uninstall without --purge."))
+		if other != "" {
+			e.Add(check.PurgeShared.Block(id, "It belongs to "+other+".", "uninstall without --purge."))
 		} else if users := otherUsers(e, all, definition); len(users) > 0 {
 			message := "Another release needs it: " + fewReleases(users) + "."
 			e.Add(check.PurgeShared.Because("Another release needs them: "+fewReleases(users)+".").Block(id, message,
@@ -168,20 +165,20 @@ func checkPurge(e env, all inventory, past past, running bool) {
 }
 
 // otherUsers returns the other releases that a CRD belongs to.
-func otherUsers(e env, all inventory, definition metav1.Object) []Footprint {
+func otherUsers(e env, all inventory, definition metav1.Object) []owner.Footprint {
 	releases, err := all.releases()
 	if err != nil {
 		id := model.NewID(model.CRD, "", definition.GetName())
 		message := fmt.Sprintf("Not all Helm records could be read, so a release may still need the CRD: %v.", err)
 		e.Add(check.Unreadable.Because(message).Block(id, message, "run this again once they can be read, or {option}.", check.Unreadable.Allow()))
 	}
-	if e.History.Latest() != nil {
-		releases = append(slices.Clip(releases), FootprintOf(e.History))
+	if e.Latest != nil {
+		releases = append(slices.Clip(releases), owner.FootprintOf(e.History))
 	}
-	return slices.DeleteFunc(Users(definition, releases), func(f Footprint) bool { return f.Stored == e.History.Stored() })
+	return slices.DeleteFunc(owner.Users(definition, releases), func(f owner.Footprint) bool { return f.Stored == e.History.Stored() })
 }
 
-func fewReleases(releases []Footprint) string {
+func fewReleases(releases []owner.Footprint) string {
 	var names []string
 	for _, f := range releases {
 		names = append(names, f.Release.String())
@@ -201,7 +198,7 @@ func checkPurged(e env, all inventory) {
 		marked = slices.AppendSeq(marked, maps.Keys(others))
 	}
 	owners, fix := e.Ask.Releases(marked...), "remove them from that release first."
-	if e.release.Name != "" {
+	if e.Release.Name != "" {
 		fix = "remove them from that release first, or uninstall without --purge."
 	}
 	for _, definition := range all.CRDs {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crdchange"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -20,11 +21,11 @@ import (
 
 // changes reports whether the run writes a revision.
 func changes(e env, o outline, next *model.Record) bool {
-	deployed := e.History.Deployed()
+	deployed := e.Deployed
 	if deployed != nil && deployed.Extra.Oversized {
 		next = slim(next)
 	}
-	return deployed == nil || e.unfinished() || len(o.pruning.deletions)+len(o.copies)+len(o.repoints) > 0 ||
+	return deployed == nil || e.Stopped() || len(o.pruning.deletions)+len(o.copies)+len(o.repoints) > 0 ||
 		slices.ContainsFunc(o.objects.manifest(), func(o object) bool { return o.writes() && !expired(deployed, o) || o.fate.is == blocked }) ||
 		!sameRecord(deployed, next)
 }
@@ -106,7 +107,7 @@ func fitRecord(e env, r *model.Record) *model.Record {
 func slim(r *model.Record) *model.Record {
 	out, stored, chart := *r, *r.Release, *r.Chart
 	out.Release, stored.Chart, chart.Templates, chart.Files = &stored, &chart, nil, nil
-	out.SetObjects(slices.DeleteFunc(slices.Clone(r.Objects), amongCRDs))
+	out.SetObjects(slices.DeleteFunc(slices.Clone(r.Objects), model.Object.AmongCRDs))
 	out.Extra.Serves = map[string][]string{}
 	for id, versions := range servedBy(r) {
 		out.Extra.Serves[id.Name] = versions
@@ -117,20 +118,20 @@ func slim(r *model.Record) *model.Record {
 
 // compose builds the next record, but for its Manifest. It carries over the objects that the run does not deal with.
 func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
-	source, base := e.Source, e.History.Base()
+	source, base := e.Source, e.Base
 	r := &model.Record{
 		Release: &helm.Release{
-			Name: e.release.Name, Namespace: e.release.Namespace, Version: e.History.Next(),
+			Name: e.Release.Name, Namespace: e.Release.Namespace, Version: e.Next,
 			Chart: source.Chart, Config: source.Values, ApplyMethod: string(helm.ApplyMethodServerSideApply),
 			Info: &helm.Info{FirstDeployed: e.Now, LastDeployed: e.Now, Notes: source.Notes},
 		},
-		Extra:            model.Extra{Format: release.Format, Revision: e.History.Next(), Install: e.History.Fresh()},
+		Extra:            model.Extra{Format: release.Format, Revision: e.Next, Install: e.Install, Inherited: e.Inherited(source)},
 		StorageNamespace: e.History.StorageNamespace,
 	}
 	if slices.ContainsFunc(o.objects, func(o object) bool { return o.clientSide }) {
 		r.ApplyMethod = string(helm.ApplyMethodClientSideApply)
 	}
-	if previous := e.base(); previous != nil {
+	if previous := e.Previous; previous != nil {
 		r.Labels, r.Info.FirstDeployed = previous.Labels, previous.Info.FirstDeployed
 	}
 	r.Labels = labels.Merge(r.Labels, e.Labels)
@@ -160,10 +161,10 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 			r.Extra.NewerCRDs = append(r.Extra.NewerCRDs, o.ID.Name)
 		}
 	}
-	if base := e.History.Base(); base != nil {
+	if base := e.Previous; base != nil {
 		wanted := objs.byID()
-		for _, old := range holdings(base) {
-			if o := wanted[old.ID]; (o == nil && carried(old) || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
+		for _, old := range base.Holdings() {
+			if o := wanted[old.ID]; (o == nil && carried(old) && base == e.Base || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
 				all = append(all, old)
 			}
 		}
@@ -171,7 +172,7 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 			r.Extra.NewerCRDs = base.Extra.NewerCRDs
 		}
 		if len(r.Extra.NewerCRDs) > 0 {
-			r.Extra.Older = base.Extra.Older
+			r.Extra.Older = history.Digests(base, e.Catalog.Minor())
 		}
 	}
 	var listed []model.Object
@@ -193,7 +194,7 @@ func noteServed(e env, r *model.Record, o model.Object, objs objects) {
 	var versions []string
 	if wanted := objs.find(o.ID); wanted != nil && wanted.isCRD() {
 		versions = model.KindOf(wanted.Body).Versions
-	} else if base := e.History.Base(); base != nil {
+	} else if base := e.Previous; base != nil {
 		versions = base.Extra.Serves[o.ID.Name]
 	}
 	if len(versions) > 0 {
@@ -206,17 +207,17 @@ func noteServed(e env, r *model.Record, o model.Object, objs objects) {
 
 // noteProgress stores what a run that resumes or undoes this one can no longer see.
 func noteProgress(e env, r *model.Record, outline outline) {
-	extra, interrupted := &r.Extra, e.History.Interrupted()
+	extra, interrupted := &r.Extra, e.Resumed
 	if interrupted != nil {
 		extra.Existed, extra.Copied, extra.Taken = slices.Clone(interrupted.Extra.Existed), slices.Clone(interrupted.Extra.Copied), slices.Clone(interrupted.Extra.Taken)
 		extra.From = interrupted.Extra.From
 	}
-	if e.moving() {
+	if e.Moving() {
 		extra.From = e.From.Release
 	}
 	for _, o := range outline.objects.manifest() {
 		begun := interrupted.Lists(o.ID) || interrupted != nil && slices.Contains(interrupted.Extra.Leftover, o.ID)
-		if (o.write.Live != nil || o.unread != nil) && (!begun || o.fate.is == adopt) && !e.History.Deployed().Lists(o.ID) {
+		if (o.write.Live != nil || o.unread != nil) && (!begun || o.fate.is == adopt) && !e.Deployed.Lists(o.ID) {
 			extra.Existed = append(extra.Existed, o.ID)
 		}
 		if o.change.Route == crdchange.ByNewWebhook {
@@ -229,24 +230,7 @@ func noteProgress(e env, r *model.Record, outline outline) {
 	for _, secret := range outline.copies {
 		extra.Copied = append(extra.Copied, model.IDOf(secret))
 	}
-	extra.Leftover = leftover(e, r)
-}
-
-// leftover lists what unfinished revisions may have left, and r does not have.
-func leftover(e env, r *model.Record) (ids []model.ObjectID) {
-	if !e.History.Living() {
-		return nil
-	}
-	seen := map[model.ObjectID]bool{}
-	for _, old := range e.History.Current {
-		for _, o := range holdings(old) {
-			settled := old == e.History.Deployed() && old.Lists(o.ID)
-			if !settled && !o.OutsideManifest && !model.HoldsData(o.ID) && !r.Lists(o.ID) && !seen[o.ID] {
-				ids, seen[o.ID] = append(ids, o.ID), true
-			}
-		}
-	}
-	return ids
+	extra.Leftover = e.Leftover(r)
 }
 
 // keepAdded lists the objects of the manifest that refit, not the source, asks Helm to keep.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -23,14 +24,15 @@ func tooOld(e env) bool {
 }
 
 func checkPending(e env) {
-	for _, h := range []*model.History{e.History, e.From} {
-		latest := h.Latest()
-		if latest == nil || !latest.Info.Status.IsPending() {
+	for _, h := range e.Both() {
+		s := history.Read(h, nil)
+		if !s.IsPending() {
 			continue
 		}
+		latest := s.Latest
 		age := duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))
 		state := fmt.Sprintf("Revision %d of release %s has been %s for %s", latest.Version, h.Release, latest.Info.Status, age)
-		if h.Interrupted() != nil {
+		if s.Phase == history.Interrupted {
 			e.Add(check.PendingRelease.Note(whole, state+". A refit run wrote it; once that run's Lease is free, this one carries on from there."))
 		} else {
 			e.Add(check.PendingRelease.For(h.Release.String()).Block(whole, state+". Helm is either still running or was killed.",
@@ -67,7 +69,7 @@ func checkSwitches(e env, objs objects) {
 
 // checkChart guards against naming the wrong release.
 func checkChart(e env, pruning pruning) {
-	for _, base := range []*model.Record{e.History.Base(), e.From.Base()} {
+	for _, base := range []*model.Record{e.Base, e.FromBase} {
 		workloads := slices.DeleteFunc(idsOf(pruning.deletions), func(id model.ObjectID) bool { return !model.RollsPods(id) || !base.Lists(id) })
 		if len(workloads) > 0 && base.Chart.Name() != e.Source.Chart.Name() {
 			e.Add(check.ChartChanged.For(base.ID().String()).Block(whole,

@@ -15,14 +15,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/operators"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // relocate copies what an operator's cluster-wide objects need to the namespace where it will look for that.
 func relocate(e env, o outline) outline {
 	var needed []model.ObjectID
-	for _, r := range operators.Relocations(cmp.Or(e.History.Deployed(), e.From.Base()), e.release, e.Source.Objects) {
+	for _, r := range operators.Relocations(cmp.Or(e.Deployed, e.FromBase), e.Release, e.Source.Objects) {
 		if e.Scope == OnlyCRDs && r.From != "" {
 			continue // the operator stays where it is for now
 		}
@@ -60,12 +60,12 @@ func relocate(e env, o outline) outline {
 // formerHome returns the namespace of the release that the operator's CRDs are adopted from, or "".
 func formerHome(e env, objs objects, r operators.Relocation) string {
 	var taken []model.Taken
-	if interrupted := e.History.Interrupted(); interrupted != nil {
+	if interrupted := e.Resumed; interrupted != nil {
 		taken = slices.Clone(interrupted.Extra.Taken)
 	}
 	for _, o := range objs.manifest() {
 		if o.fate.is == adopt {
-			taken = append(taken, model.Taken{From: release.Marked(o.write.Live), Object: o.ID})
+			taken = append(taken, model.Taken{From: owner.Of(o.write.Live, nil).Release, Object: o.ID})
 		}
 	}
 	for _, t := range taken {
@@ -81,7 +81,7 @@ func formerHome(e env, objs objects, r operators.Relocation) string {
 func takenFromFormer(objs objects, r operators.Relocation) objects {
 	return objs.each(func(o *object) {
 		if o.fate.is == adopt && r.Defines(o.ID) {
-			o.former = release.Marked(o.write.Live)
+			o.former = owner.Of(o.write.Live, nil).Release
 		}
 	})
 }
@@ -158,12 +158,12 @@ func copyOf(old *unstructured.Unstructured, namespace string) *unstructured.Unst
 	obj.SetNamespace(namespace)
 	obj.SetOwnerReferences(nil)
 	obj.SetFinalizers(nil)
-	return release.Untrack(release.Unmark(obj))
+	return owner.Untrack(owner.Unmark(obj))
 }
 
 // checkHome wants the namespace of the copies to be there before the source's objects are.
 func checkHome(e env, home string) {
-	if id := namespaceID(home); home != e.release.Namespace && e.Ask.Get(id).Absent(id) {
+	if id := namespaceID(home); home != e.Release.Namespace && e.Ask.Get(id).Absent(id) {
 		e.Add(check.NamespaceMissing.Block(id, "The namespace does not exist, and Secrets must be copied into it.", "create it."))
 	}
 }

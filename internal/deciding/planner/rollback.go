@@ -1,35 +1,21 @@
 package planner
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/crdchange"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
-
-// shippedCRDs returns those of a record's manifest and of its chart's crds/. A record has no sub-charts.
-func shippedCRDs(r *model.Record) []model.Object {
-	all := slices.Clone(r.Objects)
-	for _, file := range r.Chart.CRDObjects() {
-		objects, _ := manifest.Parser{}.Stored(string(file.File.Data)) // Helm installed nothing from a file that does not parse
-		all = append(all, objects...)
-	}
-	return slices.DeleteFunc(all, func(o model.Object) bool { return !model.Is(o.ID, model.CRD) })
-}
 
 // servedBy returns the API versions of a revision's CRDs.
 func servedBy(r *model.Record) map[model.ObjectID][]string {
 	versions := map[model.ObjectID][]string{}
-	for _, o := range shippedCRDs(r) {
+	for _, o := range release.ShippedCRDs(r) {
 		versions[model.NewID(model.CRD, "", o.ID.Name)] = model.KindOf(o.Body).Versions
 	}
 	for name, served := range r.Extra.Serves {
@@ -40,7 +26,7 @@ func servedBy(r *model.Record) map[model.ObjectID][]string {
 
 // checkOlderAPIs finds the API versions that an older revision's workloads will miss, since CRDs do not go back.
 func checkOlderAPIs(e env, target *model.Record) {
-	if deployed := e.History.Deployed(); !e.unfinished() && deployed != nil && (deployed.Version == target.Version || deployed.Extra.Restores == target.Version) {
+	if deployed := e.Deployed; !e.Stopped() && deployed != nil && (deployed.Version == target.Version || deployed.Extra.Restores == target.Version) {
 		return // they have gone back already
 	}
 	wanted := servedBy(target)
@@ -79,33 +65,8 @@ func rolledBack(e env, r, target *model.Record) *model.Record {
 // restoring returns a record as one that puts target back.
 func restoring(e env, r, target *model.Record) *model.Record {
 	out := *r
-	out.Extra.Older = olderCopies(e, target)
+	out.Extra.Older = history.Digests(target, e.Catalog.Minor())
+	out.Extra.Inherited = target.Extra.Inherited
 	out.Extra.Restores, out.Extra.Install, out.Extra.OnlyCRDs, out.Extra.Serves = target.Version, target.WasInstall(), target.Extra.OnlyCRDs, target.Extra.Serves
 	return &out
-}
-
-// wentBack reports whether a CRD is the older copy of a source to which the release has gone back.
-func wentBack(e env, o object, downgrade bool) bool {
-	base := e.base()
-	if base == nil || !slices.Contains(base.Extra.NewerCRDs, o.ID.Name) || e.Allow.Has(check.Downgrade, o.ID) {
-		return false
-	}
-	return downgrade || base.Extra.Older[o.ID.Name] == digest(o.Body)
-}
-
-// digest tells one copy of a CRD's spec from another.
-func digest(definition *unstructured.Unstructured) string {
-	spec, _ := json.Marshal(definition.Object["spec"]) // it came from YAML
-	return fmt.Sprintf("%.8x", sha256.Sum256(spec))
-}
-
-// olderCopies returns the digests of the CRDs that a revision's source had, as this server takes them.
-func olderCopies(e env, r *model.Record) map[string]string {
-	digests := map[string]string{}
-	for _, shipped := range shippedCRDs(r) {
-		o, _, _ := crdchange.Fit(shipped, e.Catalog.Minor())
-		digests[o.ID.Name] = digest(o.Body)
-	}
-	maps.Copy(digests, r.Extra.Older)
-	return digests
 }

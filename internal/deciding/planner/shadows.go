@@ -5,6 +5,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // checkShadows finds the CRDs that the source has abandoned for a namesake in another group.
@@ -18,7 +19,7 @@ func checkShadows(e env, objs objects) {
 				continue
 			}
 			if own == nil {
-				own = append([]model.ObjectID{}, OwnCRDs(e.History)...)
+				own = append([]model.ObjectID{}, release.ShippedIDs(e.History)...)
 			}
 			if slices.Contains(own, id) {
 				e.Add(check.Shadowing(old, next))

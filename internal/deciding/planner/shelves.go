@@ -18,7 +18,7 @@ import (
 func deploying(in Input, action string, passes func(env) *plan.Plan) *plan.Plan {
 	own := listShelf(release.Undo, in.History.Stored())
 	listings := []*shelfListing{own}
-	if in.moving() {
+	if in.Moving() {
 		listings = append(listings, listShelf(release.Undo, in.From.Stored()), listShelf(release.Backup, in.From.Stored()))
 	}
 	if action == "uninstall" {

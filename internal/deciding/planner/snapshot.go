@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
@@ -14,13 +15,13 @@ import (
 // this one resumes another, as it was before that.
 func takeSnapshot(e env, o outline) (s model.Snapshot) {
 	for _, obj := range o.objects {
-		previous, listed := e.base().Find(obj.ID)
+		previous, listed := e.Previous.Find(obj.ID)
 		switch live := obj.write.Live; {
 		case model.Is(obj.ID, model.CRD) || obj.leftAlone() || obj.unread != nil || obj.ID.Name == "":
 		case obj.hook != nil && (!listed || live == nil), !sends(obj) && !obj.afterHooks:
-		case live == nil && listed && model.RollsPods(obj.ID) && !e.moving():
+		case live == nil && listed && model.RollsPods(obj.ID) && !e.Moving():
 			// It may have been deleted without its pods, which would go with its successor.
-			s = append(s, model.Before{ID: obj.ID, Object: rendered(e.base(), previous).Object})
+			s = append(s, model.Before{ID: obj.ID, Object: history.AsApplied(e.Previous, previous).Object})
 		default:
 			s = append(s, model.Before{ID: obj.ID, Object: live})
 		}
@@ -36,16 +37,16 @@ func takeSnapshot(e env, o outline) (s model.Snapshot) {
 
 // inherit keeps the killed run's view of what it, or a hook of it, may have changed, but for what others have changed since.
 func inherit(e env, s model.Snapshot, o outline) model.Snapshot {
-	killed := e.History.Interrupted()
+	killed := e.Resumed
 	if killed == nil {
 		return s
 	}
 	all := s.ByID()
-	for _, b := range o.past.snapshot {
+	for _, b := range o.past.Snapshot {
 		_, seen := all[b.ID]
 		w, live := undo.EntryOf(b), o.live[b.ID].Value
 		hooked := len(killed.Hooks) > 0 && b.Object != nil && b.Object.GetUID() != ""
-		if !seen || hooked || landed(e, w, live) {
+		if !seen || hooked || e.Landed(w, live) {
 			b.Object = w.Following(live, hooked).Before
 			all[b.ID] = b
 		}
@@ -56,7 +57,7 @@ func inherit(e env, s model.Snapshot, o outline) model.Snapshot {
 // saving returns a record that names its snapshot, and the stage that saves that. A
 // first install that finds nothing needs none: its record says what it creates.
 func saving(e env, r *model.Record, s model.Snapshot) (*model.Record, plan.Stages) {
-	if e.History.Base() == nil && len(r.Extra.Existed) == 0 && !slices.ContainsFunc(s, func(b model.Before) bool { return b.Object != nil }) {
+	if e.Base == nil && len(r.Extra.Existed) == 0 && !slices.ContainsFunc(s, func(b model.Before) bool { return b.Object != nil }) {
 		return r, nil
 	}
 	out := *r
@@ -67,11 +68,12 @@ func saving(e env, r *model.Record, s model.Snapshot) (*model.Record, plan.Stage
 // Close ends a pending revision with a step, and only then deletes what it has saved
 // for its undo: a run that is killed in between must not be resumed without that.
 func Close(r *model.Record, step plan.Step) plan.Stages {
-	return append(plan.Do("", step), forget(r)...)
+	return append(plan.Do("", step), Forget(r)...)
 }
 
-func forget(r *model.Record) plan.Stages {
-	if r.Extra.Snapshot == "" {
+// Forget deletes what a revision, which may be nil, has saved for its undo.
+func Forget(r *model.Record) plan.Stages {
+	if r == nil || r.Extra.Snapshot == "" {
 		return nil
 	}
 	return plan.Do("", plan.DropSnapshots{Release: r.Stored()})

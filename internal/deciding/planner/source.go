@@ -11,6 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -66,7 +67,7 @@ func readableVersion(e env, obj *unstructured.Unstructured) string {
 // see pairs each object, as it is sent to the server, with what the cluster and the record have.
 func see(e env, objs objects, live facts.Objects) objects {
 	return objs.each(func(o *object) {
-		obj, repeated := normalise(o.ID, o.Body)
+		obj, repeated := manifest.Normalise(o.ID, o.Body)
 		if o.clientSide = len(repeated) > 0; o.clientSide && o.restores == nil {
 			e.Add(check.Duplicate.Warn(o.ID, fmt.Sprintf("The env list has duplicate names: %s. All are written, and the container gets the last of each.", strings.Join(repeated, ", ")), ""))
 		}
@@ -77,8 +78,8 @@ func see(e env, objs objects, live facts.Objects) objects {
 		if o.write.Live != nil && o.hook == nil {
 			o.write.Object = fields.Yield(obj, o.write.Live)
 		}
-		if previous, found := e.base().Find(o.ID); found {
-			o.write.Previous, _ = normalise(o.ID, previous.Body)
+		if previous, found := e.Previous.Find(o.ID); found {
+			o.write.Previous, _ = manifest.Normalise(o.ID, previous.Body)
 		}
 	})
 }

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // goBack outlines the reversal of the newest revision's writes.
-func goBack(e env, past past, writes []undo.Entry, events events) outline {
+func goBack(e env, past history.Past, writes []undo.Entry, events events) outline {
 	objs, changed := putBack(e, writes)
 	if len(changed) > 0 {
 		e.Add(check.NotUndone.Of(changed).Warn(whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
@@ -27,7 +28,7 @@ func goBack(e env, past past, writes []undo.Entry, events events) outline {
 
 // absentBefore lists what the failed run, or one that it resumed, may have created.
 func absentBefore(e env, writes []undo.Entry) (all []removal, entries map[model.ObjectID]undo.Entry) {
-	failed := e.History.Latest()
+	failed := e.Latest
 	entries = map[model.ObjectID]undo.Entry{}
 	for _, w := range writes {
 		if w.Before != nil {
@@ -79,7 +80,7 @@ func reversal(e env, o outline, events events) plan.Stages {
 
 // undone returns the record that follows an undo, and the stages that write it. There is none if nothing was deployed.
 func undone(e env, o outline) (*model.Record, plan.Stages) {
-	failed, target := e.History.Latest(), e.History.Deployed()
+	failed, target := e.Latest, e.Deployed
 	if target == nil {
 		if len(e.History.Heads) == 1 && len(failed.Extra.Leftover) == 0 {
 			return nil, dropAll(e.History) // a first install leaves no release behind

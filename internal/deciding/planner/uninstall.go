@@ -10,22 +10,15 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// halfMoved reports whether the release is a move that never finished, so that the old one still has the operator.
-func halfMoved(e env, past past) bool {
-	from := e.History.Latest().Extra.From
-	return e.History.Deployed() == nil && slices.ContainsFunc(past.lenders, func(r *model.Record) bool {
-		return r.ID() == from || from.Name == "" && len(e.History.Latest().Extra.Taken) == 0
-	})
-}
-
-func deleteEvents(e env, past past) events {
+func deleteEvents(e env, past history.Past) events {
 	events := hookEvents(*e.Input, helm.HookPreDelete, helm.HookPostDelete)
-	if halfMoved(e, past) && len(hooksOf(e, events)) > 0 {
+	if past.HalfMoved() && len(hooksOf(e, events)) > 0 {
 		e.Skip("The delete hooks do not run, since they could remove what the release that was being moved still needs")
 		events.pre, events.post = "", ""
 	}
@@ -33,10 +26,10 @@ func deleteEvents(e env, past past) events {
 }
 
 // ownLeaving lists what an uninstall removes: all that the records hold, but for what goes back to others.
-func ownLeaving(e env, objs objects, past past) []removal {
-	leaving := slices.DeleteFunc(held(e, nil), func(r removal) bool { return objs.find(r.id) != nil || past.lenderOf(e, r.id) != nil })
-	if halfMoved(e, past) {
-		for _, id := range e.History.Latest().Extra.Copied {
+func ownLeaving(e env, objs objects, past history.Past) []removal {
+	leaving := slices.DeleteFunc(held(e, nil), func(r removal) bool { return objs.find(r.id) != nil || past.FormerOwner(r.id) != nil })
+	if past.HalfMoved() {
+		for _, id := range e.Latest.Extra.Copied {
 			leaving = append(leaving, removal{id: id})
 		}
 	}
@@ -45,7 +38,7 @@ func ownLeaving(e env, objs objects, past past) []removal {
 
 // removalOf lays out an uninstall. Nothing of it is undone.
 func removalOf(e env, o outline, events events, purge inventory, backup plan.Backup, strays []plan.Deletion) *plan.Plan {
-	latest := e.History.Latest()
+	latest := e.Latest
 	objects, crds := purgeStages(e, purge)
 	s := slices.Concat(
 		backupStage(e, backup, o.objects, o.pruning.deletions),
@@ -54,7 +47,7 @@ func removalOf(e env, o outline, events events, purge inventory, backup plan.Bac
 		writeStages(e, o, awaitRestored(e, o.objects)),
 		objects,
 	)
-	if latest.Info.Status != common.StatusUninstalling { // else they have run, and what they need may be gone
+	if e.Phase != history.Uninstalling { // else they have run, and what they need may be gone
 		s = append(s, hookStage(o.objects, events.pre)...)
 	}
 	if e.History.Living() {
@@ -77,7 +70,7 @@ func closingStages(e env) (s plan.Stages) {
 	if !e.History.Living() {
 		return nil
 	}
-	latest := e.History.Latest().Version
+	latest := e.Latest.Version
 	for _, head := range e.History.Heads {
 		if head.Status == common.StatusDeployed && head.Revision != latest {
 			s = append(s, plan.Do("", plan.CloseRecord{Revision: plan.Revision{Release: e.History.Stored(), Number: head.Revision}, Status: common.StatusSuperseded})...)
@@ -116,10 +109,10 @@ func strayWebhooks(e env, o outline) (strays []plan.Deletion) {
 		e.Skip("Webhook configurations could not be listed, so none that the operator made at run time was looked for")
 	}
 	for _, config := range configs {
-		id, services, marked := model.IDOf(config), model.WebhookServices(config), release.Marked(config)
+		id, services, marked := model.IDOf(config), model.WebhookServices(config), owner.Of(config, nil).Release
 		switch {
 		case pruning.deletes(id) || o.objects.find(id) != nil || !slices.ContainsFunc(services, pruning.deletes):
-		case e.Purge && (marked.Name == "" || marked == e.release) && !slices.ContainsFunc(services, not(pruning.deletes)):
+		case e.Purge && (marked.Name == "" || marked == e.Release) && !slices.ContainsFunc(services, not(pruning.deletes)):
 			strays = append(strays, plan.Deletion{Live: config, Detail: "made at run time; it calls " + services[0].String()})
 		default:
 			e.Add(check.WebhookDown.Warn(id, "It is not the release's, and calls a Service that the uninstall deletes. Requests that it matches may then fail.",

@@ -17,7 +17,7 @@ import (
 // checkValues finds the values that are lost, and those that have no effect.
 func checkValues(e env) {
 	chart := e.Source.Chart
-	if base := e.base(); base != nil && base.Chart.Name() == chart.Name() {
+	if base := e.Previous; base != nil && base.Chart.Name() == chart.Name() {
 		if keys := values.Dropped(base.Config, e.Source.Values, chart); len(keys) > 0 {
 			e.Add(check.ValuesDropped.At(keys[0]).Warn(whole, fmt.Sprintf("Revision %d set values that this command discards: %s.", base.Version, strings.Join(keys, ", ")),
 				"to keep them, set them again or {option}.", check.Option("reset-then-reuse-values", "")))
@@ -30,7 +30,7 @@ func checkValues(e env) {
 
 // checkRendering finds the changes that neither the chart nor the values account for.
 func checkRendering(e env, o outline) {
-	deployed, again := e.History.Deployed(), e.AsDeployed
+	deployed, again := e.Deployed, e.AsDeployed
 	if again == nil || deployed == nil || deployed.Extra.OnlyCRDs || again.Chart.Metadata.Version == model.NoVersion ||
 		len(deployed.Config)+len(again.Values) > 0 && !values.Same(deployed.Config, again.Values) ||
 		!slices.ContainsFunc(o.objects.manifest(), object.writes) && len(o.pruning.deletions) == 0 || !values.SameChart(deployed.Chart, again.Chart) {
@@ -45,7 +45,7 @@ func checkRendering(e env, o outline) {
 		if planned := wanted[now.ID]; planned == nil || !planned.writes() || now.OutsideManifest {
 			continue
 		}
-		if stored, found := deployed.Find(now.ID); !found && !amongCRDs(now) {
+		if stored, found := deployed.Find(now.ID); !found && !now.AmongCRDs() {
 			warn(now.ID, "", "render it, and did not then")
 		} else if paths := renderedOtherwise(stored, now); len(paths) > 0 {
 			warn(now.ID, paths[0], "render other contents for "+model.Few(paths))

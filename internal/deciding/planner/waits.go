@@ -14,7 +14,7 @@ import (
 
 // switchesOver reports whether something is switched over to the workloads, so that the run must wait for them.
 func switchesOver(e env, objs objects) bool {
-	return e.moving() || slices.ContainsFunc(objs, func(o object) bool {
+	return e.Moving() || slices.ContainsFunc(objs, func(o object) bool {
 		return o.replacement != nil || o.writes() && o.change.Route == crdchange.ByNewWebhook
 	})
 }
@@ -30,7 +30,7 @@ func awaitReady(e env, objs objects, before func(object) (*unstructured.Unstruct
 			continue
 		}
 		if was, awaited := before(o); awaited {
-			stuck := model.Is(o.ID, model.StatefulSet) && (e.unfinished() || o.writes() && o.write.Live != nil && ready.Degraded(o.write.Live))
+			stuck := model.Is(o.ID, model.StatefulSet) && (e.Stopped() || o.writes() && o.write.Live != nil && ready.Degraded(o.write.Live))
 			step.Workloads = append(step.Workloads, plan.Workload{ID: o.ID, Before: was, Unstick: stuck, Expires: expires(o)})
 		}
 	}

@@ -1,3 +1,4 @@
+// Package release has Helm's release records, and refit's own Secrets beside them, as data. It does no I/O.
 package release
 
 import (

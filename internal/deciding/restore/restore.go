@@ -14,8 +14,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
@@ -184,8 +184,8 @@ func Fresh(saved *unstructured.Unstructured) *unstructured.Unstructured {
 // differs reports whether live lacks something of saved or, if exact, has more
 // than it. A newer CRD or server may add defaults.
 func differs(saved, live *unstructured.Unstructured, exact bool) bool {
-	if release.Marked(live).Name != "" {
-		saved = release.Unmark(saved) // it stays the release's that has it now
+	if owner.Of(live, nil).Release.Name != "" {
+		saved = owner.Unmark(saved) // it stays the release's that has it now
 	}
 	if !hasAll(live.GetLabels(), saved.GetLabels()) || !hasAll(live.GetAnnotations(), saved.GetAnnotations()) {
 		return true

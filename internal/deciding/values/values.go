@@ -109,3 +109,33 @@ func withoutNulls(table map[string]any) map[string]any {
 	}
 	return out
 }
+
+// Keys returns those of all the values that are no tables, or are empty ones.
+func Keys(table map[string]any) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		inner, _ := table[key].(map[string]any)
+		if len(inner) == 0 {
+			keys = append(keys, join("", key))
+		}
+		for _, below := range Keys(inner) {
+			keys = append(keys, join("", key)+"."+below)
+		}
+	}
+	return keys
+}
+
+// Only returns the part of a table that some of its Keys name.
+func Only(table map[string]any, keys []string) map[string]any { return only("", table, keys) }
+
+func only(path string, table map[string]any, keys []string) map[string]any {
+	out := map[string]any{}
+	for key, value := range table {
+		inner, _ := value.(map[string]any)
+		if below := only(join(path, key), inner, keys); len(below) > 0 {
+			out[key] = below
+		} else if slices.Contains(keys, join(path, key)) {
+			out[key] = value
+		}
+	}
+	return out
+}

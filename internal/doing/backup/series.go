@@ -56,6 +56,9 @@ func (s states) add(obj *unstructured.Unstructured) {
 
 // Archives returns those that are finished.
 func (s *Series) Archives() []model.Archive {
+	if s == nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.archives)

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	helmengine "helm.sh/helm/v4/pkg/engine"
-	"helm.sh/helm/v4/pkg/release/common"
 
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -19,23 +19,12 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
-// Expectation is what the user says about the release's existence.
-type Expectation int
-
-// These are Helm's upgrade --install, install and upgrade.
-const (
-	Either Expectation = iota
-	Absent
-	Present
-	AbsentOrFailed // install --replace
-)
-
 // Deployment is what Apply needs beyond a Request.
 type Deployment struct {
 	Source source.Spec
 	Reuse  source.Reuse
 	From   model.ReleaseID // zero unless a release moves
-	Expect Expectation
+	Expect history.Expectation
 	// Reviewed, unless it is nil, is the plan whose changes the run must make.
 	Reviewed *model.Result
 }
@@ -57,9 +46,6 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 		}
 		if req.Scope == planner.OnlyCRDs {
 			return nil, errors.New("--from moves a whole release, and cannot go with --only-crds; use --take-ownership to take only the CRDs")
-		}
-		if d.Reuse == source.ReuseIfNone {
-			d.Reuse = source.ResetThenReuse
 		}
 	}
 	s, src, err := open(ctx, req, d.Source)
@@ -103,15 +89,17 @@ func open(ctx context.Context, req Request, spec source.Spec) (*session, *source
 
 // planApply also returns what the plan's source was rendered for.
 func (s *session) planApply(ctx context.Context, src *source.Source, d Deployment) (*planned, source.Target, error) {
-	history, from, err := s.histories(ctx, d)
+	state, err := s.readState(ctx, d)
 	if err != nil {
 		return nil, source.Target{}, err
 	}
-	target := s.target(ctx, history.Release)
-	target.Previous, target.Reuse = cmp.Or(history.Deployed(), from.Base(), history.Base()), d.Reuse
+	target := s.target(ctx, state.Release)
+	target.Previous = state.Previous
+	target.Reuse = d.reuse(state)
 	var asDeployed *model.Rendered
 	command := func(in planner.Input) *plan.Plan {
-		if in.AsDeployed = asDeployed; s.Prepare {
+		in.AsDeployed = asDeployed
+		if s.Prepare {
 			return planner.Prepare(in)
 		}
 		return planner.Apply(in)
@@ -120,27 +108,41 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	// A template can tell one revision from the next, so whether anything
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
-	if deployed := history.Deployed(); deployed != nil && deployed == history.Latest() && !s.Prepare && mayEqual(deployed, src) && (s.Scope == planner.OnlyCRDs || !history.Fresh()) {
-		target.Revision, target.Install = deployed.Version, deployed.WasInstall()
+	if state.Phase == history.Deployed && !s.Prepare && mayEqual(state.Deployed, src) && (s.Scope == planner.OnlyCRDs || !state.Install) {
+		target.Revision = state.Deployed.Version
+		target.Install = state.Deployed.WasInstall()
 		// A chart may refuse to render as an install twice; the next render tells.
 		if rendered, err := src.Render(ctx, target); err == nil {
 			asDeployed = rendered
-			if first, err = s.plan(ctx, history, from, rendered, command); err != nil || first.Record == nil || !src.IsChart() {
+			first, err = s.plan(ctx, state, rendered, command)
+			if err != nil || first.Record == nil || !src.IsChart() {
 				return first, target, err
 			}
 		}
 	}
-	target.Revision, target.Install = history.Next(), history.Fresh()
+	target.Revision = state.Next
+	target.Install = state.Install
 	rendered, err := src.Render(ctx, target)
 	if err != nil {
-		s.learnStored(history, from) // the error may quote a value that was reused
+		s.learnStored(state) // the error may quote a value that was reused
 		return nil, target, err
 	}
 	if first != nil && sameRender(first.in.Source, rendered) {
 		return first, target, nil
 	}
-	p, err := s.plan(ctx, history, from, rendered, command)
+	p, err := s.plan(ctx, state, rendered, command)
 	return p, target, err
+}
+
+// reuse lets a move keep the old release's values, unless the user says otherwise. Once it is over, only those that it brought stay.
+func (d Deployment) reuse(state history.State) source.Reuse {
+	switch {
+	case d.Reuse != source.ReuseIfNone || d.From.Name == "":
+		return d.Reuse
+	case state.Moving():
+		return source.ResetThenReuse
+	}
+	return source.ReuseInherited
 }
 
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
@@ -152,35 +154,21 @@ func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target 
 	}
 }
 
-// histories reads the release and the one that moves into it, or nil for that.
-func (s *session) histories(ctx context.Context, d Deployment) (history, from *model.History, err error) {
-	if history, err = s.store.History(ctx, s.Release); err != nil {
-		return nil, nil, err
+// readState reads the release, and the one that moves into it.
+func (s *session) readState(ctx context.Context, d Deployment) (history.State, error) {
+	own, err := s.store.History(ctx, s.Release)
+	if err != nil {
+		return history.State{}, err
 	}
-	if !history.Living() {
-		history.Release = s.Release // wherever an uninstalled one had its objects
+	if !own.Living() {
+		own.Release = s.Release // wherever an uninstalled one had its objects
 	}
+	var from *model.History
 	if d.From.Name != "" {
-		if from, err = s.store.History(ctx, d.From); err != nil {
-			return nil, nil, err
-		}
-		if !from.Living() && !history.Living() {
-			return nil, nil, fmt.Errorf("--from: %w", notFound(d.From))
-		}
-		if !from.Living() {
-			from = nil // the move is over
-		} else if from.Release == history.Release {
-			return nil, nil, fmt.Errorf("--from names the release itself, whose records are in namespace %s", from.StorageNamespace)
-		}
+		from, err = s.store.History(ctx, d.From)
 	}
-	failed := history.Living() && history.Latest().Info.Status == common.StatusFailed
-	switch {
-	case (d.Expect == Absent || d.Expect == AbsentOrFailed && !failed) && !history.Fresh() && from == nil:
-		return nil, nil, fmt.Errorf("cannot reuse a name that is still in use: release %s exists; use `refit apply` or `refit upgrade`", s.Release)
-	case d.Expect == Present && !history.Living() && from == nil:
-		return nil, nil, fmt.Errorf("%w; use `refit apply` or pass --install", notFound(s.Release))
-	}
-	return history, from, nil
+	state := history.Read(own, from)
+	return state, cmp.Or(err, state.MayDeploy(d.Expect, d.From))
 }
 
 // mayEqual reports whether the source can still be the deployed one.

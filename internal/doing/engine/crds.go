@@ -37,7 +37,7 @@ func (s *session) planMigration(ctx context.Context, names []string) (*planned, 
 		}
 		live.Objects = append(live.Objects, model.Object{ID: id, Body: obj})
 	}
-	return s.plan(ctx, &model.History{}, nil, live, planner.Migrate)
+	return s.plan(ctx, noRelease, live, planner.Migrate)
 }
 
 // Comparison is what Check needs beyond a Request.
@@ -71,7 +71,7 @@ func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error
 	if err != nil {
 		return nil, err
 	}
-	return s.finish(s.plan(ctx, &model.History{}, nil, next, func(in planner.Input) *plan.Plan { return planner.Check(in, objects.Objects) }))
+	return s.finish(s.plan(ctx, noRelease, next, func(in planner.Input) *plan.Plan { return planner.Check(in, objects.Objects) }))
 }
 
 func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
@@ -103,7 +103,7 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 	if c.Objects.Ref == "" {
 		objects = nil
 	}
-	in := planner.Input{Cluster: facts.Cluster{Catalog: target.Catalog, Now: time.Now()}, Options: req.Options, History: &model.History{}, Source: next}
+	in := planner.Input{Cluster: facts.Cluster{Catalog: target.Catalog, Now: time.Now()}, Options: req.Options, State: noRelease, Source: next}
 	p, err := planner.CheckOffline(in, old, objects)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -29,11 +30,11 @@ import (
 	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
-// The errors that callers tell apart.
-var (
-	ErrBlocked   = errors.New("blocked: nothing was changed")
-	ErrNoRelease = errors.New("release not found")
-)
+// ErrBlocked is for a plan that a finding stops.
+var ErrBlocked = errors.New("blocked: nothing was changed")
+
+// noRelease is the state for a command that knows none.
+var noRelease = history.Read(&model.History{}, nil)
 
 // Request is what every command is given.
 type Request struct {
@@ -96,10 +97,6 @@ func validate(id model.ReleaseID) error {
 	return nil
 }
 
-func notFound(id model.ReleaseID) error {
-	return fmt.Errorf("%w: %s in namespace %s", ErrNoRelease, id.Name, id.Namespace)
-}
-
 func (s *session) progress(event model.Event) {
 	if s.Progress != nil {
 		event.Message = s.secrets.Text(event.Message)
@@ -124,15 +121,15 @@ func (s *session) facts(ctx context.Context) facts.Cluster {
 	}}
 }
 
-// plan gives a command of the planner its input. from is nil unless a release moves.
-func (s *session) plan(ctx context.Context, history, from *model.History, source *model.Rendered, command func(planner.Input) *plan.Plan) (*planned, error) {
+// plan gives a command of the planner its input.
+func (s *session) plan(ctx context.Context, state history.State, source *model.Rendered, command func(planner.Input) *plan.Plan) (*planned, error) {
 	s.secrets.Learn(source.Bodies()...)
-	records := slices.Concat(history.Current, cmp.Or(from, &model.History{}).Current)
+	records := slices.Concat(state.History.Current, cmp.Or(state.From, &model.History{}).Current)
 	if err := release.ReadObjects(records, s.client.Catalog, source.Objects); err != nil {
 		return nil, err
 	}
-	s.learnStored(history, from)
-	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, History: history, From: from, Source: source}
+	s.learnStored(state)
+	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, State: state, Source: source}
 	return s.show(command(in), in), context.Cause(ctx)
 }
 
@@ -156,9 +153,9 @@ func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 
 // learnStored notes the Secrets of the revisions whose objects may exist, hooks
 // included: a pod or a message can still hold an old value.
-func (s *session) learnStored(histories ...*model.History) {
-	for _, h := range histories {
-		for _, record := range cmp.Or(h, &model.History{}).Current {
+func (s *session) learnStored(state history.State) {
+	for _, h := range state.Both() {
+		for _, record := range h.Current {
 			objects := record.Objects
 			if objects == nil {
 				objects, _ = manifest.Parser{}.Stored(record.Manifest) // whoever needs the objects reports the damage
@@ -181,6 +178,12 @@ func (s *session) finish(p *planned, err error) (*model.Result, error) {
 		return nil, err
 	}
 	result := p.Result
+	for _, archive := range p.backups.Archives() {
+		result.Archives = append(result.Archives, archive)
+		if archive.Path != "" {
+			result.Backups = append(result.Backups, archive.Path)
+		}
+	}
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)

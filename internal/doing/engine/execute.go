@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -42,10 +43,12 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 		return s.finish(p, nil)
 	}
 	if !p.Writes() {
-		return s.finish(p, s.run(ctx, ctx, p))
+		_, err := s.run(ctx, ctx, p)
+		return s.finish(p, err)
 	}
 	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
-		return s.finish(p, s.failed(p, err))
+		p.Status = model.Failed
+		return s.finish(p, err)
 	}
 
 	locks := &locks{session: s}
@@ -59,21 +62,51 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 			return s.finish(p, err)
 		}
 	}
-	err = s.run(ctx, locks.held, p)
-	for err != nil && locks.held.Err() != nil {
-		if failure := locks.retake(ctx); failure != nil {
-			return s.finish(p, fmt.Errorf("%w.\nOnce the API server answers and no other run is at work, run the same command again", cluster.ErrLeaseLost))
+	return s.finish(s.runLocked(ctx, makePlan, locks, p))
+}
+
+// mostReplans ends a race with another release that never holds still.
+const mostReplans = 8
+
+// runLocked carries out a plan, and makes the transition that follows each failure.
+func (s *session) runLocked(ctx context.Context, makePlan planning, locks *locks, p *planned) (*planned, error) {
+	for replans := 0; ; replans++ {
+		failure, cause := s.run(ctx, locks.held, p)
+		if cause == nil {
+			return p, nil
 		}
-		s.progress(model.Event{Message: "The API server is back and nobody else took the Lease, so the run goes on"})
-		resumed, failure := s.replan(ctx, makePlan, p)
-		if failure != nil || resumed.Status == model.Blocked {
-			return s.finish(p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(failure, cluster.ErrLeaseLost)))
+		failure.Stale = failure.Stale && replans < mostReplans
+		next := p.in.After(failure)
+		if next == history.Retake {
+			if locks.retake(ctx) != nil {
+				return p, fmt.Errorf("%w.\nOnce the API server answers and no other run is at work, run the same command again", cluster.ErrLeaseLost)
+			}
+			s.progress(model.Event{Message: "The API server is back and nobody else took the Lease, so the run goes on"})
+		} else if next != history.Replan {
+			return p, s.end(locks.held, p, next, cause)
 		}
-		resumed.Status, resumed.Changes, resumed.Effects, resumed.backups = model.Planned, p.Changes, p.Effects, p.backups
-		p = resumed
-		err = s.run(ctx, locks.held, p)
+		resumed, err := s.replan(ctx, makePlan, p)
+		switch {
+		case err == nil && resumed.Status != model.Blocked:
+			p = resumed.continuing(p)
+		case next == history.Retake:
+			return p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(err, cluster.ErrLeaseLost))
+		default:
+			failure.Stale = false
+			return p, s.end(locks.held, p, p.in.After(failure), cause)
+		}
 	}
-	return s.finish(p, err)
+}
+
+// continuing returns a plan that reports what the one that it resumes has changed, but for the CRDs that it now shares.
+func (p *planned) continuing(earlier *planned) *planned {
+	p.Status = model.Planned
+	p.Effects = earlier.Effects
+	p.backups = earlier.backups
+	p.Changes = slices.DeleteFunc(earlier.Changes, func(c model.Change) bool {
+		return slices.ContainsFunc(p.Findings, func(f model.Finding) bool { return f.Check == check.CRDShared.Name && f.Object == c.Object })
+	})
+	return p
 }
 
 // planRun makes a plan, and gives it a place for its backups.
@@ -121,51 +154,44 @@ func (s *session) runner(p *planned) *run.Runner {
 		p.journal = run.NewJournal(p.Plan)
 	}
 	return &run.Runner{Store: s.store, Archives: s.restoring, Journal: p.journal, Gate: &gate.Gate{
-		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked, Known: p.Known,
+		Client: s.client, Catalog: p.Catalog, Groups: p.Groups, Unchecked: p.Unchecked, Known: p.Known, Owners: p.Owners(),
 		Allow: s.Allow, Backups: p.backups, Timeout: s.Timeout, Progress: progress.New(s.progress),
 	}}
 }
 
 // run carries out a plan. ctx ends with an interrupt, and held when the Lease is lost.
-func (s *session) run(ctx, held context.Context, p *planned) error {
+func (s *session) run(ctx, held context.Context, p *planned) (history.Failure, error) {
 	either, stop := context.WithCancelCause(held)
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { stop(fmt.Errorf("%w: %w", errInterrupted, context.Cause(ctx))) })()
 
 	r := s.runner(p)
-	defer func() {
-		for _, archive := range p.backups.Archives() {
-			p.Archives = append(p.Archives, archive)
-			if archive.Path != "" {
-				p.Backups = append(p.Backups, archive.Path)
-			}
-		}
-	}()
 	err := r.Run(either, p.Stages)
+	committing := err == nil
 	switch {
-	case err != nil && p.journal.Opened && held.Err() == nil:
-		return s.abandon(held, p, err)
-	case err != nil:
-		return s.failed(p, err)
-	case p.Record != nil:
+	case committing && p.Record != nil:
 		err = r.Run(held, p.Commit) // past the commit point, finishing is the quickest way to a whole release
-	default:
+	case committing:
 		err = r.Run(either, p.Commit)
+	case p.journal.Opened && held.Err() == nil && !errors.Is(err, run.ErrSuperseded):
+		if newer := r.StillNewest(held); errors.Is(newer, run.ErrSuperseded) {
+			err = errors.Join(err, newer)
+		}
 	}
-	if errors.Is(err, run.ErrSuperseded) {
-		return s.yield(held, p, err)
+	if err == nil {
+		p.Findings = s.Allow.Settle(append(p.Findings, p.journal.NotReady...))
+		if p.Status == model.Planned {
+			p.Status = model.Done
+		}
+		return history.Failure{}, nil
 	}
-	if err != nil {
-		return s.failed(p, fmt.Errorf("%w\nRun the same command again to finish", err))
-	}
-	p.Findings = s.Allow.Settle(append(p.Findings, p.journal.NotReady...))
-	if p.Status == model.Planned {
-		p.Status = model.Done
-	}
-	return nil
-}
-
-func (s *session) failed(p *planned, err error) error {
 	p.Status = model.Failed
-	return err
+	failure := history.Failure{
+		Opened: p.journal.Opened, Committing: committing, NoUndo: s.NoUndo,
+		LeaseLost: held.Err() != nil, Superseded: errors.Is(err, run.ErrSuperseded), Stale: errors.Is(err, plan.ErrCRDCreated),
+	}
+	if committing && !failure.Superseded {
+		err = fmt.Errorf("%w\nRun the same command again to finish", err)
+	}
+	return failure, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -41,7 +42,7 @@ func Purge(ctx context.Context, req Request, groups []string) (*model.Result, er
 
 // suggestGroups adds to the error of a release that was not found the command that needs none.
 func suggestGroups(err error, command string) error {
-	if errors.Is(err, ErrNoRelease) {
+	if errors.Is(err, history.ErrNoRelease) {
 		return fmt.Errorf("%w; for CRDs that no release lists, use `%s`", err, command)
 	}
 	return err
@@ -61,6 +62,6 @@ func withoutRelease(ctx context.Context, req Request, command func(planner.Input
 		return nil, err
 	}
 	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
-		return s.plan(ctx, &model.History{}, nil, &model.Rendered{}, command)
+		return s.plan(ctx, noRelease, &model.Rendered{}, command)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
@@ -18,8 +19,8 @@ import (
 // Backup archives a release's CRDs, their objects, and what those own or name.
 func Backup(ctx context.Context, req Request) (*model.Result, error) {
 	result, err := archiving(req, func() (*model.Result, error) {
-		return withRelease(ctx, req, func(ctx context.Context, s *session, history *model.History) (*planned, error) {
-			return s.plan(ctx, history, nil, &model.Rendered{Chart: history.Latest().Chart}, planner.Backup)
+		return withRelease(ctx, req, func(ctx context.Context, s *session, state history.State) (*planned, error) {
+			return s.plan(ctx, state, &model.Rendered{Chart: state.Latest.Chart}, planner.Backup)
 		})
 	})
 	return result, suggestGroups(err, "refit backup --group GROUP FILE")

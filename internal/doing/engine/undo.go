@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
@@ -18,21 +19,27 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/run"
 )
 
+// end makes a transition after which the run is over, and returns its error.
+func (s *session) end(ctx context.Context, p *planned, next history.Transition, cause error) error {
+	switch next {
+	case history.Yield:
+		return s.yield(ctx, p, cause)
+	case history.Discard:
+		return errors.Join(cause, s.runner(p).Run(ctx, planner.Forget(p.Record)))
+	case history.Close, history.Undo:
+		return s.abandon(ctx, p, next, cause)
+	}
+	return cause
+}
+
 // abandon ends a run that failed before its commit point. The record stays
 // pending until the undo is over, so a run that is killed meanwhile is resumed.
-func (s *session) abandon(ctx context.Context, p *planned, cause error) error {
-	p.Status = model.Failed
-	if errors.Is(cause, run.ErrSuperseded) {
-		return s.yield(ctx, p, cause)
-	}
-	if err := s.runner(p).StillNewest(ctx); errors.Is(err, run.ErrSuperseded) {
-		return s.yield(ctx, p, errors.Join(cause, err))
-	}
+func (s *session) abandon(ctx context.Context, p *planned, next history.Transition, cause error) error {
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
 	closing := planner.Close(p.Record, plan.SaveRecord{
 		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
 	})
-	if s.NoUndo {
+	if next == history.Close {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
 	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + progress.Brief(reason)})
@@ -70,7 +77,6 @@ func (s *session) salvage(ctx context.Context, p, undo *planned) error {
 
 // yield ends a run whose revision is no longer the newest. An undo would overwrite the newer one's objects.
 func (s *session) yield(ctx context.Context, p *planned, cause error) error {
-	p.Status = model.Failed
 	if p.Record == nil {
 		return cause
 	}
@@ -86,14 +92,15 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	if err := s.client.Discover(ctx); err != nil {
 		return nil, err
 	}
-	history, err := s.store.History(ctx, p.Record.Stored())
+	h, err := s.store.History(ctx, p.Record.Stored())
 	if err != nil {
 		return nil, err
 	}
-	if history.Interrupted().Revision() != p.Record.Version {
+	state := history.Read(h, nil)
+	if state.Resumed.Revision() != p.Record.Version {
 		return nil, errors.New("somebody else has changed the release's records")
 	}
-	if err := release.ReadObjects(history.Current, s.client.Catalog, p.Record.Objects); err != nil {
+	if err := release.ReadObjects(state.History.Current, s.client.Catalog, p.Record.Objects); err != nil {
 		return nil, err
 	}
 	writes := p.journal.Writes.Entries()
@@ -103,12 +110,12 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 		}
 	}
 	previous := &model.Rendered{Chart: p.Record.Chart}
-	if deployed := history.Deployed(); deployed != nil {
+	if deployed := state.Deployed; deployed != nil {
 		if previous, err = release.Rendered(deployed, s.client.Catalog); err != nil {
 			return nil, err
 		}
 	}
-	return s.plan(ctx, history, nil, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, writes) })
+	return s.plan(ctx, state, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, writes) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

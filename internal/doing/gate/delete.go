@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -57,7 +58,7 @@ func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, t
 	for i, live := range leaving {
 		if t := targets[i]; live != nil && live.GetDeletionTimestamp() == nil {
 			owners = append(owners, live)
-			deletions = append(deletions, g.newDeletion(t.ID, live.GroupVersionKind().Version, live, t.Approve))
+			deletions = append(deletions, g.newDeletion(t.ID, live.GroupVersionKind().Version, live, g.approval(t)))
 		}
 	}
 	var err error
@@ -74,6 +75,24 @@ func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, t
 	return slices.DeleteFunc(leaving, func(live *unstructured.Unstructured) bool { return live == nil || withdrawn[live.GetUID()] }), errors.Join(refusals, err)
 }
 
+// approval adds the gate's precondition to a target's. An object that is only pruned is left if it has changed hands.
+func (g *Gate) approval(t Target) Approval {
+	if t.Listed != nil {
+		return nil
+	}
+	return func(live *unstructured.Unstructured) (bool, error) {
+		err := g.checkOwner(live)
+		if t.Planned != nil && (err != nil || live.GetUID() != t.Planned.Live.GetUID() || manifest.Keeps(live)) {
+			g.Progress.Say("Leaving " + t.ID.String() + ": it is no longer the release's to delete")
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		return t.Approve(live)
+	}
+}
+
 // approved returns a target as it is now, or nil if there is nothing to delete.
 func (g *Gate) approved(ctx context.Context, t Target) (*unstructured.Unstructured, error) {
 	switch {
@@ -86,7 +105,7 @@ func (g *Gate) approved(ctx context.Context, t Target) (*unstructured.Unstructur
 	if err != nil || live == nil || live.GetDeletionTimestamp() != nil {
 		return live, err
 	}
-	if ok, err := t.Approve(live); !ok || err != nil {
+	if ok, err := g.approval(t)(live); !ok || err != nil {
 		return nil, err
 	}
 	return live, nil

@@ -6,7 +6,7 @@
 //   - the object, and what the garbage collector would take with it, is in a
 //     finished backup if it would lose a value that only the cluster holds;
 //   - what holds data is detached from it;
-//   - it is still the release's.
+//   - it has not changed hands since the plan.
 //
 // It works in rounds: list, archive what is new, and list again.
 package gate
@@ -24,6 +24,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/progress"
@@ -37,6 +38,8 @@ type Gate struct {
 	Catalog *model.Catalog
 	// Groups are the API groups of the release's CRDs.
 	Groups []string
+	// Owners are those that the plan expects.
+	Owners owner.Expected
 	// Known is what the source and the records can give back.
 	Known loss.Known
 	// Unchecked names the CRDs that the user lets change though their objects could not be checked.

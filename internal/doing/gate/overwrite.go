@@ -86,6 +86,9 @@ func (w Writer) outcome(ctx context.Context, step model.Write) *unstructured.Uns
 
 // spare saves live if next lacks a value that only live has. A release's write to a Secret needs leave for that.
 func (w Writer) spare(ctx context.Context, live, next *unstructured.Unstructured) error {
+	if err := w.g.checkOwner(live); err != nil { // what is another's is not even saved
+		return err
+	}
 	if w.manager == fields.Manager {
 		if err := w.g.CheckConflict(live, next); err != nil {
 			return err

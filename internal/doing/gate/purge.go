@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ import (
 type Purge struct {
 	*Gate
 	plan.Purge
-	// Approve is asked about each object and each CRD. It may only fail, not decline.
-	Approve func(id model.ObjectID, live metav1.Object) error
+	// Approve is asked about each of the CRDs' objects. It may only fail, not decline.
+	Approve func(live metav1.Object) error
 }
 
 // inventory is one listing of the objects of one CRD.
@@ -38,7 +39,13 @@ type inventory struct {
 }
 
 func (p Purge) approve(live *unstructured.Unstructured) (bool, error) {
-	return true, p.Approve(model.IDOf(live), live)
+	if !model.Is(model.IDOf(live), model.CRD) {
+		return true, p.Approve(live)
+	}
+	if !slices.ContainsFunc(p.CRDs, func(planned *unstructured.Unstructured) bool { return planned.GetUID() == live.GetUID() }) {
+		return false, errors.New("somebody created it anew after the plan was made")
+	}
+	return true, p.checkOwner(live)
 }
 
 func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (inventory, error) {
@@ -50,7 +57,7 @@ func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (invent
 			inv.finalizers = slices.Compact(slices.Sorted(slices.Values(append(inv.finalizers, head.Finalizers...))))
 			return nil
 		}
-		return model.About(id, p.Approve(id, head))
+		return model.About(id, p.Approve(head))
 	})
 	if err != nil {
 		if live, failure := p.lister().Get(ctx, model.IDOf(crd), ""); failure == nil && live == nil {
@@ -67,7 +74,7 @@ func (p Purge) listAll(ctx context.Context) ([]inventory, error) {
 		id := model.IDOf(planned)
 		live, err := p.lister().Get(ctx, id, "")
 		if err == nil && live != nil {
-			if err = p.Approve(id, live); err == nil {
+			if _, err = p.approve(live); err == nil {
 				all[i], err = p.list(ctx, live)
 			}
 		}

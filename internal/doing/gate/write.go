@@ -47,9 +47,20 @@ func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructure
 	return write{Writer: w, live: live, next: next}.admit(ctx)
 }
 
+// checkOwner is the precondition of every write and deletion. Each is made against live's resourceVersion, so it holds until then.
+func (g *Gate) checkOwner(live *unstructured.Unstructured) error {
+	if live == nil {
+		return nil
+	}
+	return g.Owners.Check(model.IDOf(live), live)
+}
+
 // admit is the way of every write that can change an object's spec.
 func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, err error) {
 	id := model.IDOf(w.next)
+	if err := w.g.checkOwner(w.live); err != nil {
+		return nil, err
+	}
 	switch {
 	case model.Is(id, model.StatefulSet):
 		return w.scale(ctx)
@@ -117,6 +128,9 @@ func (w Writer) Patch(ctx context.Context, id model.ObjectID, patch map[string]a
 
 // SetManagers replaces live's managedFields.
 func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
+	if err := w.g.checkOwner(live); err != nil {
+		return nil, err
+	}
 	return w.g.Patient(model.IDOf(live)).Write().As(w.manager).SetManagers(ctx, live, entries)
 }
 

@@ -76,7 +76,7 @@ func (r *Runner) lookAgain(ctx context.Context, seen plan.Apply) (step plan.Appl
 	if step.Live, err = r.Patient(step.ID).Get(ctx, step.ID, step.Object.GroupVersionKind().Version); err != nil || step.Live == nil {
 		return step, err
 	}
-	switch err := seen.Precondition(step.ID, step.Live); {
+	switch err := seen.Accepts(step.Live); {
 	case err != nil:
 		return step, err
 	case step.Live.GetDeletionTimestamp() != nil && !model.HoldsData(step.ID):
@@ -118,7 +118,7 @@ func (r *Runner) takeOver(ctx context.Context, step plan.Apply) error {
 	_, err := r.setManagers(ctx, step.Live, func(live *unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error) {
 		write := step.Write
 		write.Live = live
-		return fields.TakeOver(write).Entries, step.Precondition(step.ID, live)
+		return fields.TakeOver(write).Entries, step.Accepts(live)
 	})
 	return err
 }

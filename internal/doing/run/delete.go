@@ -12,8 +12,8 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
@@ -23,13 +23,8 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 	for _, d := range step.Objects {
 		id, policy := model.IDOf(d.Live), cmp.Or(d.Cascade, metav1.DeletePropagationBackground)
 		targets[policy] = append(targets[policy], gate.Target{ID: id, Planned: &d, Approve: func(live *unstructured.Unstructured) (bool, error) {
-			refusal := step.Precondition(id, live)
-			if refusal != nil {
-				r.Progress.Say("Leaving " + refusal.Error())
-			} else {
-				r.Journal.Writes.Sending(id, live, false)
-			}
-			return refusal == nil, nil
+			r.Journal.Writes.Sending(id, live, false)
+			return true, nil
 		}})
 	}
 	for policy, some := range targets {
@@ -64,7 +59,7 @@ func (r *Runner) clear(ctx context.Context, step plan.Apply) (old *unstructured.
 	}
 	leaving, err := remove(ctx, gate.Target{ID: step.ID, Hook: manifest.IsHook(step.Object), Approve: func(live *unstructured.Unstructured) (bool, error) {
 		old = live
-		refusal := step.Precondition(step.ID, live)
+		refusal := step.Accepts(live)
 		if refusal == nil && succeeds(step) {
 			refusal = r.CheckConflict(live, r.Known.Successor(live, step.Object))
 		}
@@ -94,24 +89,18 @@ func (r *Runner) deleteMade(ctx context.Context, objects []*unstructured.Unstruc
 	return err
 }
 
-// purge stops at a CRD that has changed hands, and at an object of another living release.
+// purge stops at an object of another living release.
 func (r *Runner) purge(ctx context.Context, step plan.Purge) gate.Purge {
 	var ended sync.Map // of releases
-	return gate.Purge{Gate: r.Gate, Purge: step, Approve: func(id model.ObjectID, live metav1.Object) error {
-		if crd, whole := live.(*unstructured.Unstructured); whole && model.Is(id, model.CRD) {
-			return step.Precondition(id, crd)
-		}
-		owner := release.Marked(live)
-		if owner.Name == "" || owner == step.Release {
+	return gate.Purge{Gate: r.Gate, Purge: step, Approve: func(live metav1.Object) error {
+		other := owner.Of(live, nil).Release
+		if _, gone := ended.Load(other); gone || other.Name == "" || other == step.Release {
 			return nil
 		}
-		if _, gone := ended.Load(owner); gone {
-			return nil
+		if _, history, err := r.Store.Find(ctx, other); err != nil || history.Living() {
+			return errors.Join(fmt.Errorf("it has come since the plan was made, and belongs to release %s", other), err)
 		}
-		if _, history, err := r.Store.Find(ctx, owner); err != nil || history.Living() {
-			return errors.Join(fmt.Errorf("it has come since the plan was made, and belongs to release %s", owner), err)
-		}
-		ended.Store(owner, true)
+		ended.Store(other, true)
 		return nil
 	}}
 }

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
@@ -87,8 +87,8 @@ func completed(live, saved *unstructured.Unstructured, owners ownership, overwri
 		for _, ref := range restore.Detached(live) {
 			restore.Detach(next, ref)
 		}
-		if holder := release.Marked(live); holder.Name != "" {
-			next = release.Mark(next, holder)
+		if holder := owner.Of(live, nil).Release; holder.Name != "" {
+			next = owner.Mark(next, holder)
 		}
 	}
 	owners.giveTo(next)

@@ -67,6 +67,7 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 		secrets.LearnValues(values)
 		return nil, fmt.Errorf("rendering chart %s: %w", s.chart.Name(), secrets.Error(err))
 	}
+	out.Given = s.Values
 	out.Findings = append(out.Findings, s.findings...)
 	if len(crdsOf(out)) == 0 {
 		out.Switches = s.findSwitches(ctx, t, out, defaults)

@@ -8,17 +8,19 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common/util"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	chartvalues "github.com/refit-k8s/refit/internal/deciding/values"
 )
 
 // Reuse says what becomes of the values of the revision before.
 type Reuse int
 
-// The ways to reuse values are those of Helm's flags.
+// All but the last are the ways of Helm's flags.
 const (
 	ReuseIfNone    Reuse = iota // keep the old values only if no new ones are given
 	Reset                       // --reset-values
 	ReuseAll                    // --reuse-values: the old chart's defaults too
 	ResetThenReuse              // --reset-then-reuse-values
+	ReuseInherited              // ReuseIfNone, but for the values that a move brought, which stay
 )
 
 // reuse returns the values to render with and, for ReuseAll, the defaults that
@@ -30,7 +32,9 @@ func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[
 		return values, nil, nil
 	case how == ReuseIfNone && len(values) > 0:
 		return values, nil, nil
-	case how == ReuseIfNone:
+	case how == ReuseInherited && len(values) > 0:
+		return util.CoalesceTables(clone(values), clone(chartvalues.Only(previous.Config, previous.Extra.Inherited))), nil, nil
+	case how == ReuseIfNone, how == ReuseInherited:
 		return clone(previous.Config), nil, nil
 	case how == ReuseAll:
 		if defaults, err = util.CoalesceValues(previous.Chart, previous.Config); err != nil {

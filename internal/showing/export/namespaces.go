@@ -5,7 +5,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // namespaceRule may change a Namespace of plain manifests. It returns what goes into their chart, or nil.
@@ -31,7 +31,7 @@ func (f flux) precedeOwnNamespace() {
 	id := model.NewID(model.Namespace, "", f.target.Release.Namespace)
 	for _, o := range f.rendering.Objects {
 		if o.ID == id && !o.OutsideManifest && f.source.IsChart() {
-			applyFirst(f.delivery, release.Mark(model.NewNamespace(id.Name), f.target.Release))
+			applyFirst(f.delivery, owner.Mark(model.NewNamespace(id.Name), f.target.Release))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package planner
+package manifest
 
 import (
 	"encoding/base64"
@@ -7,15 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/refit-k8s/refit/internal/deciding/crd"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// normalise returns a copy of body in the form that applies cleanly on the
+// Normalise returns a copy of body in the form that applies cleanly on the
 // server, and the env names that it repeats, which only a merge patch can write.
-func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstructured.Unstructured, repeated []string) {
-	obj = manifest.CopyMetadata(body)
+func Normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstructured.Unstructured, repeated []string) {
+	obj = CopyMetadata(body)
 	obj.SetNamespace(id.Namespace)
 	if !model.Custom(id) { // a custom resource's status may be an ordinary field
 		delete(obj.Object, "status")
@@ -23,9 +21,10 @@ func normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstruc
 	switch {
 	case model.Custom(id):
 	case model.Is(id, model.CRD):
-		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, crd.CABundlePath...); found && placeholder(bundle) {
+		bundlePath := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
+		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, bundlePath...); found && placeholder(bundle) {
 			obj = obj.DeepCopy()
-			unstructured.RemoveNestedField(obj.Object, crd.CABundlePath...)
+			unstructured.RemoveNestedField(obj.Object, bundlePath...)
 		}
 	default:
 		obj = obj.DeepCopy()
