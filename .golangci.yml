@@ -27,6 +27,13 @@ linters:
               desc: deciding is tested without a control plane
             - pkg: github.com/refit-k8s/refit$
               desc: the Go API is above all the layers
+        doing:
+          files: ["**/internal/doing/**"]
+          deny:
+            - pkg: github.com/refit-k8s/refit/internal/showing
+              desc: doing returns results, and shows nothing
+            - pkg: github.com/refit-k8s/refit$
+              desc: the Go API is above all the layers
     errcheck:
       exclude-functions:
         - fmt.Fprint

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 func TestALineThatWasCutShortIsLeftOut(t *testing.T) {

@@ -14,20 +14,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
+	"github.com/refit-k8s/refit/internal/deciding/diff"
+	"github.com/refit-k8s/refit/internal/deciding/effects"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/observe"
 	"github.com/refit-k8s/refit/internal/doing/storage"
-	"github.com/refit-k8s/refit/internal/showing/diff"
-	"github.com/refit-k8s/refit/internal/showing/effects"
-	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // ErrBlocked is for a plan that a finding stops.

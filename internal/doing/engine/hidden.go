@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/deciding/effects"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/effects"
 )
 
 // digestHidden stands in for what the digests of a plan's changes leave out. It returns nil

@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/refit-k8s/refit/internal/deciding/diff"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/review"
-	"github.com/refit-k8s/refit/internal/showing/diff"
 )
 
 // Drift compares the cluster with a release's deployed revision or, if none is, with its newest.

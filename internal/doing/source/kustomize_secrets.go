@@ -10,7 +10,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // secrets returns the values that kustomize was to put into Secrets. Its errors

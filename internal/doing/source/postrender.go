@@ -12,7 +12,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // postRenderer is a plugin, as Helm 4 takes, or a program, as Helm 3 does. The

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 	"github.com/refit-k8s/refit/internal/doing/source"
-	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // secretValues returns the paths of the values that the chart puts into a Secret, and of their copies.

@@ -12,8 +12,8 @@ import (
 	"unicode"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 	"github.com/refit-k8s/refit/internal/doing/source"
-	"github.com/refit-k8s/refit/internal/showing/redact"
 )
 
 // scalar is a string or a number among the values.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // Whatever differs between two objects shows in their digests or in their hidden fields, whose paths tell no value.

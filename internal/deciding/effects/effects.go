@@ -15,7 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // Of returns a change's effects, and whether it changes nothing but version labels.

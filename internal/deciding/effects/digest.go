@@ -8,7 +8,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // Digest stands for what a change writes, or is empty if it applies no object.

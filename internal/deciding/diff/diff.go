@@ -11,7 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/showing/redact"
+	"github.com/refit-k8s/refit/internal/deciding/redact"
 )
 
 // Objects returns a unified diff from before to after, either of which may be
