@@ -41,6 +41,9 @@ func lines(p *plan.Plan) (all []line) {
 	for _, g := range p.Guards {
 		add("guarded", g.Group, g.CRDs)
 	}
+	for _, name := range p.Unchecked {
+		add("unchecked", name)
+	}
 	all = append(all, stepLines(p)...)
 	for _, change := range p.Changes {
 		add("lists", change.Action, change.Object, change.Detail)
@@ -70,7 +73,7 @@ func stepLines(p *plan.Plan) (all []line) {
 					if inTurn && j > 0 {
 						number++
 					}
-					all = append(all, line{words(reflect.TypeOf(step).Name(), detail, parts[i]), number})
+					all = append(all, line{words(reflect.TypeOf(step).Name(), detail, when(stage.Barrier, "barrier"), parts[i]), number})
 				}
 			}
 		}
