@@ -78,7 +78,8 @@ func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, u
 
 // Repair plans to mend what can be mended without loss.
 func Repair(in planner.Input, namespace string) *plan.Plan {
-	e, report := examine(in.Cluster, namespace, in.Allow, Upgrade{}), &review.Report{Allow: in.Allow}
+	e := examine(in.Cluster, namespace, in.Allow, Upgrade{})
+	report := &review.Report{Allow: in.Allow}
 	migrate := func(crds ...*unstructured.Unstructured) *plan.Plan {
 		in.State = history.Read(&model.History{}, nil)
 		in.Source = &model.Rendered{}
@@ -125,7 +126,8 @@ func (e *examination) objects(crd *unstructured.Unstructured) string {
 func (e *examination) operators() (all []model.Operator) {
 	byOwner := map[string]*model.Operator{}
 	for _, crd := range e.crds {
-		kind, owner := model.KindOf(crd), e.ownerOf(crd)
+		kind := model.KindOf(crd)
+		owner := e.ownerOf(crd)
 		key := cmp.Or(owner.Release, "~"+owner.Owner+kind.Group)
 		if byOwner[key] == nil {
 			byOwner[key] = &owner

@@ -33,7 +33,8 @@ func (e *examination) examineWebhooks(caller *unstructured.Unstructured) {
 		if e.services[service].Err() != nil || backend.Ready {
 			continue
 		}
-		state, fix := "has no endpoints", check.DeleteCommand(id)
+		state := "has no endpoints"
+		fix := check.DeleteCommand(id)
 		if !backend.Exists {
 			state = "is gone"
 		}

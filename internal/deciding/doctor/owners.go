@@ -27,7 +27,8 @@ func (e *examination) findOwners() map[*unstructured.Unstructured]*summary {
 
 // examineShadow finds a CRD that its release has abandoned for a namesake in another group.
 func (e *examination) examineShadow(crd *unstructured.Unstructured) {
-	installer, old := e.owners[crd], model.KindOf(crd)
+	installer := e.owners[crd]
+	old := model.KindOf(crd)
 	if installer == nil || installer.Shipped.Has(model.IDOf(crd)) {
 		return
 	}

@@ -39,11 +39,14 @@ func (e *examination) examineReleases(upgrade Upgrade) {
 	for ids := range slices.Chunk(e.releaseIDs, releasesAtOnce) {
 		histories := e.Ask.Releases(ids...)
 		for _, id := range ids {
-			h, err := histories[id].Value, histories[id].Err()
-			if e.miss("The records of release "+id.String(), err); err != nil {
+			h := histories[id].Value
+			err := histories[id].Err()
+			e.miss("The records of release "+id.String(), err)
+			if err != nil {
 				continue
 			}
-			if e.releases[id] = nil; !h.Living() {
+			e.releases[id] = nil
+			if !h.Living() {
 				continue
 			}
 			if byStorage[h.Stored()] == nil {

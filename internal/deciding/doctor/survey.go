@@ -48,23 +48,27 @@ func takeSurvey(cluster facts.Cluster, namespace string, miss func(what string, 
 	}
 	definitions := &facts.Each{Query: facts.Query{Kind: model.CRD}, Visit: func(crd *unstructured.Unstructured) {
 		dropProperties(crd)
-		s.crds, s.crdByID[model.IDOf(crd)] = append(s.crds, crd), crd
+		s.crds = append(s.crds, crd)
+		s.crdByID[model.IDOf(crd)] = crd
 	}}
 	s.Ask(definitions)
 	miss(model.Plural(model.CRD.Kind), definitions.Err())
-	s.namespaces, s.webhooks = list(model.Namespace), append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...)
+	s.namespaces = list(model.Namespace)
+	s.webhooks = append(list(model.MutatingWebhooks), list(model.ValidatingWebhooks)...)
 	var err error
 	s.guards, err = guard.Read(cluster)
 	miss("The guards", err)
 	releases := &facts.ReleaseList{}
-	if s.Ask(releases); releases.Err() != nil {
+	s.Ask(releases)
+	if releases.Err() != nil {
 		miss("Helm's records in all namespaces", releases.Err())
 		releases = &facts.ReleaseList{Namespace: namespace}
 		s.Ask(releases)
 		miss("Helm's records in namespace "+namespace, releases.Err())
 	}
 	for _, crd := range s.crds { // a release that is marked and not found is gone, or unreadable
-		releases.Value, s.tallies[crd] = append(releases.Value, owner.Of(crd, nil).Release), newTally(crd)
+		releases.Value = append(releases.Value, owner.Of(crd, nil).Release)
+		s.tallies[crd] = newTally(crd)
 	}
 	s.releaseIDs = slices.Compact(slices.SortedFunc(slices.Values(releases.Value), model.CompareReleases))
 	s.releaseIDs = slices.DeleteFunc(s.releaseIDs, func(id model.ReleaseID) bool { return id.Name == "" })
