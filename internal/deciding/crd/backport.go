@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Oldest is the minor version of the oldest Kubernetes that Backport serves.
@@ -138,15 +139,7 @@ func (b backport) schema(s site) {
 }
 
 func branchesOf(schema map[string]any) []map[string]any {
-	branches := []map[string]any{mapAt(schema, "not")}
-	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
-		list, _ := schema[keyword].([]any)
-		for _, item := range list {
-			branch, _ := item.(map[string]any)
-			branches = append(branches, branch)
-		}
-	}
-	return branches
+	return slices.Concat([]map[string]any{mapAt(schema, "not")}, model.Maps(schema, "allOf"), model.Maps(schema, "anyOf"), model.Maps(schema, "oneOf"))
 }
 
 func makeOptional(schema map[string]any, name string) {
@@ -160,12 +153,9 @@ func makeOptional(schema map[string]any, name string) {
 
 func (b backport) losses() (lost []Loss) {
 	for _, field := range slices.Sorted(maps.Keys(b.paths)) {
-		f := oldFeatures[field]
-		if f.effect == "" {
-			continue
+		if f := oldFeatures[field]; f.effect != "" {
+			lost = append(lost, f.loss(field, slices.DeleteFunc(b.paths[field], func(path string) bool { return strings.TrimSpace(path) == "" })))
 		}
-		paths := slices.DeleteFunc(sortedSet(b.paths[field]), func(path string) bool { return strings.TrimSpace(path) == "" })
-		lost = append(lost, Loss{Field: field, Paths: paths, Since: "1." + strconv.Itoa(f.since), Effect: f.effect})
 	}
 	return lost
 }

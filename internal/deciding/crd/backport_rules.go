@@ -3,7 +3,6 @@ package crd
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,10 +36,7 @@ func dropNewFunctions(obj *unstructured.Unstructured, server release) (lost []Lo
 		s.setRules(kept)
 	}
 	for _, since := range slices.Sorted(maps.Keys(paths)) {
-		lost = append(lost, Loss{
-			Field: "a CEL function", Paths: sortedSet(paths[since]), Since: "1." + strconv.Itoa(int(since)),
-			Effect: "the rules or message expressions that call it do not run",
-		})
+		lost = append(lost, feature{int(since), "the rules or message expressions that call it do not run"}.loss("a CEL function", paths[since]))
 	}
 	return lost
 }

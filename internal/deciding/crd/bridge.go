@@ -28,7 +28,7 @@ func Bridge(live *Definition, next *unstructured.Unstructured) (*unstructured.Un
 	if len(leaving) == 0 {
 		return next, nil
 	}
-	bridge := copyObject(next)
+	bridge := next.DeepCopy()
 	if err := keepVersions(bridge, leaving, live, wanted); err != nil {
 		return nil, fmt.Errorf("%s %s: %w", definitionKind, next.GetName(), err)
 	}

@@ -98,7 +98,7 @@ func (c *Checker) Object(obj map[string]any) Effect {
 // Sanitize returns a copy of obj without the unknown fields and the nulls that
 // a create would drop, and that server-side apply would refuse. It adds no defaults.
 func (c *Checker) Sanitize(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	clean := copyObject(obj)
+	clean := obj.DeepCopy()
 	c.next.pruneRequest(clean.Object) // Malformed metadata stays, for the server to name.
 	return clean
 }

@@ -57,7 +57,7 @@ func SetWebhookService(body map[string]any, service model.ObjectID) {
 // WithWebhookOf returns a CRD that still uses live's webhook, and whatever
 // injects that webhook's certificate authority. Both must have a WebhookService.
 func WithWebhookOf(next, live *unstructured.Unstructured) *unstructured.Unstructured {
-	out := copyObject(next)
+	out := next.DeepCopy()
 	_ = unstructured.SetNestedMap(out.Object, mapAt(live.Object, servicePath...), servicePath...)
 	if model.Text(out.Object, CABundlePath...) != "" {
 		_ = unstructured.SetNestedField(out.Object, model.Text(live.Object, CABundlePath...), CABundlePath...)

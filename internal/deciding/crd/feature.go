@@ -1,6 +1,10 @@
 package crd
 
-import "k8s.io/utils/ptr"
+import (
+	"strconv"
+
+	"k8s.io/utils/ptr"
+)
 
 // release is the minor version of a Kubernetes 1.x server. Zero is the newest.
 type release int
@@ -31,6 +35,10 @@ const (
 type feature struct {
 	since  int
 	effect string
+}
+
+func (f feature) loss(field string, paths []string) Loss {
+	return Loss{Field: field, Paths: sortedSet(paths), Since: "1." + strconv.Itoa(f.since), Effect: f.effect}
 }
 
 var features = map[string]feature{

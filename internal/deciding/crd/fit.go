@@ -3,7 +3,6 @@ package crd
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,7 +28,7 @@ func Fit(obj *unstructured.Unstructured, minor int) (fitted *unstructured.Unstru
 	if !slices.ContainsFunc(usesOf(obj), func(u use) bool { return server.lacks(u.field) }) {
 		return obj, nil
 	}
-	fitted = copyObject(obj)
+	fitted = obj.DeepCopy()
 	var removed []use
 	for _, u := range usesOf(fitted) {
 		if server.lacks(u.field) {
@@ -112,8 +111,7 @@ func losses(uses []use) (lost []Loss) {
 		}
 	}
 	for _, field := range slices.Sorted(maps.Keys(paths)) {
-		f := features[field]
-		lost = append(lost, Loss{Field: field, Paths: sortedSet(paths[field]), Since: "1." + strconv.Itoa(f.since), Effect: f.effect})
+		lost = append(lost, features[field].loss(field, paths[field]))
 	}
 	return lost
 }
@@ -135,7 +133,7 @@ func withoutObservedGeneration(obj *unstructured.Unstructured) *unstructured.Uns
 	if len(holders(obj)) == 0 {
 		return obj
 	}
-	obj = copyObject(obj)
+	obj = obj.DeepCopy()
 	for _, fields := range holders(obj) {
 		delete(fields, key)
 	}

@@ -28,7 +28,7 @@ type Rule struct {
 // servers have, and the CRD without them (obj itself if there are none). Where
 // just a rule's messageExpression is too new, that alone is listed and removed.
 func UnknownFunctions(obj *unstructured.Unstructured, causes []metav1.StatusCause) (without *unstructured.Unstructured, rules []Rule) {
-	without = copyObject(obj)
+	without = obj.DeepCopy()
 	for _, s := range sitesOf(without) {
 		rules = append(rules, s.dropTooNew(causes)...)
 	}

@@ -6,63 +6,43 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // lostValues lists what before has and its pruned copy lacks. The old schema,
 // which may be nil, supplies the defaults that do not count.
 func lostValues(before, after map[string]any, old *schema.Structural) []string {
-	var w lossWalk
-	w.visit(before, after, old)
-	return sortedSet(w.lost)
-}
-
-// lossWalk keeps its path in pieces, since most objects lose nothing.
-type lossWalk struct {
-	steps []string
-	lost  []string
+	return sortedSet(lostBelow("", before, after, old))
 }
 
 const indexStep = "[*]"
 
-func (w *lossWalk) visit(before, after any, old *schema.Structural) {
+func lostBelow(path string, before, after any, old *schema.Structural) (lost []string) {
 	switch before := before.(type) {
 	case map[string]any:
 		kept, _ := after.(map[string]any)
+		inMetadata := path == "metadata" || strings.HasSuffix(path, ".metadata")
 		for name, value := range before {
-			w.steps = append(w.steps, name)
-			w.visitField(value, kept, old)
-			w.steps = w.steps[:len(w.steps)-1]
+			switch left, ok := kept[name]; {
+			case ok && isContainer(value):
+				lost = append(lost, lostBelow(fieldPath(path, name), value, left, fieldSchema(old, name))...)
+			case ok, value == nil, isDefault(value, old, name):
+			case inMetadata && isEmpty(value) && fieldsOf(objectMetaType)[name] != nil:
+				// Metadata passes through a Go type, which omits what is empty.
+			default:
+				lost = append(lost, fieldPath(path, name))
+			}
 		}
 	case []any:
 		kept, _ := after.([]any)
 		if old != nil {
 			old = old.Items
 		}
-		w.steps = append(w.steps, indexStep)
 		for i := range min(len(before), len(kept)) {
-			w.visit(before[i], kept[i], old)
+			lost = append(lost, lostBelow(eachPath(path), before[i], kept[i], old)...)
 		}
-		w.steps = w.steps[:len(w.steps)-1]
 	}
-}
-
-func (w *lossWalk) visitField(value any, kept map[string]any, parent *schema.Structural) {
-	name := w.steps[len(w.steps)-1]
-	after, ok := kept[name]
-	switch {
-	case ok && isContainer(value):
-		w.visit(value, after, fieldSchema(parent, name))
-	case ok, value == nil, isDefault(value, parent, name):
-	case isEmpty(value) && w.inObjectMeta():
-		// Metadata passes through a Go type, which omits what is empty.
-	default:
-		w.lost = append(w.lost, joinSteps(w.steps))
-	}
-}
-
-func (w *lossWalk) inObjectMeta() bool {
-	n := len(w.steps)
-	return n >= 2 && w.steps[n-2] == "metadata" && fieldsOf(objectMetaType)[w.steps[n-1]] != nil
+	return lost
 }
 
 func isContainer(value any) bool {
@@ -92,19 +72,7 @@ func isDefault(value any, parent *schema.Structural, name string) bool {
 		return false
 	}
 	s := parent.Properties[name]
-	supplied := copyValue(s.Default.Object)
+	supplied := runtime.DeepCopyJSONValue(s.Default.Object)
 	defaulting.Default(supplied, &s)
 	return reflect.DeepEqual(value, supplied)
-}
-
-// joinSteps makes a path of field names and bracketed indexes.
-func joinSteps(steps []string) string {
-	var path strings.Builder
-	for i, step := range steps {
-		if i > 0 && !strings.HasPrefix(step, "[") {
-			path.WriteByte('.')
-		}
-		path.WriteString(step)
-	}
-	return path.String()
 }

@@ -33,7 +33,7 @@ func Retire(live *Definition, next *unstructured.Unstructured, versions []string
 	if err != nil {
 		return nil, err
 	}
-	out := copyObject(next)
+	out := next.DeepCopy()
 	spec := mapAt(out.Object, "spec")
 	entries, _ := spec["versions"].([]any)
 	for _, name := range versions {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // screen passes the objects that a change within one version leaves as they
@@ -176,7 +177,7 @@ func (r *reach) cut(value any) (part any, touched bool) {
 			return items, len(items) > 0
 		}
 	}
-	return copyValue(value), true
+	return runtime.DeepCopyJSONValue(value), true
 }
 
 // passes is true only of an object that loses nothing and gets no new fault.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // shape is what the server does to an object of one version as it decodes it.
@@ -95,29 +96,12 @@ func copyStored(obj map[string]any) map[string]any {
 	return copyMap(obj)
 }
 
+// copyMap never returns nil.
 func copyMap(m map[string]any) map[string]any {
-	out := make(map[string]any, len(m))
-	for key, value := range m {
-		out[key] = copyValue(value)
+	if m == nil {
+		return map[string]any{}
 	}
-	return out
-}
-
-// copyValue does not panic on an int, as runtime.DeepCopyJSONValue does.
-func copyValue(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		return copyMap(value)
-	case []any:
-		out := make([]any, len(value))
-		for i := range value {
-			out[i] = copyValue(value[i])
-		}
-		return out
-	case int:
-		return int64(value)
-	}
-	return value
+	return runtime.DeepCopyJSON(m)
 }
 
 // isEmpty reports whether serialising a typed field would omit the value.

@@ -81,7 +81,3 @@ func (s site) collect(sites []site) []site {
 func (s site) step(schema map[string]any, path, pointer string) site {
 	return site{schema: schema, version: s.version, index: s.index, path: path, pointer: s.pointer + pointer}
 }
-
-func copyObject(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: copyMap(obj.Object)}
-}

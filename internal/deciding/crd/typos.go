@@ -2,6 +2,7 @@ package crd
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -22,68 +23,46 @@ func Typos(obj *unstructured.Unstructured) []string {
 	if obj.GetAPIVersion() == groupV1beta1 {
 		root = reflect.TypeFor[apiextensionsv1beta1.CustomResourceDefinition]()
 	}
-	var w typoWalk
-	for name, value := range obj.Object {
-		if name != "status" {
-			w.step(name, value, fieldsOf(root)[name])
-		}
-	}
-	return sortedSet(w.typos)
+	fields := maps.Clone(obj.Object)
+	delete(fields, "status")
+	return sortedSet(typosBelow("", fields, root))
 }
 
-type typoWalk struct {
-	steps []string
-	typos []string
-}
-
-// step takes a nil type for a field that does not exist.
-func (w *typoWalk) step(name string, value any, t reflect.Type) {
-	w.steps = append(w.steps, name)
-	if t == nil {
-		w.typos = append(w.typos, joinSteps(w.steps))
-	} else if isContainer(value) {
-		w.visit(value, t)
-	}
-	w.steps = w.steps[:len(w.steps)-1]
-}
-
-// visit passes over a value of the wrong type, which Parse reports.
-func (w *typoWalk) visit(value any, t reflect.Type) {
+// typosBelow takes a nil type for a field that does not exist. It passes over a value of the wrong type, which Parse reports.
+func typosBelow(path string, value any, t reflect.Type) (typos []string) {
 	fields, isMap := value.(map[string]any)
 	list, _ := value.([]any)
-	switch t.Kind() {
-	case reflect.Pointer:
-		w.visit(value, t.Elem())
-	case reflect.Slice:
+	switch {
+	case t == nil:
+		return []string{path}
+	case !isContainer(value):
+	case t.Kind() == reflect.Pointer:
+		return typosBelow(path, value, t.Elem())
+	case t.Kind() == reflect.Slice:
 		for i, item := range list {
-			w.step("["+strconv.Itoa(i)+"]", item, t.Elem())
+			typos = append(typos, typosBelow(path+"["+strconv.Itoa(i)+"]", item, t.Elem())...)
 		}
-	case reflect.Map:
+	case t.Kind() == reflect.Map:
 		for key, item := range fields {
-			w.step(key, item, t.Elem())
+			typos = append(typos, typosBelow(fieldPath(path, key), item, t.Elem())...)
 		}
-	case reflect.Struct:
-		if reflect.PointerTo(t).Implements(unmarshalerType) {
-			w.visitUnion(value, t, isMap)
-			return
+	case t.Kind() != reflect.Struct:
+	case reflect.PointerTo(t).Implements(unmarshalerType):
+		// It decodes itself. One that holds no schema, such as a default or an example, takes anything.
+		member := "JSONSchemas"
+		if isMap {
+			member = "Schema"
 		}
+		if f, ok := t.FieldByName(member); ok {
+			return typosBelow(path, value, f.Type)
+		}
+	default:
 		known := fieldsOf(t)
 		for name, item := range fields {
-			w.step(name, item, known[name])
+			typos = append(typos, typosBelow(fieldPath(path, name), item, known[name])...)
 		}
 	}
-}
-
-// visitUnion handles the types that decode themselves. Those that hold no
-// schema, such as a default or an example, take anything.
-func (w *typoWalk) visitUnion(value any, t reflect.Type, isMap bool) {
-	member := "JSONSchemas"
-	if isMap {
-		member = "Schema"
-	}
-	if f, ok := t.FieldByName(member); ok {
-		w.visit(value, f.Type)
-	}
+	return typos
 }
 
 var (
@@ -102,9 +81,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
 			fields[name] = f.Type
 		} else if f.Anonymous {
-			for inner, innerType := range fieldsOf(f.Type) {
-				fields[inner] = innerType
-			}
+			maps.Copy(fields, fieldsOf(f.Type))
 		}
 	}
 	knownFields.Store(t, fields)

@@ -29,7 +29,7 @@ func Widen(live *Definition, next *unstructured.Unstructured) (*unstructured.Uns
 		}
 	}
 	var table map[string]any
-	out := copyObject(next)
+	out := next.DeepCopy()
 	err = recode(spec, &table)
 	out.Object["spec"] = table
 	return out, err
