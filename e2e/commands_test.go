@@ -58,6 +58,7 @@ var commands = map[string]command{
 	"dump":   dump,
 
 	"fail":        failRequests,
+	"lose-reply":  loseReply,
 	"meanwhile":   meanwhile,
 	"every":       every,
 	"lag":         lag,

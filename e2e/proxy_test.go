@@ -176,6 +176,14 @@ func failRequests(ts *testscript.TestScript, _ bool, args []string) {
 	})
 }
 
+// lose-reply PATTERN lets the first matching request land, and drops its answer.
+func loseReply(ts *testscript.TestScript, _ bool, args []string) {
+	worldOf(ts).proxy.onNth(args[0], 1, 1, func(_ http.ResponseWriter, pass func(http.ResponseWriter)) {
+		pass(httptest.NewRecorder())
+		panic(http.ErrAbortHandler)
+	})
+}
+
 // meanwhile PATTERN N COMMAND runs a shell command as the Nth matching request
 // of the next refit arrives, and then lets that through.
 func meanwhile(ts *testscript.TestScript, _ bool, args []string) {

@@ -26,7 +26,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	refit := func() { os.Exit(cli.Main()) }
+	refit := func() { os.Exit(cli.Main(context.Background())) }
 	testscript.Main(withSandbox{m}, map[string]func(){"refit": refit, "kubectl-refit": refit, "kubectl_complete-refit": refit})
 }
 

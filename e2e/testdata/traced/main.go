@@ -1,8 +1,9 @@
-// Command traced is refit, which also writes down what its plans foresee, for audit_test.go.
+// Command traced is refit, which also writes down what its plans may write, for audit_test.go.
 package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path"
@@ -18,33 +19,37 @@ import (
 )
 
 func main() {
+	ctx := context.Background()
 	if dir := os.Getenv("PLANS"); dir != "" {
-		trace(dir)
+		_ = os.MkdirAll(dir, 0o700)
+		file, err := os.Create(filepath.Join(dir, strconv.Itoa(os.Getpid())))
+		if err != nil {
+			panic(err)
+		}
+		ctx = engine.WithAuditor(ctx, auditor{file})
 	}
-	os.Exit(cli.Main())
+	os.Exit(cli.Main(ctx))
 }
 
-func trace(dir string) {
-	_ = os.MkdirAll(dir, 0o700)
-	file, err := os.Create(filepath.Join(dir, strconv.Itoa(os.Getpid())))
-	if err != nil {
-		panic(err)
-	}
-	engine.Trace.Asking = func(question facts.Question) {
+type auditor struct{ *os.File }
+
+func (file auditor) Asking(questions []facts.Question) {
+	for _, question := range questions {
 		if access, ok := question.(*facts.Access); ok {
 			for _, a := range access.Needed {
 				fmt.Fprintf(file, "reviewed|%s|%s|%s|%s|%s\n", path.Join(a.Verb, a.Subresource), a.Group, a.Resource, a.Namespace, a.Name)
 			}
 		}
 	}
-	engine.Trace.Planned = func(p *plan.Plan, in planner.Input) {
-		for _, needed := range p.Permissions() {
-			kind := needed.GroupKind()
-			if kind == model.Release {
-				kind = in.Storage
-			}
-			resource := cmp.Or(p.Catalog.Kinds[kind].Resource, in.Catalog.Kinds[kind].Resource)
-			fmt.Fprintf(file, "planned|%s|%s|%s|%s|%s\n", needed.Verb, kind.Group, resource, needed.Namespace, needed.Name)
+}
+
+func (file auditor) Planned(p *plan.Plan, in planner.Input) {
+	for _, needed := range p.Permissions() {
+		kind := needed.GroupKind()
+		if kind == model.Release {
+			kind = in.Storage
 		}
+		resource := cmp.Or(p.Catalog.Kinds[kind].Resource, in.Catalog.Kinds[kind].Resource)
+		fmt.Fprintf(file, "planned|%s|%s|%s|%s|%s\n", needed.Verb, kind.Group, resource, needed.Namespace, needed.Name)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/utils/ptr"
 )
 
 // Mentions reports whether err's text holds any of the phrases.
@@ -68,9 +69,7 @@ func Transient(err error) bool {
 	if err == nil || WebhookDown(err) || Untyped(err) || VersionOnCreate(err) || RemovedVersion(err) != "" || errors.Is(err, context.Canceled) {
 		return false
 	}
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		code := status.Status().Code
+	if code := statusOf(err).Code; code != 0 {
 		return (code == 429 || code >= 500) && !Mentions(err, "denied the request", "request is too large")
 	}
 	var network *net.OpError
@@ -81,34 +80,40 @@ func Transient(err error) bool {
 
 // Causes returns the fields that a validation error names.
 func Causes(err error) []metav1.StatusCause {
-	var status apierrors.APIStatus
-	if !apierrors.IsInvalid(err) || !errors.As(err, &status) || status.Status().Details == nil {
+	if !apierrors.IsInvalid(err) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(status.Status().Details.Causes), func(cause metav1.StatusCause) bool { return cause.Field == "" })
+	return slices.DeleteFunc(slices.Clone(details(err).Causes), func(cause metav1.StatusCause) bool { return cause.Field == "" })
 }
 
-// Allocated reports whether a field names an address that another Service has.
-func Allocated(cause metav1.StatusCause) bool {
-	return strings.Contains(cause.Message, "already allocated")
+// statusOf returns what the server answered, or the zero status.
+func statusOf(err error) metav1.Status {
+	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
+		return status.Status()
+	}
+	return metav1.Status{}
+}
+
+func details(err error) metav1.StatusDetails {
+	return ptr.Deref(statusOf(err).Details, metav1.StatusDetails{})
 }
 
 // Continuation returns the token with which a listing that has expired can go on, or "".
 func Continuation(err error) string {
-	var status apierrors.APIStatus
-	if !apierrors.IsResourceExpired(err) || !errors.As(err, &status) {
+	if !apierrors.IsResourceExpired(err) {
 		return ""
 	}
-	return status.Status().Continue
+	return statusOf(err).Continue
 }
 
 // Absent reports whether the server said that the object itself does not
 // exist. A bare 404, as a proxy or a missing API gives, says nothing of it.
 func Absent(err error) bool {
-	var status apierrors.APIStatus
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
-		errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Name != ""
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) && details(err).Name != ""
 }
+
+// NamespaceAbsent reports whether it is the object's namespace that does not exist.
+func NamespaceAbsent(err error) bool { return Absent(err) && details(err).Kind == "namespaces" }
 
 var removedVersion = regexp.MustCompile(`convert CR from an invalid group/version: [\w.-]+/([a-z][a-z0-9-]*)`)
 
@@ -124,16 +129,16 @@ func RemovedVersion(err error) string {
 // Unlistable reports whether nobody can list a kind just now, not even the garbage collector.
 func Unlistable(err error) bool { return ConversionDown(err) || RemovedVersion(err) != "" }
 
-// Unless returns those of the errors joined in err that are not excused.
-func Unless(err error, excused ...func(error) bool) error {
+// Unless returns those of the errors joined in err that are of none of the ignored kinds.
+func Unless(err error, ignored ...func(error) bool) error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var rest []error
 		for _, err := range joined.Unwrap() {
-			rest = append(rest, Unless(err, excused...))
+			rest = append(rest, Unless(err, ignored...))
 		}
 		return errors.Join(rest...)
 	}
-	if slices.ContainsFunc(excused, func(is func(error) bool) bool { return is(err) }) {
+	if slices.ContainsFunc(ignored, func(is func(error) bool) bool { return is(err) }) {
 		return nil
 	}
 	return err

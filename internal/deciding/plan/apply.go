@@ -52,6 +52,8 @@ func (s Apply) Permissions() []Permission {
 	switch {
 	case s.AwaitsKind: // its resource's name is a guess, and its scope unknown
 		return conditional(need(every(s.ID.GroupKind(), ""), "patch", "create", "delete"))
+	case s.ID.Name == "": // a hook with a generateName, which is read if the reply to its creation is lost
+		return append(need(s.ID, "create"), mayNeed(s.ID, "get"))
 	case s.Replace:
 		return slices.Concat(need(s.ID, "patch", "create"), deleting(s.ID))
 	case s.Live == nil:

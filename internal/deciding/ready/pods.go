@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -43,9 +44,9 @@ func Hopeless(pod *corev1.Pod) string {
 }
 
 func forbiddenRoot(pod *corev1.Pod, c corev1.Container) bool {
-	shared, own := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{}), cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
-	nonRoot, user := cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), cmp.Or(own.RunAsUser, shared.RunAsUser)
-	return nonRoot != nil && *nonRoot && user != nil && *user == 0
+	shared := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	own := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
+	return ptr.Deref(cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), false) && ptr.Equal(cmp.Or(own.RunAsUser, shared.RunAsUser), new(int64(0)))
 }
 
 // Current reports whether a pod is known to come from a workload's present
@@ -101,8 +102,21 @@ func Stuck(set *unstructured.Unstructured, pod *corev1.Pod) bool {
 		return false
 	}
 	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name, set.GetName()+"-"), 10, 64)
-	return err == nil && ordinal >= number(set, "spec", "ordinals", "start")+partition(set) &&
-		!slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
+	return err == nil && ordinal >= number(set, "spec", "ordinals", "start")+partition(set) && !PodReady(pod)
+}
+
+// PodReady reports whether a pod takes traffic.
+func PodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// Owns reports whether a pod is a workload's, or is that very Pod. A Deployment's
+// ReplicaSets go by how it names them, since their pods may outlast them.
+func Owns(workload *unstructured.Unstructured, pod *corev1.Pod) bool {
+	if controller := metav1.GetControllerOf(pod); controller != nil && model.Is(model.IDOf(workload), model.Deployment) {
+		return controller.Kind == model.ReplicaSet.Kind && controller.Name == workload.GetName()+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	}
+	return pod.UID == workload.GetUID() || metav1.IsControlledBy(pod, workload)
 }

@@ -1,6 +1,6 @@
-// Package ready says whether a run may stop waiting for a workload. It does no I/O.
+// Package ready says whether a wait is over. It does no I/O.
 //
-// Ready is as strict as Helm 4, except where a run has nothing to wait for.
+// For a workload, Ready is as strict as Helm 4, except where a run has nothing to wait for.
 // Usable is what Helm 3 settles for, except that it takes a Ready pod.
 package ready
 
@@ -13,7 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// Phase is what a wait should do about a workload.
+// Phase is what a wait should do next.
 type Phase int
 
 const (
@@ -30,7 +30,7 @@ const (
 
 func (p Phase) String() string { return [...]string{"waiting", "usable", "ready", "failed"}[p] }
 
-// State is a workload's phase and the reason for it.
+// State is the answer to every wait: a phase, and the reason for it.
 type State struct {
 	Phase Phase
 	// Message names the obstacle. With Ready it is empty, or says what the

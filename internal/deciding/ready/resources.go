@@ -130,10 +130,10 @@ func (x Expected) Findings(id model.ObjectID, obj *unstructured.Unstructured, er
 	if err != nil {
 		return []model.Finding{check.Unchecked.Note(id, fmt.Sprintf("It could not be read after the run, so whether it is ready is unknown: %v.", err))}
 	}
-	s, silent := state(Failed, "it has been deleted"), false
-	if obj != nil {
-		s, silent = x.Check(obj)
+	if obj == nil {
+		return []model.Finding{check.NotReady.Warn(id, "It has been deleted.", "")}
 	}
+	s, silent := x.Check(obj)
 	if s.Phase == Ready {
 		return nil
 	}

@@ -61,8 +61,11 @@ func Hook(now *unstructured.Unstructured, gone bool) State {
 	case phase == "Succeeded" || phase == "Failed":
 		s = checkPod(nil, now)
 	}
-	if s.Phase == Waiting && (gone || now.GetDeletionTimestamp() != nil) {
+	switch {
+	case s.Phase != Waiting:
+		return s
+	case gone || now.GetDeletionTimestamp() != nil:
 		return state(Failed, "it was deleted before it finished")
 	}
-	return s
+	return state(Waiting, "running")
 }

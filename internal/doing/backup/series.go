@@ -79,8 +79,8 @@ func (s *Series) HasExactly(obj *unstructured.Unstructured) bool {
 	return s.held[hash(model.StateOf(obj.GroupVersionKind().GroupKind(), obj))] == unique.Make(obj.GetAPIVersion()) || s.Off
 }
 
-// Excuse makes one state of an object count as archived.
-func (s *Series) Excuse(obj *unstructured.Unstructured) {
+// MarkArchived makes one state of an object count as archived.
+func (s *Series) MarkArchived(obj *unstructured.Unstructured) {
 	one := states{}
 	one.add(obj)
 	s.mu.Lock()

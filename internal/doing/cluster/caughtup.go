@@ -49,8 +49,8 @@ func (c *Client) samples(ctx context.Context) int {
 	return samplesPerServer * cmp.Or(c.serverCount(ctx), usualServers)
 }
 
-// DoubtCRDs has each CRD read again before its objects are next used.
-func (c *Client) DoubtCRDs() { c.servers.doubts.Add(1) }
+// InvalidateCRDs has each CRD read again before its objects are next used.
+func (c *Client) InvalidateCRDs() { c.servers.doubts.Add(1) }
 
 // AwaitCaughtUp waits until no API server is found to have an older copy of a CRD.
 // It returns at once if the user may not read the CRD, or there is none.
@@ -152,7 +152,7 @@ func callServed[T any](ctx context.Context, c *Client, r schema.GroupVersionReso
 	if !apierr.Outdated(err) || !c.MayLag(ctx, model.ObjectID{Group: r.Group}) {
 		return result, err
 	}
-	c.DoubtCRDs()
+	c.InvalidateCRDs()
 	if err := c.AwaitCaughtUp(ctx, r.GroupResource().String()); err != nil {
 		return result, err
 	}

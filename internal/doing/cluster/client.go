@@ -72,9 +72,9 @@ func (c *Client) With(catalog *model.Catalog) *Client {
 	return &next
 }
 
-// Patient returns a client that retries until its context ends, also while a
+// Retrying returns a client that retries until its context ends, also while a
 // webhook does not answer. It reports each error that it waits out.
-func (c *Client) Patient(waiting func(error)) *Client {
+func (c *Client) Retrying(waiting func(error)) *Client {
 	next := *c
 	next.waiting = waiting
 	return &next

@@ -11,13 +11,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // Roots are objects that are about to be deleted.
@@ -135,17 +135,11 @@ func (c *Client) eachStored(ctx context.Context, q Query, visit func(schema.Grou
 	switch {
 	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
 		return err
-	case crd == nil || !established(crd): // it has gone, or has just been made anew
+	case crd == nil || !ready.Established(crd): // it has gone, or has just been made anew
 		return nil
 	}
 	q.Version = model.Readable(crd).Version
 	return list()
-}
-
-func established(crd *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(model.Maps(crd.Object, "status", "conditions"), func(condition map[string]any) bool {
-		return condition["type"] == "Established" && condition["status"] == "True"
-	})
 }
 
 // descend appends all that would be garbage-collected with an owner, and was not

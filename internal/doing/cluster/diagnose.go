@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // Pods returns the pods that a workload selects, or a Pod itself.
@@ -46,13 +47,6 @@ func selectorOf(workload *unstructured.Unstructured) (labels.Selector, error) {
 	return metav1.LabelSelectorAsSelector(&selector)
 }
 
-// PodReady reports whether a pod takes traffic.
-func PodReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
 // Diagnose says, a line a fact, why a workload has not come up or finished:
 // its warning events and, for its worst pods, their state, events and last log lines.
 func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructured) (lines []string) {
@@ -69,7 +63,7 @@ func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructur
 	}
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		lasting := pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
-		return pod.Status.Phase == corev1.PodSucceeded || lasting && PodReady(&pod)
+		return !ready.Owns(workload, &pod) || pod.Status.Phase == corev1.PodSucceeded || lasting && ready.PodReady(&pod)
 	})
 	for _, pod := range pods[:min(len(pods), 2)] {
 		state, container := podState(&pod)

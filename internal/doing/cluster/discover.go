@@ -97,11 +97,11 @@ func (c *Client) explain(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
-	case apierrors.IsUnauthorized(err), apierr.Mentions(err, "tls: expired certificate", "tls: bad certificate"):
+	case apierr.CredentialsRefused(err):
 		return fmt.Errorf("the cluster at %s refused your credentials (Unauthorized): they have expired or are not valid; log in again", c.host)
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("the cluster at %s does not let you list its APIs; your credentials may be missing or expired: %w", c.host, err)
-	case apierr.Mentions(err, "getting credentials"):
+	case apierr.CredentialPluginFailed(err):
 		return fmt.Errorf("the kubeconfig's credential plugin failed; log in again: %w", err)
 	case errors.As(err, &untrusted):
 		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w", c.host, untrusted.Err)

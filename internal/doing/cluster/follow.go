@@ -12,45 +12,41 @@ import (
 
 // Visitor is shown an object's states in turn. gone marks the last state of one
 // that was deleted.
-type Visitor func(obj *unstructured.Unstructured, gone bool) (done bool, err error)
+type Visitor func(obj *unstructured.Unstructured, gone bool) (done bool)
 
 // Follow shows visit an object, from the given state on, until visit is done or
 // the context ends. It watches, and reads instead whenever a watch drops or is refused.
 func (c *Client) Follow(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) error {
 	id, version, uid := model.IDOf(obj), obj.GroupVersionKind().Version, obj.GetUID()
-	first := true
-	return Poll(ctx, func() (done bool, err error) {
-		if !first {
-			now, err := c.Get(ctx, id, version)
-			if err != nil {
-				return false, err
-			}
-			if now == nil || now.GetUID() != uid {
-				return visit(obj, true)
-			}
-			obj = now
+	track := func(next *unstructured.Unstructured, gone bool) bool {
+		obj = next
+		return visit(next, gone)
+	}
+	if visit(obj, false) || c.watch(ctx, obj, track) {
+		return nil
+	}
+	return Poll(ctx, func() (bool, error) {
+		now, err := c.Get(ctx, id, version)
+		if err != nil {
+			return false, err
 		}
-		first = false
-		if done, err = visit(obj, false); done || err != nil {
-			return done, err
+		if now == nil || now.GetUID() != uid {
+			return visit(obj, true), nil
 		}
-		return c.watch(ctx, obj, func(next *unstructured.Unstructured, gone bool) (bool, error) {
-			obj = next
-			return visit(next, gone)
-		})
+		return track(now, false) || c.watch(ctx, now, track), nil
 	})
 }
 
-// watch returns false and no error when the watch ends before visit is done.
-func (c *Client) watch(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) (bool, error) {
+// watch returns false if the watch is refused, or ends before visit is done.
+func (c *Client) watch(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) bool {
 	resource, err := c.resource(model.IDOf(obj).GroupKind(), obj.GroupVersionKind().Version)
 	if err != nil {
-		return false, err
+		return false
 	}
 	opts := metav1.ListOptions{FieldSelector: "metadata.name=" + obj.GetName(), ResourceVersion: obj.GetResourceVersion()}
 	w, err := c.dynamic.Resource(resource).Namespace(obj.GetNamespace()).Watch(ctx, opts)
 	if err != nil {
-		return false, nil //nolint:nilerr // the caller reads instead
+		return false
 	}
 	defer w.Stop()
 	for event := range w.ResultChan() {
@@ -58,9 +54,9 @@ func (c *Client) watch(ctx context.Context, obj *unstructured.Unstructured, visi
 		if !ok || event.Type == watch.Error {
 			break
 		}
-		if done, err := visit(next, event.Type == watch.Deleted); done || err != nil {
-			return done, err
+		if visit(next, event.Type == watch.Deleted) {
+			return true
 		}
 	}
-	return false, nil
+	return false
 }

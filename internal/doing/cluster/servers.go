@@ -37,7 +37,7 @@ func (c *Client) MayLag(ctx context.Context, id model.ObjectID) bool {
 
 func (c *Client) serverCount(ctx context.Context) int {
 	c.servers.counting.Do(func() {
-		impatient := c.Patient(nil)
+		impatient := c.Retrying(nil)
 		c.servers.count = impatient.countServers(context.WithoutCancel(ctx))
 	})
 	return c.servers.count

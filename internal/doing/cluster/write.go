@@ -64,7 +64,7 @@ func attempt[T any](ctx context.Context, w Writer, id model.ObjectID, version st
 		inFlight = context.WithoutCancel(ctx)
 	}
 	if w.dryRun == nil && !model.Custom(id) {
-		defer w.c.DoubtCRDs() // it may be a CRD, or start what changes one
+		defer w.c.InvalidateCRDs() // it may be a CRD, or start what changes one
 	}
 	return callCaughtUp(ctx, w.c, resource, func() (*T, error) { return send(inFlight, resource) })
 }

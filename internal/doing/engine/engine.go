@@ -63,6 +63,7 @@ type session struct {
 	client  *cluster.Client
 	store   storage.Store
 	secrets redact.Secrets
+	auditor Auditor // or nil
 	// restoring are the archives of a restore.
 	restoring backup.Set
 	digests   bool // fill in each change's
@@ -72,6 +73,7 @@ func connect(ctx context.Context, req Request) (s *session, err error) {
 	// A short --timeout is meant for waits, and a long one is no reason to sit on a dead connection.
 	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
 	s = &session{Request: req}
+	s.auditor, _ = ctx.Value(auditorKey{}).(Auditor)
 	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest); err != nil {
 		return nil, err
 	}
@@ -104,18 +106,25 @@ func (s *session) progress(event model.Event) {
 	}
 }
 
-// Trace lets a test see every question and every plan.
-var Trace = struct {
-	Asking  func(facts.Question)
-	Planned func(*plan.Plan, planner.Input)
-}{func(facts.Question) {}, func(*plan.Plan, planner.Input) {}}
+// Auditor is shown a command's questions before they are answered, and each of its plans.
+type Auditor interface {
+	Asking([]facts.Question)
+	Planned(*plan.Plan, planner.Input)
+}
+
+type auditorKey struct{}
+
+// WithAuditor returns a context for commands that are to be audited. It passes through the Go API, which has no such option.
+func WithAuditor(ctx context.Context, auditor Auditor) context.Context {
+	return context.WithValue(ctx, auditorKey{}, auditor)
+}
 
 // facts returns the cluster as a plan sees it.
 func (s *session) facts(ctx context.Context) facts.Cluster {
 	observer := observe.New(ctx, s.client, s.store)
 	return facts.Cluster{Catalog: s.client.Catalog, Storage: s.store.Kind, Now: s.client.Now(), Ask: func(questions ...facts.Question) {
-		for _, q := range questions {
-			Trace.Asking(q)
+		if s.auditor != nil {
+			s.auditor.Asking(questions)
 		}
 		observer.Answer(ctx, questions)
 	}}
@@ -135,7 +144,9 @@ func (s *session) plan(ctx context.Context, state history.State, source *model.R
 
 // show adds to a plan its effects, and the diffs that were asked for.
 func (s *session) show(p *plan.Plan, in planner.Input) *planned {
-	Trace.Planned(p, in)
+	if s.auditor != nil {
+		s.auditor.Planned(p, in)
+	}
 	for _, change := range p.Listed() { // first all, so that what is hidden does not depend on the order
 		s.secrets.Learn(change.Before, change.After)
 	}

@@ -29,7 +29,7 @@ func (l *locks) take(ctx context.Context, wanted []plan.Lock) (stale bool, err e
 			waiting := func(holder string) {
 				l.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", lock.Release, holder), Waiting: true})
 			}
-			lease, err := l.client.Patient(func(error) {}).Lock(ctx, lock.Release, waiting, l.lose)
+			lease, err := l.client.Retrying(func(error) {}).Lock(ctx, lock.Release, waiting, l.lose)
 			if err != nil {
 				return false, err
 			}

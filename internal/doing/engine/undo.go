@@ -9,13 +9,13 @@ import (
 
 	"helm.sh/helm/v4/pkg/release/common"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
-	"github.com/refit-k8s/refit/internal/doing/progress"
 	"github.com/refit-k8s/refit/internal/doing/run"
 )
 
@@ -42,10 +42,10 @@ func (s *session) abandon(ctx context.Context, p *planned, next history.Transiti
 	if next == history.Close {
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
-	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + progress.Brief(reason)})
+	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + apierr.Brief(reason)})
 	undo, err := s.planUndo(ctx, p)
 	if err == nil {
-		err = s.salvage(ctx, p, undo)
+		err = s.runUndo(ctx, p, undo)
 	}
 	if errors.Is(err, run.ErrSuperseded) {
 		return s.yield(ctx, p, errors.Join(cause, err))
@@ -60,12 +60,12 @@ func (s *session) abandon(ctx context.Context, p *planned, next history.Transiti
 	return cause
 }
 
-// salvage runs as much of an undo as it can, and tells p what it left.
-func (s *session) salvage(ctx context.Context, p, undo *planned) error {
+// runUndo runs as much of an undo as it can, and tells p what it left.
+func (s *session) runUndo(ctx context.Context, p, undo *planned) error {
 	undo.backups, undo.journal = p.backups, p.journal
 	r := s.runner(undo)
 	r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
-	left, err := r.Salvage(ctx, undo.Stages)
+	left, err := r.RunBestEffort(ctx, undo.Stages)
 	findings := slices.DeleteFunc(slices.Clone(undo.Findings), func(f model.Finding) bool { return f.Check != check.NotUndone.Name })
 	for _, reason := range left {
 		undo.Changes = slices.DeleteFunc(undo.Changes, func(c model.Change) bool { return strings.HasPrefix(reason.Error(), c.Object.String()+": ") })
@@ -82,7 +82,7 @@ func (s *session) yield(ctx context.Context, p *planned, cause error) error {
 	}
 	closing := plan.ClosePending(p.Record)
 	closing.Description = "Stopped for a newer revision"
-	_, _ = s.runner(p).Salvage(ctx, planner.Close(p.Record, closing)) // the record may be gone
+	_, _ = s.runner(p).RunBestEffort(ctx, planner.Close(p.Record, closing)) // the record may be gone
 	return fmt.Errorf("%w.\nWhat it had written is not undone; plan again to see where the release stands", cause)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,7 +100,7 @@ func (g *Gate) approved(ctx context.Context, t Target) (*unstructured.Unstructur
 	case t.Listed != nil:
 		return t.Listed, nil
 	}
-	live, err := g.Patient(t.ID).Get(ctx, t.ID, "")
+	live, err := g.Retrying(t.ID).Get(ctx, t.ID, "")
 	if err != nil || live == nil || live.GetDeletionTimestamp() != nil {
 		return live, err
 	}
@@ -168,51 +167,44 @@ const mostChanges = 20
 // removeOne is the only place where an object is deleted. It deletes the very
 // state that is archived and approved, and returns early if that has passed.
 func (g *Gate) removeOne(ctx context.Context, c *cluster.Client, policy metav1.DeletionPropagation, d *deletion) error {
-	c = g.Patient(d.id).With(c.Catalog)
+	c = g.Retrying(d.id).With(c.Catalog)
 	defer g.Progress.Waiting(d.id.String(), "")
-	for looked := false; ; looked = true {
-		if !d.needsBackup || g.Backups.Has(d.state) {
-			on := metav1.Preconditions{UID: &d.uid}
-			if d.approve != nil {
-				on.ResourceVersion = &d.resourceVersion
+	attempts := 0
+	return c.RetryOnConflict(ctx, d.id, d.version, nil, func(live *unstructured.Unstructured) error {
+		attempts++
+		if attempts > 1 {
+			if err := g.reconsider(d, live); err != nil || d.done {
+				return err
 			}
-			if err := c.Write().Delete(ctx, d.id, d.version, on, policy); !apierrors.IsConflict(err) || d.approve == nil {
-				d.done = true
-				return apierr.Unless(err, apierrors.IsConflict) // then another of that name has taken its place
+		}
+		if d.needsBackup && !g.Backups.Has(d.state) {
+			if attempts == 1 {
+				return cluster.ErrLagging // the backup has found a later state
 			}
-		} else if looked {
 			return nil
 		}
-		live, err := c.Get(ctx, d.id, d.version)
-		if d.done = err != nil || live == nil || live.GetUID() != d.uid || live.GetDeletionTimestamp() != nil; d.done {
-			return err
+		on := metav1.Preconditions{UID: &d.uid}
+		if d.approve != nil {
+			on.ResourceVersion = &d.resourceVersion
 		}
-		if ok, err := d.approve(live); !ok || err != nil {
-			d.done, d.withdrawn = true, true
-			return err
+		err := c.Write().Delete(ctx, d.id, d.version, on, policy)
+		if d.approve == nil {
+			err = apierr.Unless(err, apierrors.IsConflict) // another of that name has taken its place
 		}
-		*d = *g.newDeletion(d.id, d.version, live, d.approve)
-	}
-}
-
-// AwaitGone waits until objects that are being deleted are gone.
-func (g *Gate) AwaitGone(ctx context.Context, objects ...*unstructured.Unstructured) error {
-	return Each(objects, func(obj *unstructured.Unstructured) error { return model.About(model.IDOf(obj), g.awaitGone(ctx, obj)) })
-}
-
-func (g *Gate) awaitGone(ctx context.Context, obj *unstructured.Unstructured) error {
-	id := model.IDOf(obj)
-	defer g.Progress.Waiting(id.String(), "")
-	state := "being deleted"
-	err := g.Patient(id).Follow(ctx, obj, func(obj *unstructured.Unstructured, gone bool) (bool, error) {
-		if finalizers := obj.GetFinalizers(); len(finalizers) > 0 {
-			state = "being deleted, held by the finalizer " + strings.Join(finalizers, ", ")
-		}
-		g.Progress.Waiting(id.String(), state)
-		return gone, nil
+		d.done = err == nil
+		return err
 	})
-	if err != nil {
-		return fmt.Errorf("it is still %s: %w", state, err)
+}
+
+// reconsider makes a deletion that of the object as it is now, or ends it.
+func (g *Gate) reconsider(d *deletion, live *unstructured.Unstructured) error {
+	if live == nil || live.GetUID() != d.uid || live.GetDeletionTimestamp() != nil {
+		d.done = true
+		return nil
 	}
-	return nil
+	approved, err := d.approve(live)
+	*d = *g.newDeletion(d.id, d.version, live, d.approve)
+	d.withdrawn = !approved || err != nil
+	d.done = d.withdrawn
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
@@ -47,9 +48,10 @@ func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured,
 			objects = append(objects, wantedOf(dependents)...)
 		}
 		wrote, err := g.save(ctx, g.lister(), "", objects)
-		if objects = nil; err != nil {
+		if err != nil {
 			return false, err
 		}
+		objects = nil
 		detached, err := g.detachHolders(ctx, g.lister(), roots, func(err error) bool {
 			return apierr.Denied(err) && !slices.ContainsFunc(owners, statefulset.MayOwnClaims)
 		})
@@ -82,15 +84,15 @@ func wantedOf(dependents []model.Dependent) (objects []wanted) {
 	return objects
 }
 
-// search fails on an error that is neither excused nor allowed.
-func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents, excused ...func(error) bool) ([]model.Dependent, error) {
+// search fails on an error that is neither ignored nor allowed.
+func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents, ignored ...func(error) bool) ([]model.Dependent, error) {
 	defer timeout.Suspend(ctx)()
 	found, err := c.Dependents(ctx, q)
 	risk := check.OwnedObjects
 	if q.Of == facts.HoldData {
 		risk = check.OwnedData
 	}
-	if err = apierr.Unless(err, excused...); err != nil && !g.Allow.Has(risk, model.ObjectID{}) {
+	if err := apierr.Unless(err, ignored...); err != nil && !g.Allow.Has(risk, model.ObjectID{}) {
 		return nil, fmt.Errorf("what would be garbage-collected is unknown (to go on all the same, pass %s): %w", risk.AllowFor().Flag(), err)
 	}
 	return found, context.Cause(ctx)
@@ -99,8 +101,8 @@ func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents
 // detachHolders frees PVCs, volumes, namespaces and CRDs from owners that are
 // about to go, and reports whether there were any. They cannot be backed up, so
 // this is the last look before a deletion.
-func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, excused ...func(error) bool) (bool, error) {
-	holders, err := g.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.HoldData}, excused...)
+func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, ignored ...func(error) bool) (bool, error) {
+	holders, err := g.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.HoldData}, ignored...)
 	defer timeout.Suspend(ctx)()
 	return len(holders) > 0, errors.Join(err, forEach(ctx, g, holders, func(_ int, holder model.Dependent) error {
 		return timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.detach(ctx, holder) })
@@ -137,10 +139,10 @@ func (g *Gate) retain(ctx context.Context, id model.ObjectID) error {
 	})
 	if err == nil && set != nil {
 		if archived { // a restore is to bring back the policy that it had
-			g.Backups.Excuse(set)
+			g.Backups.MarkArchived(set)
 		}
-		err = g.Patient(id).Follow(ctx, set, func(now *unstructured.Unstructured, gone bool) (bool, error) {
-			return gone || model.ObservedGeneration(now) >= set.GetGeneration(), nil
+		_, err = g.Watch(ctx, id.String(), set, func(now *unstructured.Unstructured, gone bool) ready.State {
+			return ready.Until(gone || model.ObservedGeneration(now) >= set.GetGeneration(), "")
 		})
 	}
 	return model.About(id, err)

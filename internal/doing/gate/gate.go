@@ -57,9 +57,9 @@ type Gate struct {
 	repeats   sync.Map                      // a model.ObjectID to the count of mayRepeat
 }
 
-// Patient returns a client that retries until its context ends, and says on whose behalf it waits.
-func (g *Gate) Patient(id model.ObjectID) *cluster.Client {
-	return g.lister().Patient(func(err error) { g.Progress.Retrying(id.String(), err) })
+// Retrying returns a client that retries until its context ends, and says on whose behalf it waits.
+func (g *Gate) Retrying(id model.ObjectID) *cluster.Client {
+	return g.lister().Retrying(func(err error) { g.Progress.Retrying(id.String(), err) })
 }
 
 // lister is for listings, which are not patient since nothing else would bound them.

@@ -54,7 +54,7 @@ func writes(pkg string, selector *ast.SelectorExpr, call *ast.CallExpr) bool {
 }
 
 var (
-	aClient   = regexp.MustCompile(`(?i)(^c|client|(patient|lister|with|clientFor)\(.*\))$`)
+	aClient   = regexp.MustCompile(`(?i)(^c|client|(retrying|lister|with|clientFor)\(.*\))$`)
 	newClient = regexp.MustCompile(`^(kubernetes|dynamic|metadata)\.New`)
 )
 

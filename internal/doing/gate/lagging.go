@@ -37,7 +37,7 @@ func (w write) sendWhole(ctx context.Context, to cluster.Writer) (*unstructured.
 		return w.send(ctx, to)
 	}
 	id := model.IDOf(w.next)
-	outcome, err := w.send(ctx, w.g.Patient(id).DryRun())
+	outcome, err := w.send(ctx, w.g.Retrying(id).DryRun())
 	if err != nil {
 		return nil, err
 	}

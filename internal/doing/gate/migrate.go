@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -76,7 +75,7 @@ func (g *Gate) Migrate(ctx context.Context, step plan.Migrate) (*unstructured.Un
 }
 
 func (m *migration) prepare(ctx context.Context, step plan.Migrate) error {
-	err := m.read(ctx)
+	err := m.note(m.Retrying(m.id).Get(ctx, m.id, ""))
 	if err == nil && step.Removed != "" {
 		err = m.reinstate(ctx, step.Removed)
 	}
@@ -111,10 +110,6 @@ func (m *migration) prepare(ctx context.Context, step plan.Migrate) error {
 	return err
 }
 
-func (m *migration) read(ctx context.Context) error {
-	return m.note(m.Patient(m.id).Get(ctx, m.id, ""))
-}
-
 // note takes the outcome of reading or writing the CRD.
 func (m *migration) note(live *unstructured.Unstructured, err error) error {
 	if err != nil || live == nil {
@@ -128,7 +123,7 @@ func (m *migration) note(live *unstructured.Unstructured, err error) error {
 	return nil
 }
 
-func (m *migration) patient() *cluster.Client { return m.Patient(m.id).With(m.c.Catalog) }
+func (m *migration) retrying() *cluster.Client { return m.Retrying(m.id).With(m.c.Catalog) }
 
 func (m *migration) hash(obj metav1.Object) uint64 {
 	return maphash.String(m.seed, string(obj.GetUID())+obj.GetResourceVersion())
@@ -189,21 +184,18 @@ func (m *migration) finish(ctx context.Context) error {
 	if err := m.unmark(ctx, true); err != nil {
 		return err
 	}
-	return cluster.Poll(ctx, func() (bool, error) {
+	err := m.update(ctx, func() (*unstructured.Unstructured, error) {
 		if crd.StorageVersion(m.definition) != storage || slices.ContainsFunc(crd.Stored(m.definition), func(v string) bool { return !slices.Contains(stored, v) }) {
-			return false, errMeddled
+			return nil, errMeddled
 		}
 		patch := map[string]any{
 			"metadata": map[string]any{"resourceVersion": m.live.GetResourceVersion()},
 			"status":   map[string]any{"storedVersions": []string{storage}},
 		}
-		err := m.note(m.Patient(m.id).Write().Patch(ctx, m.id, "", patch, "status"))
-		if apierrors.IsConflict(err) {
-			return false, m.read(ctx)
-		}
-		if err == nil {
-			m.Progress.Say(fmt.Sprintf("Migrated %s to %s", m.id.Name, storage))
-		}
-		return true, err
+		return m.Retrying(m.id).Write().Patch(ctx, m.id, "", patch, "status")
 	})
+	if err == nil {
+		m.Progress.Say(fmt.Sprintf("Migrated %s to %s", m.id.Name, storage))
+	}
+	return err
 }

@@ -27,7 +27,7 @@ func (w Writer) Write(ctx context.Context, step model.Write) (*unstructured.Unst
 		return w.Change(ctx, step.Live, fields.TakeOver(step).Overlay(step))
 	}
 	// Once refit has taken fields over, nothing tells who wrote them.
-	if err := w.spare(ctx, step.Live, w.outcome(ctx, step)); err != nil {
+	if err := w.backUpLosses(ctx, step.Live, w.outcome(ctx, step)); err != nil {
 		return nil, err
 	}
 	return w.apply(ctx, step)
@@ -80,12 +80,12 @@ func (w Writer) outcome(ctx context.Context, step model.Write) *unstructured.Uns
 	if w.g.Backups.HasExactly(step.Live) || !w.g.Known.Writing(step.Live, next) {
 		return next
 	}
-	tried, _ := w.g.Patient(step.ID).DryRun().Change(ctx, step.Live, next) // without an answer, the object is saved
+	tried, _ := w.g.Retrying(step.ID).DryRun().Change(ctx, step.Live, next) // without an answer, the object is saved
 	return cmp.Or(tried, next)
 }
 
-// spare saves live if next lacks a value that only live has. A release's write to a Secret needs leave for that.
-func (w Writer) spare(ctx context.Context, live, next *unstructured.Unstructured) error {
+// backUpLosses saves live if next lacks a value that only live has. A release's write to a Secret needs leave for that.
+func (w Writer) backUpLosses(ctx context.Context, live, next *unstructured.Unstructured) error {
 	if err := w.g.checkOwner(live); err != nil { // what is another's is not even saved
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -41,27 +42,20 @@ func (m *migration) mark(ctx context.Context, storage string) error {
 	if err != nil || m.kind.Version == "" {
 		return err
 	}
-	m.Progress.Waiting(m.id.Name, "the server does not store "+storage+" yet")
-	return m.awaitColumn(ctx)
-}
-
-func (m *migration) awaitColumn(ctx context.Context) error {
-	return cluster.Poll(ctx, func() (bool, error) {
-		columns, err := m.patient().Columns(ctx, m.kind)
-		if slices.Contains(columns, m.column) {
-			return true, nil
-		}
+	return m.Await(ctx, m.id.Name, func() (ready.State, error) {
+		columns, err := m.retrying().Columns(ctx, m.kind)
+		state := ready.Until(slices.Contains(columns, m.column), "the server does not store "+storage+" yet")
 		// The old handler may not serve the version, or lack one that is reinstated.
-		if err != nil && !apierr.Outdated(err) {
-			return false, err
+		if state.Phase == ready.Ready || err != nil && !apierr.Outdated(err) {
+			return state, err
 		}
-		return false, m.stillMarked(ctx)
+		return state, m.stillMarked(ctx)
 	})
 }
 
 // stillMarked fails if the column is not going to appear.
 func (m *migration) stillMarked(ctx context.Context) error {
-	live, err := m.Patient(m.id).Get(ctx, m.id, "")
+	live, err := m.Retrying(m.id).Get(ctx, m.id, "")
 	if err == nil && (live == nil || !m.untouched(live)) {
 		return errMeddled
 	}
@@ -76,20 +70,20 @@ func (m *migration) untouched(live *unstructured.Unstructured) bool {
 // reinstate puts back each version that objects are stored in and that the CRD
 // has lost. A failed listing names one at a time.
 func (m *migration) reinstate(ctx context.Context, version string) error {
-	return cluster.Poll(ctx, func() (bool, error) {
+	return m.Await(ctx, m.id.Name, func() (ready.State, error) {
 		if !slices.Contains(crd.Reinstated(m.definition), version) {
 			m.Progress.Say("Putting version " + version + " back into " + m.id.Name)
 			if err := m.edit(ctx, func(obj *unstructured.Unstructured) error { return crd.Reinstate(obj, version) }); err != nil {
-				return false, err
+				return ready.State{}, err
 			}
 		}
 		defer timeout.Suspend(ctx)()
 		err := m.c.EachHead(ctx, cluster.Query{Kind: m.kind.GroupKind(), Version: version}, func(*metav1.PartialObjectMetadata) error { return nil })
 		if other := apierr.RemovedVersion(err); other != "" {
 			version = other
-			return false, nil
+			return ready.State{}, nil
 		}
-		return err == nil, apierr.Unless(err, apierrors.IsNotFound) // not served yet
+		return ready.Until(err == nil, ""), apierr.Unless(err, apierrors.IsNotFound) // not served yet
 	})
 }
 
@@ -110,15 +104,21 @@ func (m *migration) unmark(ctx context.Context, rewritten bool) error {
 	if err != nil {
 		return err
 	}
-	return cluster.Poll(ctx, func() (bool, error) {
-		entries, changed := fields.ReturnVersions(m.live.GetManagedFields())
-		if !changed {
-			return true, nil
+	return m.update(ctx, func() (*unstructured.Unstructured, error) {
+		if entries, changed := fields.ReturnVersions(m.live.GetManagedFields()); changed {
+			return m.As(fields.Migrator).SetManagers(ctx, m.live, entries)
 		}
-		if err := m.note(m.As(fields.Migrator).SetManagers(ctx, m.live, entries)); !apierrors.IsConflict(err) {
-			return true, err
+		return m.live, nil
+	})
+}
+
+// update makes a write against the CRD as the migration has it.
+func (m *migration) update(ctx context.Context, write func() (*unstructured.Unstructured, error)) error {
+	return m.Retrying(m.id).RetryOnConflict(ctx, m.id, "", m.live, func(live *unstructured.Unstructured) error {
+		if err := m.note(live, nil); err != nil {
+			return err
 		}
-		return false, m.read(ctx)
+		return m.note(write())
 	})
 }
 

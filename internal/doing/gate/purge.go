@@ -18,6 +18,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -131,26 +132,28 @@ const grace = 5 * time.Second
 // are left to go with their CRD.
 func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
 	const subject = "deletions"
-	defer p.Progress.Waiting(subject, "")
-	fewest, since, sweeps := -1, time.Now(), 0
-	return cluster.Poll(ctx, func() (bool, error) {
+	var fewest, sweeps int
+	var since time.Time
+	return p.Await(ctx, subject, func() (ready.State, error) {
 		started := time.Now()
 		all, err := p.listAll(ctx)
 		due := sortOut(all, names, sweeps < mostRounds)
 		left := len(due.fresh) + len(due.terminating)
+		state := ready.Until(left == 0, due.String())
 		if err != nil || left == 0 {
-			return true, err
+			return state, err
 		}
-		if fewest < 0 || left < fewest || len(due.fresh) > 0 {
-			fewest, since = left, time.Now()
+		if since.IsZero() || left < fewest || len(due.fresh) > 0 {
+			fewest = left
+			since = time.Now()
 		}
-		p.Progress.Waiting(subject, due.String())
+		p.Progress.Waiting(subject, state.Message) // a sweep can be long
 		if time.Since(since) > p.Timeout {
-			return false, fmt.Errorf("%s after %s. The CRDs are still there; once their operator runs, run this again, or pass %s",
+			return state, fmt.Errorf("%s after %s. The CRDs are still there; once their operator runs, run this again, or pass %s",
 				due, p.Timeout, check.Finalizers.AllowFor(due.crds...).Flag())
 		}
 		if err := p.protect(ctx, all); err != nil {
-			return false, err
+			return state, err
 		}
 		c, _ := p.clientOf(all)
 		if len(due.fresh) > 0 {
@@ -159,12 +162,12 @@ func (p Purge) DeleteObjects(ctx context.Context, names []string) error {
 			if finished {
 				sweeps++
 			}
-			return false, err
+			return state, err
 		}
 		if time.Since(since) > min(grace, p.Timeout/2) {
-			return false, p.strip(ctx, c, due.terminating)
+			return state, p.strip(ctx, c, due.terminating)
 		}
-		return false, nil
+		return state, nil
 	})
 }
 
@@ -224,7 +227,7 @@ func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion
 		}
 		return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error {
 			patch := map[string]any{"metadata": map[string]any{"finalizers": nil, "uid": d.uid}}
-			_, err := p.Patient(d.id).With(c.Catalog).Write().Patch(ctx, d.id, d.version, patch)
+			_, err := p.Retrying(d.id).With(c.Catalog).Write().Patch(ctx, d.id, d.version, patch)
 			return model.About(d.id, apierr.Unless(err, apierr.Absent))
 		})
 	})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
@@ -20,29 +20,29 @@ import (
 // rewrite stores one object anew, again until the reply proves that it is.
 func (m *migration) rewrite(ctx context.Context, head metav1.Object) error {
 	id := model.NewID(m.kind.GroupKind(), head.GetNamespace(), head.GetName())
-	c := m.patient()
-	once := func(ctx context.Context) (done bool, err error) {
+	c := m.retrying()
+	look := func(ctx context.Context) (state ready.State, err error) {
 		var row *cluster.Row
 		if c.MayLag(ctx, id) {
 			row, err = m.touchSeen(ctx, id)
 		} else {
 			row, err = m.touch(ctx, id, head)
 		}
-		switch {
-		case apierrors.IsConflict(err):
-			fresh, err := c.Get(ctx, id, m.kind.Version)
-			head = fresh
-			return fresh == nil, err
-		case apierr.Outdated(err) && c.MayLag(ctx, id), err == nil && !m.proves(row):
-			return false, m.stillMarked(ctx)
-		case err != nil:
-			return true, apierr.Unless(err, apierr.Absent)
+		if apierr.Outdated(err) && c.MayLag(ctx, id) || err == nil && !m.proves(row) {
+			return state, m.stillMarked(ctx)
 		}
-		m.count(row.Object)
-		return true, nil
+		if err == nil {
+			m.count(row.Object)
+		}
+		return ready.State{Phase: ready.Ready}, apierr.Unless(err, apierr.Absent)
 	}
 	return model.About(id, timeout.Run(ctx, m.Timeout, func(ctx context.Context) error {
-		return cluster.Poll(ctx, func() (bool, error) { return once(ctx) })
+		return c.RetryOnConflict(ctx, id, m.kind.Version, nil, func(live *unstructured.Unstructured) error {
+			if live != nil {
+				head = live
+			}
+			return m.Await(ctx, id.String(), func() (ready.State, error) { return look(ctx) })
+		})
 	}))
 }
 
@@ -64,13 +64,13 @@ func (m *migration) mending(obj metav1.Object) (patch metav1.ObjectMeta) {
 
 // touch is for one API server, which never goes back to a CRD once it has shown the column.
 func (m *migration) touch(ctx context.Context, id model.ObjectID, head metav1.Object) (*cluster.Row, error) {
-	return m.patient().Write().Touch(ctx, id, m.kind.Version, m.mending(head))
+	return m.retrying().Write().Touch(ctx, id, m.kind.Version, m.mending(head))
 }
 
 // touchSeen is for several. It reads the object from one that shows the column,
 // and makes a write that any server refuses which would see less of it.
 func (m *migration) touchSeen(ctx context.Context, id model.ObjectID) (*cluster.Row, error) {
-	c := m.patient()
+	c := m.retrying()
 	seen, err := c.Printed(ctx, id, m.kind.Version)
 	if err != nil || !m.proves(seen) {
 		return seen, err

@@ -3,17 +3,15 @@ package gate
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
@@ -30,7 +28,7 @@ func (w write) scale(ctx context.Context) (*unstructured.Unstructured, error) {
 		w.next = w.next.DeepCopy()
 		statefulset.SetPolicy(w.next, statefulset.WhenScaled, "Retain")
 	}
-	result, err := w.send(ctx, w.g.Patient(id).Write())
+	result, err := w.send(ctx, w.g.Retrying(id).Write())
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +48,7 @@ func (w write) condemned(ctx context.Context) ([]int64, error) {
 		return nil, nil
 	}
 	// Only the server knows what an apply leaves of fields that it does not name.
-	c := w.g.Patient(id)
+	c := w.g.Retrying(id)
 	after, err := w.send(ctx, c.DryRun())
 	if err != nil {
 		return nil, err
@@ -65,41 +63,47 @@ func (w write) condemned(ctx context.Context) ([]int64, error) {
 func (g *Gate) Settle(ctx context.Context) {
 	g.retaining.Range(func(key, asked any) bool {
 		id := key.(model.ObjectID)
-		g.Progress.Waiting(id.String(), "the pods that go are stopping")
 		err := timeout.Run(ctx, g.Timeout, func(ctx context.Context) error {
-			return cluster.Poll(ctx, func() (bool, error) { return asked.(write).settle(ctx) })
+			return g.Await(ctx, id.String(), func() (ready.State, error) { return asked.(write).settle(ctx) })
 		})
-		g.Progress.Waiting(id.String(), "")
-		if g.retaining.Delete(id); err != nil {
+		g.retaining.Delete(id)
+		if err != nil {
 			g.Progress.Say(fmt.Sprintf("%s keeps whenScaled: Retain until the next run, since the pods that go were not seen to end: %v", id, err))
 		}
 		return true
 	})
 }
 
-func (w write) settle(ctx context.Context) (done bool, err error) {
+// settle makes the write that was asked for, if the pods are gone.
+func (w write) settle(ctx context.Context) (state ready.State, err error) {
 	id := model.IDOf(w.next)
-	c := w.g.Patient(id)
-	if w.live, err = c.Get(ctx, id, ""); err != nil || w.live == nil {
-		return true, err
+	c := w.g.Retrying(id)
+	live, err := c.Get(ctx, id, "")
+	if err != nil {
+		return state, err
 	}
-	pods, err := c.Ordinals(ctx, id)
-	// The controller acts on its cache, and its count shows that the pods have left that too.
-	counted, _, _ := unstructured.NestedInt64(w.live.Object, "status", "replicas")
-	outside := func(ordinal int64) bool { return !statefulset.Ordinals(w.live).Has(ordinal) }
-	if err != nil || slices.ContainsFunc(pods, outside) || model.ObservedGeneration(w.live) < w.live.GetGeneration() || counted != int64(len(pods)) {
-		return false, err
-	}
-	if w.applied {
-		w.next = manifest.CopyMetadata(w.next)
-		w.next.SetResourceVersion(w.live.GetResourceVersion())
-	} else {
-		w.next = w.live.DeepCopy()
-		statefulset.SetPolicy(w.next, statefulset.WhenScaled, "Delete")
-	}
-	if _, err = w.admit(ctx); apierrors.IsConflict(err) {
-		return false, nil
-	}
-	_, still := w.g.retaining.Load(id)
-	return !still, err
+	err = c.RetryOnConflict(ctx, id, "", live, func(live *unstructured.Unstructured) error {
+		if live == nil {
+			state = ready.State{Phase: ready.Ready}
+			return nil
+		}
+		pods, err := c.Ordinals(ctx, id)
+		state = ready.ScaledDown(live, pods)
+		if err != nil || state.Phase != ready.Ready {
+			return err
+		}
+		w.live = live
+		if w.applied {
+			w.next = manifest.CopyMetadata(w.next)
+			w.next.SetResourceVersion(live.GetResourceVersion())
+		} else {
+			w.next = live.DeepCopy()
+			statefulset.SetPolicy(w.next, statefulset.WhenScaled, "Delete")
+		}
+		_, err = w.admit(ctx)
+		_, still := w.g.retaining.Load(id)
+		state = ready.Until(!still, "")
+		return err
+	})
+	return state, err
 }

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -41,7 +40,7 @@ func (w Writer) Create(ctx context.Context, obj *unstructured.Unstructured) (*un
 
 // Change patches live into next.
 func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if err := w.spare(ctx, live, next); err != nil {
+	if err := w.backUpLosses(ctx, live, next); err != nil {
 		return nil, err
 	}
 	return write{Writer: w, live: live, next: next}.admit(ctx)
@@ -69,7 +68,7 @@ func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, er
 			return nil, err
 		}
 	}
-	if to := w.g.Patient(id).Write(); w.g.Client.MayLag(ctx, id) {
+	if to := w.g.Retrying(id).Write(); w.g.Client.MayLag(ctx, id) {
 		result, err = w.sendWhole(ctx, to)
 	} else {
 		result, err = w.send(ctx, to)
@@ -79,13 +78,14 @@ func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, er
 	}
 	// A hook as the run wrote it holds only what the source says.
 	if err == nil && manifest.IsHook(w.next) && (w.live == nil || w.g.Backups.HasExactly(w.live)) {
-		w.g.Backups.Excuse(result)
+		w.g.Backups.MarkArchived(result)
 	}
 	return result, err
 }
 
 func (w write) send(ctx context.Context, to cluster.Writer) (*unstructured.Unstructured, error) {
-	switch to = to.As(w.manager); {
+	to = to.As(w.manager)
+	switch {
 	case w.applied:
 		return to.Apply(ctx, w.next)
 	case w.live == nil:
@@ -95,21 +95,25 @@ func (w write) send(ctx context.Context, to cluster.Writer) (*unstructured.Unstr
 }
 
 // Edit changes a few fields of an object as it is now, and returns it, or nil if it is gone.
-func (w Writer) Edit(ctx context.Context, id model.ObjectID, change func(*unstructured.Unstructured) error) (live *unstructured.Unstructured, err error) {
-	err = cluster.Poll(ctx, func() (bool, error) {
-		if live, err = w.g.Patient(id).Get(ctx, id, ""); err != nil || live == nil {
-			return true, err
+func (w Writer) Edit(ctx context.Context, id model.ObjectID, change func(*unstructured.Unstructured) error) (*unstructured.Unstructured, error) {
+	c := w.g.Retrying(id)
+	result, err := c.Get(ctx, id, "")
+	if err != nil {
+		return nil, err
+	}
+	err = c.RetryOnConflict(ctx, id, "", result, func(live *unstructured.Unstructured) (err error) {
+		result = live
+		if live == nil {
+			return nil
 		}
 		next := live.DeepCopy()
 		if err := change(next); err != nil || fields.Same(live, next) {
-			return true, err
+			return err
 		}
-		if live, err = w.Change(ctx, live, next); apierrors.IsConflict(err) || apierr.Absent(err) {
-			return false, nil
-		}
-		return true, err
+		result, err = w.Change(ctx, live, next)
+		return err
 	})
-	return live, err
+	return result, err
 }
 
 // Patch is Edit with a merge patch.
@@ -131,7 +135,7 @@ func (w Writer) SetManagers(ctx context.Context, live *unstructured.Unstructured
 	if err := w.g.checkOwner(live); err != nil {
 		return nil, err
 	}
-	return w.g.Patient(model.IDOf(live)).Write().As(w.manager).SetManagers(ctx, live, entries)
+	return w.g.Retrying(model.IDOf(live)).Write().As(w.manager).SetManagers(ctx, live, entries)
 }
 
 // SetStatus writes a custom resource's status, whether or not that is a subresource.
@@ -139,7 +143,7 @@ func (w Writer) SetStatus(ctx context.Context, live *unstructured.Unstructured, 
 	id := model.IDOf(live)
 	next := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
 	next.Object["status"] = status
-	to := w.g.Patient(id).Write().As(w.manager)
+	to := w.g.Retrying(id).Write().As(w.manager)
 	_, err := w.g.keepWhole(ctx, to, next, true, func(to cluster.Writer) (*unstructured.Unstructured, error) {
 		patch := map[string]any{"status": status}
 		result, err := to.PatchSeen(ctx, live, patch, "status")

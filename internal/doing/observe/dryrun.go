@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -92,12 +90,7 @@ func dropsFields(step model.Write, takeover fields.Takeover) bool {
 // The server validates and admits before it notices that the name is taken.
 func (o Observer) create(ctx context.Context, step model.Write) error {
 	_, err := o.Client.DryRun().Create(ctx, step.Object)
-	if step.Live == nil {
-		return err
-	}
-	causes := apierr.Causes(err)
-	if apierrors.IsAlreadyExists(err) || apierr.Mentions(err, "exceeded quota", step.ID.Name+" is already marked as default") ||
-		len(causes) > 0 && len(slices.DeleteFunc(causes, apierr.Allocated)) == 0 {
+	if step.Live != nil && apierr.Taken(err, step.ID.Name) {
 		return nil
 	}
 	return err
@@ -108,7 +101,7 @@ func (o Observer) create(ctx context.Context, step model.Write) error {
 func (o Observer) validateElsewhere(ctx context.Context, obj *unstructured.Unstructured) error {
 	obj = manifest.CopyMetadata(obj)
 	obj.SetNamespace(metav1.NamespaceDefault)
-	if _, err := o.Client.DryRun().Create(ctx, obj); len(apierr.Causes(err)) > 0 || apierrors.IsBadRequest(err) && apierr.Mentions(err, "cannot be handled as") {
+	if _, err := o.Client.DryRun().Create(ctx, obj); len(apierr.Causes(err)) > 0 || apierr.Undecodable(err) {
 		return err
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/storage"
@@ -165,7 +166,7 @@ func (o Observer) backend(ctx context.Context, id model.ObjectID) (facts.Backend
 		return facts.Backend{Exists: true, Ready: true}, nil
 	case len(model.ServiceSelector(service)) > 0:
 		pods, err := o.Client.Pods(ctx, service)
-		return facts.Backend{Exists: true, Ready: slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return cluster.PodReady(&pod) })}, err
+		return facts.Backend{Exists: true, Ready: slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return ready.PodReady(&pod) })}, err
 	}
 	q := cluster.Query{Kind: schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}, Namespace: id.Namespace, Labels: "kubernetes.io/service-name=" + id.Name}
 	endpoints, err := o.Client.List(ctx, q)

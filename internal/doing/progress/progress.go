@@ -4,7 +4,6 @@ package progress
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -94,29 +93,5 @@ func (b *Board) refresh() {
 
 const mostObstacles = 2
 
-const post = `Post "?https?://\S+: (dial tcp \S+: (connect: )?|tls: failed to verify certificate: )?`
-
-// These find the webhook and the root cause in the API server's chain of wrapped errors.
-var (
-	webhookName = regexp.MustCompile(`failed calling webhook "([^"]+)"|conversion webhook for`)
-	webhookCall = regexp.MustCompile(`(?s)^.*` + post)
-	failedCall  = regexp.MustCompile(`(?:Internal error occurred: )?failed calling webhook "([^"]+)": (?:failed to call webhook: )?` + post)
-)
-
 // Retrying reports an error that is being waited out.
-func (b *Board) Retrying(subject string, err error) {
-	text := strings.TrimPrefix(err.Error(), "Internal error occurred: ")
-	switch name := webhookName.FindStringSubmatch(text); {
-	case !apierr.WebhookDown(err) || name == nil:
-		b.Waiting(subject, "retrying: "+text)
-	case name[1] != "":
-		b.Waiting(subject, "webhook "+name[1]+" is not answering yet: "+webhookCall.ReplaceAllString(text, ""))
-	default:
-		b.Waiting(subject, "the conversion webhook is not answering yet: "+webhookCall.ReplaceAllString(text, ""))
-	}
-}
-
-// Brief leaves out of an error's text the way from a webhook's name to the root cause.
-func Brief(text string) string {
-	return failedCall.ReplaceAllString(text, "webhook $1 does not answer: ")
-}
+func (b *Board) Retrying(subject string, err error) { b.Waiting(subject, apierr.Obstacle(err)) }

@@ -26,12 +26,12 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 	defer r.Progress.Waiting(step.ID.String(), "")
 	logged := step.ID // as the plan has it, which may not have known the kind's scope
 	if step.AwaitsKind {
-		if step, err = (waiter{r}).awaitKind(ctx, step); err != nil {
+		if step, err = r.awaitKind(ctx, step); err != nil {
 			return nil, err
 		}
 	}
 	if step.ID.Name == "" {
-		return r.writer().Create(ctx, step.Object)
+		return r.createNamed(ctx, step.Object)
 	}
 	step.Live = r.known(step)
 	if step.Replace {
@@ -48,15 +48,22 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 		step.Live = nil
 	}
 	started := time.Now()
-	err = cluster.Poll(ctx, func() (bool, error) {
+	retried := false
+	err = r.Retrying(step.ID).RetryOnConflict(ctx, step.ID, step.Object.GroupVersionKind().Version, step.Live, func(live *unstructured.Unstructured) (err error) {
+		if retried {
+			step, err = r.against(ctx, seen, live)
+			if err != nil {
+				return err
+			}
+		}
+		retried = true
 		r.Journal.Writes.Sending(logged, step.Live, step.AfterHooks)
 		result, err = r.writer().Write(ctx, step.Write)
-		stale := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || step.Live != nil && (apierr.Absent(err) || apierr.VersionOnCreate(err))
-		if !stale && (!lagging(step.ID, err) && (!step.AfterRemoval || err == nil) || time.Since(started) > settling) {
-			return true, err
+		early := err != nil && (step.AfterRemoval || lagging(step.ID, err)) && time.Since(started) <= settling
+		if early || step.Live != nil && apierr.VersionOnCreate(err) {
+			return cluster.ErrLagging
 		}
-		step, err = r.lookAgain(ctx, seen)
-		return false, err
+		return err
 	})
 	if err == nil && step.Restores != nil {
 		result, err = r.setManagers(ctx, result, func(live *unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error) {
@@ -70,19 +77,19 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 	return result, err
 }
 
-// lookAgain returns a step as it is for the object's present state.
-func (r *Runner) lookAgain(ctx context.Context, seen plan.Apply) (step plan.Apply, err error) {
-	step = seen
-	if step.Live, err = r.Patient(step.ID).Get(ctx, step.ID, step.Object.GroupVersionKind().Version); err != nil || step.Live == nil {
-		return step, err
+// against returns a step as it is for the object's present state, which may be nil.
+func (r *Runner) against(ctx context.Context, seen plan.Apply, live *unstructured.Unstructured) (plan.Apply, error) {
+	step := seen
+	step.Live = live
+	if live == nil {
+		return step, nil
 	}
-	switch err := seen.Accepts(step.Live); {
+	switch err := seen.Accepts(live); {
 	case err != nil:
 		return step, err
 	case step.Live.GetDeletionTimestamp() != nil && !model.HoldsData(step.ID):
-		leaving := step.Live
 		step.Live = nil
-		return step, r.AwaitGone(ctx, leaving)
+		return step, r.AwaitGone(ctx, live)
 	case step.Restores != nil && !step.Replace:
 		step.Object = fields.Restoring(step.Restores, step.Live)
 	case !manifest.IsHook(step.Object):
@@ -95,7 +102,11 @@ func (r *Runner) lookAgain(ctx context.Context, seen plan.Apply) (step plan.Appl
 func (r *Runner) reconcile(ctx context.Context, step plan.Apply) error {
 	step.Live = r.known(step)
 	takenByHook := step.Live != nil && manifest.IsHook(step.Live) && !manifest.IsHook(step.Object) // which has the same name
-	now, err := r.lookAgain(ctx, step)
+	live, err := r.Retrying(step.ID).Get(ctx, step.ID, step.Object.GroupVersionKind().Version)
+	if err != nil {
+		return err
+	}
+	now, err := r.against(ctx, step, live)
 	if err != nil || now.Live != nil && step.Live != nil && fields.Same(step.Live, now.Live) && !takenByHook {
 		return err
 	}
@@ -110,8 +121,7 @@ func (r *Runner) reconcile(ctx context.Context, step plan.Apply) error {
 // lagging reports whether the server may simply not have seen a new CRD,
 // namespace or ServiceAccount yet, or that an address has become free.
 func lagging(id model.ObjectID, err error) bool {
-	return model.Custom(id) && (apierrors.IsNotFound(err) || apierr.Untyped(err) || len(apierr.Causes(err)) > 0) ||
-		apierr.Mentions(err, "error looking up service account", "No API token found", "no PriorityClass with name", "already allocated")
+	return model.Custom(id) && (apierrors.IsNotFound(err) || apierr.Untyped(err) || len(apierr.Causes(err)) > 0) || apierr.NotSeenYet(err)
 }
 
 func (r *Runner) takeOver(ctx context.Context, step plan.Apply) error {
@@ -127,17 +137,16 @@ func (r *Runner) takeOver(ctx context.Context, step plan.Apply) error {
 func (r *Runner) setManagers(ctx context.Context, live *unstructured.Unstructured,
 	rewrite func(*unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error),
 ) (result *unstructured.Unstructured, err error) {
-	id, version := model.IDOf(live), live.GroupVersionKind().Version
-	err = cluster.Poll(ctx, func() (bool, error) {
+	id := model.IDOf(live)
+	err = r.Retrying(id).RetryOnConflict(ctx, id, live.GroupVersionKind().Version, live, func(live *unstructured.Unstructured) error {
+		if live == nil {
+			return nil
+		}
 		entries, err := rewrite(live)
 		if err == nil {
 			result, err = r.writer().SetManagers(ctx, live, entries)
 		}
-		if !apierrors.IsConflict(err) {
-			return true, err
-		}
-		live, err = r.Patient(id).Get(ctx, id, version)
-		return live == nil, err
+		return err
 	})
 	return result, err
 }

@@ -32,7 +32,7 @@ func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 		if err == nil {
 			r.logDeleted(leaving)
 		}
-		if r.salvaging && errors.Is(err, gate.ErrNoBackup) { // only those that need one are left
+		if r.bestEffort && errors.Is(err, gate.ErrNoBackup) { // only those that need one are left
 			err = gate.Each(some, func(t gate.Target) error {
 				_, err := r.Cascade(ctx, policy, []gate.Target{t})
 				return model.About(t.ID, err)

@@ -10,7 +10,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
@@ -23,33 +23,20 @@ func (r *Runner) unguard(ctx context.Context, step plan.Unguard) error {
 }
 
 // awaitGuard asks the server itself, which takes a moment to load a policy that it has stored.
-func (r waiter) awaitGuard(ctx context.Context, step plan.AwaitGuard) error {
-	subject, state := "the guard of "+step.Group, "is not in force yet"
-	if step.Lifted {
-		state = "is still in force"
-	}
-	defer r.Progress.Waiting(subject, "")
-	r.Progress.Waiting(subject, "it "+state)
-	err := cluster.Poll(ctx, func() (bool, error) {
+func (r *Runner) awaitGuard(ctx context.Context, step plan.AwaitGuard) error {
+	subject := "the guard of " + step.Group
+	err := r.Await(ctx, subject, func() (ready.State, error) {
 		refusal := r.tryGuard(ctx, step)
-		switch refuser := guard.Refuser(refusal); {
-		case refuser == step.Group:
-			return !step.Lifted, nil
-		case refusal != nil && refuser == "":
-			state = fmt.Sprintf("could not be tried (%v)", refusal)
-			r.Progress.Waiting(subject, "it "+state)
-			return false, nil
-		}
-		return step.Lifted, nil
+		return ready.Guard(step.Group, step.Lifted, guard.Refuser(refusal), refusal), nil
 	})
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", subject, state, err)
+		return fmt.Errorf("%s: %w", subject, err)
 	}
 	return nil
 }
 
 // tryGuard falls back on the probe where another policy refuses the deletion, since the server names only one.
-func (r waiter) tryGuard(ctx context.Context, step plan.AwaitGuard) error {
+func (r *Runner) tryGuard(ctx context.Context, step plan.AwaitGuard) error {
 	dry := r.Client.DryRun()
 	if step.CRD != "" {
 		err := dry.Delete(ctx, model.NewID(model.CRD, "", step.CRD), "", metav1.Preconditions{}, metav1.DeletePropagationBackground)

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiserver/pkg/storage/names"
 
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
-
-// hooks carries out a plan.RunHooks.
-type hooks struct{ *Runner }
 
 // ranHook is a hook and the object that it made.
 type ranHook struct {
@@ -24,19 +24,22 @@ type ranHook struct {
 	object *unstructured.Unstructured
 }
 
-// run runs one event's hooks in turn. As in Helm, those that succeeded are
+// runHooks runs one event's hooks in turn. As in Helm, those that succeeded are
 // deleted only at the end, since later ones may need them.
-func (r hooks) run(ctx context.Context, step plan.RunHooks) error {
+func (r *Runner) runHooks(ctx context.Context, step plan.RunHooks) error {
 	var succeeded []ranHook
 	var failure error
 	for _, hook := range step.Hooks {
 		ran := ranHook{Hook: hook}
 		execution := helm.HookExecution{StartedAt: time.Now(), Phase: helm.HookPhaseSucceeded}
 		failure = r.timed(ctx, func(ctx context.Context) (err error) {
-			if ran.object, err = r.apply(ctx, hook.Apply); err != nil {
+			ran.object, err = r.apply(ctx, hook.Apply)
+			if err != nil || !model.Is(hook.ID, model.Job, model.Pod) { // any other hook is done once written
 				return model.About(hook.ID, err)
 			}
-			return r.awaitHook(ctx, ran.object)
+			id := model.IDOf(ran.object)
+			_, err = r.watchWithPods(ctx, "hook "+id.String(), ran.object, false, ready.Hook)
+			return r.diagnosed(ctx, ran.object, model.About(id, err))
 		})
 		if execution.CompletedAt = time.Now(); failure != nil {
 			execution.Phase = helm.HookPhaseFailed
@@ -54,29 +57,27 @@ func (r hooks) run(ctx context.Context, step plan.RunHooks) error {
 	return failure
 }
 
-// awaitHook waits for a Job or a Pod to end. Any other hook is done once written.
-func (r hooks) awaitHook(ctx context.Context, obj *unstructured.Unstructured) error {
-	id := model.IDOf(obj)
-	if !model.Is(id, model.Job, model.Pod) {
-		return nil
+// createNamed creates a hook that has only a generateName. If the server chose the
+// name, a create that is repeated after a lost reply would run the hook twice.
+func (r *Runner) createNamed(ctx context.Context, hook *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	named := manifest.CopyMetadata(hook)
+	named.SetName(names.SimpleNameGenerator.GenerateName(hook.GetGenerateName()))
+	id := model.IDOf(named)
+	read := func() (*unstructured.Unstructured, error) {
+		return r.Retrying(id).Get(ctx, id, hook.GroupVersionKind().Version)
 	}
-	r.Progress.Waiting("hook "+id.String(), "running")
-	defer r.Progress.Waiting("hook "+id.String(), "")
-	err := waiter(r).follow(ctx, "hook "+id.String(), obj, false, func(now *unstructured.Unstructured, gone bool) (bool, error) {
-		state := ready.Hook(now, gone)
-		if state.Phase == ready.Failed {
-			return false, errors.New(state.Message)
-		}
-		return state.Phase == ready.Ready, nil
-	})
-	if err != nil {
-		return waiter(r).diagnosed(ctx, obj, model.About(id, err))
+	if earlier, _ := read(); earlier != nil { // without an answer, the name is all but certainly free
+		return r.createNamed(ctx, hook)
 	}
-	return nil
+	created, err := r.writer().Create(ctx, named)
+	if apierrors.IsAlreadyExists(err) {
+		return present(read())
+	}
+	return created, err
 }
 
 // showLogs honours helm.sh/hook-output-log-policy. A failed hook's log is shown in any case.
-func (r hooks) showLogs(ctx context.Context, hook ranHook) {
+func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
 	if !slices.Contains(hook.Spec.OutputLogPolicies, helm.HookOutputOnSucceeded) || !model.Is(hook.ID, model.Job, model.Pod) {
 		return
 	}
@@ -93,7 +94,7 @@ func (r hooks) showLogs(ctx context.Context, hook ranHook) {
 	}
 }
 
-func (r hooks) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDeletePolicy) error {
+func (r *Runner) deleteHook(ctx context.Context, hook ranHook, policy helm.HookDeletePolicy) error {
 	if hook.object == nil || !slices.Contains(hook.Spec.DeletePolicies, policy) || model.HoldsData(hook.ID) || ctx.Err() != nil {
 		return nil
 	}

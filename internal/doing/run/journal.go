@@ -48,10 +48,10 @@ func (r *Runner) StillNewest(ctx context.Context) (err error) {
 	r.Journal.newest.Range(func(key, expected any) bool {
 		id := key.(model.ReleaseID)
 		err = r.timed(ctx, func(ctx context.Context) error {
-			heads, err := recorder{r}.store().Heads(ctx, id)
+			heads, err := r.store().Heads(ctx, id)
 			if err == nil && len(heads) == 0 && expected != 0 { // it may be in another storage
 				var history *model.History
-				_, history, _ = recorder{r}.store().Find(ctx, id)
+				_, history, _ = r.store().Find(ctx, id)
 				heads = history.Heads
 			}
 			switch newest := newestOf(heads); {

@@ -23,46 +23,36 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
-func (r waiter) awaitReady(ctx context.Context, step plan.AwaitReady) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	err := gate.Each(step.Workloads, func(w plan.Workload) error {
-		err := r.awaitWorkload(ctx, w)
-		if errors.Is(context.Cause(ctx), errSibling) {
-			return nil
-		}
-		if err != nil && ctx.Err() == nil && !r.salvaging {
-			cancel(errSibling)
-		}
-		return err
-	})
+func (r *Runner) awaitReady(ctx context.Context, step plan.AwaitReady) error {
+	err := together(ctx, step.Workloads, r.bestEffort, r.awaitWorkload)
 	if err != nil && step.Hooks != "" && errors.Is(context.Cause(ctx), timeout.Err) {
 		return fmt.Errorf("%w\nThe %s hooks run only after this wait. If the pods need them first, pass --wait=false", err, step.Hooks)
 	}
 	return err
 }
 
-func (r waiter) awaitWorkload(ctx context.Context, w plan.Workload) error {
-	defer r.Progress.Waiting(w.ID.String(), "")
-	last, err := r.startingState(ctx, w.ID)
-	switch {
-	case err == nil && last == nil && w.Expires:
-		return nil
-	case err != nil || last == nil:
-		return model.About(w.ID, cmp.Or(err, errors.New("it was deleted")))
+var errDeleted = errors.New("it was deleted")
+
+// present takes the outcome of reading an object that must exist.
+func present(obj *unstructured.Unstructured, err error) (*unstructured.Unstructured, error) {
+	if err == nil && obj == nil {
+		return nil, errDeleted
 	}
-	var state ready.State
-	err = r.follow(ctx, w.ID.String(), last, w.Unstick, func(now *unstructured.Unstructured, gone bool) (bool, error) {
-		switch last, state = now, ready.Check(w.Before, now); {
-		case state.Phase == ready.Failed:
-			return false, errors.New(state.Message)
-		case state.Phase == ready.Ready && (!gone || w.Expires):
-			return true, nil
-		case gone:
-			return false, errors.New("it was deleted")
-		}
-		r.Progress.Waiting(w.ID.String(), state.Message)
-		return false, nil
+	return obj, err
+}
+
+func (r *Runner) awaitWorkload(ctx context.Context, w plan.Workload) error {
+	defer r.Progress.Waiting(w.ID.String(), "")
+	last, err := present(r.startingState(ctx, w.ID))
+	if errors.Is(err, errDeleted) && w.Expires {
+		return nil
+	}
+	if err != nil {
+		return model.About(w.ID, err)
+	}
+	state, err := r.watchWithPods(ctx, w.ID.String(), last, w.Unstick, func(now *unstructured.Unstructured, gone bool) ready.State {
+		last = now
+		return ready.Check(w.Before, now).UnlessGone(gone, w.Expires)
 	})
 	switch expired := errors.Is(context.Cause(ctx), timeout.Err); {
 	case err != nil && !expired:
@@ -78,21 +68,22 @@ func (r waiter) awaitWorkload(ctx context.Context, w plan.Workload) error {
 }
 
 // startingState is the object as this run wrote it, so that a watch misses nothing, or else as it is now.
-func (r waiter) startingState(ctx context.Context, id model.ObjectID) (*unstructured.Unstructured, error) {
+func (r *Runner) startingState(ctx context.Context, id model.ObjectID) (*unstructured.Unstructured, error) {
 	if obj := r.known(plan.Apply{Write: model.Write{ID: id}}); obj != nil && model.Is(id, model.Job) {
 		return obj, nil
 	}
-	return r.Patient(id).Get(ctx, id, "")
+	return r.Retrying(id).Get(ctx, id, "")
 }
 
 // podsEvery is how often a wait looks at a workload's pods, of which its status says little.
 const podsEvery = time.Second
 
-// follow is Client.Follow, but fails at once for a pod that can never start. It tells what holds the pods up under subject.
-func (r waiter) follow(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool, visit cluster.Visitor) error {
+// watchWithPods is Watch, but fails at once for a pod that can never start. It tells what holds the pods up under subject.
+func (r *Runner) watchWithPods(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool, judge gate.Judge) (ready.State, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var latest atomic.Pointer[unstructured.Unstructured]
 	var group sync.WaitGroup
+	defer r.Progress.Waiting(subject, "") // ends also what the last look at the pods has found
 	defer group.Wait()
 	defer cancel(nil)
 	latest.Store(workload)
@@ -103,19 +94,19 @@ func (r waiter) follow(ctx context.Context, subject string, workload *unstructur
 			}
 		}
 	})
-	err := r.Patient(model.IDOf(workload)).Follow(ctx, workload, func(now *unstructured.Unstructured, gone bool) (bool, error) {
+	state, err := r.Watch(ctx, subject, workload, func(now *unstructured.Unstructured, gone bool) ready.State {
 		latest.Store(now)
-		return visit(now, gone)
+		return judge(now, gone)
 	})
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return state, cmp.Or(context.Cause(ctx), err)
 	}
-	return nil
+	return state, nil
 }
 
 // inspectPods fails for a pod that can never start and, with unstick, deletes those
 // that hold up a StatefulSet. Where it cannot read them, the wait goes by the workload alone.
-func (r waiter) inspectPods(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool) error {
+func (r *Runner) inspectPods(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool) error {
 	pods, err := r.Client.Pods(ctx, workload)
 	if err == nil {
 		r.Progress.Because(subject, r.trouble(ctx, workload, pods))
@@ -138,7 +129,7 @@ func (r waiter) inspectPods(ctx context.Context, subject string, workload *unstr
 }
 
 // trouble says what holds up the first pod of the present template that has any.
-func (r waiter) trouble(ctx context.Context, workload *unstructured.Unstructured, pods []corev1.Pod) string {
+func (r *Runner) trouble(ctx context.Context, workload *unstructured.Unstructured, pods []corev1.Pod) string {
 	sets := map[string]*unstructured.Unstructured{}
 	for _, pod := range pods {
 		trouble := ready.Trouble(&pod)
@@ -156,7 +147,7 @@ func (r waiter) trouble(ctx context.Context, workload *unstructured.Unstructured
 }
 
 // replicaSetOf returns a pod's, or nil if it has none or that cannot be read.
-func (r waiter) replicaSetOf(ctx context.Context, pod *corev1.Pod) *unstructured.Unstructured {
+func (r *Runner) replicaSetOf(ctx context.Context, pod *corev1.Pod) *unstructured.Unstructured {
 	owner := metav1.GetControllerOf(pod)
 	if owner == nil || owner.Kind != model.ReplicaSet.Kind {
 		return nil
@@ -166,8 +157,8 @@ func (r waiter) replicaSetOf(ctx context.Context, pod *corev1.Pod) *unstructured
 }
 
 // diagnosed adds to err what the workload's pods, events and logs say.
-func (r waiter) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
-	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), timeout.Err) {
+func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructured, err error) error {
+	if err == nil || ctx.Err() != nil && !errors.Is(context.Cause(ctx), timeout.Err) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)

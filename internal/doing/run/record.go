@@ -21,15 +21,12 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/storage"
 )
 
-// recorder carries out the steps that write Helm's records.
-type recorder struct{ *Runner }
-
-func (r recorder) store() storage.Store {
-	return r.Store.With(r.Client.Patient(func(err error) { r.Progress.Retrying("the release record", err) }))
+func (r *Runner) store() storage.Store {
+	return r.Store.With(r.Client.Retrying(func(err error) { r.Progress.Retrying("the release record", err) }))
 }
 
 // saveRecord writes a copy of the plan's record, with its status and what became of its hooks.
-func (r recorder) saveRecord(ctx context.Context, step plan.SaveRecord) error {
+func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 	record, stored, info := *step.Record, *step.Record.Release, *step.Record.Info
 	record.Release, stored.Info, stored.Hooks = &stored, &info, nil
 	record.SetStatus(step.Status, step.Description)
@@ -54,7 +51,7 @@ func (r recorder) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 	return nil
 }
 
-func (r recorder) closeRecord(ctx context.Context, step plan.CloseRecord) error {
+func (r *Runner) closeRecord(ctx context.Context, step plan.CloseRecord) error {
 	return r.editRecord(ctx, step.Release, step.Number, func(record *model.Record) {
 		if step.IfPending && !record.Info.Status.IsPending() {
 			return
@@ -67,7 +64,7 @@ func (r recorder) closeRecord(ctx context.Context, step plan.CloseRecord) error 
 }
 
 // editRecord changes a stored revision, in whichever storage holds its release.
-func (r recorder) editRecord(ctx context.Context, id model.ReleaseID, revision int, change func(*model.Record)) error {
+func (r *Runner) editRecord(ctx context.Context, id model.ReleaseID, revision int, change func(*model.Record)) error {
 	store := r.store()
 	record, err := store.Get(ctx, id, revision)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
@@ -83,7 +80,7 @@ func (r recorder) editRecord(ctx context.Context, id model.ReleaseID, revision i
 }
 
 // disown edits every revision, since a rollback could bring any of them back.
-func (r recorder) disown(ctx context.Context, step plan.Disown) error {
+func (r *Runner) disown(ctx context.Context, step plan.Disown) error {
 	store, history, err := r.store().Find(ctx, step.Release)
 	if err != nil {
 		return err
@@ -110,7 +107,7 @@ func (r recorder) disown(ctx context.Context, step plan.Disown) error {
 }
 
 // saveSnapshot goes on where Secrets are refused, since Helm would not need them.
-func (r recorder) saveSnapshot(ctx context.Context, step plan.SaveSnapshot) error {
+func (r *Runner) saveSnapshot(ctx context.Context, step plan.SaveSnapshot) error {
 	err := r.store().SaveSnapshot(ctx, step.Release, step.Name, step.Snapshot)
 	if err != nil && ctx.Err() == nil && !apierr.Denied(err) { // the plan has told of that
 		r.Progress.Say("After a kill, an undo would go by the previous revision: " + err.Error())
@@ -118,7 +115,7 @@ func (r recorder) saveSnapshot(ctx context.Context, step plan.SaveSnapshot) erro
 	return context.Cause(ctx)
 }
 
-func (r recorder) dropSnapshots(ctx context.Context, step plan.DropSnapshots) error {
+func (r *Runner) dropSnapshots(ctx context.Context, step plan.DropSnapshots) error {
 	err := r.store().DropSnapshots(ctx, step.Release)
 	if err != nil && ctx.Err() == nil && !apierr.Denied(err) {
 		r.Progress.Say("The Secrets refit.undo." + step.Release.Name + ".* stay until the next run: " + err.Error())

@@ -18,6 +18,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
@@ -29,16 +30,13 @@ const (
 	propagation = time.Second
 )
 
-// replacer replaces workloads while their pods keep running.
-type replacer struct{ *Runner }
-
 // replace deletes a workload without its pods, labels what it leaves so that
 // the new workload adopts it, and creates the new workload.
-func (r replacer) replace(ctx context.Context, step plan.ReplaceWorkload) error {
+func (r *Runner) replace(ctx context.Context, step plan.ReplaceWorkload) error {
 	if _, err := r.clear(ctx, step.Apply); err != nil {
 		return err
 	}
-	orphans, err := r.Patient(step.ID).Orphans(ctx, step.ID)
+	orphans, err := r.Retrying(step.ID).Orphans(ctx, step.ID)
 	if err != nil {
 		return err
 	}
@@ -63,7 +61,7 @@ func (r replacer) replace(ctx context.Context, step plan.ReplaceWorkload) error 
 
 // createScaled creates a workload whose source leaves the replica count to
 // others, at the size that its predecessor had.
-func (r replacer) createScaled(ctx context.Context, workload *unstructured.Unstructured, replicas int64) (*unstructured.Unstructured, error) {
+func (r *Runner) createScaled(ctx context.Context, workload *unstructured.Unstructured, replicas int64) (*unstructured.Unstructured, error) {
 	if replicas == 1 {
 		return nil, nil // the default
 	}
@@ -105,7 +103,7 @@ func noted(set *unstructured.Unstructured, name string) int64 {
 
 // handOver relabels the orphans for their new owner, and switches the Services
 // that must follow them.
-func (r replacer) handOver(ctx context.Context, step plan.ReplaceWorkload, orphans []*unstructured.Unstructured) error {
+func (r *Runner) handOver(ctx context.Context, step plan.ReplaceWorkload, orphans []*unstructured.Unstructured) error {
 	keys, wanted := selectorKeys(step.Object), model.PodLabels(step.Object)
 	for _, service := range step.Services {
 		keys = slices.AppendSeq(keys, maps.Keys(model.ServiceSelector(service.Object)))
@@ -170,7 +168,7 @@ func selectorKeys(workload *unstructured.Unstructured) []string {
 	return keys
 }
 
-func (r replacer) label(ctx context.Context, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured, map[string]string)) error {
+func (r *Runner) label(ctx context.Context, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured, map[string]string)) error {
 	return gate.Each(objects, func(obj *unstructured.Unstructured) error {
 		return r.edit(ctx, model.IDOf(obj), func(obj *unstructured.Unstructured) {
 			set := obj.GetLabels() // an orphan is found by one, so there are some
@@ -181,7 +179,7 @@ func (r replacer) label(ctx context.Context, objects []*unstructured.Unstructure
 }
 
 // switchServices applies the Services, with another selector if one is given.
-func (r replacer) switchServices(ctx context.Context, services []plan.Apply, selector map[string]string) error {
+func (r *Runner) switchServices(ctx context.Context, services []plan.Apply, selector map[string]string) error {
 	for _, service := range services {
 		if selector != nil {
 			service.Object = service.Object.DeepCopy()
@@ -197,11 +195,41 @@ func (r replacer) switchServices(ctx context.Context, services []plan.Apply, sel
 }
 
 // deleteOrphans deletes what the new workload, now ready, has not adopted.
-func (r replacer) deleteOrphans(ctx context.Context, step plan.DeleteOrphans) error {
+func (r *Runner) deleteOrphans(ctx context.Context, step plan.DeleteOrphans) error {
 	id := step.Workload
-	orphans, err := r.Patient(id).Orphans(ctx, id)
+	orphans, err := r.Retrying(id).Orphans(ctx, id)
 	if err != nil {
 		return err
 	}
 	return r.deleteMade(ctx, orphans)
+}
+
+// drain ends the pods that lack the new workload's labels. The Deployment
+// controller looks for terminating pods by its own selector, so even under
+// Recreate it would start new ones while these still run.
+func (r *Runner) drain(ctx context.Context, workload *unstructured.Unstructured, sets []*unstructured.Unstructured) error {
+	sets = slices.DeleteFunc(slices.Clone(sets), func(set *unstructured.Unstructured) bool { return carries(set, model.PodLabels(workload)) })
+	for _, set := range sets {
+		err := r.edit(ctx, model.IDOf(set), func(set *unstructured.Unstructured) {
+			_ = unstructured.SetNestedField(set.Object, int64(0), "spec", "replicas") // its spec is a map
+		})
+		if err != nil {
+			return model.About(model.IDOf(set), err)
+		}
+	}
+	for _, set := range sets {
+		id := model.IDOf(set)
+		err := r.Await(ctx, id.String(), func() (ready.State, error) {
+			set, err := r.Retrying(id).Get(ctx, id, "")
+			if err != nil || set == nil {
+				return ready.State{Phase: ready.Ready}, err
+			}
+			pods, err := r.Retrying(id).Pods(ctx, set)
+			return ready.Drained(set, pods), err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,9 +1,7 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,50 +13,30 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
-func (r waiter) awaitResources(ctx context.Context, step plan.AwaitResources) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	return gate.Each(step.Resources, func(resource plan.Resource) error {
-		err := r.awaitResource(ctx, resource)
-		if errors.Is(context.Cause(ctx), errSibling) {
-			return nil
-		}
-		if err != nil && ctx.Err() == nil { // nothing can mend it, so the others need not be waited for
-			stop(errSibling)
-		}
-		return err
-	})
-}
-
-func (r waiter) awaitResource(ctx context.Context, resource plan.Resource) error {
-	id, c := resource.ID, r.Patient(resource.ID)
+func (r *Runner) awaitResource(ctx context.Context, resource plan.Resource) error {
+	id := resource.ID
 	defer r.Progress.Waiting(id.String(), "")
-	live, err := c.Get(ctx, id, resource.Version)
-	if err != nil || live == nil {
-		return model.About(id, cmp.Or(err, errors.New("it was deleted")))
+	live, err := present(r.Retrying(id).Get(ctx, id, resource.Version))
+	if err != nil {
+		return model.About(id, err)
 	}
-	var state ready.State
-	err = c.Follow(ctx, live, func(obj *unstructured.Unstructured, gone bool) (bool, error) {
-		if gone {
-			return false, errors.New("it was deleted")
-		}
-		state, _ = resource.Check(obj)
-		r.Progress.Waiting(id.String(), state.Message)
-		return state.Phase != ready.Waiting, nil
+	state, err := r.Watch(ctx, id.String(), live, func(obj *unstructured.Unstructured, gone bool) ready.State {
+		state, _ := resource.Check(obj)
+		return state.UnlessGone(gone, false)
 	})
 	switch {
+	case state.Phase == ready.Failed:
+		return fmt.Errorf("%s will not become ready: %w", id, err)
 	case err != nil:
 		return fmt.Errorf("%s is not ready (%s): %w", id, state.Message, err)
-	case state.Phase == ready.Failed:
-		return fmt.Errorf("%s will not become ready: %s", id, state.Message)
 	}
 	return nil
 }
 
-func (r waiter) reportResources(ctx context.Context, step plan.ReportResources) {
-	found, c := make([][]model.Finding, len(step.Resources)), r.Client.With(r.Catalog)
+func (r *Runner) reportResources(ctx context.Context, step plan.ReportResources) {
+	found := make([][]model.Finding, len(step.Resources))
 	_ = gate.Each(step.Resources, func(resource plan.Resource) error { // an error is a finding
-		live, err := c.Get(ctx, resource.ID, resource.Version)
+		live, err := r.Client.With(r.Catalog).Get(ctx, resource.ID, resource.Version)
 		found[slices.IndexFunc(step.Resources, func(other plan.Resource) bool { return other.ID == resource.ID })] = resource.Findings(resource.ID, live, err)
 		return nil
 	})

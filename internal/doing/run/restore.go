@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,16 +15,12 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
 // restoreManager is the field manager of restored objects, which are not Helm's.
 const restoreManager = "refit-restore"
 
-// restorer carries out a plan.Restore.
-type restorer struct{ *Runner }
-
-func (r restorer) restore(ctx context.Context, step plan.Restore) error {
+func (r *Runner) restore(ctx context.Context, step plan.Restore) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(r.Client.Concurrency())
 	err := r.Archives.Each(func(saved *unstructured.Unstructured) error {
@@ -42,9 +37,11 @@ func (r restorer) restore(ctx context.Context, step plan.Restore) error {
 
 // putBack creates an object or completes one that is there: its owner
 // references, its status if it has none and, if the plan says so, its content.
-func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured, planned plan.Restored) error {
-	id, version, overwrite, absent := planned.ID, saved.GroupVersionKind().Version, planned.Way == plan.Overwritten, planned.Way == plan.Anew
-	c := r.Patient(id)
+func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, planned plan.Restored) error {
+	id := planned.ID
+	version := saved.GroupVersionKind().Version
+	overwrite := planned.Way == plan.Overwritten
+	c := r.Retrying(id)
 	w := r.As(restoreManager)
 	owners, err := r.findOwners(ctx, restore.Owners(saved), id.Namespace)
 	if err != nil {
@@ -56,25 +53,24 @@ func (r restorer) putBack(ctx context.Context, saved *unstructured.Unstructured,
 		obj.Object["status"] = saved.Object["status"] // which counts where status is an ordinary field
 	}
 	var live *unstructured.Unstructured
-	err = cluster.Poll(ctx, func() (bool, error) {
-		if !absent {
-			live, err = c.Get(ctx, id, version)
+	if planned.Way != plan.Anew {
+		live, err = c.Get(ctx, id, version)
+		if err != nil {
+			return err
 		}
-		if absent = false; err == nil && live == nil {
+	}
+	return c.RetryOnConflict(ctx, id, version, live, func(live *unstructured.Unstructured) (err error) {
+		if live == nil {
 			live, err = w.Create(ctx, obj)
 			overwrite = overwrite || live != nil // so that the status is the saved one
-		} else if err == nil {
+		} else {
 			live, err = w.Change(ctx, live, completed(live, obj, owners, overwrite))
 		}
 		if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
-			err = w.SetStatus(ctx, live, status)
+			return w.SetStatus(ctx, live, status)
 		}
-		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-			return false, nil
-		}
-		return true, err
+		return err
 	})
-	return err
 }
 
 // completed returns live with its owners, and with saved's content if overwrite says so.
@@ -109,14 +105,14 @@ func (o ownership) giveTo(obj metav1.Object) {
 }
 
 // findOwners looks for the owners of an object in a namespace.
-func (r restorer) findOwners(ctx context.Context, refs []metav1.OwnerReference, namespace string) (found ownership, err error) {
+func (r *Runner) findOwners(ctx context.Context, refs []metav1.OwnerReference, namespace string) (found ownership, err error) {
 	for _, ref := range refs {
 		id := restore.OwnerID(r.Catalog, ref, namespace)
 		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
 		if !r.Catalog.Serves(kind) {
 			kind.Version = ""
 		}
-		owner, err := r.Patient(id).Get(ctx, id, kind.Version)
+		owner, err := r.Retrying(id).Get(ctx, id, kind.Version)
 		if err != nil {
 			return found, model.About(id, err)
 		}
@@ -131,7 +127,7 @@ func (r restorer) findOwners(ctx context.Context, refs []metav1.OwnerReference, 
 	return found, nil
 }
 
-func (r restorer) reattach(ctx context.Context, step plan.Reattach) error {
+func (r *Runner) reattach(ctx context.Context, step plan.Reattach) error {
 	_, err := r.As(restoreManager).Edit(ctx, step.ID, func(obj *unstructured.Unstructured) error {
 		refs := slices.DeleteFunc(restore.Detached(obj), func(ref metav1.OwnerReference) bool {
 			return !slices.Contains(step.Owners, restore.OwnerID(r.Catalog, ref, step.ID.Namespace))

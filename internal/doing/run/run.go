@@ -30,9 +30,9 @@ type Runner struct {
 
 	Journal *Journal
 
-	// salvaging says that as much is to be done as can be.
-	salvaging bool
-	written   sync.Map // model.ObjectID to the object as this run last left it
+	// bestEffort says that as much is to be done as can be.
+	bestEffort bool
+	written    sync.Map // model.ObjectID to the object as this run last left it
 }
 
 // errSibling ends the steps of a stage in which another has failed.
@@ -49,9 +49,9 @@ func (r *Runner) Run(ctx context.Context, stages plan.Stages) error {
 	return nil
 }
 
-// Salvage carries out as much of the stages as it can. left says which objects it left for want of a backup.
-func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) (left []error, err error) {
-	r.salvaging = true
+// RunBestEffort carries out as much of the stages as it can. left says which objects it left for want of a backup.
+func (r *Runner) RunBestEffort(ctx context.Context, stages plan.Stages) (left []error, err error) {
+	r.bestEffort = true
 	for _, stage := range stages {
 		failure := r.stage(ctx, stage)
 		if stage.Optional {
@@ -63,7 +63,8 @@ func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) (left []error,
 			}
 			return errors.Is(err, gate.ErrNoBackup)
 		})
-		if err = errors.Join(err, failure); failure != nil && (stage.Barrier || errors.Is(failure, ErrSuperseded) || ctx.Err() != nil) {
+		err = errors.Join(err, failure)
+		if failure != nil && (stage.Barrier || errors.Is(failure, ErrSuperseded) || ctx.Err() != nil) {
 			return left, err
 		}
 	}
@@ -71,33 +72,38 @@ func (r *Runner) Salvage(ctx context.Context, stages plan.Stages) (left []error,
 	return left, err
 }
 
-func (r *Runner) stage(outer context.Context, stage plan.Stage) error {
-	if outer.Err() != nil {
-		return context.Cause(outer)
+func (r *Runner) stage(ctx context.Context, stage plan.Stage) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if stage.Final() {
-		if err := r.StillNewest(outer); err != nil {
+		if err := r.StillNewest(ctx); err != nil {
 			return err
 		}
 	}
-	r.Client.DoubtCRDs() // a hook or an operator may have changed one
+	r.Client.InvalidateCRDs() // a hook or an operator may have changed one
 	if stage.Title != "" {
 		r.Progress.Say(stage.Title)
 	}
-	ctx, cancel := context.WithCancelCause(outer)
+	err := together(ctx, stage.Steps, r.bestEffort, r.step)
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// together works on all the items at once. Unless it is to keep going, the first failure ends the others.
+func together[T any](ctx context.Context, items []T, keepGoing bool, work func(context.Context, T) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	err := gate.Each(stage.Steps, func(step plan.Step) error {
-		err := r.step(ctx, step)
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // the stage has the cause
+	return gate.Each(items, func(item T) error {
+		err := work(ctx, item)
+		if errors.Is(context.Cause(ctx), errSibling) {
+			return nil
 		}
-		// Steps that time out do so together, and each has something to tell.
-		if err != nil && !r.salvaging && !errors.Is(err, timeout.Err) {
+		// Those that time out do so together, and each has something to tell.
+		if err != nil && !keepGoing && !errors.Is(err, timeout.Err) {
 			cancel(errSibling)
 		}
 		return err
 	})
-	return cmp.Or(context.Cause(outer), err)
 }
 
 func (r *Runner) step(ctx context.Context, step plan.Step) error {
@@ -105,7 +111,7 @@ func (r *Runner) step(ctx context.Context, step plan.Step) error {
 	case plan.Backup:
 		return r.Backup(ctx, step)
 	case plan.RunHooks:
-		return hooks{r}.run(ctx, step)
+		return r.runHooks(ctx, step)
 	case plan.Migrate:
 		crd, err := r.Migrate(ctx, step)
 		if crd != nil {
@@ -117,7 +123,7 @@ func (r *Runner) step(ctx context.Context, step plan.Step) error {
 	case plan.PurgeCRDs:
 		return r.purge(ctx, step.Purge).DeleteCRDs(ctx)
 	case plan.Restore:
-		return restorer{r}.restore(ctx, step)
+		return r.restore(ctx, step)
 	}
 	return r.timed(ctx, func(ctx context.Context) error { return r.boundedStep(ctx, step) })
 }
@@ -134,48 +140,48 @@ func (r *Runner) boundedStep(ctx context.Context, step plan.Step) error {
 	case plan.Patch:
 		return model.About(step.ID, r.As(cmp.Or(step.Manager, fields.Manager)).Patch(ctx, step.ID, step.Patch))
 	case plan.Reattach:
-		return model.About(step.ID, restorer{r}.reattach(ctx, step))
+		return model.About(step.ID, r.reattach(ctx, step))
 	case plan.Delete:
 		return r.prune(ctx, step)
 	case plan.ReplaceWorkload:
-		return model.About(step.ID, replacer{r}.replace(ctx, step))
+		return model.About(step.ID, r.replace(ctx, step))
 	case plan.DeleteOrphans:
-		return model.About(step.Workload, replacer{r}.deleteOrphans(ctx, step))
+		return model.About(step.Workload, r.deleteOrphans(ctx, step))
 	case plan.AwaitServed:
-		return model.About(model.IDOf(step.CRD), waiter{r}.awaitServed(ctx, step))
+		return model.About(model.IDOf(step.CRD), r.awaitServed(ctx, step))
 	case plan.AwaitConversion:
-		return waiter{r}.awaitConversion(ctx, step)
+		return r.awaitConversion(ctx, step)
 	case plan.AwaitReady:
-		return waiter{r}.awaitReady(ctx, step)
+		return r.awaitReady(ctx, step)
 	case plan.AwaitResources:
-		return waiter{r}.awaitResources(ctx, step)
+		return together(ctx, step.Resources, false, r.awaitResource)
 	case plan.ReportResources:
-		waiter{r}.reportResources(ctx, step)
+		r.reportResources(ctx, step)
 		return nil
 	case plan.AwaitStopped:
-		return model.About(model.IDOf(step.Workload), waiter{r}.awaitStopped(ctx, step))
+		return model.About(model.IDOf(step.Workload), r.awaitStopped(ctx, step))
 	case plan.AwaitGone:
-		return waiter{r}.awaitGone(ctx, step)
+		return r.awaitGone(ctx, step)
 	case plan.AwaitGuard:
-		return waiter{r}.awaitGuard(ctx, step)
+		return r.awaitGuard(ctx, step)
 	case plan.Unguard:
 		return r.unguard(ctx, step)
 	case plan.SaveSnapshot:
-		return recorder{r}.saveSnapshot(ctx, step)
+		return r.saveSnapshot(ctx, step)
 	case plan.DropSnapshots:
-		return recorder{r}.dropSnapshots(ctx, step)
+		return r.dropSnapshots(ctx, step)
 	case plan.DropBackup:
-		return recorder{r}.store().DropParts(ctx, step.Parts)
+		return r.store().DropParts(ctx, step.Parts)
 	case plan.SaveRecord:
-		return recorder{r}.saveRecord(ctx, step)
+		return r.saveRecord(ctx, step)
 	case plan.CloseRecord:
-		return recorder{r}.closeRecord(ctx, step)
+		return r.closeRecord(ctx, step)
 	case plan.DropRecord:
-		return recorder{r}.store().Delete(ctx, step.Release, step.Number)
+		return r.store().Delete(ctx, step.Release, step.Number)
 	case plan.SetManifest:
-		return recorder{r}.editRecord(ctx, step.Release, step.Number, func(record *model.Record) { record.Manifest = step.Manifest })
+		return r.editRecord(ctx, step.Release, step.Number, func(record *model.Record) { record.Manifest = step.Manifest })
 	case plan.Disown:
-		return recorder{r}.disown(ctx, step)
+		return r.disown(ctx, step)
 	}
 	return fmt.Errorf("unknown step %T", step)
 }

@@ -1,9 +1,7 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -13,16 +11,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 )
 
-// waiter carries out the steps that wait.
-type waiter struct{ *Runner }
-
-func (r waiter) awaitGone(ctx context.Context, step plan.AwaitGone) error {
+func (r *Runner) awaitGone(ctx context.Context, step plan.AwaitGone) error {
 	err := gate.Each(step.IDs, func(id model.ObjectID) error {
-		live, err := r.Patient(id).Get(ctx, id, "")
+		live, err := r.Retrying(id).Get(ctx, id, "")
 		if err != nil || live == nil || live.GetDeletionTimestamp() == nil {
 			return model.About(id, err)
 		}
@@ -35,19 +31,16 @@ func (r waiter) awaitGone(ctx context.Context, step plan.AwaitGone) error {
 }
 
 // awaitKind waits for something else to register an object's kind, and returns the step as it is for that kind's scope.
-func (r waiter) awaitKind(ctx context.Context, step plan.Apply) (plan.Apply, error) {
-	kind, state := step.Object.GroupVersionKind(), "its kind is not served in "+step.Object.GetAPIVersion()
+func (r *Runner) awaitKind(ctx context.Context, step plan.Apply) (plan.Apply, error) {
+	kind := step.Object.GroupVersionKind()
 	var resource *metav1.APIResource
-	err := cluster.Poll(ctx, func() (_ bool, err error) {
-		if resource, err = r.Patient(step.ID).Discovered(ctx, kind); resource == nil {
-			r.Progress.Waiting(step.ID.String(), state)
-		}
-		return resource != nil, err
+	err := r.Await(ctx, step.ID.String(), func() (_ ready.State, err error) {
+		resource, err = r.Retrying(step.ID).Discovered(ctx, kind)
+		return ready.Until(resource != nil, "its kind is not served in "+step.Object.GetAPIVersion()), err
 	})
 	if err != nil {
-		return step, fmt.Errorf("%s: %w", state, err)
+		return step, err
 	}
-	r.Progress.Waiting(step.ID.String(), "")
 	r.Learn(model.Kind{GroupKind: kind.GroupKind(), Resource: resource.Name, Namespaced: resource.Namespaced, Versions: []string{kind.Version}, Deletable: true})
 	if !resource.Namespaced {
 		step.ID.Namespace, step.Object = "", manifest.CopyMetadata(step.Object)
@@ -57,60 +50,50 @@ func (r waiter) awaitKind(ctx context.Context, step plan.Apply) (plan.Apply, err
 }
 
 // awaitStopped waits until a deleted workload's pods are gone.
-func (r waiter) awaitStopped(ctx context.Context, step plan.AwaitStopped) error {
+func (r *Runner) awaitStopped(ctx context.Context, step plan.AwaitStopped) error {
 	id := model.IDOf(step.Workload)
-	r.Progress.Waiting(id.String(), "its pods are stopping")
-	defer r.Progress.Waiting(id.String(), "")
-	return cluster.Poll(ctx, func() (bool, error) {
-		pods, err := r.Patient(id).Pods(ctx, step.Workload)
-		return len(pods) == 0, err
+	return r.Await(ctx, id.String(), func() (ready.State, error) {
+		pods, err := r.Retrying(id).Pods(ctx, step.Workload)
+		return ready.Stopped(step.Workload, pods), err
 	})
 }
 
 // awaitServed waits until discovery shows a CRD's kind, which it does once the
 // CRD is established. The CRD itself is large, so it is read only to explain a long wait.
-func (r waiter) awaitServed(ctx context.Context, step plan.AwaitServed) error {
+func (r *Runner) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
-	c := r.Patient(id)
-	defer r.Progress.Waiting(id.String(), "")
-	state, looked := "not established", time.Now()
-	err := cluster.Poll(ctx, func() (bool, error) {
-		for len(kind.Versions) > 0 {
-			if resource, err := c.Discovered(ctx, kind.WithVersion(kind.Versions[0])); err != nil {
-				return false, err
-			} else if resource == nil || resource.Name != kind.Resource {
-				break
+	c := r.Retrying(id)
+	var state ready.State
+	looked := time.Now()
+	err := r.Await(ctx, id.String(), func() (ready.State, error) {
+		for _, version := range kind.Versions {
+			resource, err := c.Discovered(ctx, kind.WithVersion(version))
+			if resource != nil && resource.Name == kind.Resource {
+				kind.Versions = kind.Versions[1:]
+				continue
 			}
-			kind.Versions = kind.Versions[1:]
-		}
-		if len(kind.Versions) == 0 || time.Since(looked) < 3*time.Second {
-			return len(kind.Versions) == 0, nil
-		}
-		looked = time.Now()
-		live, err := c.Get(ctx, id, "")
-		if err != nil || live == nil {
-			return false, cmp.Or(err, errors.New("it was deleted"))
-		}
-		for _, condition := range model.Maps(live.Object, "status", "conditions") {
-			if condition["type"] == "NamesAccepted" && condition["status"] == "False" {
-				state = "its names are not accepted: " + model.Text(condition, "message")
+			if err != nil || time.Since(looked) < 3*time.Second {
+				return state, err
 			}
+			looked = time.Now()
+			live, err := c.Get(ctx, id, "")
+			state = ready.Unserved(live)
+			return state, err
 		}
-		r.Progress.Waiting(id.String(), state)
-		return false, nil
+		return ready.State{Phase: ready.Ready}, nil
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", state, err)
+		return err
 	}
 	return c.AwaitCaughtUp(ctx, id.Name)
 }
 
 // awaitConversion reads every object in a new version. The patient client
 // waits out a webhook that is still starting.
-func (r waiter) awaitConversion(ctx context.Context, step plan.AwaitConversion) error {
+func (r *Runner) awaitConversion(ctx context.Context, step plan.AwaitConversion) error {
 	id := model.NewID(step.Kind.GroupKind(), "", "")
 	q := cluster.Query{Kind: step.Kind.GroupKind(), Version: step.Kind.Version}
-	if err := r.Patient(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {
+	if err := r.Retrying(id).EachHead(ctx, q, func(*metav1.PartialObjectMetadata) error { return nil }); err != nil {
 		return fmt.Errorf("reading %s as %s: %w", model.Plural(step.Kind.Kind), step.Kind.Version, err)
 	}
 	return nil

@@ -34,7 +34,7 @@ const (
 var errPending = errors.New("changes are pending")
 
 // Main runs the process's command line and returns its exit code.
-func Main() int {
+func Main(ctx context.Context) int {
 	root := newRoot()
 	args := asPlugin(root, os.Args[0], os.Args[1:])
 	if code, ran := handOver(root, args); ran {
@@ -56,7 +56,7 @@ func Main() int {
 		debug.SetGCPercent(50)
 	}
 
-	ctx, stop := interruptible()
+	ctx, stop := interruptible(ctx)
 	defer stop()
 	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)
 }

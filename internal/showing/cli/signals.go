@@ -9,8 +9,8 @@ import (
 
 // interruptible returns a context that the first signal ends. A second one ends the
 // process at once, but for a hangup: a terminal that closes may send several.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := context.Background(), func() {}
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	stop := func() {}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}
