@@ -10,11 +10,7 @@ import (
 // own or name into a new file. For a folder it makes up the file's name.
 func Backup(ctx context.Context, release, file string, opts Options) (*Result, error) {
 	opts.BackupFile = file
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Backup(ctx, req)
+	return opts.run(release, func(req engine.Request) (*Result, error) { return engine.Backup(ctx, req) })
 }
 
 // BackupsOptions are the options of [Backups].
@@ -27,14 +23,12 @@ type BackupsOptions struct {
 
 // Backups fills in Result.Archives with the backups that the cluster keeps of a release or, for "", of any.
 func Backups(ctx context.Context, release string, opts BackupsOptions) (*Result, error) {
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	if opts.AllNamespaces {
-		req.Release.Namespace = ""
-	}
-	return engine.Backups(ctx, req, opts.Delete)
+	return opts.run(release, func(req engine.Request) (*Result, error) {
+		if opts.AllNamespaces {
+			req.Release.Namespace = ""
+		}
+		return engine.Backups(ctx, req, opts.Delete)
+	})
 }
 
 // Restore puts the objects of a backup back.
@@ -51,9 +45,5 @@ func RestoreAll(ctx context.Context, files []string, opts Options) (*Result, err
 // RestoreSaved is [RestoreAll] for backups that the cluster keeps in Options.Namespace, by
 // the Name of their [Archive], together with any files.
 func RestoreSaved(ctx context.Context, names, files []string, opts Options) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Restore(ctx, req, files, names)
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Restore(ctx, req, files, names) })
 }

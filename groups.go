@@ -14,30 +14,18 @@ type GuardedGroup = model.GuardedGroup
 // API groups and their sub-groups, and returns once it does. With no groups it
 // only fills in Result.Guards. It needs Kubernetes 1.30 or later.
 func Guard(ctx context.Context, groups []string, opts Options) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Guard(ctx, req, groups)
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Guard(ctx, req, groups) })
 }
 
 // Unguard lifts the guards of some API groups and their sub-groups.
 func Unguard(ctx context.Context, groups []string, opts Options) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Unguard(ctx, req, groups)
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Unguard(ctx, req, groups) })
 }
 
 // BackupGroups is [Backup] for the CRDs of some API groups and their sub-groups, whoever installed them.
 func BackupGroups(ctx context.Context, groups []string, file string, opts Options) (*Result, error) {
 	opts.BackupFile = file
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.BackupGroups(ctx, req, groups)
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.BackupGroups(ctx, req, groups) })
 }
 
 // PurgeOptions are the options of [Purge].
@@ -51,10 +39,8 @@ type PurgeOptions struct {
 // Purge deletes the CRDs of some API groups and their sub-groups with all their
 // objects, after a backup. It refuses those that a living release lists.
 func Purge(ctx context.Context, groups []string, opts PurgeOptions) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	req.Confirm = opts.Confirm
-	return engine.Purge(ctx, req, groups)
+	return opts.run("", func(req engine.Request) (*Result, error) {
+		req.Confirm = opts.Confirm
+		return engine.Purge(ctx, req, groups)
+	})
 }

@@ -70,11 +70,7 @@ func Plan(ctx context.Context, release, source string, opts ApplyOptions) (*Resu
 // Drift compares the cluster with a release's deployed revision. It writes
 // nothing. The changes are those that would put the revision back.
 func Drift(ctx context.Context, release string, opts Options) (*Result, error) {
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Drift(ctx, req)
+	return opts.run(release, func(req engine.Request) (*Result, error) { return engine.Drift(ctx, req) })
 }
 
 // Apply installs, upgrades or moves a release. The source is anything that Helm
@@ -102,49 +98,40 @@ func Prepare(ctx context.Context, release, source string, opts ApplyOptions) (*R
 // Rollback takes a release back to a revision or, for 0, to the one that was
 // deployed before the present one. CRDs stay as they are.
 func Rollback(ctx context.Context, release string, revision int, opts Options) (*Result, error) {
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Rollback(ctx, req, revision)
+	return opts.run(release, func(req engine.Request) (*Result, error) { return engine.Rollback(ctx, req, revision) })
 }
 
 // Uninstall removes a release. Its Namespaces, PersistentVolumes and PVCs stay,
 // and so do its CRDs unless it is purged.
 func Uninstall(ctx context.Context, release string, opts UninstallOptions) (*Result, error) {
-	req, err := opts.request(release, true)
-	if err != nil {
-		return nil, err
-	}
-	if req.Cascade, err = opts.cascade(); err != nil {
-		return nil, err
-	}
-	req.KeepHistory = opts.KeepHistory
-	if req.Purge = opts.Purge; opts.Purge {
-		req.Confirm = opts.Confirm
-	}
-	return engine.Uninstall(ctx, req)
+	return opts.run(release, func(req engine.Request) (*Result, error) {
+		cascade, err := opts.cascade()
+		if err != nil {
+			return nil, err
+		}
+		req.Cascade = cascade
+		req.KeepHistory = opts.KeepHistory
+		req.Purge = opts.Purge
+		if opts.Purge {
+			req.Confirm = opts.Confirm
+		}
+		return engine.Uninstall(ctx, req)
+	})
 }
 
 // Doctor finds trouble with CRDs and releases across the cluster. It returns
 // [ErrBlocked] if anything needs action.
 func Doctor(ctx context.Context, opts DoctorOptions) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	req.Confirm = opts.Confirm
-	return engine.Doctor(ctx, req, opts.Fix, opts.KubeVersion)
+	return opts.run("", func(req engine.Request) (*Result, error) {
+		req.Confirm = opts.Confirm
+		return engine.Doctor(ctx, req, opts.Fix, opts.KubeVersion)
+	})
 }
 
 // Migrate rewrites the objects of the named CRDs in their storage versions, and
 // then trims storedVersions.
 func Migrate(ctx context.Context, crds []string, opts Options) (*Result, error) {
-	req, err := opts.request("", true)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Migrate(ctx, req, crds)
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Migrate(ctx, req, crds) })
 }
 
 // Check says what a source's CRDs would do to the cluster's objects or, with

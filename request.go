@@ -37,7 +37,8 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	}
 	settings := cli.New()
 	if o.RESTConfig == nil && online {
-		if o.RESTConfig, err = cluster.Config(settings); err != nil {
+		o.RESTConfig, err = cluster.Config(settings)
+		if err != nil {
 			return engine.Request{}, err
 		}
 		o.Namespace = cmp.Or(o.Namespace, settings.Namespace())
@@ -52,21 +53,34 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		},
 	}
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}
-	if req.Recipients, err = o.recipients(); err != nil {
+	req.Recipients, err = o.recipients()
+	if err != nil {
 		return engine.Request{}, err
 	}
 	req.Identities, err = backup.Identities(o.IdentityFiles)
 	return req, err
 }
 
+// run gives a command the request for a cluster.
+func (o Options) run(release string, command func(engine.Request) (*Result, error)) (*Result, error) {
+	req, err := o.request(release, true)
+	if err != nil {
+		return nil, err
+	}
+	return command(req)
+}
+
 // recipients takes an empty flag for a mistake, such as a variable that was not set, and not for a wish for plain text.
 func (o Options) recipients() ([]backup.Recipient, error) {
 	const variable = "REFIT_ENCRYPT_TO"
-	origin, texts := "--encrypt-to", o.EncryptTo
+	origin := "--encrypt-to"
+	texts := o.EncryptTo
 	if len(texts) == 0 {
-		if origin, texts = variable, []string{os.Getenv(variable)}; texts[0] == "" {
+		if os.Getenv(variable) == "" {
 			return nil, nil
 		}
+		origin = variable
+		texts = []string{os.Getenv(variable)}
 	}
 	all, err := backup.Recipients(texts...)
 	if err != nil {
@@ -80,7 +94,8 @@ func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).S
 func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
 	d := engine.Deployment{Source: o.spec(ref), Reviewed: o.Expect}
 	req, err := o.request(release, true)
-	req.CreateNamespace, req.Labels = o.CreateNamespace, o.Labels
+	req.CreateNamespace = o.CreateNamespace
+	req.Labels = o.Labels
 	req.AssumeComing = o.AssumeComing && o.DryRun
 	if _, invalid := labels.ValidatedSelectorFromSet(o.Labels); invalid != nil {
 		err = fmt.Errorf("--labels: %w", invalid)
@@ -108,7 +123,8 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	case o.InstallOnly && o.UpgradeOnly:
 		err = errors.New("InstallOnly and UpgradeOnly exclude each other")
 	case o.InstallOnly && o.Replace:
-		d.Expect, d.Reuse = history.NewOrFailed, cmp.Or(d.Reuse, source.Reset)
+		d.Expect = history.NewOrFailed
+		d.Reuse = cmp.Or(d.Reuse, source.Reset)
 	case o.InstallOnly:
 		d.Expect = history.New
 	case o.UpgradeOnly:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,10 +51,12 @@ func (s *Sandbox) startEtcd(clientPort, peerPort int) error {
 func (s *Sandbox) startAPIServer(client kubernetes.Interface, etcdURL string, port int) error {
 	// Each server announces itself by a Lease, as all do from Kubernetes 1.26.
 	gates := "APIServerIdentity=true"
-	ofItsTime, probe := "--enable-priority-and-fairness=false", "/readyz"
+	versionFlag := "--enable-priority-and-fairness=false"
+	probe := "/readyz"
 	if s.legacy {
 		// Old servers also listen without TLS unless told not to.
-		ofItsTime, probe = "--insecure-port=0", "/healthz"
+		versionFlag = "--insecure-port=0"
+		probe = "/healthz"
 		gates = ""
 	}
 	err := s.spawn(apiServer,
@@ -70,7 +73,7 @@ func (s *Sandbox) startAPIServer(client kubernetes.Interface, etcdURL string, po
 		"--kubelet-certificate-authority="+s.path(certFile),
 		"--kubelet-preferred-address-types=InternalIP",
 		"--allow-privileged",
-		ofItsTime,
+		versionFlag,
 		// Only the node lifecycle controller would lift this plugin's taint.
 		"--disable-admission-plugins=TaintNodesByCondition",
 
@@ -128,24 +131,13 @@ func checkAggregation(ctx context.Context, client kubernetes.Interface) error {
 		if err != nil {
 			return err
 		}
-		if !hasRules(admin, part.Rules) {
-			return fmt.Errorf("the admin role lacks the rules of %s", name)
+		for _, rule := range part.Rules {
+			if !slices.ContainsFunc(admin.Rules, func(has rbacv1.PolicyRule) bool { return has.String() == rule.String() }) {
+				return fmt.Errorf("the admin role lacks the rules of %s", name)
+			}
 		}
 	}
 	return nil
-}
-
-func hasRules(role *rbacv1.ClusterRole, rules []rbacv1.PolicyRule) bool {
-	has := map[string]bool{}
-	for _, rule := range role.Rules {
-		has[rule.String()] = true
-	}
-	for _, rule := range rules {
-		if !has[rule.String()] {
-			return false
-		}
-	}
-	return true
 }
 
 // await polls ready until it succeeds or the sandbox ends.

@@ -35,7 +35,8 @@ type credentials struct {
 func newCredentials() (credentials, error) {
 	c := credentials{adminToken: rand.Text(), controllerManagerToken: rand.Text()}
 	var err error
-	if c.cert, c.key, err = cert.GenerateSelfSignedCertKey(loopback, nil, []string{"localhost"}); err != nil {
+	c.cert, c.key, err = cert.GenerateSelfSignedCertKey(loopback, nil, []string{"localhost"})
+	if err != nil {
 		return c, err
 	}
 	c.signingKey, err = keyutil.MakeEllipticPrivateKeyPEM()

@@ -48,10 +48,12 @@ func (r run) status(pod *corev1.Pod, now metav1.Time) corev1.PodStatus {
 	if status.StartTime == nil {
 		status.StartTime = &now
 	}
-	r.restarts, r.since = pod.Spec.RestartPolicy == corev1.RestartPolicyAlways, *status.StartTime
+	r.restarts = pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
+	r.since = *status.StartTime
 
 	initialized := true
-	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
+	status.InitContainerStatuses = nil
+	status.ContainerStatuses = nil
 	for _, c := range pod.Spec.InitContainers {
 		// A sidecar need only start, and ends with the pod.
 		sidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
@@ -122,7 +124,8 @@ func killedStatus(pod *corev1.Pod, now metav1.Time) corev1.PodStatus {
 		for i, s := range list {
 			if s.State.Running != nil {
 				list[i].State = exited(sigkill, s.State.Running.StartedAt, now)
-				list[i].Ready, list[i].Started = false, new(false)
+				list[i].Ready = false
+				list[i].Started = new(false)
 			}
 		}
 	}

@@ -16,13 +16,20 @@ import (
 func (s *Sandbox) spawn(program string, args ...string) error {
 	output := &programLog{name: program, log: s.log}
 	cmd := exec.CommandContext(s.life, filepath.Join(s.binDir, program), args...)
-	cmd.Dir = s.Dir
-	cmd.Stdout, cmd.Stderr = output, output
-	cmd.SysProcAttr = processAttributes()
 	// Nothing is inherited: KUBECONFIG, ETCD_* and proxy settings would all
 	// change what these programs do. GOGC trades memory for processor time.
 	cmd.Env = []string{"HOME=" + s.Dir, "TMPDIR=" + s.Dir, "GOGC=200"}
+	return s.start(cmd, output, func() { // a clean exit is as fatal
+		s.end(fmt.Errorf("%s ended (%s); its last lines:\n%s", program, cmd.ProcessState, output.tail()))
+	})
+}
 
+// start runs a program in the sandbox's folder, and calls ended once it has exited.
+func (s *Sandbox) start(cmd *exec.Cmd, output io.Writer, ended func()) error {
+	cmd.Dir = s.Dir
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.SysProcAttr = processAttributes()
 	started := make(chan error)
 	s.running.Go(func() {
 		// Linux sends the parent-death signal when the starting thread ends, not the process.
@@ -31,8 +38,8 @@ func (s *Sandbox) spawn(program string, args ...string) error {
 		err := cmd.Start()
 		started <- err
 		if err == nil {
-			_ = cmd.Wait() // ProcessState tells the same, and a clean exit is as fatal.
-			s.end(fmt.Errorf("%s ended (%s); its last lines:\n%s", program, cmd.ProcessState, output.tail()))
+			_ = cmd.Wait() // ProcessState tells the same.
+			ended()
 		}
 	})
 	return <-started

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 const (
@@ -94,19 +95,21 @@ func (p *programs) logOf(pod *corev1.Pod) string { return p.sandbox.path(string(
 
 // syncProgram keeps a pod's program running, and the pod's status true to it.
 func (in *standIn) syncProgram(ctx context.Context, pod *corev1.Pod) (again time.Duration, err error) {
-	i, policy := in.programs.of(pod.UID), pod.Spec.RestartPolicy
+	i := in.programs.of(pod.UID)
+	policy := pod.Spec.RestartPolicy
 	restarts := func() bool {
 		return policy == corev1.RestartPolicyAlways || policy == corev1.RestartPolicyOnFailure && i.exitCode != 0
 	}
 	if i == nil || i.exited() && restarts() && time.Since(i.endedAt) > restartDelay {
-		if i, err = in.programs.start(ctx, pod); err != nil {
+		i, err = in.programs.start(ctx, pod)
+		if err != nil {
 			return 0, err
 		}
 	}
 	var r run
 	switch {
 	case !i.exited():
-		r.starting = policy != corev1.RestartPolicyAlways || !isReady(pod) && !i.passesProbe(ctx, pod.Spec.Containers[0])
+		r.starting = policy != corev1.RestartPolicyAlways || !ready.PodReady(pod) && !i.passesProbe(ctx, pod.Spec.Containers[0])
 	case policy == corev1.RestartPolicyOnFailure:
 		r.starting = restarts()
 	default:
@@ -117,15 +120,6 @@ func (in *standIn) syncProgram(ctx context.Context, pod *corev1.Pod) (again time
 		err = in.setStatus(ctx, pod, status)
 	}
 	return probePeriod, err
-}
-
-func isReady(pod *corev1.Pod) bool {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.Status == corev1.ConditionTrue
-		}
-	}
-	return false
 }
 
 func (i *instance) passesProbe(ctx context.Context, c corev1.Container) bool {
@@ -183,22 +177,13 @@ func (p *programs) start(ctx context.Context, pod *corev1.Pod) (*instance, error
 		env = append(env, fmt.Sprintf("SANDBOX_PORT_%d=%d", port.ContainerPort, ports[n]))
 	}
 	cmd := exec.CommandContext(p.sandbox.life, p.pathFor(pod), args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.sandbox.Dir, log, log, processAttributes()
-	cmd.Env = append([]string{"KUBECONFIG=" + kubeconfig, "HOME=" + cmd.Dir, "TMPDIR=" + cmd.Dir}, env...)
-
-	started := make(chan error)
-	p.sandbox.running.Go(func() {
-		runtime.LockOSThread() // as in spawn
-		defer runtime.UnlockOSThread()
-		err := cmd.Start()
-		started <- err
-		if err == nil {
-			_ = cmd.Wait() // ProcessState tells the same.
-			i.exitCode, i.endedAt = cmd.ProcessState.ExitCode(), time.Now()
-			close(i.done)
-		}
+	cmd.Env = append([]string{"KUBECONFIG=" + kubeconfig, "HOME=" + p.sandbox.Dir, "TMPDIR=" + p.sandbox.Dir}, env...)
+	err = p.sandbox.start(cmd, log, func() {
+		i.exitCode = cmd.ProcessState.ExitCode()
+		i.endedAt = time.Now()
+		close(i.done)
 	})
-	if err := <-started; err != nil {
+	if err != nil {
 		return nil, err
 	}
 	i.process = cmd.Process
@@ -230,7 +215,8 @@ func commandLine(pod *corev1.Pod) (env, args []string) {
 		if from := variable.ValueFrom; from != nil && from.FieldRef != nil {
 			variable.Value = fields[from.FieldRef.FieldPath]
 		}
-		env, pairs = append(env, variable.Name+"="+variable.Value), append(pairs, "$("+variable.Name+")", variable.Value)
+		env = append(env, variable.Name+"="+variable.Value)
+		pairs = append(pairs, "$("+variable.Name+")", variable.Value)
 	}
 	for _, arg := range c.Args {
 		args = append(args, strings.NewReplacer(pairs...).Replace(arg))

@@ -73,10 +73,12 @@ type Sandbox struct {
 // nothing is left to stop.
 func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	var err error
-	if opts.BinDir, err = resolveBinDir(opts.BinDir); err != nil {
+	opts.BinDir, err = resolveBinDir(opts.BinDir)
+	if err != nil {
 		return nil, err
 	}
-	if opts.Programs, err = resolvePrograms(opts.Programs); err != nil {
+	opts.Programs, err = resolvePrograms(opts.Programs)
+	if err != nil {
 		return nil, err
 	}
 	if opts.Log == nil {

@@ -50,15 +50,19 @@ func (s *Sandbox) startBalancer(creds credentials) (string, error) {
 		}
 		servers = append(servers, s.newProxy(target, transport))
 	}
+	port, err := s.serveTLS(creds, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		servers[rand.IntN(len(servers))].ServeHTTP(w, r)
+	}))
+	return loopbackURL("https", port), err
+}
+
+// serveTLS is serveLoopback with the API server's certificate.
+func (s *Sandbox) serveTLS(creds credentials, handler http.Handler) (int, error) {
 	pair, err := tls.X509KeyPair(creds.cert, creds.key)
 	if err != nil {
-		return "", err
+		return 0, err
 	}
-	balance := func(w http.ResponseWriter, r *http.Request) {
-		servers[rand.IntN(len(servers))].ServeHTTP(w, r)
-	}
-	port, err := s.serveLoopback(&http.Server{Handler: http.HandlerFunc(balance), TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}})
-	return loopbackURL("https", port), err
+	return s.serveLoopback(&http.Server{Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}})
 }
 
 // serveLoopback runs a server until the sandbox ends, and returns its port.

@@ -9,12 +9,12 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // serviceProxy leads from each Service's cluster IP to the programs of its Ready
@@ -54,21 +54,15 @@ func (p *serviceProxy) watch(ctx context.Context, resource string, example runti
 		default:
 		}
 	}
-	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(p.in.client.CoreV1().RESTClient(), resource, metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    example,
-		Handler: cache.ResourceEventHandlerFuncs{AddFunc: notify, UpdateFunc: func(_, object any) { notify(object) }, DeleteFunc: func(object any) {
-			if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
-				object = missed.Obj
-			}
-			if pod, ok := object.(*corev1.Pod); ok {
-				p.in.programs.forget(pod.UID)
-			}
-			notify(object)
-		}},
+	return p.in.inform(ctx, resource, example, notify, func(object any) {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
+		}
+		if pod, ok := object.(*corev1.Pod); ok {
+			p.in.programs.forget(pod.UID)
+		}
+		notify(object)
 	})
-	p.in.running.Go(func() { informer.RunWithContext(ctx) })
-	return store
 }
 
 // routes returns the backends of each address that has any.
@@ -97,7 +91,7 @@ func (p *serviceProxy) routes() map[string][]string {
 }
 
 func serves(pod *corev1.Pod, service *corev1.Service) bool {
-	return pod.Namespace == service.Namespace && pod.DeletionTimestamp == nil && isReady(pod) &&
+	return pod.Namespace == service.Namespace && pod.DeletionTimestamp == nil && ready.PodReady(pod) &&
 		labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"runtime"
 	"sync"
 	"time"
@@ -43,7 +44,10 @@ func (s *Sandbox) startStandIn(client kubernetes.Interface, creds credentials) e
 		in.proxyServices(ctx)
 	}
 
-	port, err := in.serveLogs(ctx, creds)
+	// This is the one part of the kubelet's API that `kubectl logs` needs.
+	kubelet := http.NewServeMux()
+	kubelet.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", in.containerLogs)
+	port, err := s.serveTLS(creds, kubelet)
 	if err != nil {
 		return err
 	}
@@ -89,6 +93,17 @@ func readyNode(name, version string, kubeletPort int) *corev1.Node {
 	}
 }
 
+// inform keeps a copy of all the objects of a core resource until ctx ends. deleted may be nil.
+func (in *standIn) inform(ctx context.Context, resource string, example kruntime.Object, changed, deleted func(any)) cache.Store {
+	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(in.client.CoreV1().RESTClient(), resource, metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    example,
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: deleted},
+	})
+	in.running.Go(func() { informer.RunWithContext(ctx) })
+	return store
+}
+
 // A syncFunc moves one object on, without changing the copy it is given. It is
 // called again when the object changes, after an error, and after a positive delay.
 type syncFunc[T any] func(context.Context, T) (again time.Duration, err error)
@@ -98,15 +113,8 @@ func control[T kruntime.Object](ctx context.Context, in *standIn, resource strin
 	queue := workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second))
 	enqueue := func(object any) { queue.Add(cache.MetaObjectToName(object.(metav1.Object)).String()) }
-	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(in.client.CoreV1().RESTClient(), resource, metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    example,
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }},
-	})
-	in.running.Go(func() {
-		defer queue.ShutDown()
-		informer.RunWithContext(ctx)
-	})
+	store := in.inform(ctx, resource, example, enqueue, nil)
+	context.AfterFunc(ctx, queue.ShutDown)
 	for range workersPerResource {
 		in.running.Go(func() {
 			for key, closed := queue.Get(); !closed; key, closed = queue.Get() {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -49,10 +50,7 @@ func classOf(pvc *corev1.PersistentVolumeClaim) string {
 	if class, ok := pvc.Annotations[corev1.BetaStorageClassAnnotation]; ok {
 		return class
 	}
-	if pvc.Spec.StorageClassName != nil {
-		return *pvc.Spec.StorageClassName
-	}
-	return ""
+	return ptr.Deref(pvc.Spec.StorageClassName, "")
 }
 
 func volumeFor(pvc *corev1.PersistentVolumeClaim, policy corev1.PersistentVolumeReclaimPolicy) *corev1.PersistentVolume {

@@ -52,7 +52,7 @@ type Fact[T any] struct {
 }
 
 // Answer takes the outcome of a read.
-func (f *Fact[T]) Answer(value T, err error) { f.Value, f.err, f.asked = value, err, true }
+func (f *Fact[T]) Answer(value T, err error) { *f = Fact[T]{Value: value, err: err, asked: true} }
 
 // Fail takes the outcome of a read that has no value. err may be nil.
 func (f *Fact[T]) Fail(err error) { f.Answer(f.Value, err) }
@@ -143,7 +143,8 @@ func (ask Ask) Releases(ids ...model.ReleaseID) Releases {
 	var questions []*Release
 	for _, id := range ids {
 		if _, known := all[id]; !known {
-			all[id], questions = Fact[*model.History]{}, append(questions, &Release{ID: id})
+			all[id] = Fact[*model.History]{}
+			questions = append(questions, &Release{ID: id})
 		}
 	}
 	ask(Many(questions)...)

@@ -23,7 +23,8 @@ func differences(path string, a, b any) (paths []string) {
 	if reflect.DeepEqual(a, b) || empty(a) && empty(b) {
 		return nil
 	}
-	x, y = byName(a), byName(b)
+	x = byName(a)
+	y = byName(b)
 	if x != nil && y != nil {
 		for _, name := range keysOf(x, y) {
 			if item := path + "[" + name + "]"; x[name] == nil || y[name] == nil {

@@ -49,7 +49,8 @@ func Edits(live, want, outcome *unstructured.Unstructured) (edits []Edit) {
 				edit.Added = append(edit.Added, spell(addedItem(want.Object, path)))
 			}
 		})
-		if edit.Added = slices.Compact(edit.Added); len(edit.Added)+len(edit.Changed) > 0 {
+		edit.Added = slices.Compact(edit.Added)
+		if len(edit.Added)+len(edit.Changed) > 0 {
 			edits = append(edits, edit)
 		}
 	}

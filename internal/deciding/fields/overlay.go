@@ -32,7 +32,8 @@ func withAddedEnv(out *unstructured.Unstructured, step model.Write) *unstructure
 		for _, container := range model.Maps(model.PodSpec(out), list) {
 			live := namesake(model.Maps(model.PodSpec(step.Live), list), container)
 			before := model.Maps(namesake(model.Maps(model.PodSpec(step.Previous), list), container), "env")
-			mine, others := fieldpath.NewSet(), fieldpath.NewSet()
+			mine := fieldpath.NewSet()
+			others := fieldpath.NewSet()
 			for _, entry := range model.Maps(live, "env") {
 				holder := mine
 				if namesake(before, entry) == nil {
@@ -110,7 +111,8 @@ func overlay(live, want, previous any, mine, others *fieldpath.Set) any {
 func overlayList(live, want []any, mine, others *fieldpath.Set) []any {
 	merged := slices.Clone(want)
 	known := append(steps(mine), steps(others)...)
-	out, next := []any{}, 0
+	out := []any{}
+	next := 0
 	theirs := map[int][]any{} // by the position in merged at which they go
 	for _, item := range live {
 		k := slices.IndexFunc(known, func(step fieldpath.PathElement) bool { return selects(step, item) })
@@ -120,7 +122,8 @@ func overlayList(live, want []any, mine, others *fieldpath.Set) []any {
 		step := known[k]
 		switch i := slices.IndexFunc(want, func(w any) bool { return selects(step, w) }); {
 		case i >= 0:
-			if next = max(next, i+1); !atomic(step, mine, others) {
+			next = max(next, i+1)
+			if !atomic(step, mine, others) {
 				merged[i] = overlay(item, want[i], nil, mine.WithPrefix(step), others.WithPrefix(step))
 			}
 		case others.Members.Has(step) || !holds(mine, step):

@@ -16,7 +16,8 @@ import (
 
 // byHelm parts an object's fields into those that refit or Helm wrote, and those that only others hold.
 func byHelm(obj *unstructured.Unstructured) (mine, theirs *fieldpath.Set) {
-	mine, theirs = fieldpath.NewSet(), fieldpath.NewSet()
+	mine = fieldpath.NewSet()
+	theirs = fieldpath.NewSet()
 	for _, entry := range obj.GetManagedFields() {
 		if entry.Manager == Manager {
 			mine = mine.Union(setOf(entry))
@@ -58,7 +59,8 @@ func lastWrite(obj *unstructured.Unstructured) (last time.Time) {
 // Restoring returns what to write so that an object is as it was before, but
 // for the fields that only others hold now. now is nil if it is gone.
 func Restoring(before, now *unstructured.Unstructured) *unstructured.Unstructured {
-	id, out := model.IDOf(before), before.DeepCopy()
+	id := model.IDOf(before)
+	out := before.DeepCopy()
 	if now != nil {
 		mine, theirs := byHelm(now)
 		out.Object, _ = withTheirs(out.Object, now.DeepCopy().Object, mine, theirs).(map[string]any)
@@ -107,7 +109,8 @@ func withTheirs(was, now any, mine, theirs *fieldpath.Set) any {
 			if k < 0 {
 				continue
 			}
-			switch step, i := known[k], slices.IndexFunc(list, func(old any) bool { return selects(known[k], old) }); {
+			step := known[k]
+			switch i := slices.IndexFunc(list, func(old any) bool { return selects(step, old) }); {
 			case i >= 0:
 				list[i] = withTheirs(list[i], item, mine.WithPrefix(step), theirs.WithPrefix(step))
 			case !holds(mine, step):
@@ -126,7 +129,8 @@ func Returned(before, now *unstructured.Unstructured) (entries []metav1.ManagedF
 	others := fieldpath.NewSet()
 	for _, entry := range now.GetManagedFields() {
 		if entry.Manager != Manager {
-			entries, others = append(entries, entry), others.Union(setOf(entry))
+			entries = append(entries, entry)
+			others = others.Union(setOf(entry))
 		}
 	}
 	earlier := before.GetManagedFields()

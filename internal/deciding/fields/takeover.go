@@ -55,7 +55,8 @@ type Takeover struct {
 func TakeOver(step model.Write) Takeover {
 	t := Takeover{mine: fieldpath.NewSet(), others: fieldpath.NewSet()}
 	own := metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}
-	stale, rivals := staleDefaults(step), rivals(step)
+	stale := staleDefaults(step)
+	rivals := rivals(step)
 	for _, entry := range step.Live.GetManagedFields() {
 		if entry.Subresource == "status" {
 			t.Entries = append(t.Entries, entry)
@@ -63,14 +64,16 @@ func TakeOver(step model.Write) Takeover {
 		}
 		set := setOf(entry)
 		if entry.Manager == Manager && entry.Operation == own.Operation && entry.Subresource == "" {
-			own.Time, t.mine = entry.Time, t.mine.Union(set)
+			own.Time = entry.Time
+			t.mine = t.mine.Union(set)
 			continue
 		}
 		invalid := set.Difference(set.RecursiveDifference(stale.Union(rivals)))
 		taken := share(step, entry, set).Union(invalid)
 		t.Claims = t.Claims || !invalid.Empty()
 		rest := set.Difference(taken)
-		t.mine, t.others = t.mine.Union(taken), t.others.Union(rest)
+		t.mine = t.mine.Union(taken)
+		t.others = t.others.Union(rest)
 		t.Needed = t.Needed || !taken.Empty()
 		if !rest.Empty() {
 			t.Entries = append(t.Entries, withSet(entry, rest))
@@ -79,7 +82,9 @@ func TakeOver(step model.Write) Takeover {
 	if step.Autoscaled && t.mine.Has(replicas) {
 		count := fieldpath.NewSet(replicas)
 		holder := metav1.ManagedFieldsEntry{Manager: Replacer, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: step.Live.GetAPIVersion()}
-		t.mine, t.others, t.Claims = t.mine.Difference(count), t.others.Union(count), true
+		t.mine = t.mine.Difference(count)
+		t.others = t.others.Union(count)
+		t.Claims = true
 		t.Entries = withEntry(t.Entries, withSet(holder, count))
 	}
 	t.Claims = t.Claims || !stale.Empty()

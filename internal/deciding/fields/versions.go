@@ -13,7 +13,8 @@ import (
 func Reversion(entries []metav1.ManagedFieldsEntry, kept []string, to string) (out []metav1.ManagedFieldsEntry, changed bool) {
 	for _, entry := range entries {
 		if !slices.Contains(kept, entry.APIVersion) {
-			entry.APIVersion, changed = to, true
+			entry.APIVersion = to
+			changed = true
 		}
 		out = withEntry(out, entry)
 	}

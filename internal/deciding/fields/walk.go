@@ -21,7 +21,8 @@ func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 
 func withSet(entry metav1.ManagedFieldsEntry, set *fieldpath.Set) metav1.ManagedFieldsEntry {
 	raw, _ := set.ToJSON() // a set that was decoded, or built from names, encodes
-	entry.FieldsType, entry.FieldsV1 = "FieldsV1", metav1.NewFieldsV1(string(raw))
+	entry.FieldsType = "FieldsV1"
+	entry.FieldsV1 = metav1.NewFieldsV1(string(raw))
 	return entry
 }
 
@@ -31,7 +32,8 @@ func field(name string) fieldpath.PathElement { return fieldpath.PathElement{Fie
 func get(node any, path fieldpath.Path) (any, bool) {
 	for _, step := range path {
 		var found bool
-		if node, found = child(node, step); !found {
+		node, found = child(node, step)
+		if !found {
 			return nil, false
 		}
 	}

@@ -123,7 +123,8 @@ func (k Known) Successor(old, want *unstructured.Unstructured) *unstructured.Uns
 	if old == nil {
 		return want
 	}
-	theirs, wanted := k.Unrecorded(old), EntriesOf(want)
+	theirs := k.Unrecorded(old)
+	wanted := EntriesOf(want)
 	theirs.Take(func(at Entry, _ string) bool {
 		return wanted[at] != "" || slices.ContainsFunc(writers(old, at), fields.Routine)
 	})

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,9 +40,7 @@ func toJSON(doc Doc) (data []byte, repeat string, err error) {
 			return nil, "", errors.New("a number is out of range")
 		}
 		if len(repeats) > 0 {
-			if repeat = repeatedKey(doc); repeat == "" {
-				repeat = doc.Where() + ": " + repeats[0].Error()
-			}
+			repeat = cmp.Or(repeatedKey(doc), doc.Where()+": "+repeats[0].Error())
 		}
 		data, err = json.Marshal(value) // which makes 1.0 a 1, as for YAML
 		return data, repeat, err
@@ -50,11 +49,13 @@ func toJSON(doc Doc) (data []byte, repeat string, err error) {
 	if refusal == nil {
 		return data, "", nil
 	}
-	if data, err = yaml.YAMLToJSON(text); err != nil {
+	data, err = yaml.YAMLToJSON(text)
+	if err != nil {
 		return nil, "", err
 	}
 	// The strict reader also takes a key that overrides a merged one for a repeat.
-	if repeat = repeatedKey(doc); repeat == "" && !strings.Contains(doc.Text, "<<") {
+	repeat = repeatedKey(doc)
+	if repeat == "" && !strings.Contains(doc.Text, "<<") {
 		repeat = syntaxError(doc, refusal).Error() // two spellings of one key, such as on and yes
 	}
 	return data, repeat, nil
@@ -79,7 +80,7 @@ func findRepeat(node *yamlv3.Node) (first, again *yamlv3.Node) {
 			}
 			keys[child.Value] = child
 		}
-		if first, again = findRepeat(child); again != nil {
+		if first, again := findRepeat(child); again != nil {
 			return first, again
 		}
 	}

@@ -64,7 +64,8 @@ func HookList(doc Doc, objects []model.Object) *unstructured.Unstructured {
 	value, _, _ := decode(doc) // it has been parsed before
 	fields, _ := value.(map[string]any)
 	list := &unstructured.Unstructured{Object: fields}
-	if quoteAnnotations(list); isList(list) && IsHook(list) {
+	quoteAnnotations(list)
+	if isList(list) && IsHook(list) {
 		return list
 	}
 	return nil
@@ -96,7 +97,8 @@ func StoredHooks(stored []*helm.Hook) ([]model.Hook, error) {
 		for _, o := range RunOrder(objects) {
 			spec := *whole
 			if len(objects) > 1 || o.ID.Kind != spec.Kind && strings.HasSuffix(spec.Kind, "List") {
-				spec.Kind, spec.Manifest = o.ID.Kind, o.Text
+				spec.Kind = o.ID.Kind
+				spec.Manifest = o.Text
 			}
 			o.Path = spec.Path
 			hooks = append(hooks, model.Hook{Object: o, Spec: &spec})

@@ -72,7 +72,8 @@ func (a *Aliases) Add(doc Doc) error {
 func (a *Aliases) measure(node *yaml.Node, sizes map[*yaml.Node]int) (size int, past *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		size, closed := sizes[node.Alias] // one within its own anchor has no end
-		if a.size += size; !closed || a.size > mostAliased {
+		a.size += size
+		if !closed || a.size > mostAliased {
 			return 0, node
 		}
 		return size, nil

@@ -44,7 +44,9 @@ func write(out *strings.Builder, value any, first, indent string) {
 		return
 	}
 	table, isMap := value.(map[string]any)
-	keys, pending, held := slices.Sorted(maps.Keys(table)), &yaml.Node{Kind: yaml.SequenceNode}, 0
+	keys := slices.Sorted(maps.Keys(table))
+	pending := &yaml.Node{Kind: yaml.SequenceNode}
+	held := 0
 	items, _ := value.([]any)
 	if isMap {
 		pending.Kind = yaml.MappingNode
@@ -53,13 +55,15 @@ func write(out *strings.Builder, value any, first, indent string) {
 		if held > 0 {
 			lines(encode(pending))
 		}
-		pending.Content, held = nil, 0
+		pending.Content = nil
+		held = 0
 	}
 	for i := range len(keys) + len(items) {
 		var item any
 		var key []*yaml.Node
 		if isMap {
-			item, key = table[keys[i]], []*yaml.Node{nodeOf(keys[i])}
+			item = table[keys[i]]
+			key = []*yaml.Node{nodeOf(keys[i])}
 		} else {
 			item = items[i]
 		}
@@ -70,7 +74,8 @@ func write(out *strings.Builder, value any, first, indent string) {
 		}
 		switch _, isList := item.([]any); {
 		case n <= batch:
-			pending.Content, held = append(append(pending.Content, key...), nodeOf(item)), held+n
+			pending.Content = append(append(pending.Content, key...), nodeOf(item))
+			held += n
 		case !isMap:
 			write(out, item, first+"- ", indent+"  ")
 			first = indent
@@ -92,14 +97,14 @@ func size(value any, most int) int {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, item := range value {
-			if n += size(item, most-n); n > most {
-				break
+			if n <= most {
+				n += size(item, most-n)
 			}
 		}
 	case []any:
 		for _, item := range value {
-			if n += size(item, most-n); n > most {
-				break
+			if n <= most {
+				n += size(item, most-n)
 			}
 		}
 	}
@@ -137,7 +142,8 @@ func nodeOf(value any) *yaml.Node {
 			node.Content = append(node.Content, nodeOf(item))
 		}
 	case string:
-		node.Tag, node.Value = "!!str", strings.ToValidUTF8(value, "\ufffd")
+		node.Tag = "!!str"
+		node.Value = strings.ToValidUTF8(value, "\ufffd")
 		if needsQuotes(value) {
 			node.Style = yaml.DoubleQuotedStyle
 		}

@@ -59,7 +59,8 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 			break
 		}
 		group.Go(func() error {
-			if objects[i], errs[i] = p.parse(doc); errs[i] != nil {
+			objects[i], errs[i] = p.parse(doc)
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 			return nil
@@ -93,7 +94,8 @@ func (p Parser) parse(doc Doc) (objects []model.Object, err error) {
 		return nil, fmt.Errorf("%s: %w", doc.Where(), err)
 	}
 	for i := range objects {
-		objects[i].Path, objects[i].RepeatedKey = doc.Path, repeat
+		objects[i].Path = doc.Path
+		objects[i].RepeatedKey = repeat
 	}
 	return objects, nil
 }

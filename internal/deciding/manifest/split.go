@@ -62,7 +62,8 @@ func jsonValues(text string) []string {
 		if decoder.Decode(new(json.RawMessage)) != nil {
 			break
 		}
-		pieces, text = append(pieces, text[:decoder.InputOffset()]), text[decoder.InputOffset():]
+		pieces = append(pieces, text[:decoder.InputOffset()])
+		text = text[decoder.InputOffset():]
 	}
 	return append(pieces, text)
 }

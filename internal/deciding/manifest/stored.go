@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -50,7 +53,8 @@ func (p Parser) Stored(text string) ([]model.Object, error) {
 // With returns o with another body.
 func With(o model.Object, body *unstructured.Unstructured) model.Object {
 	if body != o.Body {
-		o.Body, o.Text = body, Marshal(body.Object)
+		o.Body = body
+		o.Text = Marshal(body.Object)
 	}
 	return o
 }
@@ -73,7 +77,8 @@ func Protect(o model.Object) model.Object {
 		return o
 	}
 	before := o.Body
-	o.Body, o.KeepAdded = CopyMetadata(before), true
+	o.Body = CopyMetadata(before)
+	o.KeepAdded = true
 	Annotate(o.Body, Policy, "keep")
 
 	// A CRD can run to megabytes, so only its metadata is written anew.
@@ -91,10 +96,7 @@ func Protect(o model.Object) model.Object {
 
 // CopyMetadata returns a copy of body whose top level and metadata may be changed.
 func CopyMetadata(body *unstructured.Unstructured) *unstructured.Unstructured {
-	out := map[string]any{}
-	for key, value := range body.Object {
-		out[key] = value
-	}
+	out := maps.Clone(body.Object)
 	if metadata, _, _ := unstructured.NestedMap(body.Object, "metadata"); metadata != nil {
 		out["metadata"] = metadata
 	}
@@ -103,12 +105,7 @@ func CopyMetadata(body *unstructured.Unstructured) *unstructured.Unstructured {
 
 // Annotate sets one annotation.
 func Annotate(body *unstructured.Unstructured, key, value string) {
-	annotations := body.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
-	annotations[key] = value
-	body.SetAnnotations(annotations)
+	body.SetAnnotations(labels.Merge(body.GetAnnotations(), labels.Set{key: value}))
 }
 
 // CompareKinds orders kinds as Helm does: those in order first, then the rest by name.
@@ -119,10 +116,7 @@ func CompareKinds(order releaseutil.KindSortOrder, a, b string) int {
 		}
 		return len(order)
 	}
-	if d := rank(a) - rank(b); d != 0 {
-		return d
-	}
-	return strings.Compare(a, b)
+	return cmp.Or(rank(a)-rank(b), strings.Compare(a, b))
 }
 
 // Sort puts objects into Helm's install order.

@@ -53,8 +53,8 @@ func StateOf(kind schema.GroupKind, obj metav1.Object) State {
 	if obj.GetDeletionTimestamp() != nil && generation > 0 {
 		content = strconv.FormatInt(generation-1, 10) // the deletion has counted as one
 	}
-	if labels, annotations := obj.GetLabels(), obj.GetAnnotations(); len(labels)+len(annotations) > 0 { // which count as none
-		content += "." + strconv.FormatUint(uint64(crc32.ChecksumIEEE(fmt.Append(nil, labels, annotations))), 36)
+	if len(obj.GetLabels())+len(obj.GetAnnotations()) > 0 { // which count as none
+		content += "." + strconv.FormatUint(uint64(crc32.ChecksumIEEE(fmt.Append(nil, obj.GetLabels(), obj.GetAnnotations()))), 36)
 	}
 	return State(string(obj.GetUID()) + "/" + content)
 }

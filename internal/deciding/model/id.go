@@ -72,7 +72,9 @@ func IDOf(obj *unstructured.Unstructured) ObjectID {
 
 // Interned returns the same identity, which shares all but its name with others, for those that are kept in great numbers.
 func (id ObjectID) Interned() ObjectID {
-	id.Group, id.Kind, id.Namespace = unique.Make(id.Group).Value(), unique.Make(id.Kind).Value(), unique.Make(id.Namespace).Value()
+	id.Group = unique.Make(id.Group).Value()
+	id.Kind = unique.Make(id.Kind).Value()
+	id.Namespace = unique.Make(id.Namespace).Value()
 	return id
 }
 

@@ -21,7 +21,8 @@ type Record struct {
 
 // SetObjects sets Objects, so that each can be found.
 func (r *Record) SetObjects(objects []Object) {
-	r.Objects, r.places = objects, make(map[ObjectID]int, len(objects))
+	r.Objects = objects
+	r.places = make(map[ObjectID]int, len(objects))
 	for i, o := range objects {
 		r.places[o.ID] = i
 	}

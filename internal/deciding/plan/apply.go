@@ -41,8 +41,10 @@ func Create(obj *unstructured.Unstructured, detail string) Apply {
 func (s Apply) Changes() []Change {
 	changes := listed(s.Action, s.ID, s.Detail)
 	for i := range changes {
-		if changes[i].Wanted = cmp.Or(s.Wanted, s.Object); s.Outcome != nil {
-			changes[i].Before, changes[i].After = s.Live, s.Outcome
+		changes[i].Wanted = cmp.Or(s.Wanted, s.Object)
+		if s.Outcome != nil {
+			changes[i].Before = s.Live
+			changes[i].After = s.Outcome
 		}
 	}
 	return changes
@@ -162,7 +164,8 @@ func (s RunHooks) Changes() (changes []Change) {
 
 func (s RunHooks) Permissions() (all []Permission) {
 	for _, hook := range s.Hooks {
-		if all = append(all, hook.Permissions()...); len(hook.Spec.DeletePolicies) > 0 && !model.HoldsData(hook.ID) && !hook.AwaitsKind {
+		all = append(all, hook.Permissions()...)
+		if len(hook.Spec.DeletePolicies) > 0 && !model.HoldsData(hook.ID) && !hook.AwaitsKind {
 			all = append(all, deleting(hook.ID)...)
 		}
 	}

@@ -81,7 +81,8 @@ func (s Restore) Permissions() (all []Permission) {
 		if i > 0 && kind == every(s.Objects[i-1].ID.GroupKind(), s.Objects[i-1].ID.Namespace) && (!o.HasStatus || s.Objects[i-1].HasStatus) {
 			continue
 		}
-		if all = append(all, need(kind, "create", "patch")...); o.HasStatus {
+		all = append(all, need(kind, "create", "patch")...)
+		if o.HasStatus {
 			all = append(all, need(kind, "patch/status")...)
 		}
 	}
@@ -113,3 +114,19 @@ func (s Migrate) Changes() []Change {
 func (s Migrate) Permissions() []Permission {
 	return append(need(every(s.Kind, ""), "get", "list", "patch"), need(model.NewID(model.CRD, "", s.CRD), "patch", "patch/status")...)
 }
+
+// Reattach gives an object back its references to some owners that it was detached from.
+type Reattach struct {
+	ID     model.ObjectID
+	Owners []model.ObjectID
+}
+
+func (s Reattach) Changes() []Change {
+	var owners []string
+	for _, owner := range s.Owners {
+		owners = append(owners, owner.String())
+	}
+	return listed(Updates, s.ID, "owned by "+model.Few(owners)+" again")
+}
+
+func (s Reattach) Permissions() []Permission { return need(s.ID, "get", "patch") }

@@ -35,7 +35,8 @@ func (s Delete) Changes() (changes []Change) {
 func (s Delete) Permissions() (all []Permission) {
 	for _, d := range s.Objects {
 		id := model.IDOf(d.Live)
-		if all = append(append(all, deleting(id)...), detaching(d.Dependents)...); statefulset.Deletes(d.Live, statefulset.WhenDeleted) {
+		all = append(append(all, deleting(id)...), detaching(d.Dependents)...)
+		if statefulset.Deletes(d.Live, statefulset.WhenDeleted) {
 			all = append(all, need(id, "patch")...)
 		}
 	}
@@ -55,7 +56,8 @@ func collected(dependents []model.Dependent) (changes []Change) {
 func detaching(dependents []model.Dependent) (all []Permission) {
 	for _, d := range dependents {
 		if model.HoldsData(d.ID) {
-			if all = append(all, need(d.ID, "get", "patch")...); d.Owner.Kind == model.StatefulSet.Kind {
+			all = append(all, need(d.ID, "get", "patch")...)
+			if d.Owner.Kind == model.StatefulSet.Kind {
 				all = append(all, need(model.NewID(model.StatefulSet, d.ID.Namespace, d.Owner.Name), "get", "patch")...)
 			}
 		}
@@ -99,7 +101,8 @@ func (s Purge) Permissions() []Permission {
 	all := detaching(s.Dependents)
 	for _, definition := range s.CRDs {
 		objects := every(model.KindOf(definition).GroupKind, "")
-		if all = slices.Concat(all, need(objects, "get", "list", "delete"), deleting(model.IDOf(definition))); slices.Contains(s.Strips, definition.GetName()) {
+		all = slices.Concat(all, need(objects, "get", "list", "delete"), deleting(model.IDOf(definition)))
+		if slices.Contains(s.Strips, definition.GetName()) {
 			all = append(all, need(objects, "patch")...)
 		}
 	}

@@ -191,7 +191,7 @@ func (p *Plan) Permissions() (all []Permission) {
 	return all
 }
 
-// Backup returns the step that backs up what the plan foresees, or the zero one.
+// Backup returns the step that backs up what the plan finds at risk, or the zero one.
 func (p *Plan) Backup() Backup {
 	for _, step := range p.Steps() {
 		if backup, ok := step.(Backup); ok {

@@ -98,7 +98,8 @@ func checkConditions(obj *unstructured.Unstructured, promised string) (s State, 
 		}
 	}
 	status, _ := obj.Object["status"].(map[string]any)
-	stalled, reconciling := condition(obj, "Stalled", "True"), condition(obj, "Reconciling", "True")
+	stalled := condition(obj, "Stalled", "True")
+	reconciling := condition(obj, "Reconciling", "True")
 	switch {
 	case verdict != nil && verdict["status"] != "True" && !outdated(obj, verdict) && stalled == nil:
 		return State{Phase: Waiting, Message: quote(verdict)}, false

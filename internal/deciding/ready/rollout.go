@@ -36,7 +36,7 @@ func checkPaused(before, now *unstructured.Unstructured) State {
 	return state(Ready, "it is paused, so nothing rolls out until `kubectl rollout resume`")
 }
 
-func keptBack(c census) string {
+func keptBack(c podCounts) string {
 	if c.held == "" || c.updated >= c.existing {
 		return ""
 	}
@@ -75,7 +75,7 @@ func template(w *unstructured.Unstructured) map[string]any {
 
 func usable(before, now *unstructured.Unstructured) bool {
 	c := count(now)
-	needed := max(min(1, c.wanted), c.wanted-c.spare)
+	needed := max(min(1, c.wanted), c.wanted-c.maxUnavailable)
 	switch {
 	case onDelete(now) && before != nil:
 		return c.ready >= min(1, c.wanted)

@@ -62,7 +62,8 @@ func (b *bounded) Write(p []byte) (int, error) {
 // Encode returns a record as Helm stores it, in at most so many bytes. Helm always compresses
 // hardest, which takes many times as long for a small saving; this does so only to make it fit.
 func Encode(stored *helm.Release, most int) ([]byte, error) {
-	quick, small := &bounded{most: most}, &bounded{most: most}
+	quick := &bounded{most: most}
+	small := &bounded{most: most}
 	zip := func(w io.WriteCloser) error { return cmp.Or(json.NewEncoder(w).Encode(stored), w.Close()) }
 	if zip(gzip.NewWriter(quick)) == nil {
 		return base64.StdEncoding.AppendEncode(nil, quick.data), nil

@@ -53,10 +53,11 @@ func ToHelm(record *model.Record) *helm.Release {
 	if record.Extra.Format == 0 {
 		return record.Release // Helm's own stays as Helm wrote it
 	}
-	stored, ch, metadata := *record.Release, *record.Chart, *record.Chart.Metadata
 	extra, _ := json.Marshal(record.Extra) // plain data
-	metadata.Annotations = labels.Merge(metadata.Annotations, labels.Set{extraKey: string(extra)})
-	ch.Metadata, stored.Chart = &metadata, &ch
+	stored := *record.Release
+	stored.Chart = new(*stored.Chart)
+	stored.Chart.Metadata = new(*stored.Chart.Metadata)
+	stored.Chart.Metadata.Annotations = labels.Merge(stored.Chart.Metadata.Annotations, labels.Set{extraKey: string(extra)})
 	return &stored
 }
 

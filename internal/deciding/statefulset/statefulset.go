@@ -72,7 +72,8 @@ func Condemned(live, next *unstructured.Unstructured, pods []int64) []int64 {
 	if !Deletes(next, WhenScaled) {
 		return nil
 	}
-	before, after := Ordinals(live), Ordinals(next)
+	before := Ordinals(live)
+	after := Ordinals(next)
 	var ordinals []int64
 	if !Deletes(live, WhenScaled) { // or else those out of its range are lost already
 		ordinals = slices.Clone(pods)

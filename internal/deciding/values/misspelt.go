@@ -56,10 +56,12 @@ func oneApart(a, b []rune) bool {
 		return false
 	}
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
+		a = a[:len(a)-1]
+		b = b[:len(b)-1]
 	}
 	return len(a) <= 1 && len(b) <= 1 && !slices.ContainsFunc(slices.Concat(a, b), unicode.IsDigit)
 }

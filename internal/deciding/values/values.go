@@ -34,13 +34,13 @@ func (d defaults) below(key string) (next defaults) {
 	return next
 }
 
-func (d defaults) get(key string) (value any, found bool) {
+func (d defaults) get(key string) (any, bool) {
 	for _, table := range d.tables {
-		if value, found = table[key]; found {
-			break
+		if value, found := table[key]; found {
+			return value, true
 		}
 	}
-	return value, found
+	return nil, false
 }
 
 // join spells a path as --set does.
@@ -103,7 +103,7 @@ func withoutNulls(table map[string]any) map[string]any {
 	for key, value := range table {
 		if inner, ok := value.(map[string]any); !ok && value != nil {
 			out[key] = value
-		} else if inner = withoutNulls(inner); len(inner) > 0 {
+		} else if inner := withoutNulls(inner); len(inner) > 0 {
 			out[key] = inner
 		}
 	}

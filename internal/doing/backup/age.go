@@ -67,7 +67,7 @@ func parseRecipient(key string) (age.Recipient, error) {
 // contentLines leaves out blank lines and comments.
 func contentLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.Trim(line, " \t\r\n\uFEFF"); line != "" && !strings.HasPrefix(line, "#") {
+		if line := strings.Trim(line, " \t\r\n\uFEFF"); line != "" && !strings.HasPrefix(line, "#") {
 			lines = append(lines, line)
 		}
 	}
@@ -136,7 +136,8 @@ var (
 func decrypting(r io.Reader, identities []Identity) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	start, _ := buffered.Peek(len(armor.Header)) // whatever reads on reports the error
-	switch r = buffered; {
+	r = buffered
+	switch {
 	case string(start) == armor.Header:
 		r = armor.NewReader(r)
 	case !bytes.HasPrefix(start, []byte(ageIntro)):

@@ -26,10 +26,12 @@ func damaged(file string, err error) error {
 
 // start reads an archive's header.
 func start(r io.Reader, identities []Identity) (header Header, zipped *gzip.Reader, archive *tar.Reader, err error) {
-	if r, err = decrypting(r, identities); err != nil {
+	r, err = decrypting(r, identities)
+	if err != nil {
 		return header, nil, nil, err
 	}
-	if zipped, err = gzip.NewReader(r); err != nil {
+	zipped, err = gzip.NewReader(r)
+	if err != nil {
 		return header, nil, nil, err
 	}
 	archive = tar.NewReader(zipped)

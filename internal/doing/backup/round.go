@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -88,7 +89,7 @@ func (r *Round) take(obj *unstructured.Unstructured) (draft, error) {
 		r.drafts[namespace] = f
 	}
 	if obj != nil {
-		f.held.add(obj)
+		f.held[stateHash(obj)] = unique.Make(obj.GetAPIVersion())
 		f.counts[model.IDOf(obj).GroupKind().String()]++
 	}
 	return f.draft, nil

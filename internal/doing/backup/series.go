@@ -50,8 +50,8 @@ var seed = maphash.MakeSeed()
 
 func hash[T comparable](value T) uint64 { return maphash.Comparable(seed, value) }
 
-func (s states) add(obj *unstructured.Unstructured) {
-	s[hash(model.StateOf(obj.GroupVersionKind().GroupKind(), obj))] = unique.Make(obj.GetAPIVersion())
+func stateHash(obj *unstructured.Unstructured) uint64 {
+	return hash(model.StateOf(obj.GroupVersionKind().GroupKind(), obj))
 }
 
 // Archives returns those that are finished.
@@ -76,16 +76,14 @@ func (s *Series) Has(state model.State) bool {
 func (s *Series) HasExactly(obj *unstructured.Unstructured) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.held[hash(model.StateOf(obj.GroupVersionKind().GroupKind(), obj))] == unique.Make(obj.GetAPIVersion()) || s.Off
+	return s.held[stateHash(obj)] == unique.Make(obj.GetAPIVersion()) || s.Off
 }
 
 // MarkArchived makes one state of an object count as archived.
 func (s *Series) MarkArchived(obj *unstructured.Unstructured) {
-	one := states{}
-	one.add(obj)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hold(one)
+	s.hold(states{stateHash(obj): unique.Make(obj.GetAPIVersion())})
 }
 
 func (s *Series) hold(more states) {

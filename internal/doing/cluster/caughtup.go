@@ -34,11 +34,11 @@ var (
 	errBehind   = errors.New("an API server has not learnt of the latest change to the CRD")
 )
 
-// sighting is the last state of a CRD that all samples showed.
-type sighting struct {
+// confirmed is the last state of a CRD that all samples showed.
+type confirmed struct {
 	sync.Mutex
 	resourceVersion string
-	// trusted is the first count of doubts at which the CRD must be read again.
+	// trusted is the first count of invalidations at which the CRD must be read again.
 	trusted int64
 	// awaited is when the present wait began. Callers take turns, and must not each wait anew.
 	awaited time.Time
@@ -50,7 +50,7 @@ func (c *Client) samples(ctx context.Context) int {
 }
 
 // InvalidateCRDs has each CRD read again before its objects are next used.
-func (c *Client) InvalidateCRDs() { c.servers.doubts.Add(1) }
+func (c *Client) InvalidateCRDs() { c.servers.invalidations.Add(1) }
 
 // AwaitCaughtUp waits until no API server is found to have an older copy of a CRD.
 // It returns at once if the user may not read the CRD, or there is none.
@@ -58,12 +58,12 @@ func (c *Client) AwaitCaughtUp(ctx context.Context, name string) error {
 	if c.OneServer(ctx) {
 		return nil
 	}
-	stored, _ := c.servers.crds.LoadOrStore(name, &sighting{})
-	seen := stored.(*sighting)
+	stored, _ := c.servers.crds.LoadOrStore(name, &confirmed{})
+	seen := stored.(*confirmed)
 	seen.Lock()
 	defer seen.Unlock()
-	doubts := c.servers.doubts.Load()
-	if doubts < seen.trusted {
+	invalidations := c.servers.invalidations.Load()
+	if invalidations < seen.trusted {
 		return nil
 	}
 	latest, err := c.crdVersion(ctx, name, "")
@@ -78,7 +78,7 @@ func (c *Client) AwaitCaughtUp(ctx context.Context, name string) error {
 	}
 	seen.resourceVersion = latest
 	seen.awaited = time.Time{}
-	seen.trusted = doubts + 1
+	seen.trusted = invalidations + 1
 	return nil
 }
 
@@ -114,7 +114,7 @@ func (c *Client) awaitCaches(ctx context.Context, name, wanted string, started t
 		lagging = fmt.Errorf("%w %s", errBehind, name)
 		if c.waiting != nil {
 			c.waiting(lagging)
-		} else if time.Since(started) > c.servers.patience {
+		} else if time.Since(started) > c.servers.timeout {
 			return false, lagging
 		}
 		return false, nil

@@ -4,12 +4,15 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -34,13 +37,13 @@ type Client struct {
 	slots   chan struct{}
 	clock   *serverClock
 	servers *servers
-	// waiting, when set, makes the client patient, and is told what it waits for.
+	// waiting, when set, makes the client retry without end, and is told what it waits for.
 	waiting func(error)
 }
 
 // Connect reaches the cluster and reads what it serves. timeout bounds each request.
 func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout time.Duration) (*Client, error) {
-	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}, servers: &servers{patience: timeout}}
+	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}, servers: &servers{timeout: timeout}}
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // slots bound the load, and the server's 429s slow it
 	config.UserAgent = "refit"
@@ -52,16 +55,22 @@ func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout 
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig's credentials cannot be used: %w", err)
 	}
-	if c.Typed, err = kubernetes.NewForConfigAndClient(config, shared); err != nil {
+	c.Typed, err = kubernetes.NewForConfigAndClient(config, shared)
+	if err != nil {
 		return nil, err
 	}
-	if c.rest, err = newREST(config, shared); err != nil {
+	c.meta, err = metadata.NewForConfigAndClient(config, shared)
+	if err != nil {
+		return nil, err
+	}
+	config = dynamic.ConfigFor(config)
+	config.GroupVersion = nil
+	config.AcceptContentTypes = runtime.ContentTypeJSON
+	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, shared)
+	if err != nil {
 		return nil, err
 	}
 	c.dynamic = dynamic.New(c.rest)
-	if c.meta, err = metadata.NewForConfigAndClient(config, shared); err != nil {
-		return nil, err
-	}
 	return c, c.Discover(ctx)
 }
 
@@ -93,13 +102,14 @@ func (c *Client) Do(ctx context.Context, request func() error) error {
 		if err != nil && ctx.Err() != nil && last != nil {
 			return last
 		}
-		last, failing = err, cmp.Or(failing, time.Now())
-		patient := c.waiting != nil
-		again := apierr.Transient(err) || patient && apierr.WebhookDown(err)
-		if !again || !patient && time.Since(failing) > patience(err) || ctx.Err() != nil {
+		last = err
+		failing = cmp.Or(failing, time.Now())
+		endless := c.waiting != nil
+		again := apierr.Transient(err) || endless && apierr.WebhookDown(err)
+		if !again || !endless && time.Since(failing) > retryFor(err) || ctx.Err() != nil {
 			return err
 		}
-		if patient {
+		if endless {
 			c.waiting(err)
 		}
 		if !apierrors.IsTooManyRequests(err) && Sleep(ctx, pause) != nil {
@@ -108,8 +118,8 @@ func (c *Client) Do(ctx context.Context, request func() error) error {
 	}
 }
 
-// patience is how long a plan retries before it reports an API as unavailable.
-func patience(err error) time.Duration {
+// retryFor is how long a plan retries before it reports an API as unavailable.
+func retryFor(err error) time.Duration {
 	if apierrors.IsTooManyRequests(err) {
 		return time.Minute
 	}
@@ -142,6 +152,32 @@ func Call[T any](ctx context.Context, c *Client, request func() (T, error)) (res
 		return err
 	})
 	return result, err
+}
+
+// Map works on as many items at once as the client has requests in flight, and goes on after an error.
+func Map[T, R any](ctx context.Context, c *Client, items []T, work func(T) (R, error)) ([]R, error) {
+	var group errgroup.Group
+	group.SetLimit(c.Concurrency())
+	results := make([]R, len(items))
+	errs := make([]error, len(items))
+	for i, item := range items {
+		if ctx.Err() != nil {
+			errs[i] = context.Cause(ctx)
+			break
+		}
+		group.Go(func() error {
+			results[i], errs[i] = work(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	return results, errors.Join(errs...)
+}
+
+// ForEach is Map for work without a result.
+func ForEach[T any](ctx context.Context, c *Client, items []T, work func(T) error) error {
+	_, err := Map(ctx, c, items, func(item T) (struct{}, error) { return struct{}{}, work(item) })
+	return err
 }
 
 // Sleep pauses, unless the context ends first.

@@ -29,7 +29,8 @@ func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.De
 	wanted := func(model.ObjectID) bool { return true }
 	switch q.Of {
 	case facts.HoldData:
-		q.Kinds, wanted = []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD}, model.HoldsData
+		q.Kinds = []schema.GroupKind{model.PVC, model.PersistentVolume, model.Namespace, model.CRD}
+		wanted = model.HoldsData
 	case facts.NeedBackup:
 		wanted = func(id model.ObjectID) bool { return model.NeedsBackup(id) || model.Is(id, model.ConfigMap) }
 		q.Kinds = slices.DeleteFunc(c.Catalog.StoredKinds(), func(kind schema.GroupKind) bool {
@@ -74,7 +75,6 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 	f := family{map[types.UID][]child{}, roots, map[types.UID]bool{}}
 	var mu sync.Mutex
 	var errs []error
-	var above []schema.GroupKind
 	listed := slices.Clone(kinds)
 	add := func(kind schema.GroupVersionKind, head *metav1.PartialObjectMetadata) {
 		mu.Lock()
@@ -93,27 +93,27 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 			}
 			f.children[ref.UID] = append(f.children[ref.UID], child{dependent, head.UID})
 			if !isRoot && !model.HoldsData(owner) && !slices.Contains(listed, owner.GroupKind()) {
-				listed, above = append(listed, owner.GroupKind()), append(above, owner.GroupKind())
+				listed = append(listed, owner.GroupKind())
 			}
 		}
 	}
-	for ; len(kinds) > 0; kinds, above = above, nil {
-		var group sync.WaitGroup
+	for len(kinds) > 0 {
+		var queries []Query
 		for _, kind := range kinds {
 			for _, namespace := range namespaces {
-				if served, known := c.Catalog.Kinds[kind]; namespace != "" && known && !served.Namespaced {
-					continue
+				if served, known := c.Catalog.Kinds[kind]; namespace == "" || !known || served.Namespaced {
+					queries = append(queries, Query{Kind: kind, Namespace: namespace})
 				}
-				group.Go(func() {
-					err := c.eachStored(ctx, Query{Kind: kind, Namespace: namespace}, add)
-					if mu.Lock(); err != nil {
-						errs = append(errs, fmt.Errorf("%s: %w", model.Plural(kind.Kind), err))
-					}
-					mu.Unlock()
-				})
 			}
 		}
-		group.Wait()
+		before := len(listed)
+		errs = append(errs, ForEach(ctx, c, queries, func(q Query) error {
+			if err := c.eachStored(ctx, q, add); err != nil {
+				return fmt.Errorf("%s: %w", model.Plural(q.Kind.Kind), err)
+			}
+			return nil
+		}))
+		kinds = listed[before:]
 	}
 	return f, errors.Join(errs...)
 }

@@ -81,9 +81,10 @@ func (c *Client) Diagnose(ctx context.Context, workload *unstructured.Unstructur
 
 // podState describes a pod, and names the container whose log would tell most.
 func podState(pod *corev1.Pod) (state, container string) {
-	state, container = string(pod.Status.Phase), pod.Spec.Containers[0].Name
+	state = string(pod.Status.Phase)
 	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		waiting, ended := s.State.Waiting, s.State.Terminated
+		waiting := s.State.Waiting
+		ended := s.State.Terminated
 		switch {
 		case waiting != nil:
 			return strings.TrimSpace(fmt.Sprintf("%s: container %s waits: %s %s", state, s.Name, waiting.Reason, waiting.Message)), s.Name
@@ -93,7 +94,7 @@ func podState(pod *corev1.Pod) (state, container string) {
 			return fmt.Sprintf("%s: container %s is not ready", state, s.Name), s.Name
 		}
 	}
-	return state, container
+	return state, pod.Spec.Containers[0].Name
 }
 
 func (c *Client) warnings(ctx context.Context, obj metav1.Object) []string {

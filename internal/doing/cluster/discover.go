@@ -47,7 +47,8 @@ func (c *Client) Discover(ctx context.Context) error {
 	ask(func() error {
 		groups, lists, err := api.ServerGroupsAndResourcesWithContext(ctx)
 		if silent, partial := discovery.GroupDiscoveryFailedErrorGroups(err); partial {
-			catalog.Unavailable, err = silent, nil
+			catalog.Unavailable = silent
+			err = nil
 		}
 		if err == nil {
 			fill(catalog, groups, lists)
@@ -114,11 +115,8 @@ func (c *Client) Discovered(ctx context.Context, kind schema.GroupVersionKind) (
 	list, err := Call(ctx, c, func() (*metav1.APIResourceList, error) {
 		return c.Typed.Discovery().ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
 	})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
 	if err != nil {
-		return nil, err
+		return nil, apierr.Unless(err, apierrors.IsNotFound)
 	}
 	for _, r := range list.APIResources {
 		if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {

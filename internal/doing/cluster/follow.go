@@ -17,7 +17,7 @@ type Visitor func(obj *unstructured.Unstructured, gone bool) (done bool)
 // Follow shows visit an object, from the given state on, until visit is done or
 // the context ends. It watches, and reads instead whenever a watch drops or is refused.
 func (c *Client) Follow(ctx context.Context, obj *unstructured.Unstructured, visit Visitor) error {
-	id, version, uid := model.IDOf(obj), obj.GroupVersionKind().Version, obj.GetUID()
+	uid := obj.GetUID()
 	track := func(next *unstructured.Unstructured, gone bool) bool {
 		obj = next
 		return visit(next, gone)
@@ -26,7 +26,7 @@ func (c *Client) Follow(ctx context.Context, obj *unstructured.Unstructured, vis
 		return nil
 	}
 	return Poll(ctx, func() (bool, error) {
-		now, err := c.Get(ctx, id, version)
+		now, err := c.Get(ctx, model.IDOf(obj), obj.GroupVersionKind().Version)
 		if err != nil {
 			return false, err
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -41,8 +42,13 @@ const mostTests = 9000
 // all of live's contents. A server prunes an object by the schema that it knows
 // before it patches it, so the tests fail on one that would lose a value.
 func guardedPatch(live *unstructured.Unstructured, patch any) ([]byte, error) {
-	changes, merged, err := merge(live, patch)
+	change, err := json.Marshal(patch)
 	if err != nil {
+		return nil, err
+	}
+	var changes map[string]any
+	merged, err := Merge(live, change)
+	if err := cmp.Or(err, kjson.Unmarshal(change, &changes)); err != nil {
 		return nil, err
 	}
 	var ops []operation
@@ -65,25 +71,14 @@ func guardedPatch(live *unstructured.Unstructured, patch any) ([]byte, error) {
 	return json.Marshal(ops)
 }
 
-// merge returns a merge patch as data, and what it makes of live.
-func merge(live *unstructured.Unstructured, patch any) (changes, merged map[string]any, err error) {
-	change, err := json.Marshal(patch)
-	if err != nil {
-		return nil, nil, err
+// Merge returns what a merge patch makes of live.
+func Merge(live *unstructured.Unstructured, patch []byte) (merged map[string]any, err error) {
+	before, _ := json.Marshal(live.Object) // it came from JSON
+	after, err := jsonpatch.MergePatch(before, patch)
+	if err == nil {
+		err = kjson.Unmarshal(after, &merged)
 	}
-	before, err := json.Marshal(live.Object)
-	if err != nil {
-		return nil, nil, err
-	}
-	after, err := jsonpatch.MergePatch(before, change)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := kjson.Unmarshal(change, &changes); err != nil {
-		return nil, nil, err
-	}
-	err = kjson.Unmarshal(after, &merged)
-	return changes, merged, err
+	return merged, err
 }
 
 // replacements take the changed fields of the map at path from before to after.

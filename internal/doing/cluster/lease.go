@@ -57,7 +57,8 @@ func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func
 	err := Poll(ctx, func() (bool, error) {
 		holder, err := Call(ctx, c, func() (string, error) { return l.try(ctx) })
 		if holder != "" && holder != l.holder {
-			other, l.Waited = holder, true
+			other = holder
+			l.Waited = true
 			waiting(holder)
 		}
 		return holder == l.holder, err

@@ -121,7 +121,8 @@ func each[T runtime.Object](ctx context.Context, q Query, size int64, visit func
 		page, err := read(opts)
 		// A listing can outlast the snapshot that it started from. It then goes on
 		// from the same name in the present state, and misses no object that lasted.
-		if opts.Continue = apierr.Continuation(err); opts.Continue != "" {
+		opts.Continue = apierr.Continuation(err)
+		if opts.Continue != "" {
 			page, err = read(opts)
 		}
 		if err == nil && page.GetRemainingItemCount() != nil {
@@ -161,7 +162,8 @@ func (c *Client) FirstNames(ctx context.Context, q Query) (names sets.Set[string
 	names = sets.New[string]()
 	_ = c.once(ctx, func() error {
 		page, err := c.meta.Resource(resource).Namespace(q.Namespace).List(ctx, metav1.ListOptions{Limit: firstPage})
-		if whole = err == nil && page.Continue == "" && page.ResourceVersion != ""; whole { // an answer without one is no list
+		whole = err == nil && page.Continue == "" && page.ResourceVersion != ""
+		if whole { // an answer without one is no list
 			for _, head := range page.Items {
 				names.Insert(head.Name)
 			}

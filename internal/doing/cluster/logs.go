@@ -57,7 +57,8 @@ func (c *Client) secretsOf(ctx context.Context, pod *corev1.Pod) *podSecrets {
 	for _, name := range secretNames(&pod.Spec) {
 		id := model.NewID(model.Secret, pod.Namespace, name)
 		secret, err := c.Get(ctx, id, "")
-		if secrets.Learn(secret); err != nil {
+		secrets.Learn(secret)
+		if err != nil {
 			secrets.unread = cmp.Or(secrets.unread, fmt.Errorf("%s, which could not be read: %w", id, err))
 		}
 	}

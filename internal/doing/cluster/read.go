@@ -23,11 +23,8 @@ func (c *Client) Get(ctx context.Context, id model.ObjectID, version string) (*u
 	obj, err := callCaughtUp(ctx, c, resource, func() (*unstructured.Unstructured, error) {
 		return c.dynamic.Resource(resource).Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 	})
-	if apierr.Absent(err) {
-		return nil, nil
-	}
 	if err != nil {
-		return nil, err
+		return nil, apierr.Unless(err, apierr.Absent)
 	}
 	return c.unpruned(ctx, resource, obj)
 }

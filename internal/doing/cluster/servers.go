@@ -16,15 +16,15 @@ import (
 
 // servers is what is known of the cluster's API servers.
 type servers struct {
-	// patience bounds the wait for one that lags.
-	patience time.Duration
+	// timeout bounds the wait for one that lags.
+	timeout time.Duration
 
 	counting sync.Once
 	count    int // 0 if it is unknown
 
-	doubts atomic.Int64 // how often a CRD may have changed
-	crds   sync.Map     // a CRD's name to its *sighting
-	sought sync.Map     // a soughtField to the number of objects in which it was not found
+	invalidations atomic.Int64 // how often a CRD may have changed
+	crds          sync.Map     // a CRD's name to its *confirmed
+	sought        sync.Map     // a soughtField to the number of objects in which it was not found
 }
 
 // OneServer reports whether the cluster is known to have only one API server.
@@ -37,8 +37,7 @@ func (c *Client) MayLag(ctx context.Context, id model.ObjectID) bool {
 
 func (c *Client) serverCount(ctx context.Context) int {
 	c.servers.counting.Do(func() {
-		impatient := c.Retrying(nil)
-		c.servers.count = impatient.countServers(context.WithoutCancel(ctx))
+		c.servers.count = c.Retrying(nil).countServers(context.WithoutCancel(ctx))
 	})
 	return c.servers.count
 }

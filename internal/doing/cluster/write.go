@@ -109,7 +109,8 @@ func (w Writer) patch(ctx context.Context, id model.ObjectID, version string, ki
 
 // PatchSeen is Patch for an object that has been read. It conflicts where an API server that lags would prune the object.
 func (w Writer) PatchSeen(ctx context.Context, live *unstructured.Unstructured, patch any, subresource ...string) (*unstructured.Unstructured, error) {
-	id, version := model.IDOf(live), live.GroupVersionKind().Version
+	id := model.IDOf(live)
+	version := live.GroupVersionKind().Version
 	if w.dryRun != nil || !w.c.MayLag(ctx, id) {
 		return w.Patch(ctx, id, version, patch, subresource...)
 	}
@@ -148,14 +149,11 @@ func (w Writer) touch(ctx context.Context, id model.ObjectID, version string, ki
 
 // Change patches live into next. A real write fails if live has changed since it was read.
 func (w Writer) Change(ctx context.Context, live, next *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	before, after := fields.Content(live), fields.Content(next)
+	after := fields.Content(next)
 	if w.dryRun == nil {
 		after["metadata"].(map[string]any)["resourceVersion"] = live.GetResourceVersion()
 	}
-	from, err := json.Marshal(before)
-	if err != nil {
-		return nil, err
-	}
+	from, _ := json.Marshal(fields.Content(live)) // it came from JSON
 	to, err := json.Marshal(after)
 	if err != nil {
 		return nil, err
@@ -179,10 +177,7 @@ func (w Writer) Delete(ctx context.Context, id model.ObjectID, version string, o
 	_, err := w.send(ctx, id, version, func(ctx context.Context, r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 		return nil, r.Delete(ctx, id.Name, opts)
 	})
-	if apierr.Absent(err) {
-		return nil
-	}
-	return err
+	return apierr.Unless(err, apierr.Absent)
 }
 
 type warningsKey struct{}

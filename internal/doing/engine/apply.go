@@ -9,13 +9,13 @@ import (
 	"slices"
 	"sync"
 
-	helmengine "helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
@@ -148,8 +148,12 @@ func (d Deployment) reuse(state history.State) source.Reuse {
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
 	return source.Target{
 		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope == planner.SkipCRDs,
-		Lookup: func(catalog *model.Catalog) helmengine.ClientProvider {
-			return cluster.Lookup{Context: ctx, Client: s.client, Catalog: catalog, Seen: s.secrets.Learn}
+		Lookup: func(catalog *model.Catalog, kind schema.GroupVersionKind, namespace, name string) (*unstructured.UnstructuredList, error) {
+			list, err := s.client.Lookup(ctx, catalog, kind, namespace, name)
+			for i := 0; err == nil && i < len(list.Items); i++ {
+				s.secrets.Learn(&list.Items[i])
+			}
+			return list, err
 		},
 	}
 }
@@ -173,8 +177,7 @@ func (s *session) readState(ctx context.Context, d Deployment) (history.State, e
 
 // mayEqual reports whether the source can still be the deployed one.
 func mayEqual(deployed *model.Record, src *source.Source) bool {
-	a, b := deployed.Chart.Metadata, src.Metadata()
-	return a.Name == b.Name && a.Version == b.Version
+	return deployed.Chart.Metadata.Name == src.Metadata().Name && deployed.Chart.Metadata.Version == src.Metadata().Version
 }
 
 func sameRender(a, b *model.Rendered) bool {

@@ -64,11 +64,7 @@ func Backups(ctx context.Context, req Request, name string) (*model.Result, erro
 			return nil, err
 		}
 	}
-	s, err := connect(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
+	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
 		in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
 		p, err := planner.Backups(in, s.Release, name)
 		if err != nil {

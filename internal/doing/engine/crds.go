@@ -17,11 +17,7 @@ import (
 
 // Migrate rewrites the objects of CRDs in their storage versions.
 func Migrate(ctx context.Context, req Request, names []string) (*model.Result, error) {
-	s, err := connect(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return s.planMigration(ctx, names) })
+	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) { return s.planMigration(ctx, names) })
 }
 
 func (s *session) planMigration(ctx context.Context, names []string) (*planned, error) {
@@ -109,4 +105,16 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 		return nil, err
 	}
 	return s.finish(s.show(p, in), nil)
+}
+
+// load renders a source that may not have been given.
+func load(ctx context.Context, spec source.Spec, target source.Target) (*model.Rendered, error) {
+	if spec.Ref == "" {
+		return &model.Rendered{}, nil
+	}
+	src, err := source.Load(spec)
+	if err != nil {
+		return nil, err
+	}
+	return src.RenderWithCRDs(ctx, target)
 }

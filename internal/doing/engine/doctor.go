@@ -23,14 +23,18 @@ func Doctor(ctx context.Context, req Request, fix bool, kubeVersion string) (*mo
 	}
 	repaired := &model.Result{Changes: []model.Change{}}
 	if fix {
-		if repaired, err = s.execute(ctx, s.planRepairs); err != nil || repaired.Status == model.Planned {
+		repaired, err = s.execute(ctx, s.planRepairs)
+		if err != nil || repaired.Status == model.Planned {
 			return repaired, err
 		}
 	}
 	s.progress(model.Event{Message: "reading the cluster", Waiting: true})
 	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
 	p := s.show(doctor.Diagnose(in.Cluster, s.Release.Namespace, s.Allow, upgrade), in)
-	if p.Changes, p.Backups, p.Archives = repaired.Changes, repaired.Backups, repaired.Archives; p.Status != model.Blocked && len(p.Changes) > 0 {
+	p.Changes = repaired.Changes
+	p.Backups = repaired.Backups
+	p.Archives = repaired.Archives
+	if p.Status != model.Blocked && len(p.Changes) > 0 {
 		p.Status = model.Done
 	}
 	return s.finish(p, context.Cause(ctx))

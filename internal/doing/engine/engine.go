@@ -74,19 +74,21 @@ func connect(ctx context.Context, req Request) (s *session, err error) {
 	perRequest := min(max(req.Timeout, 15*time.Second), time.Minute)
 	s = &session{Request: req}
 	s.auditor, _ = ctx.Value(auditorKey{}).(Auditor)
-	if s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest); err != nil {
+	s.client, err = cluster.Connect(ctx, req.Config, req.Concurrency, perRequest)
+	if err != nil {
 		return nil, err
 	}
 	s.store, err = storage.Open(s.client, req.Driver)
 	return s, err
 }
 
-// connectFor is connect for a command that names a release.
-func connectFor(ctx context.Context, req Request) (*session, error) {
-	if err := validate(req.Release); err != nil {
+// command connects, and then executes the plans that makePlan makes.
+func command(ctx context.Context, req Request, makePlan func(context.Context, *session) (*planned, error)) (*model.Result, error) {
+	s, err := connect(ctx, req)
+	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, req)
+	return s.execute(ctx, func(ctx context.Context) (*planned, error) { return makePlan(ctx, s) })
 }
 
 func validate(id model.ReleaseID) error {
@@ -131,7 +133,7 @@ func (s *session) facts(ctx context.Context) facts.Cluster {
 }
 
 // plan gives a command of the planner its input.
-func (s *session) plan(ctx context.Context, state history.State, source *model.Rendered, command func(planner.Input) *plan.Plan) (*planned, error) {
+func (s *session) plan(ctx context.Context, state history.State, source *model.Rendered, passes func(planner.Input) *plan.Plan) (*planned, error) {
 	s.secrets.Learn(source.Bodies()...)
 	records := slices.Concat(state.History.Current, cmp.Or(state.From, &model.History{}).Current)
 	if err := release.ReadObjects(records, s.client.Catalog, source.Objects); err != nil {
@@ -139,7 +141,7 @@ func (s *session) plan(ctx context.Context, state history.State, source *model.R
 	}
 	s.learnStored(state)
 	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, State: state, Source: source}
-	return s.show(command(in), in), context.Cause(ctx)
+	return s.show(passes(in), in), context.Cause(ctx)
 }
 
 // show adds to a plan its effects, and the diffs that were asked for.
@@ -152,7 +154,9 @@ func (s *session) show(p *plan.Plan, in planner.Input) *planned {
 	}
 	for i, change := range p.Listed() {
 		found, versionOnly := effects.Of(change, &s.secrets)
-		if p.Effects, p.Changes[i].VersionOnly = append(p.Effects, found...), versionOnly; s.digests {
+		p.Effects = append(p.Effects, found...)
+		p.Changes[i].VersionOnly = versionOnly
+		if s.digests {
 			p.Changes[i].Digest = effects.Digest(change, &s.secrets)
 		}
 		if s.Diff && (change.Before != nil || change.After != nil) {
@@ -197,15 +201,17 @@ func (s *session) finish(p *planned, err error) (*model.Result, error) {
 	}
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		f.Message, f.Fix, f.Field = s.secrets.Text(f.Message), s.secrets.Text(f.Fix), s.secrets.Text(f.Field)
-		f.Remedy.Text, f.Cause = s.secrets.Text(f.Remedy.Text), s.secrets.Text(f.Cause)
+		for _, text := range []*string{&f.Message, &f.Fix, &f.Field, &f.Remedy.Text, &f.Cause} {
+			*text = s.secrets.Text(*text)
+		}
 	}
 	for _, changes := range [][]model.Change{result.Changes, result.Undone} {
 		for i := range changes {
 			changes[i].Detail = s.secrets.Text(changes[i].Detail) // a Diff is made without the values
 		}
 	}
-	if result.Notes = s.secrets.Text(result.Notes); result.Status != model.Done {
+	result.Notes = s.secrets.Text(result.Notes)
+	if result.Status != model.Done {
 		result.Notes = ""
 	}
 	switch {

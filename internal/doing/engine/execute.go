@@ -58,7 +58,8 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 		return s.finish(nil, err)
 	}
 	if stale {
-		if p, err = s.replan(ctx, makePlan, p); err != nil || p.Status == model.Blocked {
+		p, err = s.replan(ctx, makePlan, p)
+		if err != nil || p.Status == model.Blocked {
 			return s.finish(p, err)
 		}
 	}

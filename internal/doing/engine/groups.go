@@ -48,20 +48,16 @@ func suggestGroups(err error, command string) error {
 	return err
 }
 
-func withGroups(ctx context.Context, req Request, names []string, command func(planner.Input, []string) *plan.Plan) (*model.Result, error) {
+func withGroups(ctx context.Context, req Request, names []string, passes func(planner.Input, []string) *plan.Plan) (*model.Result, error) {
 	groups, err := model.Groups(names)
 	if err != nil {
 		return nil, err
 	}
-	return withoutRelease(ctx, req, func(in planner.Input) *plan.Plan { return command(in, groups) })
+	return withoutRelease(ctx, req, func(in planner.Input) *plan.Plan { return passes(in, groups) })
 }
 
-func withoutRelease(ctx context.Context, req Request, command func(planner.Input) *plan.Plan) (*model.Result, error) {
-	s, err := connect(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
-		return s.plan(ctx, noRelease, &model.Rendered{}, command)
+func withoutRelease(ctx context.Context, req Request, passes func(planner.Input) *plan.Plan) (*model.Result, error) {
+	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
+		return s.plan(ctx, noRelease, &model.Rendered{}, passes)
 	})
 }

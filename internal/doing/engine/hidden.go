@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
-	helmstorage "helm.sh/helm/v4/pkg/storage"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -33,7 +31,8 @@ func (s *session) digestHidden(ctx context.Context, p *planned, reviewed *model.
 	if reviewed == nil {
 		holders = s.keyHolders(p.in.History)
 		var err error
-		if again, err = renderAgain(); err != nil {
+		again, err = renderAgain()
+		if err != nil {
 			return nil, err
 		}
 	} else if reviewed.Hidden != nil && reviewed.Hidden.Key.Name != "" {
@@ -58,8 +57,7 @@ func (s *session) digestHidden(ctx context.Context, p *planned, reviewed *model.
 // A UID has 122 random bits, and reading one writes nothing.
 func (s *session) keyHolders(history *model.History) (ids []model.ObjectID) {
 	if deployed := history.Deployed(); deployed != nil && !s.store.Kind.Empty() {
-		name := fmt.Sprintf("%s.%s.v%d", helmstorage.HelmStorageType, deployed.Name, deployed.Version)
-		ids = append(ids, model.NewID(s.store.Kind, deployed.Stored().Namespace, name))
+		ids = append(ids, s.store.Holder(deployed.Stored(), deployed.Version))
 	}
 	for _, namespace := range []string{history.Stored().Namespace, metav1.NamespaceDefault} {
 		ids = append(ids,

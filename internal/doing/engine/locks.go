@@ -33,7 +33,8 @@ func (l *locks) take(ctx context.Context, wanted []plan.Lock) (stale bool, err e
 			if err != nil {
 				return false, err
 			}
-			l.leases, stale = append(l.leases, lease), stale || lease.Waited
+			l.leases = append(l.leases, lease)
+			stale = stale || lease.Waited
 		}
 		heads, err := l.store.Heads(ctx, lock.Release)
 		if err != nil {

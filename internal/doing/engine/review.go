@@ -36,7 +36,8 @@ func (s *session) holdTo(p *planned, reviewed *model.Result) {
 	if len(blockers) == 0 {
 		return
 	}
-	p.Status, p.Findings = model.Blocked, append(blockers, p.Findings...)
+	p.Status = model.Blocked
+	p.Findings = append(blockers, p.Findings...)
 	for i, change := range p.Listed() {
 		if change.After != nil && slices.ContainsFunc(blockers, func(f model.Finding) bool { return f.Object == change.Object }) {
 			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)

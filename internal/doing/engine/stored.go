@@ -58,11 +58,7 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 // tidy clears away what refit has left of a release that Helm uninstalled.
 func tidy(ctx context.Context, req Request) error {
 	req.Confirm = nil
-	s, err := connect(ctx, req)
-	if err != nil {
-		return err
-	}
-	_, err = s.execute(ctx, func(ctx context.Context) (*planned, error) {
+	_, err := command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
 		return s.plan(ctx, history.Read(&model.History{Release: s.Release}, nil), &model.Rendered{}, planner.Tidy)
 	})
 	return apierr.Unless(err, func(err error) bool { return errors.Is(err, ErrBlocked) })
@@ -70,7 +66,10 @@ func tidy(ctx context.Context, req Request) error {
 
 // Get returns the newest record of a living release.
 func Get(ctx context.Context, req Request) (*model.Record, error) {
-	s, err := connectFor(ctx, req)
+	if err := validate(req.Release); err != nil {
+		return nil, err
+	}
+	s, err := connect(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +85,10 @@ func Get(ctx context.Context, req Request) (*model.Record, error) {
 
 // withRelease executes a command that needs the release to have records.
 func withRelease(ctx context.Context, req Request, makePlan func(context.Context, *session, history.State) (*planned, error)) (*model.Result, error) {
-	s, err := connectFor(ctx, req)
-	if err != nil {
+	if err := validate(req.Release); err != nil {
 		return nil, err
 	}
-	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
+	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
 		h, err := s.store.History(ctx, s.Release)
 		if err != nil {
 			return nil, err

@@ -56,13 +56,15 @@ func (s *session) abandon(ctx context.Context, p *planned, next history.Transiti
 	if err := s.runner(p).Run(ctx, append(closing, undo.Commit...)); err != nil {
 		return errors.Join(cause, fmt.Errorf("the undo could not be recorded: %w", err))
 	}
-	p.Status, p.Undone = model.Undone, undo.Changes
+	p.Status = model.Undone
+	p.Undone = undo.Changes
 	return cause
 }
 
 // runUndo runs as much of an undo as it can, and tells p what it left.
 func (s *session) runUndo(ctx context.Context, p, undo *planned) error {
-	undo.backups, undo.journal = p.backups, p.journal
+	undo.backups = p.backups
+	undo.journal = p.journal
 	r := s.runner(undo)
 	r.Allow = s.Allow.Without(check.ClaimDeletion) // that was for the change that failed
 	left, err := r.RunBestEffort(ctx, undo.Stages)
@@ -111,7 +113,8 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 	}
 	previous := &model.Rendered{Chart: p.Record.Chart}
 	if deployed := state.Deployed; deployed != nil {
-		if previous, err = release.Rendered(deployed, s.client.Catalog); err != nil {
+		previous, err = release.Rendered(deployed, s.client.Catalog)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // ErrNoBackup is wrapped by the error of whatever could not be archived.
 var ErrNoBackup = errors.New("the backup could not be written")
 
-// Backup archives what a plan foresees, so that a backup that cannot be written stops a run at its start.
+// Backup archives what a plan lists, so that a backup that cannot be written stops a run at its start.
 func (g *Gate) Backup(ctx context.Context, step plan.Backup) error {
 	_, err := g.archive(ctx, g.Client, step.Home, func(a *archive) error {
 		if step.Always {
@@ -72,8 +72,9 @@ func (g *Gate) archive(ctx context.Context, c *cluster.Client, home string, fill
 	a.group, a.ctx = errgroup.WithContext(ctx)
 	a.group.SetLimit(c.Concurrency())
 	err = fill(a)
+	err = cmp.Or(a.group.Wait(), err)
 	var written []model.Archive
-	if err = cmp.Or(a.group.Wait(), err); err == nil {
+	if err == nil {
 		written, err = a.file.Commit(ctx)
 	}
 	if err != nil {

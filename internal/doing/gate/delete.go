@@ -47,10 +47,9 @@ func (g *Gate) Orphan(ctx context.Context, targets ...Target) ([]*unstructured.U
 
 // Cascade is Delete with any of the policies for dependents.
 func (g *Gate) Cascade(ctx context.Context, policy metav1.DeletionPropagation, targets []Target) ([]*unstructured.Unstructured, error) {
-	leaving := make([]*unstructured.Unstructured, len(targets))
-	refusals := forEach(ctx, g, targets, func(i int, t Target) (err error) {
-		leaving[i], err = g.approved(ctx, t)
-		return model.About(t.ID, err)
+	leaving, refusals := cluster.Map(ctx, g.Client, targets, func(t Target) (*unstructured.Unstructured, error) {
+		live, err := g.approved(ctx, t)
+		return live, model.About(t.ID, err)
 	})
 	var owners []*unstructured.Unstructured
 	var deletions []*deletion
@@ -150,7 +149,7 @@ func (g *Gate) remove(ctx context.Context, c *cluster.Client, policy metav1.Dele
 		if _, err := g.save(ctx, c, "", toBackUp(left)); err != nil {
 			return err
 		}
-		err := forEach(ctx, g, left, func(_ int, d *deletion) error {
+		err := cluster.ForEach(ctx, g.Client, left, func(d *deletion) error {
 			return model.About(d.id, timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.removeOne(ctx, c, policy, d) }))
 		})
 		if err != nil {

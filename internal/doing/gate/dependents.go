@@ -104,7 +104,7 @@ func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents
 func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, ignored ...func(error) bool) (bool, error) {
 	holders, err := g.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.HoldData}, ignored...)
 	defer timeout.Suspend(ctx)()
-	return len(holders) > 0, errors.Join(err, forEach(ctx, g, holders, func(_ int, holder model.Dependent) error {
+	return len(holders) > 0, errors.Join(err, cluster.ForEach(ctx, g.Client, holders, func(holder model.Dependent) error {
 		return timeout.Run(ctx, g.Timeout, func(ctx context.Context) error { return g.detach(ctx, holder) })
 	}))
 }

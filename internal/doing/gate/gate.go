@@ -13,13 +13,10 @@ package gate
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/loss"
@@ -62,7 +59,7 @@ func (g *Gate) Retrying(id model.ObjectID) *cluster.Client {
 	return g.lister().Retrying(func(err error) { g.Progress.Retrying(id.String(), err) })
 }
 
-// lister is for listings, which are not patient since nothing else would bound them.
+// lister is for listings, which do not retry without end since nothing else would bound them.
 func (g *Gate) lister() *cluster.Client { return g.Client.With(cmp.Or(g.learned.Load(), g.Catalog)) }
 
 // Learn adds a kind that has appeared since the plan was made.
@@ -85,25 +82,6 @@ func inRounds(look func() (acted bool, err error)) error {
 		}
 	}
 	return nil
-}
-
-// forEach works on the items concurrently, and goes on after an error.
-func forEach[T any](ctx context.Context, g *Gate, items []T, work func(i int, item T) error) error {
-	var group errgroup.Group
-	group.SetLimit(g.Client.Concurrency())
-	errs := make([]error, len(items))
-	for i, item := range items {
-		if ctx.Err() != nil {
-			errs[i] = context.Cause(ctx)
-			break
-		}
-		group.Go(func() error {
-			errs[i] = work(i, item)
-			return nil
-		})
-	}
-	_ = group.Wait() // the errors are in errs
-	return errors.Join(errs...)
 }
 
 // Each works on all the items at once, and returns all the errors.

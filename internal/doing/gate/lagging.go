@@ -52,11 +52,6 @@ func (w write) sendWhole(ctx context.Context, to cluster.Writer) (*unstructured.
 	return w.SetManagers(ctx, changed, outcome.GetManagedFields())
 }
 
-// noteEarlier keeps a CRD as it was before the run first changed it.
-func (g *Gate) noteEarlier(live *unstructured.Unstructured) {
-	g.earlier.LoadOrStore(model.KindOf(live).GroupKind, live)
-}
-
 // addedFields returns a function that lists an object's values for which the run has made room in its CRD.
 func (g *Gate) addedFields(kind schema.GroupVersionKind) func(map[string]any) []string {
 	if earlier, changed := g.earlier.Load(kind.GroupKind()); changed {

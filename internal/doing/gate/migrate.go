@@ -119,7 +119,10 @@ func (m *migration) note(live *unstructured.Unstructured, err error) error {
 	if err != nil {
 		return err
 	}
-	m.live, m.definition, m.kind, m.c = live, definition, model.Readable(live), m.clientFor(live)
+	m.live = live
+	m.definition = definition
+	m.kind = model.Readable(live)
+	m.c = m.clientFor(live)
 	return nil
 }
 
@@ -150,19 +153,20 @@ func (m *migration) pass(ctx context.Context, inspect func() error) error {
 			return err
 		}
 		if state := model.StateOf(m.kind.GroupKind(), head); reencodes && !m.Backups.Has(state) {
-			later, objects = append(later, head), append(objects, wanted{model.NewID(m.kind.GroupKind(), head.Namespace, head.Name), m.kind.Version, state})
+			later = append(later, head)
+			objects = append(objects, wanted{model.NewID(m.kind.GroupKind(), head.Namespace, head.Name), m.kind.Version, state})
 		} else {
 			group.Go(func() error { return m.rewrite(inner, head) })
 		}
 		return nil
 	})
-	if err = cmp.Or(group.Wait(), err); err == nil {
-		_, err = m.save(ctx, m.c, "", objects)
-	}
-	if err != nil {
+	if err := cmp.Or(group.Wait(), err); err != nil {
 		return err
 	}
-	return forEach(ctx, m.Gate, later, func(_ int, head *metav1.PartialObjectMetadata) error { return m.rewrite(ctx, head) })
+	if _, err := m.save(ctx, m.c, "", objects); err != nil {
+		return err
+	}
+	return cluster.ForEach(ctx, m.Client, later, func(head *metav1.PartialObjectMetadata) error { return m.rewrite(ctx, head) })
 }
 
 func (m *migration) count(result metav1.Object) {
@@ -180,7 +184,8 @@ func (m *migration) finish(ctx context.Context) error {
 	if m.column == "" {
 		return m.unmark(ctx, false)
 	}
-	stored, storage := crd.Stored(m.definition), crd.StorageVersion(m.definition)
+	stored := crd.Stored(m.definition)
+	storage := crd.StorageVersion(m.definition)
 	if err := m.unmark(ctx, true); err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (w Writer) outcome(ctx context.Context, step model.Write) *unstructured.Uns
 	return cmp.Or(tried, next)
 }
 
-// backUpLosses saves live if next lacks a value that only live has. A release's write to a Secret needs leave for that.
+// backUpLosses saves live if next lacks a value that only live has. A release's write to a Secret needs an --allow for that.
 func (w Writer) backUpLosses(ctx context.Context, live, next *unstructured.Unstructured) error {
 	if err := w.g.checkOwner(live); err != nil { // what is another's is not even saved
 		return err

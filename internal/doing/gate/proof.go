@@ -96,7 +96,8 @@ func (m *migration) unmark(ctx context.Context, rewritten bool) error {
 		if rewritten && !m.untouched(obj) {
 			return errMeddled
 		}
-		if crd.SetProofColumn(obj, ""); rewritten {
+		crd.SetProofColumn(obj, "")
+		if rewritten {
 			crd.RemoveLeftovers(obj)
 		}
 		return nil

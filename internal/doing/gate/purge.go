@@ -50,11 +50,15 @@ func (p Purge) approve(live *unstructured.Unstructured) (bool, error) {
 }
 
 func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (inventory, error) {
-	inv, kind, approve := inventory{crd: crd}, model.Readable(crd), p.approve
+	inv := inventory{crd: crd}
+	kind := model.Readable(crd)
+	approve := p.approve // one value for all the objects
 	err := p.clientFor(crd).EachHead(ctx, cluster.Query{Kind: kind.GroupKind(), Version: kind.Version}, func(head *metav1.PartialObjectMetadata) error {
 		id := model.NewID(kind.GroupKind(), head.Namespace, head.Name).Interned()
 		d := p.newDeletion(id, kind.Version, head, approve)
-		if inv.objects, d.done = append(inv.objects, d), head.DeletionTimestamp != nil; d.done {
+		inv.objects = append(inv.objects, d)
+		d.done = head.DeletionTimestamp != nil
+		if d.done {
 			inv.finalizers = slices.Compact(slices.Sorted(slices.Values(append(inv.finalizers, head.Finalizers...))))
 			return nil
 		}
@@ -70,16 +74,15 @@ func (p Purge) list(ctx context.Context, crd *unstructured.Unstructured) (invent
 
 // listAll lists the objects of all the CRDs that are left, since those of one can own those of another.
 func (p Purge) listAll(ctx context.Context) ([]inventory, error) {
-	all := make([]inventory, len(p.CRDs))
-	err := forEach(ctx, p.Gate, p.CRDs, func(i int, planned *unstructured.Unstructured) error {
-		id := model.IDOf(planned)
-		live, err := p.lister().Get(ctx, id, "")
-		if err == nil && live != nil {
-			if _, err = p.approve(live); err == nil {
-				all[i], err = p.list(ctx, live)
-			}
+	all, err := cluster.Map(ctx, p.Client, p.CRDs, func(planned *unstructured.Unstructured) (inv inventory, err error) {
+		live, err := p.lister().Get(ctx, model.IDOf(planned), "")
+		if live != nil {
+			_, err = p.approve(live)
 		}
-		return model.About(id, err)
+		if live != nil && err == nil {
+			inv, err = p.list(ctx, live)
+		}
+		return inv, model.About(model.IDOf(planned), err)
 	})
 	return slices.DeleteFunc(all, func(inv inventory) bool { return inv.crd == nil }), err
 }
@@ -99,7 +102,8 @@ func (p Purge) protect(ctx context.Context, all []inventory) error {
 	var objects []wanted
 	for _, inv := range all {
 		for _, d := range append(slices.Clip(inv.objects), p.deletionOf(inv.crd)) {
-			if roots[d.uid] = d.id; !p.Backups.Has(d.state) {
+			roots[d.uid] = d.id
+			if !p.Backups.Has(d.state) {
 				objects = append(objects, d.wanted)
 			}
 		}
@@ -111,7 +115,8 @@ func (p Purge) protect(ctx context.Context, all []inventory) error {
 				owned = slices.DeleteFunc(owned, func(d model.Dependent) bool { return model.HoldsData(d.ID) || d.Remade() })
 				wrote, err = p.save(ctx, c, p.Home, append(objects, wantedOf(owned)...))
 			}
-			if objects = nil; err != nil {
+			objects = nil
+			if err != nil {
 				return false, err
 			}
 		}
@@ -192,7 +197,8 @@ func sortOut(all []inventory, names []string, withFresh bool) (b backlog) {
 		}
 		if n := len(b.fresh) + len(b.terminating) - before; n > 0 {
 			b.crds = append(b.crds, model.IDOf(inv.crd))
-			b.counts, b.finalizers = append(b.counts, model.Count(n, model.KindOf(inv.crd).Kind)), append(b.finalizers, inv.finalizers...)
+			b.counts = append(b.counts, model.Count(n, model.KindOf(inv.crd).Kind))
+			b.finalizers = append(b.finalizers, inv.finalizers...)
 		}
 	}
 	return b
@@ -221,7 +227,7 @@ func (p Purge) sweep(ctx context.Context, c *cluster.Client, objects []*deletion
 
 // strip lets objects go that have just been protected, where that is allowed.
 func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion) error {
-	return forEach(ctx, p.Gate, objects, func(_ int, d *deletion) error {
+	return cluster.ForEach(ctx, p.Client, objects, func(d *deletion) error {
 		if !slices.Contains(p.Strips, c.Catalog.Kinds[d.id.GroupKind()].Resource+"."+d.id.Group) {
 			return nil
 		}
@@ -239,28 +245,28 @@ func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion
 func (p Purge) DeleteCRDs(ctx context.Context) error {
 	var deleted []*unstructured.Unstructured
 	var held []string // the CRDs that went with objects left
-	for round, busy := 1, true; busy; round++ {
+	for round := 1; ; round++ {
 		all, err := p.listAll(ctx)
 		if err == nil {
 			err = p.protect(ctx, all)
 		}
-		gone := make([]bool, len(all))
-		if err == nil {
-			err = forEach(ctx, p.Gate, all, func(i int, inv inventory) (err error) {
-				gone[i], err = p.deleteCRD(ctx, inv, round > mostRounds)
-				return err
-			})
-		}
 		if err != nil {
 			return err
 		}
-		busy = slices.Contains(gone, false)
+		gone, err := cluster.Map(ctx, p.Client, all, func(inv inventory) (bool, error) { return p.deleteCRD(ctx, inv, round > mostRounds) })
+		if err != nil {
+			return err
+		}
 		for i, inv := range all {
 			if gone[i] {
-				if deleted = append(deleted, inv.crd); len(inv.objects) > 0 {
-					held = append(held, inv.crd.GetName())
-				}
+				deleted = append(deleted, inv.crd)
 			}
+			if gone[i] && len(inv.objects) > 0 {
+				held = append(held, inv.crd.GetName())
+			}
+		}
+		if !slices.Contains(gone, false) {
+			break
 		}
 	}
 	if len(held) > 0 {
@@ -278,7 +284,8 @@ func (p Purge) deleteCRD(ctx context.Context, protected inventory, last bool) (b
 	if protected.crd.GetDeletionTimestamp() != nil {
 		return true, nil
 	}
-	states, uids := sets.New[model.State](), sets.New[types.UID]()
+	states := sets.New[model.State]()
+	uids := sets.New[types.UID]()
 	for _, d := range protected.objects {
 		states.Insert(d.state)
 		uids.Insert(d.uid)

@@ -24,7 +24,7 @@ func (g *Gate) narrow(ctx context.Context, live, next *unstructured.Unstructured
 	if reflect.DeepEqual(live.Object["spec"], next.Object["spec"]) {
 		return nil
 	}
-	g.noteEarlier(live)
+	g.earlier.LoadOrStore(model.KindOf(live).GroupKind, live)
 	before, err := crd.Parse(live)
 	if err != nil {
 		return err
@@ -42,7 +42,8 @@ func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, bef
 	if len(risks) == 0 {
 		return nil
 	}
-	id, c := model.IDOf(live), g.clientFor(live)
+	id := model.IDOf(live)
+	c := g.clientFor(live)
 	return inRounds(func() (bool, error) {
 		var refusal error
 		wrote, err := g.archive(ctx, c, "", func(a *archive) error {
@@ -55,10 +56,10 @@ func (g *Gate) inspect(ctx context.Context, live *unstructured.Unstructured, bef
 				return a.file.Add(obj)
 			}
 			for _, risk := range risks {
-				if err := g.checkObjects(a.ctx, c, before, after, risk, hurt); errors.As(err, new(harm)) || errors.As(err, new(unreadable)) {
-					refusal = err
-					return err
-				} else if err != nil {
+				if err := g.checkObjects(a.ctx, c, before, after, risk, hurt); err != nil {
+					if errors.As(err, new(harm)) || errors.As(err, new(unreadable)) {
+						refusal = err
+					}
 					return err
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -118,14 +117,10 @@ func (w Writer) Edit(ctx context.Context, id model.ObjectID, change func(*unstru
 
 // Patch is Edit with a merge patch.
 func (w Writer) Patch(ctx context.Context, id model.ObjectID, patch map[string]any) error {
-	_, err := w.Edit(ctx, id, func(obj *unstructured.Unstructured) error {
-		before, _ := obj.MarshalJSON() // both are made of JSON's types
-		change, _ := json.Marshal(patch)
-		after, err := jsonpatch.MergePatch(before, change)
-		if err != nil {
-			return err
-		}
-		return obj.UnmarshalJSON(after)
+	change, _ := json.Marshal(patch) // it is made of JSON's types
+	_, err := w.Edit(ctx, id, func(obj *unstructured.Unstructured) (err error) {
+		obj.Object, err = cluster.Merge(obj, change)
+		return err
 	})
 	return err
 }

@@ -17,7 +17,8 @@ type listings map[cluster.Query]func() (names sets.Set[string], whole bool)
 // listingsFor has none where the reads would all be in flight at once anyway, and none for the
 // kinds that cost the server much more to list than to read.
 func (o Observer) listingsFor(ctx context.Context, questions []facts.Question) listings {
-	all, seen := listings{}, map[cluster.Query]bool{}
+	all := listings{}
+	seen := map[cluster.Query]bool{}
 	for _, question := range questions {
 		q, ok := question.(*facts.Object)
 		if !ok || !q.Unlikely || len(questions) <= o.Client.Concurrency() || model.Custom(q.ID) || model.Is(q.ID, model.CRD, model.Secret) {

@@ -18,13 +18,16 @@ import (
 )
 
 func (o Observer) dryRun(ctx context.Context, run *facts.DryRun) (err error) {
-	out, write := &run.Value, run.Write
+	out := &run.Value
+	write := run.Write
 	ctx = cluster.Warnings(ctx, &out.Warnings)
-	if out.Result, err = o.try(ctx, run, write); !model.Is(write.ID, model.CRD) {
+	out.Result, err = o.try(ctx, run, write)
+	if !model.Is(write.ID, model.CRD) {
 		return err
 	}
 	if causes := apierr.Causes(err); len(causes) > 0 {
-		if write.Object, out.Rules = crd.UnknownFunctions(write.Object, causes); len(out.Rules) > 0 {
+		write.Object, out.Rules = crd.UnknownFunctions(write.Object, causes)
+		if len(out.Rules) > 0 {
 			out.Refusal = err
 			out.Result, err = o.try(ctx, run, write)
 		}
@@ -41,11 +44,13 @@ func (o Observer) dryRun(ctx context.Context, run *facts.DryRun) (err error) {
 const warnsOfFieldsSince = 25
 
 func (o Observer) try(ctx context.Context, run *facts.DryRun, step model.Write) (result *unstructured.Unstructured, err error) {
-	dry, out := o.Client.DryRun(), &run.Value
+	dry := o.Client.DryRun()
+	out := &run.Value
 	if step.ID.Name != "" {
 		// Even where its answer is of no further use, only this request finds
 		// what server-side apply cannot express.
-		if result, err = dry.Apply(ctx, step.Object); apierr.Untyped(err) {
+		result, err = dry.Apply(ctx, step.Object)
+		if apierr.Untyped(err) {
 			out.Untyped = err
 		} else if err == nil && step.Live != nil && !fields.InOrder(step.Object.Object, result.Object) {
 			out.Untyped = errors.New("server-side apply does not keep the source's order")

@@ -120,7 +120,8 @@ func (o Observer) scan(ctx context.Context, q *facts.Scan) error {
 	err := o.Client.Each(ctx, q.Query, func(obj *unstructured.Unstructured) error {
 		// The server may list from its cache, converted long ago. It reads a single
 		// object from storage, and so shows whether the webhook is up now.
-		if seen++; q.Converted && seen%rereadEvery == 1 {
+		seen++
+		if q.Converted && seen%rereadEvery == 1 {
 			if _, err := o.Client.Get(ctx, model.IDOf(obj), q.Version); apierr.ConversionDown(err) {
 				return err
 			}
@@ -178,26 +179,24 @@ func (o Observer) backend(ctx context.Context, id model.ObjectID) (facts.Backend
 type permission = authorizationv1.ResourceAttributes
 
 // missing returns the RBAC permissions that the user lacks.
-func (o Observer) missing(ctx context.Context, needed []permission) (missing []permission, err error) {
+func (o Observer) missing(ctx context.Context, needed []permission) ([]permission, error) {
 	if admin, err := o.admin(); admin || err != nil {
 		return nil, err
 	}
 	var group errgroup.Group
-	var mu sync.Mutex
-	for _, p := range needed {
+	denied := make([]permission, len(needed))
+	for i, p := range needed {
 		group.Go(func() error {
-			asked := p
 			if p.Resource == "namespaces" {
-				asked.Namespace = p.Name // as the server sees a request for one
+				p.Namespace = p.Name // as the server sees a request for one
 			}
-			allowed, err := o.Client.Can(ctx, asked)
-			if mu.Lock(); !allowed && err == nil {
-				missing = append(missing, p)
+			allowed, err := o.Client.Can(ctx, p)
+			if !allowed && err == nil {
+				denied[i] = needed[i]
 			}
-			mu.Unlock()
 			return err
 		})
 	}
-	err = group.Wait()
-	return missing, err
+	err := group.Wait()
+	return slices.DeleteFunc(denied, func(p permission) bool { return p.Verb == "" }), err
 }

@@ -39,7 +39,8 @@ func (b *Board) Say(message string) {
 func (b *Board) Waiting(subject, state string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waits[subject] = (wait{state, b.waits[subject].cause}); state == "" {
+	b.waits[subject] = (wait{state, b.waits[subject].cause})
+	if state == "" {
 		delete(b.waits, subject)
 	}
 	b.refresh()
@@ -49,7 +50,8 @@ func (b *Board) Waiting(subject, state string) {
 func (b *Board) Because(subject, cause string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waits[subject] = (wait{b.waits[subject].state, cause}); b.waits[subject] == (wait{}) {
+	b.waits[subject] = (wait{b.waits[subject].state, cause})
+	if b.waits[subject] == (wait{}) {
 		delete(b.waits, subject)
 	}
 	b.refresh()
@@ -62,7 +64,8 @@ func (b *Board) refresh() {
 	for _, subject := range slices.Sorted(maps.Keys(b.waits)) {
 		w := b.waits[subject]
 		obstacle := cmp.Or(w.cause, w.state)
-		switch subjects[obstacle] = append(subjects[obstacle], subject); {
+		subjects[obstacle] = append(subjects[obstacle], subject)
+		switch {
 		case len(subjects[obstacle]) > 1:
 		case w.cause != "":
 			causes = append(causes, obstacle)

@@ -26,7 +26,8 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 	defer r.Progress.Waiting(step.ID.String(), "")
 	logged := step.ID // as the plan has it, which may not have known the kind's scope
 	if step.AwaitsKind {
-		if step, err = r.awaitKind(ctx, step); err != nil {
+		step, err = r.awaitKind(ctx, step)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -21,7 +21,8 @@ import (
 func (r *Runner) prune(ctx context.Context, step plan.Delete) error {
 	targets := map[metav1.DeletionPropagation][]gate.Target{}
 	for _, d := range step.Objects {
-		id, policy := model.IDOf(d.Live), cmp.Or(d.Cascade, metav1.DeletePropagationBackground)
+		id := model.IDOf(d.Live)
+		policy := cmp.Or(d.Cascade, metav1.DeletePropagationBackground)
 		targets[policy] = append(targets[policy], gate.Target{ID: id, Planned: &d, Approve: func(live *unstructured.Unstructured) (bool, error) {
 			r.Journal.Writes.Sending(id, live, false)
 			return true, nil

@@ -41,10 +41,12 @@ func (r *Runner) runHooks(ctx context.Context, step plan.RunHooks) error {
 			_, err = r.watchWithPods(ctx, "hook "+id.String(), ran.object, false, ready.Hook)
 			return r.diagnosed(ctx, ran.object, model.About(id, err))
 		})
-		if execution.CompletedAt = time.Now(); failure != nil {
+		execution.CompletedAt = time.Now()
+		if failure != nil {
 			execution.Phase = helm.HookPhaseFailed
 		}
-		if r.Journal.executions.Store(hook.Spec, execution); failure != nil {
+		r.Journal.executions.Store(hook.Spec, execution)
+		if failure != nil {
 			failure = errors.Join(fmt.Errorf("%s hook %w", step.Event, failure), r.deleteHook(ctx, ran, helm.HookFailed))
 			break
 		}

@@ -27,15 +27,17 @@ func (r *Runner) store() storage.Store {
 
 // saveRecord writes a copy of the plan's record, with its status and what became of its hooks.
 func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
-	record, stored, info := *step.Record, *step.Record.Release, *step.Record.Info
-	record.Release, stored.Info, stored.Hooks = &stored, &info, nil
+	record := *step.Record
+	record.Release = new(*record.Release)
+	record.Info = new(*record.Info)
+	record.Hooks = nil
 	record.SetStatus(step.Status, step.Description)
 	for _, spec := range step.Record.Hooks {
 		hook := *spec
 		if execution, ran := r.Journal.executions.Load(spec); ran {
 			hook.LastRun = execution.(helm.HookExecution)
 		}
-		stored.Hooks = append(stored.Hooks, &hook)
+		record.Hooks = append(record.Hooks, &hook)
 	}
 	save := r.store().Update
 	if step.New {
@@ -68,7 +70,8 @@ func (r *Runner) editRecord(ctx context.Context, id model.ReleaseID, revision in
 	store := r.store()
 	record, err := store.Get(ctx, id, revision)
 	if errors.Is(err, driver.ErrReleaseNotFound) {
-		if store, _, err = store.Find(ctx, id); err == nil {
+		store, _, err = store.Find(ctx, id)
+		if err == nil {
 			record, err = store.Get(ctx, id, revision)
 		}
 	}

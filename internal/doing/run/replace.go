@@ -49,9 +49,11 @@ func (r *Runner) replace(ctx context.Context, step plan.ReplaceWorkload) error {
 		}
 	}
 	next := step.Apply
-	next.Replace, next.Live = false, nil
+	next.Replace = false
+	next.Live = nil
 	if _, set, _ := unstructured.NestedFieldNoCopy(step.Object.Object, "spec", "replicas"); !set && !model.Is(step.ID, model.DaemonSet) {
-		if next.Live, err = r.createScaled(ctx, step.Object, replicasOf(step.Live, orphans)); err != nil {
+		next.Live, err = r.createScaled(ctx, step.Object, replicasOf(step.Live, orphans))
+		if err != nil {
 			return err
 		}
 	}
@@ -89,7 +91,8 @@ func replicasOf(predecessor *unstructured.Unstructured, orphans []*unstructured.
 		} else if orphan.GetKind() == model.Pod.Kind {
 			pods++
 		} else if revision := noted(orphan, "revision"); revision > newest {
-			newest, drained = revision, noted(orphan, "desired-replicas")
+			newest = revision
+			drained = noted(orphan, "desired-replicas")
 		}
 	}
 	return cmp.Or(pods, desired, drained)
@@ -104,7 +107,8 @@ func noted(set *unstructured.Unstructured, name string) int64 {
 // handOver relabels the orphans for their new owner, and switches the Services
 // that must follow them.
 func (r *Runner) handOver(ctx context.Context, step plan.ReplaceWorkload, orphans []*unstructured.Unstructured) error {
-	keys, wanted := selectorKeys(step.Object), model.PodLabels(step.Object)
+	keys := selectorKeys(step.Object)
+	wanted := model.PodLabels(step.Object)
 	for _, service := range step.Services {
 		keys = slices.AppendSeq(keys, maps.Keys(model.ServiceSelector(service.Object)))
 	}

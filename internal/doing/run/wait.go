@@ -3,9 +3,11 @@ package run
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -43,7 +45,8 @@ func (r *Runner) awaitKind(ctx context.Context, step plan.Apply) (plan.Apply, er
 	}
 	r.Learn(model.Kind{GroupKind: kind.GroupKind(), Resource: resource.Name, Namespaced: resource.Namespaced, Versions: []string{kind.Version}, Deletable: true})
 	if !resource.Namespaced {
-		step.ID.Namespace, step.Object = "", manifest.CopyMetadata(step.Object)
+		step.ID.Namespace = ""
+		step.Object = manifest.CopyMetadata(step.Object)
 		step.Object.SetNamespace("")
 	}
 	return step, nil
@@ -61,7 +64,8 @@ func (r *Runner) awaitStopped(ctx context.Context, step plan.AwaitStopped) error
 // awaitServed waits until discovery shows a CRD's kind, which it does once the
 // CRD is established. The CRD itself is large, so it is read only to explain a long wait.
 func (r *Runner) awaitServed(ctx context.Context, step plan.AwaitServed) error {
-	id, kind := model.IDOf(step.CRD), model.KindOf(step.CRD)
+	id := model.IDOf(step.CRD)
+	kind := model.KindOf(step.CRD)
 	c := r.Retrying(id)
 	var state ready.State
 	looked := time.Now()
@@ -88,7 +92,7 @@ func (r *Runner) awaitServed(ctx context.Context, step plan.AwaitServed) error {
 	return c.AwaitCaughtUp(ctx, id.Name)
 }
 
-// awaitConversion reads every object in a new version. The patient client
+// awaitConversion reads every object in a new version. The retrying client
 // waits out a webhook that is still starting.
 func (r *Runner) awaitConversion(ctx context.Context, step plan.AwaitConversion) error {
 	id := model.NewID(step.Kind.GroupKind(), "", "")
@@ -97,4 +101,32 @@ func (r *Runner) awaitConversion(ctx context.Context, step plan.AwaitConversion)
 		return fmt.Errorf("reading %s as %s: %w", model.Plural(step.Kind.Kind), step.Kind.Version, err)
 	}
 	return nil
+}
+
+func (r *Runner) awaitResource(ctx context.Context, resource plan.Resource) error {
+	id := resource.ID
+	defer r.Progress.Waiting(id.String(), "")
+	live, err := present(r.Retrying(id).Get(ctx, id, resource.Version))
+	if err != nil {
+		return model.About(id, err)
+	}
+	state, err := r.Watch(ctx, id.String(), live, func(obj *unstructured.Unstructured, gone bool) ready.State {
+		state, _ := resource.Check(obj)
+		return state.UnlessGone(gone, false)
+	})
+	switch {
+	case state.Phase == ready.Failed:
+		return fmt.Errorf("%s will not become ready: %w", id, err)
+	case err != nil:
+		return fmt.Errorf("%s is not ready (%s): %w", id, state.Message, err)
+	}
+	return nil
+}
+
+func (r *Runner) reportResources(ctx context.Context, step plan.ReportResources) {
+	found, _ := cluster.Map(ctx, r.Client, step.Resources, func(resource plan.Resource) ([]model.Finding, error) {
+		live, err := r.Client.With(r.Catalog).Get(ctx, resource.ID, resource.Version)
+		return resource.Findings(resource.ID, live, err), nil // an error is a finding
+	})
+	r.Journal.NotReady = slices.Concat(found...)
 }

@@ -26,7 +26,8 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 	catalog := t.Catalog.With(slices.Concat(out.Objects, slices.Concat(parsed...)))
 	set := objectSet{out: out, at: map[model.ObjectID]int{}, where: map[model.ObjectID]string{}, strict: strict}
 	place := func(o model.Object) model.Object {
-		if o.ID = catalog.Place(o.ID, t.Release.Namespace); o.RepeatedKey != "" {
+		o.ID = catalog.Place(o.ID, t.Release.Namespace)
+		if o.RepeatedKey != "" {
 			out.Findings = append(out.Findings, check.DuplicateKey.Warn(o.ID, o.RepeatedKey+". The last one wins.", ""))
 		}
 		return o
@@ -93,7 +94,8 @@ func (s objectSet) put(o model.Object, where string) {
 		s.at[o.ID] = len(s.out.Objects)
 		s.out.Objects = append(s.out.Objects, o)
 	}
-	s.out.Objects[s.at[o.ID]], s.where[o.ID] = manifest.Protect(o), where
+	s.out.Objects[s.at[o.ID]] = manifest.Protect(o)
+	s.where[o.ID] = where
 }
 
 // hookObject is an object of a hook.
@@ -118,7 +120,9 @@ func readHooks(objects []hookObject) ([]model.Hook, error) {
 	for i, spec := range specs {
 		index, _ := strconv.Atoi(spec.Path)
 		o := objects[index]
-		spec.Kind, spec.Path, spec.Manifest = o.ID.Kind, o.Path, o.Text
+		spec.Kind = o.ID.Kind
+		spec.Path = o.Path
+		spec.Manifest = o.Text
 		hooks[i] = model.Hook{Object: o.Object, Spec: spec}
 	}
 	return hooks, err

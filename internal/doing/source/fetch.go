@@ -8,11 +8,17 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
+	"strconv"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v4/pkg/action"
 	helmchart "helm.sh/helm/v4/pkg/chart"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/downloader"
+	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/registry"
 	"k8s.io/client-go/transport"
 )
@@ -36,7 +42,7 @@ func (s *Source) fetchChart(spec Spec) error {
 	if err != nil {
 		return fmt.Errorf("cannot get chart %s: %s", name, strings.ReplaceAll(err.Error(), spec.Ref, name))
 	}
-	if err = s.loadChart(name, file); !spec.dependencyUpdate || !errors.Is(err, errDependencies) {
+	if err := s.loadChart(name, file); !spec.dependencyUpdate || !errors.Is(err, errDependencies) {
 		return err
 	}
 	if err := updateDependencies(spec, file); err != nil {
@@ -45,14 +51,8 @@ func (s *Source) fetchChart(spec Spec) error {
 	return s.loadChart(name, file)
 }
 
-func (s *Source) loadChart(name, file string) (err error) {
-	if err = new(chartGuard).path(file); err == nil {
-		s.chart, err = loader.Load(file)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot load chart %s: %w", name, err)
-	}
-	return s.checkChart(name)
+func (s *Source) loadChart(name, file string) error {
+	return s.takeChart(name, new(chartGuard).path(file), func() (*chart.Chart, error) { return loader.Load(file) })
 }
 
 func registryClient(spec Spec) (*registry.Client, error) {
@@ -87,17 +87,19 @@ func tlsConfig(fetch action.ChartPathOptions) (*tls.Config, error) {
 	return config, nil
 }
 
-func (s *Source) unpackChart(name string, data []byte) (err error) {
-	if err = new(chartGuard).archive("", bytes.NewReader(data), 0); err == nil {
-		s.chart, err = loader.LoadArchive(bytes.NewReader(data))
+func (s *Source) unpackChart(name string, data []byte) error {
+	refusal := new(chartGuard).archive("", bytes.NewReader(data), 0)
+	return s.takeChart(name, refusal, func() (*chart.Chart, error) { return loader.LoadArchive(bytes.NewReader(data)) })
+}
+
+// takeChart loads and checks a chart, unless a chartGuard has refused it with err.
+func (s *Source) takeChart(name string, err error, load func() (*chart.Chart, error)) error {
+	if err == nil {
+		s.chart, err = load()
 	}
 	if err != nil {
 		return fmt.Errorf("cannot load chart %s: %w", name, err)
 	}
-	return s.checkChart(name)
-}
-
-func (s *Source) checkChart(name string) error {
 	if kind := s.chart.Metadata.Type; kind != "" && kind != "application" {
 		return fmt.Errorf("%s is a %s chart, which cannot be installed", name, kind)
 	}
@@ -112,4 +114,27 @@ func (s *Source) checkChart(name string) error {
 		return fmt.Errorf("chart %s %w; run `refit dependency build`, or pass --dependency-update: %w", name, errDependencies, err)
 	}
 	return nil
+}
+
+var errDependencies = errors.New("lacks dependencies")
+
+// updateDependencies fills a chart folder's charts/, and writes its Chart.lock.
+func updateDependencies(spec Spec, dir string) error {
+	client, err := registryClient(spec)
+	if err != nil {
+		return err
+	}
+	settings := spec.Settings
+	manager := downloader.Manager{
+		Out: io.Discard, ChartPath: dir, Keyring: spec.Fetch.Keyring, Getters: getter.All(settings), RegistryClient: client,
+		RepositoryConfig: settings.RepositoryConfig, RepositoryCache: settings.RepositoryCache, ContentCache: settings.ContentCache,
+	}
+	if text := os.Getenv("SOURCE_DATE_EPOCH"); text != "" {
+		seconds, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || seconds < 0 {
+			return fmt.Errorf("SOURCE_DATE_EPOCH=%s is no number of seconds", text)
+		}
+		manager.SourceDateEpoch = new(time.Unix(seconds, 0).UTC())
+	}
+	return manager.Update()
 }

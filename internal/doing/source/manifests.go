@@ -40,7 +40,7 @@ func (s *Source) addManifest(name string, data []byte) error {
 // folders. It spends no work on any until all are known to be within the limit.
 func (s *Source) readFolder(dir string) error {
 	var paths []string
-	var contents [][]byte
+	contents := map[string][]byte{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(dir, name)
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
@@ -52,12 +52,12 @@ func (s *Source) readFolder(dir string) error {
 		case hidden || entry.IsDir() || !isManifestFile(name):
 			return nil
 		}
-		data, err := s.limit.readFile(path)
-		paths, contents = append(paths, path), append(contents, data)
+		paths = append(paths, path)
+		contents[path], err = s.limit.readFile(path)
 		return err
 	})
 	for i := 0; i < len(paths) && err == nil; i++ {
-		err = s.addManifest(paths[i], contents[i])
+		err = s.addManifest(paths[i], contents[paths[i]])
 	}
 	return err
 }

@@ -30,10 +30,12 @@ func findPostRenderer(spec Spec) (postRenderer, error) {
 		return p, nil
 	}
 	var err error
-	if p.plugin, err = postrenderer.NewPostRendererPlugin(spec.Settings, p.name, p.args...); err == nil {
+	p.plugin, err = postrenderer.NewPostRendererPlugin(spec.Settings, p.name, p.args...)
+	if err == nil {
 		return p, nil
 	}
-	if p.program, err = exec.LookPath(p.name); err != nil {
+	p.program, err = exec.LookPath(p.name)
+	if err != nil {
 		return p, fmt.Errorf("post-renderer %s is neither a Helm plugin nor a program: %w", p.name, err)
 	}
 	return p, nil
@@ -84,7 +86,8 @@ func (p postRenderer) filter(ctx context.Context, input string) (string, error) 
 	}
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, p.program, p.args...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -16,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -29,9 +31,8 @@ type Target struct {
 	Revision int
 	Install  bool
 	Catalog  *model.Catalog
-	// Lookup gives templates a way to read a cluster that serves the catalog.
-	// It is nil when there is no cluster.
-	Lookup func(*model.Catalog) engine.ClientProvider
+	// Lookup is nil when there is no cluster. Then, as under helm template, lookup finds nothing.
+	Lookup Lookup
 	// Sought, unless it is nil, is told of each lookup that has no cluster to read.
 	Sought func(kind, namespace, name string)
 	// SkipCRDs says that the CRDs of crds/ will not be installed.
@@ -87,7 +88,8 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 		return nil, err
 	}
 	out := &model.Rendered{Chart: ch, Values: values}
-	if out.Objects, err = staticCRDs(ch); err != nil {
+	out.Objects, err = staticCRDs(ch)
+	if err != nil {
 		return nil, err
 	}
 	// Helm installs crds/ before it renders, so templates see those objects and their kinds.
@@ -108,7 +110,8 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 			docs = append(docs, manifest.Split(name, files[name])...)
 		}
 	}
-	if docs, err = post.run(ctx, docs, false); err != nil {
+	docs, err = post.run(ctx, docs, false)
+	if err != nil {
 		return nil, err
 	}
 	return out, assemble(out, docs, t, false)
@@ -160,10 +163,19 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 	if err != nil {
 		return nil, err
 	}
-	if t.Lookup == nil {
-		return t.rendering.offline(ctx, ch, top, t.Sought)
+	funcs := template.FuncMap{"lookup": func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if t.Lookup != nil {
+			return t.lookup(catalog, installed, schema.FromAPIVersionAndKind(apiVersion, kind), namespace, name)
+		}
+		if t.Sought != nil {
+			t.Sought(kind, namespace, name)
+		}
+		return map[string]any{}, nil
+	}}
+	if t.rendering.steady {
+		funcs = steadyFuncs()
 	}
-	return t.rendering.withLookup(ctx, ch, top, foresight{t.Lookup(catalog), installed, t.Release.Namespace})
+	return engine.Engine{EnableDNS: t.rendering.dns, CustomTemplateFuncs: funcs}.RenderWithContext(ctx, ch, top)
 }
 
 // unavailableAPIs finds templates that ask for a kind of an API that did not
@@ -183,4 +195,22 @@ func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
 		findings = append(findings, unavailableAPIs(sub, catalog)...)
 	}
 	return findings
+}
+
+// rendering holds Helm's --skip-schema-validation, --enable-dns and --render-subchart-notes.
+type rendering struct {
+	skipSchema, dns, subchartNotes bool
+	steady                         bool // for a Probe
+}
+
+// notes has the chart's own first. Helm's order is random, which would make every run a change.
+func (r rendering) notes(ch *chart.Chart, files map[string]string) string {
+	own := path.Join(ch.Name(), "templates", "NOTES.txt")
+	all := []string{files[own]}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if r.subchartNotes && name != own && strings.HasSuffix(name, "NOTES.txt") {
+			all = append(all, files[name])
+		}
+	}
+	return strings.Join(slices.DeleteFunc(all, func(text string) bool { return text == "" }), "\n")
 }

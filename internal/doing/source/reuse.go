@@ -37,7 +37,8 @@ func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[
 	case how == ReuseIfNone, how == ReuseInherited:
 		return clone(previous.Config), nil, nil
 	case how == ReuseAll:
-		if defaults, err = util.CoalesceValues(previous.Chart, previous.Config); err != nil {
+		defaults, err = util.CoalesceValues(previous.Chart, previous.Config)
+		if err != nil {
 			return nil, nil, fmt.Errorf("rebuilding the old values: %w", err)
 		}
 	}

@@ -85,7 +85,8 @@ func Load(spec Spec) (*Source, error) {
 		return nil, fmt.Errorf("--verify needs a packaged chart, and %s holds manifests", spec.Ref)
 	}
 	var err error
-	if s.Values, s.findings, err = readValues(spec); err != nil {
+	s.Values, s.findings, err = readValues(spec)
+	if err != nil {
 		return nil, err
 	}
 	if s.chart == nil && len(s.Values) > 0 {

@@ -19,7 +19,8 @@ func (s *Source) RenderWithCRDs(ctx context.Context, t Target) (*model.Rendered,
 		return out, err
 	}
 	on := out.Switches[0]
-	out.Objects, out.Switches = append(out.Objects, on.CRDs...), nil
+	out.Objects = append(out.Objects, on.CRDs...)
+	out.Switches = nil
 	out.Findings = append(out.Findings, check.CRDSwitch.Note(model.ObjectID{}, TurnedOn(on.Value)))
 	return out, nil
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -40,26 +38,19 @@ func (s Store) elsewhere(ctx context.Context, id model.ReleaseID) (*model.Histor
 	if err != nil {
 		return nil, apierr.Unless(err, apierr.Denied)
 	}
-	namespaces := map[string]bool{}
+	namespaces := sets.New[string]()
 	for _, head := range heads {
-		namespaces[head.Namespace] = true
+		namespaces.Insert(head.Namespace)
 	}
-	delete(namespaces, id.Namespace)
-	all := make([]*model.History, len(namespaces))
-	var group errgroup.Group
-	group.SetLimit(s.client.Concurrency())
-	for i, namespace := range slices.Sorted(maps.Keys(namespaces)) {
-		group.Go(func() error {
-			h, err := s.stored(ctx, model.ReleaseID{Namespace: namespace, Name: id.Name})
-			if apierr.Transient(err) {
-				return err
-			}
-			if h.Living() && h.Release == id {
-				all[i] = h
-			}
-			return context.Cause(ctx)
-		})
-	}
-	err = group.Wait()
+	all, err := cluster.Map(ctx, s.client, sets.List(namespaces.Delete(id.Namespace)), func(namespace string) (*model.History, error) {
+		h, err := s.stored(ctx, model.ReleaseID{Namespace: namespace, Name: id.Name})
+		if apierr.Transient(err) {
+			return nil, err
+		}
+		if !h.Living() || h.Release != id {
+			h = nil
+		}
+		return h, context.Cause(ctx)
+	})
 	return cmp.Or(all...), err
 }

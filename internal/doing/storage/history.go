@@ -24,13 +24,11 @@ import (
 // Heads lists a release's revisions, oldest first. It reads labels only:
 // Helm's own listing decodes every revision, and passes over damaged ones in silence.
 func (s Store) Heads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
-	var heads []model.Head
-	var err error
+	list := s.labelHeads
 	if s.Kind.Empty() {
-		heads, err = s.sqlHeads(ctx, id)
-	} else {
-		heads, err = s.labelHeads(ctx, id)
+		list = s.sqlHeads
 	}
+	heads, err := list(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("reading the records of release %s: %w", id, err)
 	}

@@ -47,7 +47,8 @@ func deleteRow(st *helmstorage.Storage, name string, revision int) error {
 	if !slices.ContainsFunc(all, func(r helmrelease.Releaser) bool { return r.(*helm.Release).Version == revision }) {
 		return err
 	}
-	if _, err = st.Delete(name, revision); errors.Is(err, driver.ErrReleaseNotFound) {
+	_, err = st.Delete(name, revision)
+	if errors.Is(err, driver.ErrReleaseNotFound) {
 		return fmt.Errorf("the database lists revision %d of release %s, and did not return it", revision, name)
 	}
 	return err

@@ -77,7 +77,8 @@ func (s Store) Get(ctx context.Context, id model.ReleaseID, revision int) (recor
 	if err != nil {
 		return nil, fmt.Errorf("reading revision %d of release %s: %w", revision, id, err)
 	}
-	record.StorageNamespace, record.Namespace = id.Namespace, cmp.Or(record.Namespace, id.Namespace)
+	record.StorageNamespace = id.Namespace
+	record.Namespace = cmp.Or(record.Namespace, id.Namespace)
 	return record, nil
 }
 
@@ -115,11 +116,15 @@ func (s Store) save(ctx context.Context, record *model.Record, write func(*helms
 	return s.client.Do(ctx, func() error { return write(helmstorage.Init(secrets), head) })
 }
 
+// Holder names the Secret or ConfigMap of a revision.
+func (s Store) Holder(id model.ReleaseID, revision int) model.ObjectID {
+	return model.NewID(s.Kind, id.Namespace, fmt.Sprintf("%s.%s.v%d", helmstorage.HelmStorageType, id.Name, revision))
+}
+
 // Delete removes a revision. One that is already gone counts as removed.
 func (s Store) Delete(ctx context.Context, id model.ReleaseID, revision int) error {
 	if !s.Kind.Empty() { // Helm's driver would decode it first
-		name := fmt.Sprintf("%s.%s.v%d", helmstorage.HelmStorageType, id.Name, revision)
-		return s.client.Write().Delete(ctx, model.NewID(s.Kind, id.Namespace, name), "", metav1.Preconditions{}, metav1.DeletePropagationBackground)
+		return s.client.Write().Delete(ctx, s.Holder(id, revision), "", metav1.Preconditions{}, metav1.DeletePropagationBackground)
 	}
 	return unlessGone(s.use(ctx, id.Namespace, func(st *helmstorage.Storage) error { return deleteRow(st, id.Name, revision) }))
 }

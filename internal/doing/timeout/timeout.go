@@ -46,14 +46,16 @@ func Suspend(ctx context.Context) (resume func()) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.suspended++; c.suspended == 1 {
+	c.suspended++
+	if c.suspended == 1 {
 		c.timer.Stop()
 		c.left -= time.Since(c.since)
 	}
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.suspended--; c.suspended == 0 {
+		c.suspended--
+		if c.suspended == 0 {
 			c.since = time.Now()
 			c.timer.Reset(c.left)
 		}

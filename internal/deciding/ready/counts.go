@@ -7,23 +7,23 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// census counts a workload's pods in the same terms for every kind.
-type census struct {
+// podCounts counts a workload's pods in the same terms for every kind.
+type podCounts struct {
 	wanted, existing int64
 	ready            int64
 	available        int64 // Ready for minReadySeconds
 	updated          int64 // of the current template
 	// outdated pods are those that the controller has yet to replace.
 	outdated int64
-	// spare is how many pods the strategy lets be unavailable.
-	spare int64
+	// maxUnavailable is how many pods the strategy lets be unavailable.
+	maxUnavailable int64
 	// held says why pods of an old template may stay for good, if they may.
 	held string
 }
 
-func count(w *unstructured.Unstructured) census {
+func count(w *unstructured.Unstructured) podCounts {
 	status := func(field string) int64 { return number(w, "status", field) }
-	c := census{
+	c := podCounts{
 		wanted: model.Replicas(w), existing: status("replicas"), updated: status("updatedReplicas"),
 		ready: status("readyReplicas"), available: status("availableReplicas"),
 	}
@@ -31,19 +31,19 @@ func count(w *unstructured.Unstructured) census {
 	case model.Deployment:
 		c.outdated = c.existing - c.updated
 		if model.Text(w.Object, "spec", "strategy", "type") != "Recreate" {
-			c.spare = share(w, c.wanted, false, "spec", "strategy", "rollingUpdate", "maxUnavailable")
+			c.maxUnavailable = share(w, c.wanted, false, "spec", "strategy", "rollingUpdate", "maxUnavailable")
 			// Kubernetes takes both being zero, after rounding, for one unavailable pod.
-			if c.spare == 0 && share(w, c.wanted, true, "spec", "strategy", "rollingUpdate", "maxSurge") == 0 {
-				c.spare = 1
+			if c.maxUnavailable == 0 && share(w, c.wanted, true, "spec", "strategy", "rollingUpdate", "maxSurge") == 0 {
+				c.maxUnavailable = 1
 			}
 		}
 	case model.DaemonSet:
-		c = census{
+		c = podCounts{
 			wanted: status("desiredNumberScheduled"), existing: status("currentNumberScheduled"), updated: status("updatedNumberScheduled"),
 			ready: status("numberReady"), available: status("numberAvailable"),
 		}
 		c.outdated = c.existing - c.updated
-		c.spare = share(w, c.wanted, true, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable")
+		c.maxUnavailable = share(w, c.wanted, true, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable")
 	case model.StatefulSet:
 		c.available = c.ready // as under Helm; not every Kubernetes reports it
 		c.outdated = max(0, min(c.existing, c.wanted)-partition(w)-c.updated)
@@ -54,7 +54,8 @@ func count(w *unstructured.Unstructured) census {
 		c.updated = c.existing // these controllers do not compare pods with the template
 	}
 	if onDelete(w) {
-		c.outdated, c.held = 0, "its strategy is OnDelete"
+		c.outdated = 0
+		c.held = "its strategy is OnDelete"
 	}
 	return c
 }
@@ -79,11 +80,11 @@ func partition(set *unstructured.Unstructured) int64 {
 
 // owed is how many Ready pods make a workload no worse than it was: those that
 // it had, and any that have been added.
-func (c census) owed(was census) int64 {
+func (c podCounts) owed(was podCounts) int64 {
 	return min(c.wanted, was.ready+max(0, c.wanted-was.wanted))
 }
 
 // complete reports whether the controller has nothing left to do.
-func (c census) complete() bool {
+func (c podCounts) complete() bool {
 	return c.existing == c.wanted && c.outdated == 0 && c.available >= c.wanted
 }
