@@ -39,6 +39,12 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${config-path}/lint/rules.go
     revive:
       # revive's defaults, less the rules that demand comments or that other linters cover.
       rules:
@@ -64,6 +70,9 @@ linters:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
+      - linters: [gocritic]
+        path: _test\.go$
+        text: "^ruleguard: "
 
 formatters:
   enable:

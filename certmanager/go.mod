@@ -7,6 +7,7 @@ replace github.com/refit-k8s/refit => ..
 require (
 	github.com/cert-manager/cert-manager v1.21.3
 	github.com/letsencrypt/pebble/v2 v2.10.3
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
 	github.com/refit-k8s/refit v0.0.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/pflag v1.0.10

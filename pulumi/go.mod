@@ -6,6 +6,7 @@ replace github.com/refit-k8s/refit => ..
 
 require (
 	github.com/pulumi/pulumi/sdk/v3 v3.277.0
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
 	github.com/refit-k8s/refit v0.0.0
 	google.golang.org/grpc v1.83.2
 	google.golang.org/protobuf v1.36.12
