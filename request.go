@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/engine"
@@ -26,7 +26,7 @@ import (
 
 // request fills in the defaults. Offline it leaves the kubeconfig unread.
 func (o Options) request(release string, online bool) (engine.Request, error) {
-	allow, err := check.Allow(o.Allow)
+	allow, err := checks.Allow(o.Allow)
 	switch {
 	case err != nil:
 		return engine.Request{}, err
@@ -47,7 +47,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		Config: o.RESTConfig, Driver: cmp.Or(o.Driver, os.Getenv("HELM_DRIVER")),
 		Concurrency: cmp.Or(o.Concurrency, 16), Timeout: cmp.Or(o.Timeout, 5*time.Minute),
 		DryRun: o.DryRun, Diff: o.Diff, DiffContext: ptr.Deref(o.DiffContext, 3), NoUndo: o.NoUndo, BackupFile: o.BackupFile, Progress: o.Progress,
-		Options: planner.Options{
+		Options: pass.Options{
 			NoHooks: o.NoHooks, Wait: !o.NoWait, WaitForJobs: o.WaitForJobs, NoBackup: o.NoBackup, BackupToFile: o.BackupFile != "", Allow: allow, Description: o.Description,
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)), WaitForResources: o.WaitForResources,
 		},
@@ -107,9 +107,9 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	case o.OnlyCRDs && o.SkipCRDs:
 		err = errors.New("--only-crds and --skip-crds exclude each other")
 	case o.OnlyCRDs:
-		req.Scope = planner.OnlyCRDs
+		req.Scope = pass.OnlyCRDs
 	case o.SkipCRDs:
-		req.Scope = planner.SkipCRDs
+		req.Scope = pass.SkipCRDs
 	}
 	switch { // in Helm's order of precedence
 	case o.ResetValues:

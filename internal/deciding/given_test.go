@@ -20,15 +20,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/doctor"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/purge"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
@@ -38,7 +41,7 @@ import (
 type given struct {
 	Command                                                      string
 	Release, From                                                string // NAMESPACE/NAME
-	Scope                                                        planner.Scope
+	Scope                                                        pass.Scope
 	Purge, NoHooks, Wait, WaitForJobs, CreateNamespace, NoBackup bool
 	HistoryMax                                                   int
 	Allow                                                        []string
@@ -240,14 +243,14 @@ func (g given) history(id model.ReleaseID, catalog *model.Catalog) *model.Histor
 	return h
 }
 
-func (g given) input() planner.Input {
+func (g given) input() pass.Input {
 	catalog := g.catalog()
 	id := releaseID(g.Release)
-	in := planner.Input{
+	in := pass.Input{
 		Cluster: facts.Cluster{Catalog: catalog, Storage: model.Secret, Now: now, Ask: g.ask(catalog)},
-		Options: planner.Options{
+		Options: pass.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, WaitForJobs: g.WaitForJobs, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
-			HistoryMax: g.HistoryMax, Allow: must(check.Allow(g.Allow)), Labels: g.Labels,
+			HistoryMax: g.HistoryMax, Allow: must(checks.Allow(g.Allow)), Labels: g.Labels,
 			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
 		},
 		State: history.Read(g.history(id, catalog), nil), Source: g.Source.render(catalog, id.Namespace),
@@ -267,7 +270,7 @@ func (g given) input() planner.Input {
 }
 
 // plan does what the engine does between reading the records and running.
-func (g given) plan(in planner.Input) *plan.Plan {
+func (g given) plan(in pass.Input) *plan.Plan {
 	stored := func(r *model.Record) *model.Rendered { return must(release.Rendered(r, in.Catalog)) }
 	switch g.Command {
 	case "apply":
@@ -299,17 +302,17 @@ func (g given) plan(in planner.Input) *plan.Plan {
 		in.Source = &model.Rendered{Chart: in.History.Deployed().Chart, Objects: in.History.Deployed().Objects, Stored: true}
 		return planner.Drift(in, in.History.Deployed())
 	case "backup":
-		return planner.Backup(in)
+		return purge.Backup(in)
 	case "guard":
-		return planner.Guard(in, g.Groups)
+		return guard.Raise(in, g.Groups)
 	case "unguard":
-		return planner.Unguard(in, g.Groups)
+		return guard.Lift(in, g.Groups)
 	case "guards":
-		return planner.Guards(in)
+		return guard.List(in)
 	case "backup groups":
-		return planner.BackupGroups(in, g.Groups, "default")
+		return purge.BackupGroups(in, g.Groups, "default")
 	case "purge":
-		return planner.PurgeGroups(in, g.Groups, "default")
+		return purge.Groups(in, g.Groups, "default")
 	case "migrate":
 		return planner.Migrate(in)
 	case "check":

@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/seeded"
@@ -88,7 +89,7 @@ func TestBlockersCanBeFollowed(t *testing.T) {
 				if !strings.Contains(option.Value, "=") {
 					t.Errorf("%s %s names %s, which lifts all of its kind", f.Check, f.Object, option.Flag())
 				}
-				alone := must(check.Allow([]string{option.Value}))
+				alone := must(checks.Allow([]string{option.Value}))
 				allowing := g
 				allowing.Allow = append(slices.Clone(g.Allow), option.Value)
 				for _, left := range allowing.plan(allowing.input()).Findings {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 )
 
 // pattern matches a line that starts with its first word, and has its other words in the same order.
@@ -61,7 +62,7 @@ func (p pattern) possible() bool {
 	}
 	switch p[0] {
 	case "blocker", "warning", "note":
-		return len(p) == 1 || slices.ContainsFunc(check.All, func(c check.Check) bool { return c.Name == p[1] })
+		return len(p) == 1 || slices.ContainsFunc(checks.All(), func(c check.Check) bool { return c.Name == p[1] })
 	case "status", "operator", "guarded", "unchecked", "lists", "needs":
 		return true
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/engine"
 	"github.com/refit-k8s/refit/internal/showing/cli"
 )
@@ -43,7 +43,7 @@ func (file auditor) Asking(questions []facts.Question) {
 	}
 }
 
-func (file auditor) Planned(p *plan.Plan, in planner.Input) {
+func (file auditor) Planned(p *plan.Plan, in pass.Input) {
 	for _, needed := range p.Permissions() {
 		kind := needed.GroupKind()
 		if kind == model.Release {

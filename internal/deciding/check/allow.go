@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -16,38 +15,9 @@ type Allowances []allowance
 
 type allowance struct{ check, object string }
 
-// Allow reads overrides of the form CHECK, CHECK=OBJECT or CHECK=RISK.
-func Allow(specs []string) (Allowances, error) {
-	var all Allowances
-	for _, spec := range specs {
-		name, object, scoped := strings.Cut(strings.TrimSpace(spec), "=")
-		c, err := Named(name)
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("--allow %s: %w", spec, err)
-		case c.Override == "":
-			return nil, fmt.Errorf("--allow %s: this check has no override; see `refit explain %s`", spec, name)
-		case scoped && object == "":
-			return nil, fmt.Errorf("--allow %s: name an object after the equals sign, such as Deployment/shop/web", spec)
-		}
-		all = append(all, allowance{name, decode(object)})
-	}
-	return all, nil
-}
-
-// Split cuts a list of overrides at its commas. One within an object's name stays, unless a check's name follows it.
-func Split(list string) (specs []string) {
-	for part := range strings.SplitSeq(list, ",") {
-		name, _, scoped := strings.Cut(strings.TrimSpace(part), "=")
-		_, unknown := Named(name)
-		last := len(specs) - 1
-		if unknown != nil && !scoped && last >= 0 && strings.Contains(specs[last], "=") {
-			specs[last] += "," + part
-		} else {
-			specs = append(specs, part)
-		}
-	}
-	return specs
+// With adds the override of a check for one object or risk, as a fix spells that, or for all if that is empty.
+func (all Allowances) With(c Check, subject string) Allowances {
+	return append(all, allowance{c.Name, decode(subject)})
 }
 
 // fragile matches what would not come back from a report as it is, or could start a second override.
@@ -98,7 +68,10 @@ func (all Allowances) Settle(findings []model.Finding) []model.Finding {
 	out := append([]model.Finding{}, findings...)
 	for i, f := range out {
 		if f.Severity == model.Blocker && all.Lifts(f) {
-			out[i].Severity, out[i].Allowed, out[i].Fix, out[i].Remedy = model.Warning, true, "", model.Remedy{}
+			out[i].Severity = model.Warning
+			out[i].Allowed = true
+			out[i].Fix = ""
+			out[i].Remedy = model.Remedy{}
 		}
 	}
 	gravity := []model.Severity{model.Blocker, model.Warning, model.Note}

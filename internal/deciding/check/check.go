@@ -4,7 +4,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,14 +24,8 @@ type Check struct {
 	affected []model.ObjectID
 }
 
-// Named returns the check of that name.
-func Named(name string) (Check, error) {
-	i := slices.IndexFunc(All, func(c Check) bool { return c.Name == name })
-	if i < 0 {
-		return Check{}, fmt.Errorf("there is no check named %q; `refit explain` lists them", name)
-	}
-	return All[i], nil
-}
+// Text returns the check itself, for a list that also has checks with functions.
+func (c Check) Text() Check { return c }
 
 // At returns the check for findings about a field.
 func (c Check) At(field string) Check {

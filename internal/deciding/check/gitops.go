@@ -8,11 +8,6 @@ var (
 		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move, but not the finishing of an uninstall that has begun. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
 		Override: "The run goes on, and takes that tool's marks off what it applies. Suspend or remove the tool's object first, in a way that does not uninstall the release.",
 	}
-	StorageNamespace = Check{
-		Name:    "storage-namespace",
-		Summary: "The release's records are in another namespace than its objects.",
-		Doc:     "Flux does this for a HelmRelease with a `targetNamespace`. refit finds the release by either namespace, and moves neither records nor objects.",
-	}
 	Guarded = Check{
 		Name:     "guarded",
 		Summary:  "A guard refuses the deletion of a CRD.",

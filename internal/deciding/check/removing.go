@@ -95,3 +95,12 @@ func StripFinalizers(crd string, id model.ObjectID) string {
 func Unlistable(version string) string {
 	return "Nobody can list its objects: some are stored as " + version + ", which the CRD no longer has."
 }
+
+// BeingDeleted returns the blocker for a terminating object that holds data.
+func BeingDeleted(id model.ObjectID) model.Finding {
+	message := "It is being deleted, which cannot be taken back."
+	if model.Is(id, model.CRD) {
+		message += " A controller installed now would carry out the pending deletes of its objects."
+	}
+	return Terminating.Block(id, message, "save what it still holds, let the deletion finish, and run this again.")
+}

@@ -8,30 +8,10 @@ import (
 
 // What a reviewer should know.
 var (
-	ValuesDropped = Check{
-		Name:    "values-dropped",
-		Summary: "The command discards values that the deployed revision had.",
-		Doc:     "As in Helm, one `--set` or `-f` replaces all the earlier values. The finding names the keys and never the values. It leaves out those that equal the chart's defaults.",
-	}
-	UnknownValue = Check{
-		Name:    "unknown-value",
-		Summary: "A value's key looks like a misspelling of one of the chart's defaults.",
-		Doc:     "It differs from that only in letter case or by one character, and the chart's templates, `values.yaml` and schema never mention it. Keys that differ by a digit, such as `web` and `web2`, do not count.",
-	}
-	RenderDiffers = Check{
-		Name:    "render-differs",
-		Summary: "The same chart and values render otherwise than the deployed revision.",
-		Doc:     "The usual causes are a random password or CA, a `lookup`, a cluster that serves other APIs, and a null among the defaults, which Helm 4 drops and Helm 3 kept. The finding names the fields. Pods that do not restart keep the old contents.",
-	}
 	OneWay = Check{
 		Name:    "one-way",
 		Summary: "The upgrade stops serving the API version that the old operator stores its objects in.",
 		Doc:     "CRDs do not go back, so after a rollback the old operator would ask for a version that is gone. A run that fails is still undone.",
-	}
-	RoleMissing = Check{
-		Name:    "role-missing",
-		Summary: "A binding names a Role or ClusterRole that will not exist.",
-		Doc:     "Kubernetes accepts such a binding, and it grants nothing. A kustomization's `namespace` can cause this, by moving a binding away from its Role.",
 	}
 	CRDShadowed = Check{
 		Name:    "crd-shadowed",

@@ -16,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/review"
@@ -77,7 +78,7 @@ func Diagnose(cluster facts.Cluster, namespace string, allow check.Allowances, u
 }
 
 // Repair plans to mend what can be mended without loss.
-func Repair(in planner.Input, namespace string) *plan.Plan {
+func Repair(in pass.Input, namespace string) *plan.Plan {
 	e := examine(in.Cluster, namespace, in.Allow, Upgrade{})
 	report := &review.Report{Allow: in.Allow}
 	migrate := func(crds ...*unstructured.Unstructured) *plan.Plan {

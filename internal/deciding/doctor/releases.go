@@ -12,9 +12,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/order"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 )
 
 func (e *examination) examineRelease(h *model.History) {
@@ -51,7 +51,7 @@ func (e *examination) examinePending(s history.State) {
 		latest.Version, latest.Info.Status, duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))), fix))
 	if e.Allow.Has(check.PendingRelease, id) {
 		e.lock(lockOf(h))
-		e.records = append(e.records, planner.Close(latest, plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))...)
+		e.records = append(e.records, order.Close(latest, plan.ClosePending(latest, fmt.Sprintf("revision %d is closed as failed", latest.Version)))...)
 	}
 }
 

@@ -38,6 +38,10 @@ var (
 	ReplicaSet         = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
 	ControllerRevision = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
 	Lease              = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
+	ServiceAccount     = schema.GroupKind{Kind: "ServiceAccount"}
+	ResourceQuota      = schema.GroupKind{Kind: "ResourceQuota"}
+	StorageClass       = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+	Autoscaler         = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	// Release stands for a release itself in findings and changes.
 	Release    = schema.GroupKind{Group: "helm.sh", Kind: "Release"}
 	APIService = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
@@ -140,3 +144,6 @@ func (r ReleaseID) String() string { return r.Namespace + "/" + r.Name }
 
 // CompareReleases orders releases by namespace and name.
 func CompareReleases(a, b ReleaseID) int { return strings.Compare(a.String(), b.String()) }
+
+// NamespaceID returns the identity of a namespace.
+func NamespaceID(name string) ObjectID { return NewID(Namespace, "", name) }

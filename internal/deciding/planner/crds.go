@@ -8,44 +8,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/history"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-// crdChange is what happens to one CRD, and when. It is zero for any other object.
-type crdChange struct {
-	crdchange.Change
-	// newer says that the live CRD stays as it is, and differs.
-	newer bool
-	// deferred says that it is narrowed only after the pre-hooks. widened, unless it is nil, stands until then.
-	deferred bool
-	widened  *unstructured.Unstructured
-}
-
-func (e env) assessor() crdchange.Assessor {
-	return crdchange.Assessor{Cluster: e.Cluster, Report: e.Report, Release: e.Release}
-}
-
-// changes returns those of the CRDs that are not left alone.
-func (objs objects) changes() (all []crdchange.Change) {
-	for _, o := range objs {
-		if o.isCRD() && !o.leftAlone() {
-			o.change.Adopted = o.fate.is == adopt
-			all = append(all, o.change.Change)
-		}
-	}
-	return all
-}
-
 // fitCRDs works on all at once, since a source can hold megabytes of them.
-func fitCRDs(e env, objs objects) objects {
+func fitCRDs(e pass.Env, objs outline.Objects) outline.Objects {
 	objs = slices.Clone(objs)
 	findings := make([][]model.Finding, len(objs))
 	var group errgroup.Group
@@ -53,10 +28,10 @@ func fitCRDs(e env, objs objects) objects {
 	for i := range objs {
 		if o := &objs[i]; model.Is(o.ID, model.CRD) {
 			group.Go(func() error {
-				o.change.ID = o.ID
-				o.Object, o.change.Next, findings[i] = crdchange.Fit(o.Object, e.Catalog.Minor())
+				o.Change.ID = o.ID
+				o.Object, o.Change.Next, findings[i] = crdchange.Fit(o.Object, e.Catalog.Minor())
 				if check.Blocked(findings[i]) {
-					o.decide(blocked, check.Rejected.Name)
+					o.Fate = outline.Blocked
 				}
 				return nil
 			})
@@ -67,131 +42,122 @@ func fitCRDs(e env, objs objects) objects {
 	return objs
 }
 
-// readFit leaves out the rules that a CRD's dry run has shown the server to be too old for.
-func readFit(e env, o *object) {
-	outcome := o.dryRun.Value
+// withoutNewRules leaves out the rules that a CRD's dry run has shown the server to be too old for.
+func withoutNewRules(e pass.Env, o outline.Object) outline.Decision {
+	outcome := o.DryRun.Value
 	e.Add(crdchange.Unsupported(o.ID, outcome)...)
 	if len(outcome.Rules) == 0 {
-		return
+		return o.Decision
 	}
 	causes := apierr.Causes(outcome.Refusal)
-	body, _ := crd.UnknownFunctions(o.Body, causes)
-	o.Object = manifest.With(o.Object, body)
-	o.write.Object, _ = crd.UnknownFunctions(o.write.Object, causes)
-	if o.interim != nil {
-		o.interim, _ = crd.UnknownFunctions(o.interim, causes)
+	o.Fitted, _ = crd.UnknownFunctions(o.Body, causes)
+	o.Write.Object, _ = crd.UnknownFunctions(o.Write.Object, causes)
+	if o.Interim != nil {
+		o.Interim, _ = crd.UnknownFunctions(o.Interim, causes)
 	}
+	return o.Decision
 }
 
 // compareCRDs finds how each CRD differs from the live one, and its way there.
-func compareCRDs(e env, objs objects) objects {
+func compareCRDs(e pass.Env, objs outline.Objects) outline.Objects {
 	others := slices.Collect(maps.Values(e.Catalog.Kinds))
-	return objs.each(func(o *object) {
-		if !o.isCRD() || o.leftAlone() {
-			return
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		if !o.IsCRD() || o.LeftAlone() {
+			return o.Decision
 		}
-		if o.write.Live != nil {
-			compareCRD(e, o)
+		if o.Live != nil {
+			o.Decision = compareCRD(e, o)
 		}
-		if !o.leftAlone() {
-			e.Add(o.change.NameClash(others)...)
+		if !o.LeftAlone() {
+			e.Add(o.Change.NameClash(others)...)
 		}
-		if o.recorded() {
+		if o.Recorded() {
 			others = append(others, model.KindOf(o.Body))
 		}
+		return o.Decision
 	})
 }
 
-func compareCRD(e env, o *object) {
-	c, err := crdchange.Parse(o.write, o.change.Next)
+func compareCRD(e pass.Env, o outline.Object) outline.Decision {
+	c, err := crdchange.Parse(o.Write, o.Change.Next)
+	var blocker *model.Finding
+	if err == nil {
+		_, older := crd.Downgrade(c.Live, c.Next)
+		newer := history.Downgrade
+		if !e.Allow.Has(check.Downgrade, o.ID) && (older || !crd.SameSpec(c.Live, c.Next)) {
+			newer = e.CRDAhead(e.Source, o.Object, older, len(crd.Lacks(c.Live, c.Next)) > 0, e.Catalog.Minor())
+		}
+		if newer == history.Stays {
+			o.Change = c
+			return stayLive(e, o)
+		}
+		c.Ahead = newer == history.Upgrade
+		o.Change, blocker = e.Assessor().Compare(c, e.Converting(o.ID.Name))
+	}
+	if err == nil && blocker == nil {
+		o.Interim, err = o.Change.Interim(o.Write, e.Moving())
+	}
 	if err != nil {
-		o.unparsed(e, err)
-		return
+		blocker = new(unparsed(o.ID, err))
 	}
-	o.change.Change = c
-	newer := history.Downgrade
-	_, older := crd.Downgrade(c.Live, c.Next)
-	if !e.Allow.Has(check.Downgrade, o.ID) && (older || !crd.SameSpec(c.Live, c.Next)) {
-		newer = e.CRDAhead(e.Source, o.Object, older, len(crd.Lacks(c.Live, c.Next)) > 0, e.Catalog.Minor())
-	}
-	if newer == history.Stays {
-		stayLive(e, o)
-		return
-	}
-	c.Ahead = newer == history.Upgrade
-	c, blocker := e.assessor().Compare(c, e.Converting(o.ID.Name))
 	if blocker != nil {
-		o.block(e, *blocker)
-		return
+		o.Fate = block(e, *blocker)
 	}
-	o.change.Change = c
-	o.interim, err = c.Interim(o.write, e.Moving())
-	if err != nil {
-		o.unparsed(e, err)
-	}
+	return o.Decision
+}
+
+func unparsed(id model.ObjectID, err error) model.Finding {
+	return check.Unreadable.Block(id, fmt.Sprintf("It could not be understood: %v.", err), "")
 }
 
 // assessCRDs gives each CRD its verdict.
-func assessCRDs(a crdchange.Assessor, objs objects) objects {
-	verdicts := a.Assess(objs.changes())
-	return objs.each(func(o *object) {
-		if o.isCRD() && !o.leftAlone() {
-			o.change.Verdict = verdicts[0]
+func assessCRDs(a crdchange.Assessor, objs outline.Objects) outline.Objects {
+	verdicts := a.Assess(objs.Changes())
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		if o.IsCRD() && !o.LeftAlone() {
+			o.Change.Verdict = verdicts[0]
 			verdicts = verdicts[1:]
 		}
+		return o.Decision
 	})
 }
 
-// checkVersions warns of what an upgrade's CRDs mean for a rollback, and for the next upgrade.
-func checkVersions(e env, objs objects) {
-	for _, c := range objs.where(func(o object) bool { return o.writes() && o.change.Differs }).changes() {
-		if base := e.Previous; base != nil {
-			e.Add(c.OneWay(base.Version)...)
+// validateLocally stands in for the dry runs of objects whose CRD is new or changes.
+func validateLocally(e pass.Env, objs outline.Objects) outline.Objects {
+	validator := e.Assessor().Validator(slices.DeleteFunc(objs.Changes(), func(c crdchange.Change) bool { return c.Live != nil && len(c.Changes) == 0 }))
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		o.Validated = !o.LeftAlone() && o.Unread == nil && validator.Defines(o.ID)
+		if !o.Validated {
+			return o.Decision
 		}
-		e.Add(c.StorageLeft()...)
-	}
-}
-
-// checkAgainstNewCRDs stands in for the dry runs of objects whose CRD is new or changes.
-func checkAgainstNewCRDs(e env, objs objects) objects {
-	validator := e.assessor().Validator(slices.DeleteFunc(objs.changes(), func(c crdchange.Change) bool { return c.Live != nil && len(c.Changes) == 0 }))
-	return objs.each(func(o *object) {
-		o.validated = !o.leftAlone() && o.unread == nil && validator.Defines(o.ID)
-		if !o.validated {
-			return
-		}
-		pruned := validator.Validate(o.write, goesBack(e, *o))
+		pruned := validator.Validate(o.Write, goesBack(e, o))
 		if pruned == nil {
-			return
+			return o.Decision
 		}
-		o.write.Object = pruned
-		o.write.Replace = deletedFirst(*o)
-		if o.hook == nil && unedited(e, *o) {
-			o.decide(unchanged, "")
+		o.Write.Object = pruned
+		o.Write.Replace = deletedFirst(o)
+		if o.Hook == nil && unedited(e, o) {
+			o.Fate = outline.Unchanged
 		} else {
 			e.Skip("The CRD is new or changes, so its objects were checked against its schema but not by admission", o.ID)
 		}
+		return o.Decision
 	})
-}
-
-// unparsed leaves out an object of which something that is needed cannot be understood.
-func (o *object) unparsed(e env, err error) {
-	o.block(e, check.Unreadable.Block(o.ID, fmt.Sprintf("It could not be understood: %v.", err), ""))
 }
 
 // withCRDs returns the catalog as the run leaves it. The kinds of a CRD that is
 // blocked count too, so that one cause gives one finding.
-func withCRDs(e env, objs objects) *model.Catalog {
+func withCRDs(e pass.Env, objs outline.Objects) *model.Catalog {
 	var written []model.Object
-	for _, o := range objs.where(object.recorded) {
+	for _, o := range objs.Where(outline.Object.Recorded) {
 		written = append(written, o.Object)
 	}
 	return e.Catalog.With(written)
 }
 
 // withComing adds the kinds that something else is to register, under their likeliest names.
-func withComing(catalog *model.Catalog, objs objects) *model.Catalog {
-	for _, o := range objs.where(func(o object) bool { return o.coming }) {
+func withComing(catalog *model.Catalog, objs outline.Objects) *model.Catalog {
+	for _, o := range objs.Where(func(o outline.Object) bool { return o.Coming }) {
 		if _, known := catalog.Kinds[o.ID.GroupKind()]; !known {
 			resource, _ := meta.UnsafeGuessKindToResource(o.Body.GroupVersionKind())
 			catalog = catalog.WithKind(model.Kind{GroupKind: o.ID.GroupKind(), Resource: resource.Resource, Namespaced: true})
@@ -201,29 +167,27 @@ func withComing(catalog *model.Catalog, objs objects) *model.Catalog {
 }
 
 // keepLiveCRDs leaves the CRDs as they are while the rest of the release goes back.
-func keepLiveCRDs(e env, objs objects) objects {
-	return objs.each(func(o *object) {
-		if o.isCRD() && (o.write.Live != nil || o.unread != nil) {
-			stayLive(e, o)
+func keepLiveCRDs(e pass.Env, objs outline.Objects) outline.Objects {
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		if o.IsCRD() && (o.Live != nil || o.Unread != nil) {
+			return stayLive(e, o)
 		}
+		return o.Decision
 	})
 }
 
-func stayLive(e env, o *object) {
+func stayLive(e pass.Env, o outline.Object) outline.Decision {
 	const versionLabel = "app.kubernetes.io/version"
-	o.decide(staysLive, "CRDs do not go back")
-	if o.write.Live == nil {
+	const message = "The CRD stays as it is, with all its objects; only the rest of the release goes back."
+	o.Fate = outline.StaysLive
+	o.Newer = o.Live != nil && (differs(o) || o.Live.GetLabels()[versionLabel] != o.Body.GetLabels()[versionLabel])
+	switch {
+	case o.Live == nil:
 		e.Skip("CRDs stay as they are, and could not be compared with the older revision's", o.ID)
-		return
-	}
-	if live, err := crd.Parse(o.write.Live); err == nil && crd.SameSpec(live, o.change.Next) && o.write.Live.GetLabels()[versionLabel] == o.Body.GetLabels()[versionLabel] {
-		return
-	}
-	o.change.newer = true
-	message := "The CRD stays as it is, with all its objects; only the rest of the release goes back."
-	if missing := lacks(*o); len(missing) > 0 {
-		e.Add(check.CRDStays.Warn(o.ID, message+" It lacks what the older workloads may need: "+model.Few(missing)+".", ""))
-	} else {
+	case o.Newer && len(lacks(o)) > 0:
+		e.Add(check.CRDStays.Warn(o.ID, message+" It lacks what the older workloads may need: "+model.Few(lacks(o))+".", ""))
+	case o.Newer:
 		e.Add(check.CRDStays.Note(o.ID, message))
 	}
+	return o.Decision
 }

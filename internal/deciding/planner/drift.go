@@ -8,45 +8,67 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/move"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
+// Drift compares the cluster with a revision, of which Source has the objects. Its plan never runs.
+func Drift(in pass.Input, revision *model.Record) *plan.Plan {
+	e := pass.Begin(in)
+	objs := compareStored(e, revision)
+	checkOutsideManifest(e, revision)
+	reportEdits(e, objs)
+	p := pass.Describe(e, "drift", repairs(e, objs))
+	p.Revision = revision.Version
+	return e.Forecast(p, in.Cluster)
+}
+
 // compareStored finds the objects of a revision that are missing, or that applying it again would change.
-func compareStored(e env, revision *model.Record) objects {
-	quiet := env{e.Input, &review.Report{}, e.known} // what is odd about the source was said when it was applied
+func compareStored(e pass.Env, revision *model.Record) outline.Objects {
+	quiet := e
+	quiet.Report = &review.Report{} // what is odd about the source was said when it was applied
 	objs := fitCRDs(quiet, manifestOf(e))
-	objs = repointOwn(quiet, see(quiet, objs, read(e, objs, nil))).each(func(o *object) {
-		o.write.Object = owner.Mark(o.write.Object, e.Release)
-		switch o.decide(update, ""); {
-		case o.unread != nil:
-			e.Unreadable(o.ID, o.unread)
-			o.decide(passed, "it could not be read")
-		case o.write.Live == nil && expires(*o):
-			o.decide(unchanged, "")
-		case o.write.Live == nil:
-			o.decide(create, "")
-		case o.isCRD() && slices.Contains(revision.Extra.NewerCRDs, o.ID.Name):
-			o.decide(staysLive, "CRDs do not go back")
-			e.Skip("A rollback left these CRDs newer than the revision, so they were not compared", o.ID)
-		case fields.Alone(o.write.Live) && fields.Within(o.write.Object.Object, o.write.Live.Object):
-			o.decide(unchanged, "")
-		}
+	objs = move.RepointOwn(quiet, see(quiet, objs, read(e, objs, nil))).Decide(func(o outline.Object) outline.Decision {
+		o.Write.Object = owner.Mark(o.Write.Object, e.Release)
+		o.Fate = byDrift(e, o, revision)
+		return o.Decision
 	})
-	updated := func(o object) bool { return o.fate.is == update }
-	return append(objs.where(not(updated)), dryRun(e, objs.where(updated)).each(func(o *object) {
-		if o.dryRun.Err() != nil {
+	updated := func(o outline.Object) bool { return o.Is(outline.Update) }
+	return append(slices.DeleteFunc(slices.Clone(objs), updated), dryRun(e, objs.Where(updated)).Decide(func(o outline.Object) outline.Decision {
+		if o.DryRun.Err() != nil {
 			e.Skip("The server took no dry run, so a value that it only spells otherwise, such as 1000m for 1, counts as drift", o.ID)
 		}
-		if len(fields.Differences(fields.Content(o.write.Live), fields.Content(o.outcome()))) == 0 {
-			o.decide(unchanged, "")
+		if len(fields.Differences(fields.Content(o.Live), fields.Content(o.Outcome()))) == 0 {
+			o.Fate = outline.Unchanged
 		}
+		return o.Decision
 	})...)
 }
 
+func byDrift(e pass.Env, o outline.Object, revision *model.Record) outline.Fate {
+	switch {
+	case o.Unread != nil:
+		e.Unreadable(o.ID, o.Unread)
+		return outline.Skipped
+	case o.Live == nil && o.Expires():
+		return outline.Unchanged
+	case o.Live == nil:
+		return outline.Create
+	case o.IsCRD() && slices.Contains(revision.Extra.NewerCRDs, o.ID.Name):
+		e.Skip("A rollback left these CRDs newer than the revision, so they were not compared", o.ID)
+		return outline.StaysLive
+	case fields.Alone(o.Live) && fields.Within(o.Write.Object.Object, o.Live.Object):
+		return outline.Unchanged
+	}
+	return outline.Update
+}
+
 // checkOutsideManifest looks for the objects of which a record has only the names.
-func checkOutsideManifest(e env, revision *model.Record) {
+func checkOutsideManifest(e pass.Env, revision *model.Record) {
 	live := e.Ask.Get(revision.Extra.OutsideManifest...)
 	for _, id := range revision.Extra.OutsideManifest {
 		if live.Absent(id) {
@@ -58,13 +80,13 @@ func checkOutsideManifest(e env, revision *model.Record) {
 }
 
 // reportEdits names the fields that others have written, and who did.
-func reportEdits(e env, objs objects) {
-	for _, o := range objs.where(func(o object) bool { return o.write.Live != nil && !o.leftAlone() }) {
-		outcome := o.write.Live
-		if o.writes() {
-			outcome = o.outcome()
+func reportEdits(e pass.Env, objs outline.Objects) {
+	for _, o := range objs.Where(func(o outline.Object) bool { return o.Live != nil && !o.LeftAlone() }) {
+		outcome := o.Live
+		if o.Writes() {
+			outcome = o.Outcome()
 		}
-		for _, edit := range fields.Edits(o.write.Live, o.write.Object, outcome) {
+		for _, edit := range fields.Edits(o.Live, o.Write.Object, outcome) {
 			when := ""
 			if !edit.Time.IsZero() {
 				when = " (" + edit.Time.Format(time.DateTime) + " UTC)"
@@ -85,10 +107,10 @@ func reportEdits(e env, objs objects) {
 }
 
 // repairs lists the writes that would put a revision back.
-func repairs(e env, objs objects) *plan.Plan {
-	p := planOf(e, outline{objects: objs})
-	for _, o := range objs.where(object.writes) {
-		p.Stages = append(p.Stages, plan.Do("", o.step())...)
+func repairs(e pass.Env, objs outline.Objects) *plan.Plan {
+	p := planOf(e, outline.Outline{Objects: objs})
+	for _, o := range objs.Where(outline.Object.Writes) {
+		p.Stages = append(p.Stages, plan.Do("", o.Step())...)
 	}
 	return p
 }

@@ -4,84 +4,62 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/order"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
-// turn says when an object that leaves the release is deleted.
-type turn int
-
-const (
-	atTheEnd turn = iota
-	beforeHooks
-	beforeObjects
-	beforeWait
-)
-
-// taking returns a pruning in which one object is deleted at another turn.
-func (p pruning) taking(id model.ObjectID, at turn) pruning {
-	p.turns = maps.Clone(p.turns)
-	if p.turns == nil {
-		p.turns = map[model.ObjectID]turn{}
-	}
-	p.turns[id] = at
-	return p
-}
-
-func (p pruning) at(t turn) []plan.Deletion {
-	some, _ := split(p.deletions, func(id model.ObjectID) bool { return p.turns[id] == t })
-	return some
-}
-
-func (p pruning) early(e env, id model.ObjectID, at turn, why string) pruning {
-	if p.turns[id] != atTheEnd {
+func early(e pass.Env, p outline.Pruning, id model.ObjectID, at outline.Turn, why string) outline.Pruning {
+	if p.Early(id) {
 		return p
 	}
 	e.Add(check.InTheWay.Note(id, "It is deleted early, since "+why+"."))
-	return p.taking(id, at)
+	return p.Taking(id, at)
 }
 
-func clearStages(e env, p pruning, at turn) plan.Stages { return pruneStages(e, p.at(at), true) }
-
 // findObstacles finds the dropped objects that hold what a written one needs. It reads the dry runs.
-func findObstacles(e env, objs objects, p pruning) (objects, pruning) {
-	objs = objs.each(func(o *object) {
-		if !o.writes() || o.hook != nil {
-			return
+func findObstacles(e pass.Env, objs outline.Objects, p outline.Pruning) (outline.Objects, outline.Pruning) {
+	objs = objs.Decide(func(o outline.Object) outline.Decision {
+		if !o.Writes() || o.Hook != nil {
+			return o.Decision
 		}
 		var refusal error
-		if o.dryRun != nil && !apierr.Denied(o.dryRun.Err()) && !apierr.WebhookDown(o.dryRun.Err()) {
-			refusal = o.dryRun.Err()
+		if o.DryRun != nil && !apierr.Denied(o.DryRun.Err()) && !apierr.WebhookDown(o.DryRun.Err()) {
+			refusal = o.DryRun.Err()
 		}
-		needs := slices.DeleteFunc(exclusive(o.write.Object), func(what string) bool { return slices.Contains(exclusive(o.write.Live), what) })
-		freed := len(needs) > 0 && slices.ContainsFunc(objs.manifest(), func(other object) bool { // by an object that stays
-			return other.writes() && firstOf(needs, exclusive(other.write.Live)) != "" && firstOf(needs, exclusive(other.write.Object)) == ""
+		needs := slices.DeleteFunc(exclusive(o.Write.Object), func(what string) bool { return slices.Contains(exclusive(o.Live), what) })
+		freed := len(needs) > 0 && slices.ContainsFunc(objs.Manifest(), func(other outline.Object) bool { // by an object that stays
+			return other.Writes() && firstOf(needs, exclusive(other.Live)) != "" && firstOf(needs, exclusive(other.Write.Object)) == ""
 		})
 		if len(needs) == 0 && refusal == nil {
-			return
+			return o.Decision
 		}
-		for _, d := range p.deletions {
-			if why := obstructs(d.Live, *o, needs, refusal); why != "" {
-				p, freed = p.early(e, model.IDOf(d.Live), beforeObjects, why), true
+		for _, d := range p.Deletions {
+			if why := obstructs(d.Live, o, needs, refusal); why != "" {
+				p = early(e, p, model.IDOf(d.Live), outline.BeforeObjects, why)
+				freed = true
 			}
 		}
-		o.afterRemoval = freed && refusal != nil && !slices.ContainsFunc(apierr.Causes(refusal), not(apierr.Allocated))
+		o.AfterRemoval = freed && refusal != nil && !slices.ContainsFunc(apierr.Causes(refusal), func(cause metav1.StatusCause) bool { return !apierr.Allocated(cause) })
+		return o.Decision
 	})
 	return objs, p
 }
 
 // obstructs says why a dropped object is in another's way, or returns "".
-func obstructs(dropped *unstructured.Unstructured, o object, needs []string, refusal error) string {
+func obstructs(dropped *unstructured.Unstructured, o outline.Object, needs []string, refusal error) string {
 	if what := firstOf(needs, exclusive(dropped)); what != "" {
 		return fmt.Sprintf("%s needs its %s", o.ID, what)
 	}
@@ -124,7 +102,7 @@ func exclusive(obj *unstructured.Unstructured) (all []string) {
 		add("cluster IP", model.Text(obj.Object, "spec", "clusterIP"))
 		add("load balancer IP", model.Text(obj.Object, "spec", "loadBalancerIP"))
 	case ready.Workload(model.IDOf(obj)):
-		for _, port := range hostPorts(obj) {
+		for _, port := range order.HostPorts(obj) {
 			add("host port", port)
 		}
 		for _, volume := range model.Maps(model.PodSpec(obj), "volumes") { // most can be mounted on one node only
@@ -141,21 +119,6 @@ func number(table map[string]any, path ...string) int64 {
 	return n
 }
 
-func hostPorts(workload *unstructured.Unstructured) (ports []string) {
-	spec, field := model.PodSpec(workload), "hostPort"
-	if spec["hostNetwork"] == true {
-		field = "containerPort"
-	}
-	for _, container := range append(model.Maps(spec, "containers"), model.Maps(spec, "initContainers")...) {
-		for _, port := range model.Maps(container, "ports") {
-			if n := number(port, field); n != 0 {
-				ports = append(ports, fmt.Sprintf("%d/%s", n, cmp.Or(model.Text(port, "protocol"), "TCP")))
-			}
-		}
-	}
-	return ports
-}
-
 func hosts(ingress *unstructured.Unstructured) (all []string) {
 	for _, rule := range model.Maps(ingress.Object, "spec", "rules") {
 		all = append(all, cmp.Or(model.Text(rule, "host"), "*"))
@@ -164,33 +127,33 @@ func hosts(ingress *unstructured.Unstructured) (all []string) {
 }
 
 // findDeadWebhooks finds the dropped webhook configurations that cannot answer, or that lose their server in this run.
-func findDeadWebhooks(e env, objs objects, p pruning, live facts.Objects) pruning {
-	refusals := slices.Clone(p.refusals)
-	for _, o := range objs.where(func(o object) bool { return o.dryRun != nil }) {
-		refusals = append(refusals, o.dryRun.Err())
+func findDeadWebhooks(e pass.Env, objs outline.Objects, p outline.Pruning, live facts.Objects) outline.Pruning {
+	refusals := slices.Clone(p.Refusals)
+	for _, o := range objs.Where(func(o outline.Object) bool { return o.DryRun != nil }) {
+		refusals = append(refusals, o.DryRun.Err())
 	}
-	configs, _ := split(p.deletions, func(id model.ObjectID) bool { return model.Is(id, model.MutatingWebhooks, model.ValidatingWebhooks) })
+	configs, _ := outline.Split(p.Deletions, func(id model.ObjectID) bool { return model.Is(id, model.MutatingWebhooks, model.ValidatingWebhooks) })
 	for _, d := range configs {
 		id := model.IDOf(d.Live)
 		if dead(e, d.Live, refusals) {
-			p = p.early(e, id, beforeHooks, "its webhook does not answer")
+			p = early(e, p, id, outline.BeforeHooks, "its webhook does not answer")
 		}
 		for _, service := range model.WebhookServices(d.Live) {
 			serves := func(obj *unstructured.Unstructured) bool {
 				return obj != nil && (model.IDOf(obj) == service ||
-					live[service].Value != nil && obj.GetNamespace() == service.Namespace && selects(live[service].Value, model.PodLabels(obj)))
+					live[service].Value != nil && obj.GetNamespace() == service.Namespace && order.Selects(live[service].Value, model.PodLabels(obj)))
 			}
-			if slices.ContainsFunc(p.at(beforeObjects), func(d plan.Deletion) bool { return serves(d.Live) }) {
-				p = p.early(e, id, beforeObjects, "its server is")
-			} else if slices.ContainsFunc(objs.manifest(), func(o object) bool { return o.writes() && serves(o.write.Live) }) && !e.Moving() {
-				p = p.early(e, id, beforeWait, "its server may no longer answer it once that is upgraded")
+			if slices.ContainsFunc(p.At(outline.BeforeObjects), func(d plan.Deletion) bool { return serves(d.Live) }) {
+				p = early(e, p, id, outline.BeforeObjects, "its server is")
+			} else if slices.ContainsFunc(objs.Manifest(), func(o outline.Object) bool { return o.Writes() && serves(o.Live) }) && !e.Moving() {
+				p = early(e, p, id, outline.BeforeWait, "its server may no longer answer it once that is upgraded")
 			}
 		}
 	}
 	return p
 }
 
-func dead(e env, config *unstructured.Unstructured, refusals []error) bool {
+func dead(e pass.Env, config *unstructured.Unstructured, refusals []error) bool {
 	for _, webhook := range model.Maps(config.Object, "webhooks") {
 		if apierr.Mentions(errors.Join(refusals...), fmt.Sprintf("failed calling webhook %q", webhook["name"])) {
 			return true

@@ -8,59 +8,80 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/refit-k8s/refit/internal/deciding/backups"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crdchange"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/move"
+	"github.com/refit-k8s/refit/internal/deciding/order"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
+// Prepare plans only what Helm cannot do of an install or an upgrade.
+func Prepare(in pass.Input) *plan.Plan {
+	helmCreates := !in.CreateNamespace
+	in.CreateNamespace = true // if refit does not, Helm may
+	return backups.Deploying(in, "prepare", func(e pass.Env) *plan.Plan {
+		o := deploy(e, deployEvents(in))
+		record := compose(e, o, in.OutOfScope)
+		checkHelm(e, o, record, e.Findings())
+		return preparation(e, o, record, helmCreates)
+	})
+}
+
 // preparation narrows an outline to what Helm cannot do. It writes no revision,
 // so nothing is undone: every stage is one to resume.
-func preparation(e env, o outline, record *model.Record, helmCreatesNamespace bool) *plan.Plan {
+func preparation(e pass.Env, o outline.Outline, record *model.Record, helmCreatesNamespace bool) *plan.Plan {
 	var marks, managers []plan.Step
 	var jobs []plan.Deletion
 	var overwritten plan.Backup // by Helm, where the user has allowed that
-	all := o.objects.manifest()
-	for _, secret := range all.where(func(o object) bool { return conflictOf(e, o) != nil }) {
-		overwritten.Objects = append(overwritten.Objects, secret.ID)
-	}
-	o.objects = all.each(func(o *object) {
-		switch {
-		case o.leftAlone(), o.isCRD(), o.restores != nil:
-		case o.replacement != nil:
-			o.write.Object = withPodsOf(o.write.Object, cmp.Or(o.write.Live, o.write.Previous))
-		case o.write.Replace && model.Is(o.ID, model.Job):
-			jobs = append(jobs, plan.Deletion{Live: o.write.Live, Detail: o.fate.reason})
-			o.decide(passed, "created now, it would run ahead of the hooks and what it needs")
-		case o.write.Replace, o.fate.is == create && boundAnew(all, *o):
-		case o.follows:
-			o.write.Object = withSelector(o.write.Live, o.write.Object)
-		default:
-			marks, managers = append(marks, markStep(e, *o)...), append(managers, managerStep(e, *o)...)
-			o.decide(passed, "Helm can write it")
+	steps := order.Arrange(e, o, true)
+	all := o.Objects.Manifest()
+	steps.Objects = all.Decide(func(o outline.Object) outline.Decision {
+		if o.Conflict(e.Known()) != nil {
+			overwritten.Objects = append(overwritten.Objects, o.ID)
 		}
+		switch place := steps.Place(o); {
+		case o.LeftAlone(), o.IsCRD(), o.Restores != nil:
+		case place.Replaced:
+			o.Write.Object = withPodsOf(o.Write.Object, cmp.Or(o.Live, o.Write.Previous))
+		case o.Write.Replace && model.Is(o.ID, model.Job): // created now, it would run ahead of the hooks and what it needs
+			jobs = append(jobs, plan.Deletion{Live: o.Live, Detail: o.Reason})
+			o.Fate = outline.Skipped
+		case o.Write.Replace, o.Is(outline.Create) && boundAnew(all, o):
+		case place.Follows:
+			o.Write.Object = withSelector(o.Live, o.Write.Object)
+		default: // Helm can write it
+			marks = append(marks, markStep(e, o)...)
+			managers = append(managers, managerStep(e, o)...)
+			o.Fate = outline.Skipped
+		}
+		return o.Decision
 	})
-	p := planOf(e, o)
+	p := planOf(e, steps.Outline)
 	// Helm prunes only after it has written the rest, which is soon enough for pods.
-	_, inTheWay := split(append(o.pruning.at(beforeHooks), o.pruning.at(beforeObjects)...), ready.Workload)
-	p.Commit = backupStage(e, overwritten, o.objects, append(inTheWay, jobs...))
+	_, inTheWay := outline.Split(append(o.Pruning.At(outline.BeforeHooks), o.Pruning.At(outline.BeforeObjects)...), ready.Workload)
+	p.Commit = backups.Stage(e, overwritten, steps.Objects, append(inTheWay, jobs...))
 	if e.IsPending() {
-		p.Commit = append(p.Commit, Close(e.Latest, plan.ClosePending(e.Latest))...)
+		p.Commit = append(p.Commit, order.Close(e.Latest, plan.ClosePending(e.Latest))...)
 	}
-	p.Commit = slices.Concat(p.Commit, pruneStages(e, inTheWay, true), disownStage(e, record),
-		copySecrets(o), crdStages(o.objects, false), finalCRDStages(o), copyResources(o),
-		plan.Do("Marking objects", append(marks, keepSteps(e, o.pruning)...)...),
+	p.Commit = slices.Concat(p.Commit, order.Prune(e, inTheWay, true), order.Disown(e, record),
+		move.CopySecrets(o), steps.CRDs(false), steps.FinalCRDs(), move.CopyResources(o),
+		plan.Do("Marking objects", append(marks, keepSteps(e, o.Pruning)...)...),
 		plan.Do("Taking over fields", managers...),
-		deleteStage("Deleting Jobs", jobs),
-		plan.Do("Handing CRDs back", o.handBack...),
-		builtInStages(o.objects), waitStages(o.objects, awaitRevision(e, o.objects, nil, "")))
-	if namespace := setup(e, o); namespace != nil && helmCreatesNamespace {
-		if p.Locks[0].NoLease = true; len(o.copies) > 0 {
-			e.Add(check.NamespaceMissing.Block(namespaceID(e.Release.Namespace), "The namespace does not exist, and Secrets must be copied into it.", "{option}.", check.CreateNamespace))
+		order.Delete("Deleting Jobs", jobs),
+		plan.Do("Handing CRDs back", o.HandBack...),
+		steps.BuiltIn(), steps.Waits(steps.AwaitRevision(nil, "")))
+	if namespace := steps.Setup(); namespace != nil && helmCreatesNamespace {
+		p.Locks[0].NoLease = true
+		if len(o.Copies) > 0 {
+			e.Add(check.NamespaceMissing.Block(model.NamespaceID(e.Release.Namespace), "The namespace does not exist, and Secrets must be copied into it.", "{option}.", check.CreateNamespace))
 		}
 	} else if p.Writes() {
 		p.Setup = namespace
@@ -88,49 +109,51 @@ func withSelector(live, want *unstructured.Unstructured) *unstructured.Unstructu
 }
 
 // boundAnew reports whether a replaced binding needs this role.
-func boundAnew(objs objects, role object) bool {
-	return slices.ContainsFunc(objs, func(o object) bool {
-		return o.write.Replace && model.Text(o.Body.Object, "roleRef", "kind") == role.ID.Kind && model.Text(o.Body.Object, "roleRef", "name") == role.ID.Name
+func boundAnew(objs outline.Objects, role outline.Object) bool {
+	return slices.ContainsFunc(objs, func(o outline.Object) bool {
+		return o.Write.Replace && model.Text(o.Body.Object, "roleRef", "kind") == role.ID.Kind && model.Text(o.Body.Object, "roleRef", "name") == role.ID.Name
 	})
 }
 
 // markStep lets Helm adopt an object, and leaves its content to Helm.
-func markStep(e env, o object) []plan.Step {
-	if live := o.write.Live; live == nil || owner.HasMarks(live, e.Release) {
+func markStep(e pass.Env, o outline.Object) []plan.Step {
+	if live := o.Live; live == nil || owner.HasMarks(live, e.Release) {
 		return nil
 	}
-	return []plan.Step{plan.Patch{ID: o.ID, Live: o.write.Live, Patch: owner.MarkPatch(e.Release), Action: plan.Adopts, Detail: o.fate.reason}}
+	return []plan.Step{plan.Patch{ID: o.ID, Live: o.Live, Patch: owner.MarkPatch(e.Release), Action: plan.Adopts, Detail: o.Reason}}
 }
 
 // managerStep saves Helm 4's server-side apply the conflicts that refit's own avoids.
-func managerStep(e env, o object) []plan.Step {
-	step := plan.TakeOver{Apply: plan.Apply{Write: o.write}}
-	if !o.writes() || o.write.Live == nil || !helmAppliesOnServer(e) || o.fate.is != adopt && !fields.TakeOver(o.write).Needed {
+func managerStep(e pass.Env, o outline.Object) []plan.Step {
+	step := plan.TakeOver{Apply: plan.Apply{Write: o.Write}}
+	if !o.Writes() || o.Live == nil || !helmAppliesOnServer(e) || !o.Is(outline.Adopt) && !fields.TakeOver(o.Write).Needed {
 		return nil
 	}
-	if o.fate.is != adopt {
-		step.Action, step.Detail = plan.Updates, "field managers only"
+	if !o.Is(outline.Adopt) {
+		step.Action = plan.Updates
+		step.Detail = "field managers only"
 	}
 	return []plan.Step{step}
 }
 
 // helmAppliesOnServer reports whether Helm 4 would, going by the last revision.
-func helmAppliesOnServer(e env) bool {
+func helmAppliesOnServer(e pass.Env) bool {
 	latest := e.Latest
 	return latest == nil || latest.ApplyMethod == string(helm.ApplyMethodServerSideApply)
 }
 
 // keepSteps mark what leaves the release and holds data, since Helm's upgrade would delete it.
-func keepSteps(e env, pruning pruning) (steps []plan.Step) {
+func keepSteps(e pass.Env, pruning outline.Pruning) (steps []plan.Step) {
 	var ids []model.ObjectID
-	for _, r := range pruning.removals {
-		if r.lasting {
-			ids = append(ids, r.id)
+	for _, r := range pruning.Removals {
+		if r.Lasting {
+			ids = append(ids, r.ID)
 		}
 	}
 	live := e.Ask.Get(ids...)
 	for _, id := range ids {
-		if e.Unreadable(id, live[id].Err()); live[id].Value != nil && !manifest.Keeps(live[id].Value) {
+		e.Unreadable(id, live[id].Err())
+		if live[id].Value != nil && !manifest.Keeps(live[id].Value) {
 			steps = append(steps, plan.Patch{ID: id, Live: live[id].Value, Patch: manifest.KeepPatch(), Action: plan.Updates, Detail: "marked keep"})
 		}
 	}
@@ -138,22 +161,22 @@ func keepSteps(e env, pruning pruning) (steps []plan.Step) {
 }
 
 // checkHelm says what will still stop Helm, or make it lose something.
-func checkHelm(e env, outline outline, record *model.Record, found []model.Finding) {
+func checkHelm(e pass.Env, planned outline.Outline, record *model.Record, found []model.Finding) {
 	const useApply = "use `refit apply` for this upgrade."
-	for _, o := range outline.objects.manifest() {
+	for _, o := range planned.Objects.Manifest() {
 		switch {
-		case !o.recorded() && o.OutsideManifest:
+		case !o.Recorded() && o.OutsideManifest:
 			e.Add(check.HelmCannot.Warn(o.ID, "A first install by Helm 4 applies crds/ over the owner's copy.", "pass --skip-crds to Helm."))
-		case o.fate.is == shared:
+		case o.Is(outline.Shared):
 			e.Add(check.HelmCannot.Block(o.ID, "Helm cannot share a CRD, and this one stays with its owner.", "turn the chart's CRDs off, or {option} to take it.", check.OwnedElsewhere.Allow()))
-		case o.fate.is == staysLive:
+		case o.Is(outline.StaysLive):
 			e.Add(check.HelmCannot.Block(o.ID, "Helm would put the older CRD back.", useApply))
-		case o.change.Route == crdchange.ByNewWebhook:
+		case o.Change.Route == crdchange.ByNewWebhook:
 			e.Add(check.HelmCannot.Block(o.ID, "Its objects can be migrated only while the new webhook runs, and Helm would drop the old version first.", useApply))
 		}
 	}
-	if unkept := keepAdded(outline.objects); len(unkept) > 0 {
-		e.Add(check.KeepAdded.Warn(whole, "The chart renders no "+manifest.Policy+": keep for "+model.FewPaths(unkept)+
+	if unkept := keepAdded(planned.Objects); len(unkept) > 0 {
+		e.Add(check.KeepAdded.Warn(pass.Whole, "The chart renders no "+manifest.Policy+": keep for "+model.FewPaths(unkept)+
 			". refit marks the live CRDs, but `helm uninstall` goes by its own manifest and would delete them.",
 			"turn on the chart's keep value if it has one, or uninstall with refit."))
 	}
@@ -169,12 +192,12 @@ func checkHelm(e env, outline outline, record *model.Record, found []model.Findi
 	}
 	if base := e.Base; base != nil {
 		for _, o := range base.Objects {
-			if gvk := o.Body.GroupVersionKind(); !outline.catalog.Serves(gvk) {
+			if gvk := o.Body.GroupVersionKind(); !planned.NextCatalog.Serves(gvk) {
 				e.Add(check.HelmCannot.Block(o.ID, fmt.Sprintf("The stored manifest has it as %s, which is not served, so Helm cannot read the release.", gvk.GroupVersion()), useApply))
 			}
 		}
 	}
 	if _, fits := withManifest(e, record); !fits {
-		e.Add(check.HelmCannot.Block(whole, "Helm's release record would pass 1 MiB.", useApply))
+		e.Add(check.HelmCannot.Block(pass.Whole, "Helm's release record would pass 1 MiB.", useApply))
 	}
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,30 +17,33 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // changes reports whether the run writes a revision.
-func changes(e env, o outline, next *model.Record) bool {
+func changes(e pass.Env, o outline.Outline, next *model.Record) bool {
 	deployed := e.Deployed
 	if deployed != nil && deployed.Extra.Oversized {
 		next = slim(next)
 	}
-	return deployed == nil || e.Stopped() || len(o.pruning.deletions)+len(o.copies)+len(o.repoints) > 0 ||
-		slices.ContainsFunc(o.objects.manifest(), func(o object) bool { return o.writes() && !expired(deployed, o) || o.fate.is == blocked }) ||
+	return deployed == nil || e.Stopped() || len(o.Pruning.Deletions)+len(o.Copies)+len(o.Repoints) > 0 ||
+		slices.ContainsFunc(o.Objects.Manifest(), func(o outline.Object) bool { return o.Writes() && !expired(deployed, o) || o.Is(outline.Blocked) }) ||
 		!sameRecord(deployed, next)
 }
 
 // expired reports whether an object is a Job of the deployed revision that its TTL has removed.
-func expired(deployed *model.Record, o object) bool {
+func expired(deployed *model.Record, o outline.Object) bool {
 	stored, _ := deployed.Find(o.ID)
-	return o.fate.is == create && expires(o) && reflect.DeepEqual(stored.Body, o.Body)
+	return o.Is(outline.Create) && o.Expires() && reflect.DeepEqual(stored.Body, o.Body)
 }
 
 // sameRecord compares by meaning, since Helm's versions lay text out differently. Where a chart renders
 // otherwise at the same version and values, only what Helm reads from a manifest without the cluster counts.
 func sameRecord(stored, next *model.Record) bool {
-	a, b := stored.Chart.Metadata, next.Chart.Metadata
+	a := stored.Chart.Metadata
+	b := next.Chart.Metadata
 	oldValues, _ := json.Marshal(stored.Config) // JSON makes 1 and 1.0 alike, as storage does
 	newValues, _ := json.Marshal(next.Config)
 	alike := sameHandling
@@ -82,43 +86,52 @@ func sameHook(a, b *helm.Hook) bool {
 }
 
 // withManifest returns a record with its Manifest, and reports whether it can be stored.
-func withManifest(e env, r *model.Record) (_ *model.Record, fits bool) {
-	out, stored := *r, *r.Release
-	out.Release, stored.Manifest = &stored, manifest.Join(r.Objects)
+func withManifest(e pass.Env, r *model.Record) (_ *model.Record, fits bool) {
+	out := *r
+	stored := *r.Release
+	out.Release = &stored
+	stored.Manifest = manifest.Join(r.Objects)
 	return &out, e.Storage.Empty() || release.Fits(&out)
 }
 
 // fitRecord returns the revision to write, made to fit.
-func fitRecord(e env, r *model.Record) *model.Record {
+func fitRecord(e pass.Env, r *model.Record) *model.Record {
 	if r, fits := withManifest(e, r); fits {
 		return r
 	}
 	r, fits := withManifest(e, slim(r))
 	if fits {
-		e.Add(check.RecordSize.Warn(whole, "The release record would pass 1 MiB, so CRD bodies and the chart's files are left out of it. "+
+		e.Add(check.RecordSize.Warn(pass.Whole, "The release record would pass 1 MiB, so CRD bodies and the chart's files are left out of it. "+
 			"Plain Helm will not show, roll back or delete these CRDs, and its own upgrade would be too large to store.", ""))
 	} else {
-		e.Add(check.RecordSize.Block(whole, "The release record would pass 1 MiB even without its CRDs and the chart's files.", "split the source into two releases."))
+		e.Add(check.RecordSize.Block(pass.Whole, "The release record would pass 1 MiB even without its CRDs and the chart's files.", "split the source into two releases."))
 	}
 	return r
 }
 
 // slim returns a record without its CRDs' bodies and the chart's files.
 func slim(r *model.Record) *model.Record {
-	out, stored, chart := *r, *r.Release, *r.Chart
-	out.Release, stored.Chart, chart.Templates, chart.Files = &stored, &chart, nil, nil
+	out := *r
+	stored := *r.Release
+	chart := *r.Chart
+	out.Release = &stored
+	stored.Chart = &chart
+	chart.Templates = nil
+	chart.Files = nil
 	out.SetObjects(slices.DeleteFunc(slices.Clone(r.Objects), model.Object.AmongCRDs))
 	out.Extra.Serves = map[string][]string{}
-	for id, versions := range servedBy(r) {
+	for id, versions := range release.ServedBy(r) {
 		out.Extra.Serves[id.Name] = versions
 	}
-	out.Extra.Oversized, out.Extra.OutsideManifest = true, slices.Compact(slices.SortedFunc(slices.Values(append(r.CRDs(), r.Extra.OutsideManifest...)), model.CompareIDs))
+	out.Extra.Oversized = true
+	out.Extra.OutsideManifest = slices.Compact(slices.SortedFunc(slices.Values(append(r.CRDs(), r.Extra.OutsideManifest...)), model.CompareIDs))
 	return &out
 }
 
 // compose builds the next record, but for its Manifest. It carries over the objects that the run does not deal with.
-func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
-	source, base := e.Source, e.Base
+func compose(e pass.Env, o outline.Outline, carried func(model.Object) bool) *model.Record {
+	source := e.Source
+	base := e.Base
 	r := &model.Record{
 		Release: &helm.Release{
 			Name: e.Release.Name, Namespace: e.Release.Namespace, Version: e.Next,
@@ -128,47 +141,51 @@ func compose(e env, o outline, carried func(model.Object) bool) *model.Record {
 		Extra:            model.Extra{Format: release.Format, Revision: e.Next, Install: e.Install, Inherited: e.Inherited(source)},
 		StorageNamespace: e.History.StorageNamespace,
 	}
-	if slices.ContainsFunc(o.objects, func(o object) bool { return o.clientSide }) {
+	if slices.ContainsFunc(o.Objects, func(o outline.Object) bool { return o.ClientSide }) {
 		r.ApplyMethod = string(helm.ApplyMethodClientSideApply)
 	}
 	if previous := e.Previous; previous != nil {
-		r.Labels, r.Info.FirstDeployed = previous.Labels, previous.Info.FirstDeployed
+		r.Labels = previous.Labels
+		r.Info.FirstDeployed = previous.Info.FirstDeployed
 	}
 	r.Labels = labels.Merge(r.Labels, e.Labels)
 	maps.DeleteFunc(r.Labels, func(key, _ string) bool { return e.Labels[key] == "null" })
 	for _, h := range source.Hooks {
 		r.Hooks = append(r.Hooks, h.Spec)
 	}
-	if e.Scope == OnlyCRDs {
-		r.Hooks, r.Info.Notes, r.Extra.OnlyCRDs = nil, "", base == nil || base.Extra.OnlyCRDs
+	if e.Scope == pass.OnlyCRDs {
+		r.Hooks = nil
+		r.Info.Notes = ""
+		r.Extra.OnlyCRDs = base == nil || base.Extra.OnlyCRDs
 		if base != nil {
-			r.Hooks, r.Info.Notes = base.Hooks, base.Info.Notes
+			r.Hooks = base.Hooks
+			r.Info.Notes = base.Info.Notes
 		}
 	}
-	list(e, r, o.objects.manifest(), carried)
+	list(e, r, o.Objects.Manifest(), carried)
 	noteProgress(e, r, o)
 	return r
 }
 
 // list fills in the objects that the record claims.
-func list(e env, r *model.Record, objs objects, carried func(model.Object) bool) {
+func list(e pass.Env, r *model.Record, objs outline.Objects, carried func(model.Object) bool) {
 	var all []model.Object
 	for _, o := range objs {
-		if o.recorded() && o.restores == nil {
-			all = append(all, o.Object)
+		if o.Recorded() && o.Restores == nil {
+			all = append(all, manifest.With(o.Object, cmp.Or(o.Fitted, o.Body)))
 		}
-		if o.change.newer {
+		if o.Newer {
 			r.Extra.NewerCRDs = append(r.Extra.NewerCRDs, o.ID.Name)
 		}
 	}
 	if base := e.Previous; base != nil {
-		wanted := objs.byID()
+		wanted := objs.ByID()
 		for _, old := range base.Holdings() {
-			if o := wanted[old.ID]; (o == nil && carried(old) && base == e.Base || o != nil && o.fate.is == staysLive) && base.Lists(old.ID) {
+			if o := wanted[old.ID]; (o == nil && carried(old) && base == e.Base || o != nil && o.Is(outline.StaysLive)) && base.Lists(old.ID) {
 				all = append(all, old)
 			}
 		}
-		if e.Scope == SkipCRDs {
+		if e.Scope == pass.SkipCRDs {
 			r.Extra.NewerCRDs = base.Extra.NewerCRDs
 		}
 		if len(r.Extra.NewerCRDs) > 0 {
@@ -190,9 +207,9 @@ func list(e env, r *model.Record, objs objects, carried func(model.Object) bool)
 }
 
 // noteServed stores the versions of a CRD that the manifest leaves out, as the source has it, for a later rollback.
-func noteServed(e env, r *model.Record, o model.Object, objs objects) {
+func noteServed(e pass.Env, r *model.Record, o model.Object, objs outline.Objects) {
 	var versions []string
-	if wanted := objs.find(o.ID); wanted != nil && wanted.isCRD() {
+	if wanted := objs.Find(o.ID); wanted != nil && wanted.IsCRD() {
 		versions = model.KindOf(wanted.Body).Versions
 	} else if base := e.Previous; base != nil {
 		versions = base.Extra.Serves[o.ID.Name]
@@ -206,36 +223,39 @@ func noteServed(e env, r *model.Record, o model.Object, objs objects) {
 }
 
 // noteProgress stores what a run that resumes or undoes this one can no longer see.
-func noteProgress(e env, r *model.Record, outline outline) {
-	extra, interrupted := &r.Extra, e.Resumed
+func noteProgress(e pass.Env, r *model.Record, planned outline.Outline) {
+	extra := &r.Extra
+	interrupted := e.Resumed
 	if interrupted != nil {
-		extra.Existed, extra.Copied, extra.Taken = slices.Clone(interrupted.Extra.Existed), slices.Clone(interrupted.Extra.Copied), slices.Clone(interrupted.Extra.Taken)
+		extra.Existed = slices.Clone(interrupted.Extra.Existed)
+		extra.Copied = slices.Clone(interrupted.Extra.Copied)
+		extra.Taken = slices.Clone(interrupted.Extra.Taken)
 		extra.From = interrupted.Extra.From
 	}
 	if e.Moving() {
 		extra.From = e.From.Release
 	}
-	for _, o := range outline.objects.manifest() {
+	for _, o := range planned.Objects.Manifest() {
 		begun := interrupted.Lists(o.ID) || interrupted != nil && slices.Contains(interrupted.Extra.Leftover, o.ID)
-		if (o.write.Live != nil || o.unread != nil) && (!begun || o.fate.is == adopt) && !e.Deployed.Lists(o.ID) {
+		if (o.Live != nil || o.Unread != nil) && (!begun || o.Is(outline.Adopt)) && !e.Deployed.Lists(o.ID) {
 			extra.Existed = append(extra.Existed, o.ID)
 		}
-		if o.change.Route == crdchange.ByNewWebhook {
+		if o.Change.Route == crdchange.ByNewWebhook {
 			extra.Converting = append(extra.Converting, o.ID.Name)
 		}
-		if o.writes() && o.former.Name != "" {
-			extra.Taken = append(extra.Taken, model.Taken{From: o.former, Object: o.ID})
+		if o.Writes() && o.Former.Name != "" {
+			extra.Taken = append(extra.Taken, model.Taken{From: o.Former, Object: o.ID})
 		}
 	}
-	for _, secret := range outline.copies {
+	for _, secret := range planned.Copies {
 		extra.Copied = append(extra.Copied, model.IDOf(secret))
 	}
 	extra.Leftover = e.Leftover(r)
 }
 
 // keepAdded lists the objects of the manifest that refit, not the source, asks Helm to keep.
-func keepAdded(objs objects) (ids []model.ObjectID) {
-	for _, o := range objs.manifest() {
+func keepAdded(objs outline.Objects) (ids []model.ObjectID) {
+	for _, o := range objs.Manifest() {
 		if o.KeepAdded && !o.OutsideManifest {
 			ids = append(ids, o.ID)
 		}
@@ -243,16 +263,16 @@ func keepAdded(objs objects) (ids []model.ObjectID) {
 	return ids
 }
 
-func noteKeepAdded(e env, objs objects) {
-	if added := keepAdded(objs.where(not(object.leftAlone))); len(added) > 0 {
-		e.Add(check.KeepAdded.Of(added).Note(whole,
+func noteKeepAdded(e pass.Env, objs outline.Objects) {
+	if added := keepAdded(objs.Active()); len(added) > 0 {
+		e.Add(check.KeepAdded.Of(added).Note(pass.Whole,
 			fmt.Sprintf("The source does not ask Helm to keep %s, so refit does. Only a purge deletes CRDs.", model.FewPaths(added))))
 	}
 }
 
-func noteLeftTemplates(e env, objs objects) {
+func noteLeftTemplates(e pass.Env, objs outline.Objects) {
 	for _, o := range objs {
-		if o.OutsideManifest && o.write.Previous != nil && !o.leftAlone() {
+		if o.OutsideManifest && o.Write.Previous != nil && !o.LeftAlone() {
 			e.Add(check.Kept.Note(o.ID, "It moves out of the templates, and stays with all its objects."))
 		}
 	}

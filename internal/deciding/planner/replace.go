@@ -14,6 +14,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/order"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
 // replaceable lists, for the kinds that refit may delete and create, the fields
@@ -54,35 +57,37 @@ func immutable(id model.ObjectID, err error) (fixed, all []string) {
 	return slices.Compact(fixed), slices.Compact(all)
 }
 
-// readInvalid reads a refused update. If the same object could be created,
+// byInvalidUpdate reads a refused update. If the same object could be created,
 // the fault lies in the change and not in the object.
-func readInvalid(e env, objs objects, o *object) {
-	err, createErr := o.dryRun.Err(), o.dryRun.Value.CreateErr
+func byInvalidUpdate(e pass.Env, objs outline.Objects, o outline.Object) outline.Fate {
+	err := o.DryRun.Err()
+	createErr := o.DryRun.Value.CreateErr
 	fixed, all := immutable(o.ID, err)
-	switch {
+	switch renamed := renamedTemplates(o); {
 	case createErr != nil && len(fixed) == 0:
 		refused(e, objs, o.ID, "patch", err)
+		return o.Fate
 	case len(fixed) == 0:
-		o.cannotChange(e, all[0], fmt.Sprintf("The change is refused, and refit never deletes a %s to make one: %v", o.ID.Kind, err))
-	case samePVCs(e, o):
-		if createErr != nil {
-			refused(e, objs, o.ID, "create", createErr)
-		}
-		replaceFor(e, o, strings.Join(changedFields(*o, fixed), ", "))
+		return cannotChange(e, o, all[0], fmt.Sprintf("The change is refused, and refit never deletes a %s to make one: %v", o.ID.Kind, err))
+	case renamed != "":
+		return cannotChange(e, o, "spec.volumeClaimTemplates", renamed)
+	case createErr != nil:
+		refused(e, objs, o.ID, "create", createErr)
 	}
+	return replaceFor(e, o, strings.Join(changedFields(o, fixed), ", "))
 }
 
-func (o *object) cannotChange(e env, field, message string) {
-	o.blockUnlessAllowed(e, check.ImmutableField.At(field).Block(o.ID, message,
-		"keep the field as it is, or give the object a new name and move its contents yourself. If a hook removes the old object, {option}.", check.ImmutableField.Allow()))
+func cannotChange(e pass.Env, o outline.Object, field, message string) outline.Fate {
+	return unlessAllowed(e, check.ImmutableField.At(field).Block(o.ID, message,
+		"keep the field as it is, or give the object a new name and move its contents yourself. If a hook removes the old object, {option}.", check.ImmutableField.Allow()), o.Fate)
 }
 
 // changedFields says more than the server, which names only a StatefulSet's spec.
-func changedFields(o object, fixed []string) []string {
+func changedFields(o outline.Object, fixed []string) []string {
 	if !slices.Equal(fixed, []string{"spec"}) {
 		return fixed
 	}
-	if changed := differing(replaceable[model.StatefulSet], o.write.Live, o.write.Object, func(live, want any) bool { return fields.Within(want, live) }); len(changed) > 0 {
+	if changed := differing(replaceable[model.StatefulSet], o.Live, o.Write.Object, func(live, want any) bool { return fields.Within(want, live) }); len(changed) > 0 {
 		return changed
 	}
 	return fixed
@@ -108,25 +113,22 @@ func templateNames(workload *unstructured.Unstructured) (names []string) {
 	return names
 }
 
-// samePVCs checks that a StatefulSet's replacement would find its PVCs.
-func samePVCs(e env, o *object) bool {
-	old, next := templateNames(o.write.Live), templateNames(o.write.Object)
-	if !slices.Equal(old, next) {
-		o.cannotChange(e, "spec.volumeClaimTemplates", fmt.Sprintf(
-			"Its volumeClaimTemplates are renamed from [%s] to [%s], so its pods would lose their PVCs or come back with new, empty ones.",
-			strings.Join(old, " "), strings.Join(next, " ")))
+// renamedTemplates says why a StatefulSet's replacement would not find its PVCs, or returns "".
+func renamedTemplates(o outline.Object) string {
+	old := strings.Join(templateNames(o.Live), " ")
+	next := strings.Join(templateNames(o.Write.Object), " ")
+	if old == next {
+		return ""
 	}
-	return slices.Equal(old, next)
+	return fmt.Sprintf("Its volumeClaimTemplates are renamed from [%s] to [%s], so its pods would lose their PVCs or come back with new, empty ones.", old, next)
 }
 
-func replaceFor(e env, o *object, field string) {
-	o.write.Replace = true
-	if o.hook != nil {
-		return
+func replaceFor(e pass.Env, o outline.Object, field string) outline.Fate {
+	if o.Hook != nil {
+		return outline.Replace
 	}
-	o.decide(replace, field+" cannot change")
 	message := field + " cannot change, so the object is deleted and created again."
-	if recreates(o.write.Object) {
+	if order.Recreates(o.Write.Object) {
 		message = field + " cannot change, so the object is replaced. Under Recreate, old pods end before new ones start."
 	} else if model.RollsPods(o.ID) {
 		message = field + " cannot change, so the object is replaced while its pods keep running."
@@ -136,36 +138,37 @@ func replaceFor(e env, o *object, field string) {
 	}
 	e.Add(check.ImmutableField.At(field).Note(o.ID, message))
 	if model.Is(o.ID, model.Service) {
-		checkAddress(e, *o)
+		checkAddress(e, o)
 	}
+	return outline.Replace.Because(field + " cannot change")
 }
 
 // replaceAsPlanned deals with a replacement that needed no refusal to show it.
-func replaceAsPlanned(e env, o *object) {
+func replaceAsPlanned(e pass.Env, o outline.Object) outline.Fate {
 	switch {
-	case o.hook != nil:
-	case o.write.Live.GetDeletionTimestamp() != nil:
-		o.decide(replace, "it is being deleted")
-	default:
-		replaceFor(e, o, "spec.clusterIP")
+	case o.Hook != nil || o.Live == nil:
+		return o.Fate
+	case o.Live.GetDeletionTimestamp() != nil:
+		return outline.Replace.Because("it is being deleted")
 	}
+	return replaceFor(e, o, "spec.clusterIP")
 }
 
 // losesHeadless finds a change that the server accepts and ignores.
-func losesHeadless(o object) bool {
-	want := o.write.Object.Object
+func losesHeadless(o outline.Object) bool {
+	want := o.Write.Object.Object
 	addresses, _, _ := unstructured.NestedStringSlice(want, "spec", "clusterIPs")
-	return model.Is(o.ID, model.Service) && model.Text(o.write.Live.Object, "spec", "clusterIP") == "None" &&
+	return model.Is(o.ID, model.Service) && model.Text(o.Live.Object, "spec", "clusterIP") == "None" &&
 		model.Text(want, "spec", "clusterIP") == "" && model.Text(want, "spec", "type") != "ExternalName" && !slices.Contains(addresses, "None")
 }
 
-func checkAddress(e env, o object) {
-	live := o.write.Live.Object
+func checkAddress(e pass.Env, o outline.Object) {
+	live := o.Live.Object
 	address := model.Text(live, "spec", "clusterIP")
 	lost := "its cluster IP " + address
 	if model.Text(live, "spec", "type") == "LoadBalancer" {
 		lost = "its load balancer"
-	} else if address == "" || address == "None" || address == model.Text(o.write.Object.Object, "spec", "clusterIP") {
+	} else if address == "" || address == "None" || address == model.Text(o.Write.Object.Object, "spec", "clusterIP") {
 		return
 	}
 	e.Add(check.ServiceAddress.Block(o.ID, "It must be replaced, and would lose "+lost+".",
@@ -173,11 +176,11 @@ func checkAddress(e env, o object) {
 }
 
 // deletedFirst reports whether an object of that name must go first: one that is being deleted, or a hook's.
-func deletedFirst(o object) bool {
-	if o.write.Live != nil && o.write.Live.GetDeletionTimestamp() != nil {
+func deletedFirst(o outline.Object) bool {
+	if o.Live != nil && o.Live.GetDeletionTimestamp() != nil {
 		return true
 	}
 	// A Job or Pod that is only updated would not run again.
-	return o.hook != nil && !model.HoldsData(o.ID) && o.ID.Name != "" &&
-		(len(o.hook.DeletePolicies) == 0 || slices.Contains(o.hook.DeletePolicies, helm.HookBeforeHookCreation) || model.Is(o.ID, model.Job, model.Pod))
+	return o.Hook != nil && !model.HoldsData(o.ID) && o.ID.Name != "" &&
+		(len(o.Hook.DeletePolicies) == 0 || slices.Contains(o.Hook.DeletePolicies, helm.HookBeforeHookCreation) || model.Is(o.ID, model.Job, model.Pod))
 }

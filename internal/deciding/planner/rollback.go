@@ -9,27 +9,16 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// servedBy returns the API versions of a revision's CRDs.
-func servedBy(r *model.Record) map[model.ObjectID][]string {
-	versions := map[model.ObjectID][]string{}
-	for _, o := range release.ShippedCRDs(r) {
-		versions[model.NewID(model.CRD, "", o.ID.Name)] = model.KindOf(o.Body).Versions
-	}
-	for name, served := range r.Extra.Serves {
-		versions[model.NewID(model.CRD, "", name)] = served
-	}
-	return versions
-}
-
 // checkOlderAPIs finds the API versions that an older revision's workloads will miss, since CRDs do not go back.
-func checkOlderAPIs(e env, target *model.Record) {
+func checkOlderAPIs(e pass.Env, target *model.Record) {
 	if deployed := e.Deployed; !e.Stopped() && deployed != nil && (deployed.Version == target.Version || deployed.Extra.Restores == target.Version) {
 		return // they have gone back already
 	}
-	wanted := servedBy(target)
+	wanted := release.ServedBy(target)
 	ids := slices.SortedFunc(maps.Keys(wanted), model.CompareIDs)
 	live := e.Ask.Get(ids...)
 	for _, id := range ids {
@@ -53,9 +42,9 @@ func checkOlderAPIs(e env, target *model.Record) {
 }
 
 // rolledBack returns a record as that of a rollback to target, after which the CRDs outside the manifest may be newer too.
-func rolledBack(e env, r, target *model.Record) *model.Record {
+func rolledBack(e pass.Env, r, target *model.Record) *model.Record {
 	r = restoring(e, r, target)
-	r.Extra.NewerCRDs = withNames(r.Extra.NewerCRDs, slices.DeleteFunc(slices.Collect(maps.Keys(servedBy(target))), func(id model.ObjectID) bool {
+	r.Extra.NewerCRDs = withNames(r.Extra.NewerCRDs, slices.DeleteFunc(slices.Collect(maps.Keys(release.ServedBy(target))), func(id model.ObjectID) bool {
 		_, compared := target.Find(id)
 		return compared
 	}))
@@ -63,10 +52,13 @@ func rolledBack(e env, r, target *model.Record) *model.Record {
 }
 
 // restoring returns a record as one that puts target back.
-func restoring(e env, r, target *model.Record) *model.Record {
+func restoring(e pass.Env, r, target *model.Record) *model.Record {
 	out := *r
 	out.Extra.Older = history.Digests(target, e.Catalog.Minor())
 	out.Extra.Inherited = target.Extra.Inherited
-	out.Extra.Restores, out.Extra.Install, out.Extra.OnlyCRDs, out.Extra.Serves = target.Version, target.WasInstall(), target.Extra.OnlyCRDs, target.Extra.Serves
+	out.Extra.Restores = target.Version
+	out.Extra.Install = target.WasInstall()
+	out.Extra.OnlyCRDs = target.Extra.OnlyCRDs
+	out.Extra.Serves = target.Extra.Serves
 	return &out
 }

@@ -3,31 +3,64 @@ package planner
 import (
 	"slices"
 
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/refit-k8s/refit/internal/deciding/backups"
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/order"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
+// Undo plans the way back from History's pending revision, under that run's locks. Source is the rendering
+// of the deployed one, or has no objects.
+func Undo(in pass.Input, writes []undo.Entry) *plan.Plan {
+	in.Scope = pass.Everything
+	in.Labels = nil
+	return pass.Command(in, "rollback", func(e pass.Env) *plan.Plan {
+		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
+		o := goBack(e, e.RecallOwners(e.Ask, e.Report), writes, events)
+		p := &plan.Plan{Catalog: o.NextCatalog, Stages: reversal(e, o, events), BackupHome: backups.Home(e)}
+		p.Record, p.Commit = undone(e, o)
+		return p
+	})
+}
+
+// GiveUp plans the undo of a release that was never deployed, and holds objects that were there before it.
+func GiveUp(in pass.Input) *plan.Plan {
+	return backups.Deploying(in, "rollback", func(e pass.Env) *plan.Plan {
+		past := e.Recall(e.Ask, e.Report)
+		o := goBack(e, past, undo.Entries(past.Snapshot), events{})
+		_, drop := undone(e, o)
+		return &plan.Plan{Catalog: o.NextCatalog, Locks: pass.Locks(e), Commit: slices.Concat(reversal(e, o, events{}), order.Close(e.Latest, plan.ClosePending(e.Latest)), drop)}
+	})
+}
+
 // goBack outlines the reversal of the newest revision's writes.
-func goBack(e env, past history.Past, writes []undo.Entry, events events) outline {
+func goBack(e pass.Env, past history.Past, writes []undo.Entry, events events) outline.Outline {
 	objs, changed := putBack(e, writes)
 	if len(changed) > 0 {
-		e.Add(check.NotUndone.Of(changed).Warn(whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
+		e.Add(check.NotUndone.Of(changed).Warn(pass.Whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
 			"apply the previous source to bring those back to it."))
 	}
 	objs = append(objs, hooksOf(e, events)...)
 	leaving, entries := absentBefore(e, writes)
 	live := read(e, objs, leaving)
-	leaving = slices.DeleteFunc(leaving, func(r removal) bool { return live[r.id].Value != nil && !entries[r.id].Landed(live[r.id].Value) })
-	o := foresee(e, claim(e, see(e, objs, live)), prune(e, leaving, live, nil), live)
-	o.objects, o.handBack = arrangeWorkloads(e, o, true), handBackCRDs(e, past, nil)
+	leaving = slices.DeleteFunc(leaving, func(r outline.Removal) bool {
+		return live[r.ID].Value != nil && !entries[r.ID].Landed(live[r.ID].Value)
+	})
+	o := decide(e, outline.Outline{Objects: claim(e, see(e, objs, live)), Pruning: prune(e, leaving, live, nil), Live: live, HandBack: handBackCRDs(e, past, nil)})
+	checks.Run(e, o, checks.OnUndo)
 	return o
 }
 
 // absentBefore lists what the failed run, or one that it resumed, may have created.
-func absentBefore(e env, writes []undo.Entry) (all []removal, entries map[model.ObjectID]undo.Entry) {
+func absentBefore(e pass.Env, writes []undo.Entry) (all []outline.Removal, entries map[model.ObjectID]undo.Entry) {
 	failed := e.Latest
 	entries = map[model.ObjectID]undo.Entry{}
 	for _, w := range writes {
@@ -39,7 +72,7 @@ func absentBefore(e env, writes []undo.Entry) (all []removal, entries map[model.
 		o, _ := failed.Find(id)
 		o.ID = id
 		if slices.Contains(failed.Extra.Copied, id) {
-			all = append(all, removal{id: id}) // a copy is marked for no release
+			all = append(all, outline.Removal{ID: id}) // a copy is marked for no release
 		} else {
 			all = append(all, removalFrom(failed, o))
 		}
@@ -49,58 +82,63 @@ func absentBefore(e env, writes []undo.Entry) (all []removal, entries map[model.
 
 // reversal lays out an undo. The failed run's own webhooks go first: with their
 // Service not ready, they could refuse everything else.
-func reversal(e env, o outline, events events) plan.Stages {
-	o.objects = followHooks(e, o.objects, events.pre)
+func reversal(e pass.Env, o outline.Outline, events events) plan.Stages {
 	var restored []plan.Step
-	for _, obj := range o.objects.manifest() {
-		if model.Intercepts(obj.ID) && obj.writes() && obj.write.Live != nil {
-			restored = append(restored, plan.Apply{Write: obj.write})
+	for _, obj := range o.Objects.Manifest() {
+		if model.Intercepts(obj.ID) && obj.Writes() && obj.Live != nil {
+			restored = append(restored, plan.Apply{Write: obj.Write})
 		}
 	}
-	for _, id := range idsOf(o.pruning.deletions) {
+	for _, id := range outline.IDs(o.Pruning.Deletions) {
 		if model.Intercepts(id) {
-			o.pruning = o.pruning.taking(id, beforeHooks)
+			o.Pruning = o.Pruning.Taking(id, outline.BeforeHooks)
 		}
 	}
-	before := hookStage(o.objects, events.pre)
+	steps := order.Arrange(e, o, true).FollowHooks(events.pre)
+	before := steps.Hooks(events.pre)
 	for i := range before {
 		before[i].Barrier = true // as under Helm: the old workloads may need what these do
 	}
 	return slices.Concat(
-		backupStage(e, plan.Backup{}, o.objects, o.pruning.deletions),
-		clearStages(e, o.pruning, beforeHooks),
+		backups.Stage(e, plan.Backup{}, o.Objects, o.Pruning.Deletions),
+		steps.Clear(outline.BeforeHooks),
 		plan.Do("Restoring webhooks", restored...),
-		plan.Do("Handing CRDs back", o.handBack...),
+		plan.Do("Handing CRDs back", o.HandBack...),
 		before,
-		writeStages(e, o, awaitRestored(e, o.objects)),
-		pruneStages(e, o.pruning.at(atTheEnd), false),
-		hookStage(o.objects, events.post),
+		steps.Writes(steps.AwaitRestored()),
+		order.Prune(e, o.Pruning.At(outline.AtTheEnd), false),
+		steps.Hooks(events.post),
 	)
 }
 
 // undone returns the record that follows an undo, and the stages that write it. There is none if nothing was deployed.
-func undone(e env, o outline) (*model.Record, plan.Stages) {
-	failed, target := e.Latest, e.Deployed
+func undone(e pass.Env, o outline.Outline) (*model.Record, plan.Stages) {
+	failed := e.Latest
+	target := e.Deployed
 	if target == nil {
 		if len(e.History.Heads) == 1 && len(failed.Extra.Leftover) == 0 {
-			return nil, dropAll(e.History) // a first install leaves no release behind
+			return nil, order.DropAll(e.History) // a first install leaves no release behind
 		}
 		return nil, nil
 	}
-	r := restoring(e, compose(e, outline{}, func(model.Object) bool { return true }), target)
-	r.Version, r.Extra.Revision, r.Extra.Undo, r.ApplyMethod = failed.Version+1, failed.Version+1, true, target.ApplyMethod
+	r := restoring(e, compose(e, outline.Outline{}, func(model.Object) bool { return true }), target)
+	r.Version = failed.Version + 1
+	r.Extra.Revision = failed.Version + 1
+	r.Extra.Undo = true
+	r.ApplyMethod = target.ApplyMethod
 	r.Extra.NewerCRDs = withNames(target.Extra.NewerCRDs, failed.CRDs())
 	// What cannot be backed up stays, for the next run to prune.
 	saved := map[model.ObjectID]bool{}
-	for _, d := range o.pruning.deletions {
+	for _, d := range o.Pruning.Deletions {
 		id := model.IDOf(d.Live)
-		saved[id] = !e.NoBackup && (e.known().Deleting(d.Live) || len(d.Dependents) > 0)
+		saved[id] = !e.NoBackup && (e.Known().Deleting(d.Live) || len(d.Dependents) > 0)
 	}
-	o.pruning.removals = slices.DeleteFunc(slices.Clone(o.pruning.removals), func(gone removal) bool { return saved[gone.id] })
+	o.Pruning.Removals = slices.DeleteFunc(slices.Clone(o.Pruning.Removals), func(gone outline.Removal) bool { return saved[gone.ID] })
 	r = fitRecord(e, r)
-	step := deployStep(o, r, rollbackLabels(target).deployed)
-	step.New, step.Record.Extra.Converting = true, failed.Extra.Converting
-	return r, append(plan.Do("", step), tidyStages(e, r.Version)...)
+	step := order.Deployed(o, r, rollbackLabels(target).deployed)
+	step.New = true
+	step.Record.Extra.Converting = failed.Extra.Converting
+	return r, append(plan.Do("", step), order.Tidy(e, r.Version)...)
 }
 
 func withNames(names []string, ids []model.ObjectID) []string {

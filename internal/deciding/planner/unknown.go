@@ -10,13 +10,15 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
 const unknownFieldWarning = "unknown field "
 
 // checkUnknownFields reports the fields that a dry run dropped, also if it was refused for something else.
-func checkUnknownFields(e env, o object) {
-	outcome := o.dryRun.Value
+func checkUnknownFields(e pass.Env, o outline.Object) {
+	outcome := o.DryRun.Value
 	if apierr.Mentions(outcome.Untyped, "typed live object") {
 		return // server-side apply has taken the source, so the warnings are about the live object
 	}
@@ -48,7 +50,7 @@ func checkUnknownFields(e env, o object) {
 }
 
 // goesBack reports whether an object comes from a record or a snapshot, which the user cannot correct.
-func goesBack(e env, o object) bool { return e.Source.Stored || o.restores != nil }
+func goesBack(e pass.Env, o outline.Object) bool { return e.Source.Stored || o.Restores != nil }
 
 func warnedOf(warnings []string) (paths []string) {
 	for _, warning := range warnings {
@@ -72,11 +74,11 @@ func undeclared(refusal error) (paths []string) {
 }
 
 // misspeltAmong leaves out the fields that a newer Kubernetes has. Unless unknown is complete, it adds those that none has.
-func misspeltAmong(o object, unknown []string, complete bool) []string {
-	if o.isCRD() {
+func misspeltAmong(o outline.Object, unknown []string, complete bool) []string {
+	if o.IsCRD() {
 		return nil // crd-typo has blocked those
 	}
-	typos, typed := fields.Typos(o.first().Object)
+	typos, typed := fields.Typos(o.First().Object)
 	if !typed {
 		return unknown
 	}

@@ -25,3 +25,15 @@ func ShippedIDs(h *model.History) (ids []model.ObjectID) {
 	slices.SortFunc(ids, model.CompareIDs)
 	return slices.Compact(ids)
 }
+
+// ServedBy returns the API versions of a revision's CRDs.
+func ServedBy(r *model.Record) map[model.ObjectID][]string {
+	versions := map[model.ObjectID][]string{}
+	for _, o := range ShippedCRDs(r) {
+		versions[model.NewID(model.CRD, "", o.ID.Name)] = model.KindOf(o.Body).Versions
+	}
+	for name, served := range r.Extra.Serves {
+		versions[model.NewID(model.CRD, "", name)] = served
+	}
+	return versions
+}

@@ -16,7 +16,9 @@ func Departures(reviewed, fresh *model.Result, resuming bool) (blockers []model.
 	block := func(id model.ObjectID, message string) {
 		blockers = append(blockers, check.PlanDiffers.Block(id, message, "plan again, and have that reviewed."))
 	}
-	if was, is := subject(reviewed), subject(fresh); was != is {
+	was := subject(reviewed)
+	is := subject(fresh)
+	if was != is {
 		block(model.ObjectID{}, fmt.Sprintf("The reviewed plan is for %s, and this one for %s.", was, is))
 	}
 	resuming = resuming && reviewed.Revision == fresh.Revision

@@ -34,22 +34,26 @@ func resolve(permission plan.Permission, p *plan.Plan, cluster facts.Cluster) at
 
 // reviewPermissions reports what the user may not do, a finding for each resource.
 func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissions []plan.Permission) {
-	certain, without := map[attributes]bool{}, map[attributes]string{}
+	certain := map[attributes]bool{}
+	without := map[attributes]string{}
 	for _, permission := range permissions {
 		if a := resolve(permission, p, cluster); a.Resource != "" {
-			certain[a], without[a] = certain[a] || !permission.Conditional, cmp.Or(without[a], permission.Without)
+			certain[a] = certain[a] || !permission.Conditional
+			without[a] = cmp.Or(without[a], permission.Without)
 		}
 	}
 	access := &facts.Access{Needed: slices.Collect(maps.Keys(certain))}
 	if len(certain) > 0 {
-		if cluster.Ask(access); access.Err() != nil {
+		cluster.Ask(access)
+		if access.Err() != nil {
 			r.Skip(fmt.Sprintf("Your RBAC permissions could not be reviewed beyond the dry runs (%v)", access.Err()))
 		}
 	}
 	missing := access.Value
 	for _, permission := range r.denied {
 		a := resolve(permission, p, cluster)
-		missing, certain[a] = append(missing, a), true
+		missing = append(missing, a)
+		certain[a] = true
 	}
 	byResource := map[string][]attributes{}
 	optional := map[string][]string{} // by what is lost without them
@@ -65,7 +69,8 @@ func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissi
 		r.forbidden(p, byResource[resource])
 	}
 	for loss, lacking := range optional {
-		if slices.Sort(lacking); len(byResource) == 0 {
+		slices.Sort(lacking)
+		if len(byResource) == 0 {
 			r.Skip("For want of an RBAC permission to " + model.Few(slices.Compact(lacking)) + ", " + loss)
 		}
 	}
@@ -93,7 +98,8 @@ func (r *Report) forbidden(p *plan.Plan, missing []attributes) {
 	slices.Sort(verbs)
 	message := fmt.Sprintf("You may not %s %s.", strings.Join(slices.Compact(verbs), ", "), where(missing[0]))
 	named := slices.ContainsFunc(missing, func(a attributes) bool { return a.Name != "" }) // as a Lease of the source's is
-	switch group, whole := missing[0].Group, (model.ObjectID{}); {
+	var whole model.ObjectID
+	switch group := missing[0].Group; {
 	case group == model.Lease.Group && !named:
 		stands := r.Stands(check.NoLease.For(missing[0].Namespace).Block(whole, message, "get those RBAC permissions, or {option} and keep other runs away yourself.", check.NoLease.Allow()))
 		for i, lock := range p.Locks {

@@ -74,7 +74,8 @@ func (r *Report) settle(p *plan.Plan) *plan.Plan {
 		ids := slices.Compact(slices.SortedFunc(slices.Values(r.skipped[reason]), model.CompareIDs))
 		finding := check.Unchecked.Note(model.ObjectID{}, reason+".")
 		if len(ids) > 0 {
-			finding.Message, finding.Affected = reason+":\n"+model.FewIDs(ids)+".", ids
+			finding.Message = reason + ":\n" + model.FewIDs(ids) + "."
+			finding.Affected = ids
 		}
 		r.Add(finding)
 	}
@@ -82,7 +83,8 @@ func (r *Report) settle(p *plan.Plan) *plan.Plan {
 	for range p.Listed() {
 		count++
 	}
-	p.Findings, p.Changes = r.Allow.Settle(r.findings), make([]model.Change, count)
+	p.Findings = r.Allow.Settle(r.findings)
+	p.Changes = make([]model.Change, count)
 	for i, change := range p.Listed() {
 		p.Changes[i] = change.Change
 	}

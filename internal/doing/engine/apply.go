@@ -14,6 +14,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -34,7 +35,7 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	if err := validate(req.Release); err != nil {
 		return nil, err
 	}
-	if req.Prepare && (d.From != model.ReleaseID{} || req.Scope == planner.OnlyCRDs) {
+	if req.Prepare && (d.From != model.ReleaseID{} || req.Scope == pass.OnlyCRDs) {
 		return nil, errors.New("prepare takes neither --from nor --only-crds; use `refit apply`")
 	}
 	if d.From != (model.ReleaseID{}) {
@@ -44,7 +45,7 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 		if d.From == req.Release {
 			return nil, errors.New("--from names the release itself")
 		}
-		if req.Scope == planner.OnlyCRDs {
+		if req.Scope == pass.OnlyCRDs {
 			return nil, errors.New("--from moves a whole release, and cannot go with --only-crds; use --take-ownership to take only the CRDs")
 		}
 	}
@@ -97,7 +98,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	target.Previous = state.Previous
 	target.Reuse = d.reuse(state)
 	var asDeployed *model.Rendered
-	command := func(in planner.Input) *plan.Plan {
+	command := func(in pass.Input) *plan.Plan {
 		in.AsDeployed = asDeployed
 		if s.Prepare {
 			return planner.Prepare(in)
@@ -108,7 +109,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	// A template can tell one revision from the next, so whether anything
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
-	if state.Phase == history.Deployed && !s.Prepare && mayEqual(state.Deployed, src) && (s.Scope == planner.OnlyCRDs || !state.Install) {
+	if state.Phase == history.Deployed && !s.Prepare && mayEqual(state.Deployed, src) && (s.Scope == pass.OnlyCRDs || !state.Install) {
 		target.Revision = state.Deployed.Version
 		target.Install = state.Deployed.WasInstall()
 		// A chart may refuse to render as an install twice; the next render tells.
@@ -147,7 +148,7 @@ func (d Deployment) reuse(state history.State) source.Reuse {
 
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
 	return source.Target{
-		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope == planner.SkipCRDs,
+		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope == pass.SkipCRDs,
 		Lookup: func(catalog *model.Catalog, kind schema.GroupVersionKind, namespace, name string) (*unstructured.UnstructuredList, error) {
 			list, err := s.client.Lookup(ctx, catalog, kind, namespace, name)
 			for i := 0; err == nil && i < len(list.Items); i++ {

@@ -8,10 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/refit-k8s/refit/internal/deciding/backups"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 )
@@ -65,8 +66,8 @@ func Backups(ctx context.Context, req Request, name string) (*model.Result, erro
 		}
 	}
 	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
-		in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
-		p, err := planner.Backups(in, s.Release, name)
+		in := pass.Input{Cluster: s.facts(ctx), Options: s.Options}
+		p, err := backups.List(in, s.Release, name)
 		if err != nil {
 			return nil, err
 		}

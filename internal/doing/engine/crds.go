@@ -10,6 +10,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -67,7 +68,7 @@ func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error
 	if err != nil {
 		return nil, err
 	}
-	return s.finish(s.plan(ctx, noRelease, next, func(in planner.Input) *plan.Plan { return planner.Check(in, objects.Objects) }))
+	return s.finish(s.plan(ctx, noRelease, next, func(in pass.Input) *plan.Plan { return planner.Check(in, objects.Objects) }))
 }
 
 func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
@@ -99,7 +100,7 @@ func checkOffline(ctx context.Context, req Request, c Comparison) (*model.Result
 	if c.Objects.Ref == "" {
 		objects = nil
 	}
-	in := planner.Input{Cluster: facts.Cluster{Catalog: target.Catalog, Now: time.Now()}, Options: req.Options, State: noRelease, Source: next}
+	in := pass.Input{Cluster: facts.Cluster{Catalog: target.Catalog, Now: time.Now()}, Options: req.Options, State: noRelease, Source: next}
 	p, err := planner.CheckOffline(in, old, objects)
 	if err != nil {
 		return nil, err

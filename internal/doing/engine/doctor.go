@@ -6,7 +6,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/doctor"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
@@ -29,7 +29,7 @@ func Doctor(ctx context.Context, req Request, fix bool, kubeVersion string) (*mo
 		}
 	}
 	s.progress(model.Event{Message: "reading the cluster", Waiting: true})
-	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
+	in := pass.Input{Cluster: s.facts(ctx), Options: s.Options}
 	p := s.show(doctor.Diagnose(in.Cluster, s.Release.Namespace, s.Allow, upgrade), in)
 	p.Changes = repaired.Changes
 	p.Backups = repaired.Backups
@@ -59,6 +59,6 @@ func upgradeTo(kubeVersion string) (doctor.Upgrade, error) {
 }
 
 func (s *session) planRepairs(ctx context.Context) (*planned, error) {
-	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
+	in := pass.Input{Cluster: s.facts(ctx), Options: s.Options}
 	return s.show(doctor.Repair(in, s.Release.Namespace), in), context.Cause(ctx)
 }

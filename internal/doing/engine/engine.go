@@ -20,8 +20,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/redact"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/backup"
@@ -54,7 +54,7 @@ type Request struct {
 	Progress    func(model.Event)
 	// Confirm, unless it is nil, may refuse a plan that writes.
 	Confirm func(*model.Result) bool
-	planner.Options
+	pass.Options
 }
 
 // session is one command's connection and memory.
@@ -111,7 +111,7 @@ func (s *session) progress(event model.Event) {
 // Auditor is shown a command's questions before they are answered, and each of its plans.
 type Auditor interface {
 	Asking([]facts.Question)
-	Planned(*plan.Plan, planner.Input)
+	Planned(*plan.Plan, pass.Input)
 }
 
 type auditorKey struct{}
@@ -133,19 +133,19 @@ func (s *session) facts(ctx context.Context) facts.Cluster {
 }
 
 // plan gives a command of the planner its input.
-func (s *session) plan(ctx context.Context, state history.State, source *model.Rendered, passes func(planner.Input) *plan.Plan) (*planned, error) {
+func (s *session) plan(ctx context.Context, state history.State, source *model.Rendered, passes func(pass.Input) *plan.Plan) (*planned, error) {
 	s.secrets.Learn(source.Bodies()...)
 	records := slices.Concat(state.History.Current, cmp.Or(state.From, &model.History{}).Current)
 	if err := release.ReadObjects(records, s.client.Catalog, source.Objects); err != nil {
 		return nil, err
 	}
 	s.learnStored(state)
-	in := planner.Input{Cluster: s.facts(ctx), Options: s.Options, State: state, Source: source}
+	in := pass.Input{Cluster: s.facts(ctx), Options: s.Options, State: state, Source: source}
 	return s.show(passes(in), in), context.Cause(ctx)
 }
 
 // show adds to a plan its effects, and the diffs that were asked for.
-func (s *session) show(p *plan.Plan, in planner.Input) *planned {
+func (s *session) show(p *plan.Plan, in pass.Input) *planned {
 	if s.auditor != nil {
 		s.auditor.Planned(p, in)
 	}

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 )
 
 // No request has a cluster, so each must be refused before it connects.
@@ -25,7 +25,7 @@ func TestApplyRefusesAContradiction(t *testing.T) {
 		`--from: "a.b" is no namespace`:   {Request{Release: web}, model.ReleaseID{Namespace: "a.b", Name: "old"}},
 		"--from names the release itself": {Request{Release: web}, web},
 		"prepare takes neither":           {Request{Release: web, Prepare: true}, old},
-		"cannot go with --only-crds":      {Request{Release: web, Options: planner.Options{Scope: planner.OnlyCRDs}}, old},
+		"cannot go with --only-crds":      {Request{Release: web, Options: pass.Options{Scope: pass.OnlyCRDs}}, old},
 	} {
 		if _, err := Apply(t.Context(), c.req, Deployment{From: c.from}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -10,8 +10,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
@@ -24,7 +24,7 @@ var errInterrupted = errors.New("interrupted")
 // planned is a plan, what it was made from, and what running it has done.
 type planned struct {
 	*plan.Plan
-	in      planner.Input
+	in      pass.Input
 	backups *backup.Series
 	journal *run.Journal
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
+	"github.com/refit-k8s/refit/internal/deciding/purge"
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 )
@@ -20,7 +21,7 @@ import (
 func Backup(ctx context.Context, req Request) (*model.Result, error) {
 	result, err := archiving(req, func() (*model.Result, error) {
 		return withRelease(ctx, req, func(ctx context.Context, s *session, state history.State) (*planned, error) {
-			return s.plan(ctx, state, &model.Rendered{Chart: state.Latest.Chart}, planner.Backup)
+			return s.plan(ctx, state, &model.Rendered{Chart: state.Latest.Chart}, purge.Backup)
 		})
 	})
 	return result, suggestGroups(err, "refit backup --group GROUP FILE")
@@ -90,7 +91,7 @@ func Restore(ctx context.Context, req Request, files, saved []string) (*model.Re
 		return nil, err
 	}
 	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
-		in := planner.Input{Cluster: s.facts(ctx), Options: s.Options}
+		in := pass.Input{Cluster: s.facts(ctx), Options: s.Options}
 		p, err := restore.Plan(in.Cluster, archive, s.Allow, s.secrets.Learn)
 		if err != nil {
 			return nil, err

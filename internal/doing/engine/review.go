@@ -8,6 +8,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/diff"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -26,7 +27,7 @@ func Drift(ctx context.Context, req Request) (*model.Result, error) {
 		}
 		revision := cmp.Or(state.Deployed, state.Latest)
 		stored := &model.Rendered{Chart: revision.Chart, Objects: revision.Objects, Stored: true}
-		return s.plan(ctx, state, stored, func(in planner.Input) *plan.Plan { return planner.Drift(in, revision) })
+		return s.plan(ctx, state, stored, func(in pass.Input) *plan.Plan { return planner.Drift(in, revision) })
 	})
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/backups"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -30,7 +32,7 @@ func Rollback(ctx context.Context, req Request, revision int) (*model.Result, er
 		if err != nil {
 			return nil, err
 		}
-		return s.plan(ctx, state, rendered, func(in planner.Input) *plan.Plan { return planner.Rollback(in, target) })
+		return s.plan(ctx, state, rendered, func(in pass.Input) *plan.Plan { return planner.Rollback(in, target) })
 	})
 }
 
@@ -59,7 +61,7 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 func tidy(ctx context.Context, req Request) error {
 	req.Confirm = nil
 	_, err := command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
-		return s.plan(ctx, history.Read(&model.History{Release: s.Release}, nil), &model.Rendered{}, planner.Tidy)
+		return s.plan(ctx, history.Read(&model.History{Release: s.Release}, nil), &model.Rendered{}, backups.Tidy)
 	})
 	return apierr.Unless(err, func(err error) bool { return errors.Is(err, ErrBlocked) })
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/order"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
@@ -25,7 +27,7 @@ func (s *session) end(ctx context.Context, p *planned, next history.Transition, 
 	case history.Yield:
 		return s.yield(ctx, p, cause)
 	case history.Discard:
-		return errors.Join(cause, s.runner(p).Run(ctx, planner.Forget(p.Record)))
+		return errors.Join(cause, s.runner(p).Run(ctx, order.Forget(p.Record)))
 	case history.Close, history.Undo:
 		return s.abandon(ctx, p, next, cause)
 	}
@@ -36,7 +38,7 @@ func (s *session) end(ctx context.Context, p *planned, next history.Transition, 
 // pending until the undo is over, so a run that is killed meanwhile is resumed.
 func (s *session) abandon(ctx context.Context, p *planned, next history.Transition, cause error) error {
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
-	closing := planner.Close(p.Record, plan.SaveRecord{
+	closing := order.Close(p.Record, plan.SaveRecord{
 		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
 	})
 	if next == history.Close {
@@ -84,7 +86,7 @@ func (s *session) yield(ctx context.Context, p *planned, cause error) error {
 	}
 	closing := plan.ClosePending(p.Record)
 	closing.Description = "Stopped for a newer revision"
-	_, _ = s.runner(p).RunBestEffort(ctx, planner.Close(p.Record, closing)) // the record may be gone
+	_, _ = s.runner(p).RunBestEffort(ctx, order.Close(p.Record, closing)) // the record may be gone
 	return fmt.Errorf("%w.\nWhat it had written is not undone; plan again to see where the release stands", cause)
 }
 
@@ -118,7 +120,7 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 			return nil, err
 		}
 	}
-	return s.plan(ctx, state, previous, func(in planner.Input) *plan.Plan { return planner.Undo(in, writes) })
+	return s.plan(ctx, state, previous, func(in pass.Input) *plan.Plan { return planner.Undo(in, writes) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

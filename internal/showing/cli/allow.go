@@ -4,7 +4,7 @@ import (
 	"encoding/csv"
 	"strings"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 )
 
 // allowFlag is a list with commas whose items may hold commas too, as an object's name can.
@@ -18,7 +18,7 @@ func (f allowFlag) Set(list string) error {
 		*f.specs = append(*f.specs, specs...)
 		return err
 	default:
-		*f.specs = append(*f.specs, check.Split(list)...)
+		*f.specs = append(*f.specs, checks.Split(list)...)
 	}
 	return nil
 }

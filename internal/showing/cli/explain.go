@@ -20,9 +20,9 @@ func newExplain() *cobra.Command {
 		Example: "  refit explain\n  refit explain field-in-use",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			checks := check.All
+			checks := checks.All()
 			if len(args) == 1 {
-				c, err := check.Named(args[0])
+				c, err := checks.Named(args[0])
 				if err != nil {
 					return err
 				}
@@ -31,7 +31,7 @@ func newExplain() *cobra.Command {
 			return explain(cmd.OutOrStdout(), checks, output)
 		},
 	}
-	for _, c := range check.All {
+	for _, c := range checks.All() {
 		cmd.ValidArgs = append(cmd.ValidArgs, c.Name+"\t"+c.Summary)
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "print as text, json or markdown")

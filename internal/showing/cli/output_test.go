@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/showing/plain"
 	"github.com/refit-k8s/refit/internal/showing/report"
@@ -37,7 +38,7 @@ func TestFixCanBePasted(t *testing.T) {
 		if err := (allowFlag{&specs}).Set(words[1]); err != nil {
 			t.Fatal(err)
 		}
-		allowed, err := check.Allow(specs)
+		allowed, err := checks.Allow(specs)
 		if err != nil || len(allowed) != 1 {
 			t.Fatalf("%s: %v: %v", flag, err, allowed)
 		}

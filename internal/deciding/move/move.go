@@ -1,0 +1,160 @@
+// Package move finds what must follow a release to another name or namespace, and what cannot.
+package move
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// Overlap lets the bindings of a move grant to both releases until the new one is ready.
+func Overlap(e pass.Env, objs outline.Objects) outline.Objects {
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		if e.Moving() && o.Hook == nil && o.Live != nil && model.Is(o.ID, model.RoleBinding, model.ClusterRoleBinding) {
+			o.Interim = withSubjectsOf(o.Write.Object, o.Live)
+		}
+		return o.Decision
+	})
+}
+
+// withSubjectsOf returns a binding with live's subjects too, or nil if it has them all.
+func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstructured {
+	wanted := model.Maps(want.Object, "subjects")
+	subjects, _ := want.Object["subjects"].([]any)
+	both := slices.Clone(subjects)
+	for _, subject := range model.Maps(live.Object, "subjects") {
+		if !slices.ContainsFunc(wanted, func(w map[string]any) bool {
+			return w["kind"] == subject["kind"] && w["name"] == subject["name"] && model.Text(w, "namespace") == model.Text(subject, "namespace")
+		}) {
+			both = append(both, subject)
+		}
+	}
+	if len(both) == len(subjects) {
+		return nil
+	}
+	out := manifest.CopyMetadata(want)
+	out.Object["subjects"] = both
+	return out
+}
+
+// Over carries what only the old release's objects hold to the new ones, or blocks.
+func Over(e pass.Env, o outline.Outline) outline.Outline {
+	if e.Moving() {
+		made := madeByOperator(e, o.Pruning)
+		successorOf := counterparts(e, o.Objects)
+		checkEmptyPVCs(e, o.Objects)
+		checkOperatorPVCs(e, o, made, successorOf)
+		checkAddresses(e, o, made, successorOf)
+		o.Carried = carryContents(e, o, successorOf)
+	}
+	return relocate(e, o)
+}
+
+// leftByMove returns the old release's objects that are deleted, of some kinds or of any.
+func leftByMove(e pass.Env, pruning outline.Pruning, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
+	for _, d := range pruning.Deletions {
+		if owner.Of(d.Live, nil).Release == e.From.Release && (len(kinds) == 0 || model.Is(model.IDOf(d.Live), kinds...)) {
+			all = append(all, d.Live)
+		}
+	}
+	return all
+}
+
+// counterpart returns the source's object that takes the place of one of the old release's, or nil.
+type counterpart func(old model.ObjectID) *outline.Object
+
+// counterparts go by the same name, or the same but for what charts make of the release's.
+func counterparts(e pass.Env, objs outline.Objects) counterpart {
+	from := e.From.Release.Name
+	base := e.FromBase
+	key := func(id model.ObjectID, name string) model.ObjectID { return model.NewID(id.GroupKind(), "", name) }
+	byName := map[model.ObjectID]outline.Objects{}
+	byStem := map[model.ObjectID]outline.Objects{}
+	for _, o := range objs.Manifest().Where(func(o outline.Object) bool { return !base.Lists(o.ID) }) {
+		name := key(o.ID, o.ID.Name)
+		stemmed := key(o.ID, stem(o.ID.Name, e.Release.Name, e.Source.Chart.Name()))
+		byName[name] = append(byName[name], o)
+		byStem[stemmed] = append(byStem[stemmed], o)
+	}
+	return func(old model.ObjectID) *outline.Object {
+		for _, found := range []outline.Objects{
+			byName[key(old, old.Name)],
+			byName[key(old, strings.Replace(old.Name, from, e.Release.Name, 1))],
+			byStem[key(old, stem(old.Name, from, base.Chart.Name()))],
+		} {
+			if len(found) > 1 {
+				found = found.Where(func(o outline.Object) bool { return o.ID.Namespace == e.Release.Namespace })
+			}
+			if len(found) == 1 {
+				return &found[0]
+			}
+		}
+		return nil
+	}
+}
+
+// stem undoes Helm's usual full name, which is RELEASE-CHART, or RELEASE if that has the chart's name in it.
+func stem(name, release, chart string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(name+"-", release+"-"), chart+"-")
+}
+
+// operatorMade is a workload or a Service that goes with the custom resource that it was made from.
+type operatorMade struct {
+	live *unstructured.Unstructured
+	from model.ObjectID
+}
+
+func madeByOperator(e pass.Env, pruning outline.Pruning) (made []operatorMade) {
+	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds, Kinds: []schema.GroupKind{model.StatefulSet, model.Deployment, model.Pod, model.Service}}
+	for _, old := range leftByMove(e, pruning) {
+		if id := model.IDOf(old); model.Custom(id) {
+			owned.Roots[old.GetUID()] = id
+		}
+	}
+	if len(owned.Roots) == 0 {
+		return nil
+	}
+	e.Ask(owned)
+	found := slices.DeleteFunc(owned.Value, func(d model.Dependent) bool { return d.Remade() || !model.Is(d.ID, owned.Kinds...) })
+	var ids []model.ObjectID
+	for _, d := range found {
+		ids = append(ids, d.ID)
+	}
+	live := e.Ask.Get(ids...)
+	err := owned.Err()
+	for _, d := range found {
+		err = cmp.Or(err, live[d.ID].Err())
+		if live[d.ID].Value != nil {
+			made = append(made, operatorMade{live[d.ID].Value, d.Root})
+		}
+	}
+	if err != nil {
+		e.Add(check.OperatorWorkloads.Block(pass.Whole, fmt.Sprintf("Which workloads and Services the operator has made from the release's custom resources is unknown: %v.", err),
+			"get the RBAC permission to read them, or {option}.", check.Unreadable.Allow()))
+	}
+	return made
+}
+
+// MarkStaying gives the new release of a move the CRDs that stay as they are.
+func MarkStaying(e pass.Env, objs outline.Objects) (steps []plan.Step) {
+	for _, o := range objs {
+		if live := o.Live; o.Is(outline.StaysLive) && live != nil && owner.Of(live, e.Own()).Is(e.From) {
+			steps = append(steps, plan.Patch{ID: o.ID, Live: live, Patch: owner.MarkPatch(e.Release), Action: plan.Adopts, Detail: "from release " + e.From.Release.String()})
+		}
+	}
+	return steps
+}
