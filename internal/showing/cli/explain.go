@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 )
 
 func newExplain() *cobra.Command {
@@ -20,15 +21,15 @@ func newExplain() *cobra.Command {
 		Example: "  refit explain\n  refit explain field-in-use",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			checks := checks.All()
+			listed := checks.All()
 			if len(args) == 1 {
 				c, err := checks.Named(args[0])
 				if err != nil {
 					return err
 				}
-				checks = []check.Check{c}
+				listed = []check.Check{c}
 			}
-			return explain(cmd.OutOrStdout(), checks, output)
+			return explain(cmd.OutOrStdout(), listed, output)
 		},
 	}
 	for _, c := range checks.All() {
@@ -38,9 +39,9 @@ func newExplain() *cobra.Command {
 	return cmd
 }
 
-func explain(w io.Writer, checks []check.Check, output string) error {
+func explain(w io.Writer, listed []check.Check, output string) error {
 	var b strings.Builder
-	for _, c := range checks {
+	for _, c := range listed {
 		override := "There is no override."
 		if c.Override != "" {
 			override = fmt.Sprintf("With `--allow %s`: %s", c.Name, c.Override)
@@ -51,7 +52,7 @@ func explain(w io.Writer, checks []check.Check, output string) error {
 			if c.Override != "" {
 				fmt.Fprintf(&b, "%s\n\n", wordwrap.WrapString(override, 110))
 			}
-		case len(checks) > 1:
+		case len(listed) > 1:
 			fmt.Fprintf(&b, "%-18s %s\n", c.Name, c.Summary)
 		default:
 			b.WriteString(wordwrap.WrapString(fmt.Sprintf("%s: %s\n\n%s\n\n%s\n", c.Name, c.Summary, c.Doc, override), 80))
@@ -61,7 +62,7 @@ func explain(w io.Writer, checks []check.Check, output string) error {
 	case "json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(checks)
+		return encoder.Encode(listed)
 	case "text", "markdown":
 		_, err := fmt.Fprintln(w, strings.TrimRight(b.String(), "\n"))
 		return err
