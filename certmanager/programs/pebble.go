@@ -27,7 +27,8 @@ func runPebble(ctx context.Context, _ []string) error {
 
 	server := httptest.NewUnstartedServer(frontEnd.Handler())
 	_ = server.Listener.Close() // It was open.
-	if server.Listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err != nil {
+	server.Listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
 		return err
 	}
 	server.StartTLS()

@@ -33,7 +33,8 @@ func runWebhook(ctx context.Context, args []string) error {
 	// The module's one public way to start the webhook takes a *testing.T. Main exits when that test ends.
 	serve := func(t *testing.T) {
 		_, stop := webhooktest.StartWebhookServer(t, append(args, "--kubeconfig="+os.Getenv("KUBECONFIG")), func(s *server.Server) {
-			s.ListenAddr, s.HealthzAddr = secure, &health
+			s.ListenAddr = secure
+			s.HealthzAddr = &health
 		})
 		<-ctx.Done()
 		stop()

@@ -23,7 +23,8 @@ func runCommand(opts sandbox.Options, args []string) (err error) {
 			return runIsolated(again)
 		}
 	}
-	if opts.BinDir, err = putFirstOnPath(opts.BinDir); err != nil {
+	opts.BinDir, err = putFirstOnPath(opts.BinDir)
+	if err != nil {
 		return err
 	}
 	// A mistyped command is not worth a control plane.
@@ -32,8 +33,11 @@ func runCommand(opts sandbox.Options, args []string) (err error) {
 	}
 	return withSandbox(opts, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
 		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-		cmd.Env, cmd.SysProcAttr = environment(s), commandAttributes()
+		cmd.Stdin = os.Stdin
+		cmd.Stdout = os.Stdout
+		cmd.Stderr = os.Stderr
+		cmd.Env = environment(s)
+		cmd.SysProcAttr = commandAttributes()
 		err := supervise(cmd, signals)
 		if broken := s.Err(); broken != nil {
 			fmt.Fprintln(os.Stderr, "refit-sandbox:", broken)

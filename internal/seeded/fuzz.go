@@ -33,7 +33,8 @@ func Fuzz(f *testing.F, samples ...string) {
 
 func mutate(random *rand.Rand, text, other string) string {
 	at := random.IntN(len(text) + 1)
-	lines, others := strings.SplitAfter(text, "\n"), strings.SplitAfter(other, "\n")
+	lines := strings.SplitAfter(text, "\n")
+	others := strings.SplitAfter(other, "\n")
 	line := random.IntN(len(lines))
 	switch random.IntN(4) {
 	case 0:

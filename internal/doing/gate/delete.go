@@ -82,7 +82,7 @@ func (g *Gate) approval(t Target) Approval {
 		err := g.checkOwner(live)
 		if t.Planned != nil && (err != nil || live.GetUID() != t.Planned.Live.GetUID() || manifest.Keeps(live)) {
 			g.Progress.Say("Leaving " + t.ID.String() + ": it is no longer the release's to delete")
-			return false, nil
+			return false, nil //nolint:nilerr // to leave it is no failure
 		}
 		if err != nil {
 			return false, err
