@@ -54,7 +54,8 @@ func (b *bench) newCertificates() (*certificates, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.sample, err = s.api.Namespace(sample.GetNamespace()).Get(b.ctx, sample.GetName(), metav1.GetOptions{}); err != nil {
+	s.sample, err = s.api.Namespace(sample.GetNamespace()).Get(b.ctx, sample.GetName(), metav1.GetOptions{})
+	if err != nil {
 		return nil, err
 	}
 	return s, b.shell("kubectl delete -f sample.yaml")
@@ -72,11 +73,13 @@ func (b *bench) objectNamed(name string, path ...string) (*unstructured.Unstruct
 // writeCRDs writes the CRD as it is, with an older version beside its own, and
 // with two changes: a limit on a field that every Certificate sets, and a field less.
 func (b *bench) writeCRDs(crd *unstructured.Unstructured) error {
-	both, changed := crd.DeepCopy(), crd.DeepCopy()
+	both := crd.DeepCopy()
+	changed := crd.DeepCopy()
 	current := model.Maps(both.Object, "spec", "versions")[0]
 	old := maps.Clone(current)
 	old["name"], old["served"], old["storage"] = oldVersion, false, false
-	next, spec := model.Maps(changed.Object, "spec", "versions")[0], []string{"schema", "openAPIV3Schema", "properties", "spec", "properties"}
+	next := model.Maps(changed.Object, "spec", "versions")[0]
+	spec := []string{"schema", "openAPIV3Schema", "properties", "spec", "properties"}
 	unstructured.RemoveNestedField(next, append(spec, "commonName")...)
 	return errors.Join(
 		unstructured.SetNestedField(next, int64(253), append(spec, "secretName", "maxLength")...),
@@ -123,7 +126,8 @@ func (s *certificates) certificate(i int, version string) (op operation) {
 	obj.SetUID(uuid.NewUUID())
 	obj.SetResourceVersion("")
 	spec := obj.Object["spec"].(map[string]any)
-	if spec["secretName"] = obj.GetName() + "-tls"; i%oneIn == 0 {
+	spec["secretName"] = obj.GetName() + "-tls"
+	if i%oneIn == 0 {
 		spec["commonName"] = obj.GetName()
 	}
 	op.Put.Key = []byte("/registry/cert-manager.io/certificates/" + obj.GetNamespace() + "/" + obj.GetName())

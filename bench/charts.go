@@ -29,7 +29,8 @@ func (b *bench) loadCharts() (charts []chart, err error) {
 		if failure == nil {
 			failure = b.prepare(c)
 		}
-		charts, err = append(charts, c), errors.Join(err, failure)
+		charts = append(charts, c)
+		err = errors.Join(err, failure)
 	}
 	for _, named := range b.charts {
 		add(b.copyChart(named))

@@ -73,10 +73,12 @@ func run() (err error) {
 	if b.corpus == "" || b.rounds < 1 {
 		return errors.New("it needs REFIT_CORPUS, which CONTRIBUTING.md describes, and at least one round")
 	}
-	if b.tools, err = sandbox.BinDir(); err != nil {
+	b.tools, err = sandbox.BinDir()
+	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "refit-bench-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "refit-bench-")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
@@ -98,11 +100,13 @@ func run() (err error) {
 }
 
 func (b *bench) inSandbox(run func(*bench) error) (err error) {
-	if b.cluster, err = sandbox.Start(b.ctx, sandbox.Options{}); err != nil {
+	b.cluster, err = sandbox.Start(b.ctx, sandbox.Options{})
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.cluster.Stop()) }()
-	if b.proxy, err = b.startProxy(); err != nil {
+	b.proxy, err = b.startProxy()
+	if err != nil {
 		return err
 	}
 	defer b.proxy.Close()

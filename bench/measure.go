@@ -87,7 +87,8 @@ func (b *bench) once(r runner) (cost, error) {
 	trips := b.proxy.reach(0)
 	c, err := r.run()
 	after, busyErr := busy()
-	c.machine, c.trips = after-before, b.proxy.reach(0)-trips
+	c.machine = after - before
+	c.trips = b.proxy.reach(0) - trips
 	return c, cmp.Or(err, busyErr)
 }
 
@@ -99,10 +100,12 @@ func (b *bench) awaitQuiet() (time.Duration, error) {
 	for deadline := time.Now().Add(patience); err == nil && time.Now().Before(deadline); {
 		time.Sleep(span)
 		var now time.Duration
-		if now, err = busy(); err == nil && now-last < span/4 {
+		now, err = busy()
+		if err == nil && now-last < span/4 {
 			return now, nil
 		}
-		last, err = now, cmp.Or(err, b.ctx.Err())
+		last = now
+		err = cmp.Or(err, b.ctx.Err())
 	}
 	return 0, cmp.Or(err, fmt.Errorf("the machine is still busy after %s", patience))
 }

@@ -54,7 +54,8 @@ func (b *bench) scale() error {
 	}
 	var costs [][]cost
 	for _, certs.count = range []int{few, many} {
-		work, rounds := model.Count(certs.count, "Certificate"), (b.rounds+1)/2
+		work := model.Count(certs.count, "Certificate")
+		rounds := (b.rounds + 1) / 2
 		if certs.count == many {
 			rounds = 1
 		}
@@ -117,7 +118,8 @@ func (s *certificates) backUp() runner {
 
 // list reads the Certificates with client-go's pager and dynamic client, and keeps none.
 func (s *certificates) list() (cost, error) {
-	started, seen := time.Now(), 0
+	started := time.Now()
+	seen := 0
 	pages := pager.New(pager.SimplePageFunc(func(opts metav1.ListOptions) (runtime.Object, error) { return s.api.List(s.ctx, opts) }))
 	err := pages.EachListItem(s.ctx, metav1.ListOptions{}, func(runtime.Object) error {
 		seen++

@@ -36,8 +36,10 @@ func (b *bench) startProxy() (*proxy, error) {
 		return nil, err
 	}
 	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.ErrorLog, upstream.FlushInterval = log.New(io.Discard, "", 0), -1
-	if upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(b.cluster.Config)); err != nil {
+	upstream.ErrorLog = log.New(io.Discard, "", 0)
+	upstream.FlushInterval = -1
+	upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(b.cluster.Config))
+	if err != nil {
 		return nil, err
 	}
 	config, err := clientcmd.LoadFromFile(b.cluster.Kubeconfig)
@@ -51,10 +53,12 @@ func (b *bench) startProxy() (*proxy, error) {
 		upstream.ServeHTTP(w, r)
 		p.reach(before + 1)
 	}))
-	p.EnableHTTP2, p.Config.ErrorLog = true, upstream.ErrorLog
+	p.EnableHTTP2 = true
+	p.Config.ErrorLog = upstream.ErrorLog
 	p.StartTLS()
 	for _, cluster := range config.Clusters {
-		cluster.Server, cluster.CertificateAuthorityData = p.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Certificate().Raw})
+		cluster.Server = p.URL
+		cluster.CertificateAuthorityData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.Certificate().Raw})
 	}
 	return p, clientcmd.WriteToFile(*config, filepath.Join(b.dir, "distant"))
 }

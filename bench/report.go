@@ -22,12 +22,15 @@ func (want target) judge(refit, theirs cost) string {
 		return ""
 	}
 	slower, larger := ratios(refit, theirs)
-	goal, met := fmt.Sprintf("%g×", want.ratio), slower <= want.ratio
+	goal := fmt.Sprintf("%g×", want.ratio)
+	met := slower <= want.ratio
 	if want.memoryRatio > 0 {
-		goal, met = fmt.Sprintf("%s, %g×", goal, want.memoryRatio), met && larger <= want.memoryRatio
+		goal = fmt.Sprintf("%s, %g×", goal, want.memoryRatio)
+		met = met && larger <= want.memoryRatio
 	}
 	if want.memory > 0 {
-		goal, met = goal+", "+mebibytes(want.memory), met && refit.memory <= want.memory
+		goal = goal + ", " + mebibytes(want.memory)
+		met = met && refit.memory <= want.memory
 	}
 	return outcome(goal, met)
 }

@@ -15,12 +15,14 @@ import (
 
 func main() {
 	cmd := exec.Command(os.Args[2], os.Args[3:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	started := time.Now()
 	err := cmd.Run()
 	if state := cmd.ProcessState; state != nil {
 		cost := fmt.Sprintln(time.Since(started).Nanoseconds(), (state.UserTime() + state.SystemTime()).Nanoseconds(), state.SysUsage().(*syscall.Rusage).Maxrss<<10)
-		if err = os.WriteFile(os.Args[1], []byte(cost), 0o600); err == nil {
+		err = os.WriteFile(os.Args[1], []byte(cost), 0o600)
+		if err == nil {
 			os.Exit(state.ExitCode())
 		}
 	}

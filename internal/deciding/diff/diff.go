@@ -18,7 +18,8 @@ import (
 // nil. For a CRD's spec it returns a field path a line instead. context is the
 // number of lines around a change, or negative for all.
 func Objects(before, after *unstructured.Unstructured, context int, secrets *redact.Secrets) string {
-	from, to := shown(before), shown(after)
+	from := shown(before)
+	to := shown(after)
 	subject := after
 	if subject == nil {
 		subject = before
@@ -30,7 +31,8 @@ func Objects(before, after *unstructured.Unstructured, context int, secrets *red
 		delete(to, "spec")
 	}
 	from, to = secrets.Change(from, to)
-	old, next := text(from), text(to)
+	old := text(from)
+	next := text(to)
 	if context < 0 || context > len(old) {
 		context = len(old)
 	}

@@ -21,7 +21,8 @@ import (
 // Of returns a change's effects, and whether it changes nothing but version labels.
 func Of(c plan.Change, secrets *redact.Secrets) (all []model.Effect, versionOnly bool) {
 	id := c.Object
-	rawBefore, rawAfter := content(id, c.Before), content(id, c.After)
+	rawBefore := content(id, c.Before)
+	rawAfter := content(id, c.After)
 	before, after := secrets.Change(rawBefore, rawAfter)
 	if after != nil {
 		all = append(compare(model.OfImage, id, images(before), images(after)), gains(id, before, after)...)
@@ -37,9 +38,11 @@ func Of(c plan.Change, secrets *redact.Secrets) (all []model.Effect, versionOnly
 		all = append(all, model.Effect{Topic: model.OfReplicas, Object: id, From: was, To: is})
 	}
 	// Two hidden values look alike, so only the raw objects tell whether more changes than is shown.
-	paths, raw := fields.Differences(before, after), fields.Differences(rawBefore, rawAfter)
+	paths := fields.Differences(before, after)
+	raw := fields.Differences(rawBefore, rawAfter)
 	if model.Is(id, model.CRD) && !reflect.DeepEqual(c.Before.Object["spec"], c.After.Object["spec"]) {
-		paths, raw = append(paths, "spec"), append(raw, "spec")
+		paths = append(paths, "spec")
+		raw = append(raw, "spec")
 	}
 	for _, path := range paths {
 		all = append(all, model.Effect{Topic: model.OfField, Object: id, Name: path})

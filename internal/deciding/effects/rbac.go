@@ -16,7 +16,8 @@ import (
 func gains(id model.ObjectID, before, after map[string]any) (all []model.Effect) {
 	switch {
 	case model.Is(id, model.Role, model.ClusterRole):
-		had, verbs := grants(before), map[string][]string{}
+		had := grants(before)
+		verbs := map[string][]string{}
 		for _, g := range grants(after) {
 			if !slices.ContainsFunc(had, g.within) {
 				verbs[g.target()] = append(verbs[g.target()], g.verb)
@@ -32,7 +33,8 @@ func gains(id model.ObjectID, before, after map[string]any) (all []model.Effect)
 			}
 		}
 	case model.Is(id, model.RoleBinding, model.ClusterRoleBinding):
-		role, had := model.RoleOf(id, after), subjects(id, before)
+		role := model.RoleOf(id, after)
+		had := subjects(id, before)
 		for _, subject := range subjects(id, after) {
 			if role != model.RoleOf(id, before) || !slices.Contains(had, subject) {
 				all = append(all, model.Effect{Topic: model.OfBinding, Object: id, Name: subject, To: role.String()})

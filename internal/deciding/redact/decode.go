@@ -18,7 +18,8 @@ func decode(text string, d decoder) string {
 	var out strings.Builder
 	same := false // then there is no need of a copy
 	d(text, func(piece string, _ span) {
-		if same = same || piece == text; !same {
+		same = same || piece == text
+		if !same {
 			out.WriteString(piece)
 		}
 	})
@@ -45,7 +46,8 @@ func through(text string, d decoder, search func(string) []span) (spans []span) 
 			if found[0].from >= start {
 				spans = append(spans, hit)
 			}
-			if spans[len(spans)-1].to = hit.to; found[0].to > offset {
+			spans[len(spans)-1].to = hit.to
+			if found[0].to > offset {
 				break
 			}
 		}
@@ -188,7 +190,9 @@ func runOfBase64(text string, start int) (end, count int) {
 	for i, broken := start, false; i < len(text); i++ {
 		switch c := text[i]; {
 		case sextets[c] > 0:
-			end, count, broken = i+1, count+1, false
+			end = i + 1
+			count = count + 1
+			broken = false
 		case count > 0 && (c == '\n' || c == '\r' || broken && (c == ' ' || c == '\t')):
 			broken = true
 		default:
@@ -205,10 +209,13 @@ func decodeRun(text string, run span, skip int, emit func(string, span)) {
 		if sextets[text[i]] == 0 {
 			continue
 		}
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			continue
 		}
-		if bits, held = bits<<6|uint(sextets[text[i]]-1), held+6; held >= 8 {
+		bits = bits<<6 | uint(sextets[text[i]]-1)
+		held = held + 6
+		if held >= 8 {
 			held -= 8
 			at := span{last, i + 1}
 			if at.to == run.to {

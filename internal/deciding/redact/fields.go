@@ -122,7 +122,8 @@ func resembles(text, word string) bool {
 	extra := 0
 	for _, letter := range strings.ToLower(text) {
 		before, after, found := strings.Cut(word, string(letter))
-		if word = before + after; !found {
+		word = before + after
+		if !found {
 			extra++
 		}
 	}

@@ -30,7 +30,8 @@ type span struct{ from, to int }
 func (x *index) empty() bool { return len(x.needles) == 0 }
 
 func (x *index) add(needle string) {
-	if needle = decode(needle, spacing); len(needle) < shortest || strings.TrimSpace(needle) == "" {
+	needle = decode(needle, spacing)
+	if len(needle) < shortest || strings.TrimSpace(needle) == "" {
 		return
 	}
 	if x.heads == nil {
@@ -41,7 +42,8 @@ func (x *index) add(needle string) {
 	}
 	word, bit := head(needle)
 	x.heads[word] |= bit
-	x.needles, x.fresh = append(x.needles, needle), true
+	x.needles = append(x.needles, needle)
+	x.fresh = true
 }
 
 func head(text string) (word, bit uint64) {
@@ -58,9 +60,11 @@ func head(text string) (word, bit uint64) {
 func (x *index) search(text string) []span {
 	if x.fresh {
 		slices.Sort(x.needles)
-		x.needles, x.fresh = slices.Compact(x.needles), false
+		x.needles = slices.Compact(x.needles)
+		x.fresh = false
 	}
-	seed, seen := maphash.MakeSeed(), map[uint64]bool{}
+	seed := maphash.MakeSeed()
+	seen := map[uint64]bool{}
 	var within func(text string, depth int) []span
 	within = func(text string, depth int) []span {
 		hash := maphash.String(seed, text)

@@ -36,7 +36,8 @@ func (s *Secrets) shown(node, old any, hide bool) any {
 		olds, _ := old.([]any)
 		out := make([]any, len(node))
 		for i, item := range node {
-			if old = nil; i < len(olds) {
+			old = nil
+			if i < len(olds) {
 				old = olds[i]
 			}
 			out[i] = s.shown(item, old, hide)

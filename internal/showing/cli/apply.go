@@ -39,7 +39,8 @@ changes to immutable fields. Give it the chart and values that Helm will get.`,
 }
 
 func newInstall() *cobra.Command {
-	opts, naming := &refit.ApplyOptions{InstallOnly: true}, &action.Install{}
+	opts := &refit.ApplyOptions{InstallOnly: true}
+	naming := &action.Install{}
 	c := newCommand(&cobra.Command{
 		Use:   "install RELEASE SOURCE",
 		Short: "Apply a release that does not exist yet",

@@ -132,7 +132,8 @@ func (c *command) report(result *refit.Result) error {
 		result.Notes = ""
 	}
 	style := c.style(c.OutOrStdout())
-	style.Format, style.PlanShown = c.output, c.confirming && isTerminal(c.OutOrStdout())
+	style.Format = c.output
+	style.PlanShown = c.confirming && isTerminal(c.OutOrStdout())
 	return report.Write(c.OutOrStdout(), result, style)
 }
 
@@ -168,7 +169,8 @@ func (c *command) prepare() (err error) {
 		return nil
 	}
 	c.opts.Namespace = c.settings.Namespace()
-	if c.opts.RESTConfig, err = cluster.Config(c.settings); err == nil && c.logsRequests() {
+	c.opts.RESTConfig, err = cluster.Config(c.settings)
+	if err == nil && c.logsRequests() {
 		c.opts.RESTConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return requestLog{next, c.ErrOrStderr()} })
 	}
 	return err

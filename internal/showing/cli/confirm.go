@@ -29,7 +29,8 @@ func (c *command) ask(plan *refit.Result) bool {
 	defer c.startProgress()
 	style := c.style(c.ErrOrStderr())
 	style.Verbose = true // nobody can agree to "and 12 more"
-	if c.confirming = report.Write(c.ErrOrStderr(), plan, style) == nil; !c.confirming {
+	c.confirming = report.Write(c.ErrOrStderr(), plan, style) == nil
+	if !c.confirming {
 		return false
 	}
 	fmt.Fprint(c.ErrOrStderr(), "\nType yes to go on: ")

@@ -70,7 +70,9 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 			opts.Allow = append(opts.Allow, check.Rejected.Name)
 		}
 		opts.UpgradeOnly = !c.on("allow-unreleased") && !c.on("install") && !opts.DryRun
-		opts.Diff, opts.AssumeComing, opts.Stdin = view.diffs(), true, c.InOrStdin()
+		opts.Diff = view.diffs()
+		opts.AssumeComing = true
+		opts.Stdin = c.InOrStdin()
 		return refit.Plan(c.Context(), args[0], args[1], *opts)
 	})
 }

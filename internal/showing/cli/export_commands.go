@@ -117,7 +117,8 @@ func (e *exporter) delivering(place *export.Place, do func() (*export.Result, er
 	f.StringVar(&place.Name, "name", "", "the start of the engine's objects' names (default RELEASE)")
 	return e.run(false, func(args []string) (_ *export.Result, err error) {
 		e.req.Release.Name = args[0]
-		if place.Path, err = export.GitPath(e.out, place.Path); err != nil {
+		place.Path, err = export.GitPath(e.out, place.Path)
+		if err != nil {
 			return nil, err
 		}
 		return do()

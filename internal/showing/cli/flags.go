@@ -103,7 +103,8 @@ func (c *command) sourceFlags(o *refit.SourceOptions) {
 // maps each word to what target becomes.
 func (c *command) choice(name, usage string, target *bool, on bool, meanings map[string]bool) {
 	flag := c.Flags().VarPF(choice{target, meanings}, name, "", usage)
-	flag.NoOptDefVal, flag.DefValue = "true", strconv.FormatBool(on)
+	flag.NoOptDefVal = "true"
+	flag.DefValue = strconv.FormatBool(on)
 }
 
 type choice struct {

@@ -17,7 +17,8 @@ import (
 // in the namespace that it is given, and Flux may keep the records in another.
 // The verb has failed already, so a search that fails too adds nothing.
 func pointToRecords(verb *cobra.Command, args []string) {
-	settings, flags := helmcli.New(), pflag.NewFlagSet("", pflag.ContinueOnError)
+	settings := helmcli.New()
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetNormalizeFunc(verb.Flags().GetNormalizeFunc())
 	settings.AddFlags(flags)

@@ -25,7 +25,8 @@ CRDs stay as they are.`,
 		revision := 0
 		if len(args) == 2 {
 			var err error
-			if revision, err = strconv.Atoi(args[1]); err != nil || revision < 0 {
+			revision, err = strconv.Atoi(args[1])
+			if err != nil || revision < 0 {
 				return nil, fmt.Errorf("%q is not a revision number", args[1])
 			}
 		}

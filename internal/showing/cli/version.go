@@ -25,7 +25,8 @@ type buildInfo struct {
 }
 
 func readBuild() buildInfo {
-	versions, own := map[string]string{}, ""
+	versions := map[string]string{}
+	own := ""
 	if info, ok := debug.ReadBuildInfo(); ok {
 		own = info.Main.Version
 		for _, module := range info.Deps {

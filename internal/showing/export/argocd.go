@@ -116,9 +116,11 @@ func (a argo) applications() (apps []object[applicationSpec]) {
 func (a argo) application(suffix string, wave int, source applicationSource) object[applicationSpec] {
 	app := object[applicationSpec]{"argoproj.io/v1alpha1", "Application", a.metadata(suffix), applicationSpec{Project: a.opts.Project, Source: source}}
 	app.Metadata.Annotations = map[string]string{argoWave: strconv.Itoa(wave)}
-	app.Spec.Destination.Server, app.Spec.Destination.Namespace = "https://kubernetes.default.svc", a.target.Release.Namespace
+	app.Spec.Destination.Server = "https://kubernetes.default.svc"
+	app.Spec.Destination.Namespace = a.target.Release.Namespace
 	policy := &app.Spec.SyncPolicy
-	policy.Automated.Prune, policy.SyncOptions = true, []string{argoServerSide}
+	policy.Automated.Prune = true
+	policy.SyncOptions = []string{argoServerSide}
 	// Waves wait only where Argo CD assesses an Application's health; elsewhere retries make up for that.
 	policy.Retry.Limit = 10
 	return app

@@ -57,9 +57,13 @@ func Chart(ctx context.Context, req Request, opts ChartOptions) (*Result, error)
 }
 
 func (in *input) chartMetadata(crds []*unstructured.Unstructured, opts ChartOptions) (*chart.Metadata, error) {
-	subject, version, appVersion := shortestGroup(crds), firstVersion, ""
+	subject := shortestGroup(crds)
+	version := firstVersion
+	appVersion := ""
 	if from := in.source.Metadata(); in.source.IsChart() {
-		subject, version, appVersion = from.Name, from.Version, from.AppVersion
+		subject = from.Name
+		version = from.Version
+		appVersion = from.AppVersion
 	}
 	name := cmp.Or(opts.Name, strings.ToLower(strings.NewReplacer(".", "-", "_", "-").Replace(subject))+"-crds")
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {

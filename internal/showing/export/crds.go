@@ -109,7 +109,8 @@ func (in *input) noteWebhooks(crds []*unstructured.Unstructured) {
 			services = append(services, model.Text(config, "service", "namespace")+"/"+model.Text(config, "service", "name"))
 		}
 	}
-	if slices.Sort(services); len(services) > 0 {
+	slices.Sort(services)
+	if len(services) > 0 {
 		in.note("Conversion calls the Service %s. If the operator runs elsewhere, pass its --release and --namespace.",
 			model.Few(slices.Compact(services)))
 	}

@@ -74,10 +74,12 @@ func newFlux(ctx context.Context, req Request, opts FluxOptions) (f flux, err er
 	place.Namespace = cmp.Or(place.Namespace, FluxNamespace)
 	f.git = reference{Kind: "GitRepository", Namespace: place.Namespace, Name: opts.GitSource}
 	if namespace, name, found := strings.Cut(opts.GitSource, "/"); found {
-		f.git.Namespace, f.git.Name = namespace, name
+		f.git.Namespace = namespace
+		f.git.Name = name
 	}
 	if opts.HelmRelease != "" {
-		if f.replaced, err = findReplaced(req, opts); err == nil {
+		f.replaced, err = findReplaced(req, opts)
+		if err == nil {
 			err = f.replaced.takeOver(&req, &place)
 		}
 		if err != nil {
@@ -92,7 +94,8 @@ func newFlux(ctx context.Context, req Request, opts FluxOptions) (f flux, err er
 	if err := checkLabel("--git-source", f.git.Name); err != nil {
 		return f, err
 	}
-	if f.delivery, err = deliver(ctx, req, place, applyFirst); err == nil && f.replaced != nil {
+	f.delivery, err = deliver(ctx, req, place, applyFirst)
+	if err == nil && f.replaced != nil {
 		err = f.keepChartName()
 	}
 	return f, err
@@ -126,7 +129,8 @@ type flux struct {
 func (f flux) stages() []object[kustomizationSpec] {
 	crds := f.stage("-crds", crdsDir)
 	// With wait, Flux would ignore the health checks.
-	crds.Spec.Prune, crds.Spec.Wait = false, false
+	crds.Spec.Prune = false
+	crds.Spec.Wait = false
 	for _, body := range f.crds {
 		crds.Spec.HealthChecks = append(crds.Spec.HealthChecks, reference{APIVersion: body.GetAPIVersion(), Kind: body.GetKind(), Name: body.GetName()})
 	}
@@ -170,13 +174,16 @@ func (f flux) release() Files {
 		release.Spec.Chart = &chartTemplate{chartSpec{Chart: "./" + f.dir(f.chartDir), SourceRef: f.git, ReconcileStrategy: "Revision"}}
 	case r.isOCI():
 		source := f.chartSource("OCIRepository")
-		source.Spec.URL, source.Spec.Insecure = r.url+"/"+path.Base(r.name), r.plainHTTP
+		source.Spec.URL = r.url + "/" + path.Base(r.name)
+		source.Spec.Insecure = r.plainHTTP
 		source.Spec.Ref = &ociReference{Tag: strings.ReplaceAll(r.version, "+", "_")}
 		source.Spec.LayerSelector = &layerSelector{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "copy"}
-		files[sourceFile], release.Spec.ChartRef = encode(source), &reference{Kind: source.Kind, Name: f.Name}
+		files[sourceFile] = encode(source)
+		release.Spec.ChartRef = &reference{Kind: source.Kind, Name: f.Name}
 	default:
 		source := f.chartSource("HelmRepository")
-		source.Spec.URL, source.Spec.PassCredentials = r.url, r.passCredentials
+		source.Spec.URL = r.url
+		source.Spec.PassCredentials = r.passCredentials
 		files[sourceFile] = encode(source)
 		release.Spec.Chart = &chartTemplate{chartSpec{Chart: r.name, Version: r.version, SourceRef: reference{Kind: source.Kind, Name: f.Name}}}
 	}

@@ -89,7 +89,8 @@ func deliver(ctx context.Context, req Request, place Place, namespace namespaceR
 		return nil, err
 	}
 	d := &delivery{input: in, Place: place, rendering: r, chartDir: chartDir}
-	if d.crds, err = in.exportable(r); err != nil {
+	d.crds, err = in.exportable(r)
+	if err != nil {
 		return nil, err
 	}
 	if len(d.crds) == 0 {
@@ -99,14 +100,17 @@ func deliver(ctx context.Context, req Request, place Place, namespace namespaceR
 		d.wrap(r.Rendered, namespace)
 		return d, checkManifests(r.Rendered)
 	}
-	if d.values, d.stuck, err = in.switchOff(ctx, r); err != nil {
+	d.values, d.stuck, err = in.switchOff(ctx, r)
+	if err != nil {
 		return nil, err
 	}
-	if d.secret, err = d.secretValues(ctx); err != nil {
+	d.secret, err = d.secretValues(ctx)
+	if err != nil {
 		return nil, err
 	}
 	d.warnOfStrays(r.Rendered)
-	if d.remote, err = locate(req.Source, in.source.Metadata()); d.remote == nil {
+	d.remote, err = locate(req.Source, in.source.Metadata())
+	if d.remote == nil {
 		d.chart = copyOf(r.Chart)
 	}
 	return d, cmp.Or(err, d.checkCopy())
@@ -167,7 +171,8 @@ func (d *delivery) wrap(r *model.Rendered, namespace namespaceRule) {
 	plain := Files{}
 	for _, o := range slices.DeleteFunc(contents(r), isCRD) {
 		if model.Is(o.ID, model.Namespace) {
-			if o.Body = namespace(d, manifest.CopyMetadata(o.Body)); o.Body == nil {
+			o.Body = namespace(d, manifest.CopyMetadata(o.Body))
+			if o.Body == nil {
 				continue
 			}
 		}

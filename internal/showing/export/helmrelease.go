@@ -99,7 +99,8 @@ func (h *helmRelease) release() model.ReleaseID {
 	if h.Spec.TargetNamespace != "" {
 		name = h.Spec.TargetNamespace + "-" + h.Name
 	}
-	if name = cmp.Or(h.Spec.ReleaseName, name); len(name) > 53 {
+	name = cmp.Or(h.Spec.ReleaseName, name)
+	if len(name) > 53 {
 		sum := sha256.Sum256([]byte(name))
 		name = fmt.Sprintf("%s-%x", name[:40], sum[:6])
 	}
@@ -135,7 +136,8 @@ func (h *helmRelease) installed() identity {
 	id.storageNamespace = cmp.Or(h.Status.StorageNamespace, id.storageNamespace)
 	if len(h.Status.History) > 0 {
 		latest := slices.MaxFunc(h.Status.History, func(a, b snapshot) int { return a.Version - b.Version })
-		id.release, id.chart = model.ReleaseID{Namespace: latest.Namespace, Name: latest.Name}, latest.ChartName
+		id.release = model.ReleaseID{Namespace: latest.Namespace, Name: latest.Name}
+		id.chart = latest.ChartName
 	}
 	return id
 }

@@ -48,7 +48,8 @@ func open(ctx context.Context, req Request) (*input, error) {
 	if err := in.load(ctx, req.Source); err != nil {
 		return nil, err
 	}
-	if in.values = in.source.Values; in.source.IsChart() && req.inherited != nil {
+	in.values = in.source.Values
+	if in.source.IsChart() && req.inherited != nil {
 		in.values = loader.MergeMaps(req.inherited, in.values)
 	}
 	in.target.Release.Name = cmp.Or(req.Release.Name, in.source.Metadata().Name)
@@ -132,7 +133,8 @@ func (in *input) renderWithCRDs(ctx context.Context) (rendering, error) {
 	r := rendering{first, first}
 	if in.source.IsChart() {
 		r.Rendered = in.switchOn(ctx, first)
-		if r.again, err = in.render(ctx, r.Values); err != nil {
+		r.again, err = in.render(ctx, r.Values)
+		if err != nil {
 			return rendering{}, err
 		}
 		if err := in.checkCRDs(ctx, r.Rendered); err != nil {

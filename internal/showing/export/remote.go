@@ -61,7 +61,9 @@ func locate(spec source.Spec, metadata *chart.Metadata) (*remote, error) {
 func (r *remote) inRegistry(ref string) {
 	parent, last := path.Split(ref)
 	name, tag, tagged := strings.Cut(last, ":")
-	if r.url, r.name = parent, name; tagged {
+	r.url = parent
+	r.name = name
+	if tagged {
 		r.version = tag
 	}
 }
@@ -76,7 +78,8 @@ func (r *remote) inRepository(ref, config string) error {
 	if entry == nil {
 		return fmt.Errorf("%s lists no repository %s", config, alias)
 	}
-	r.url, r.name = entry.URL, name
+	r.url = entry.URL
+	r.name = name
 	r.login = r.login || entry.Username != ""
 	r.tls = r.tls || entry.CAFile != "" || entry.CertFile != ""
 	r.passCredentials = r.passCredentials || entry.PassCredentialsAll

@@ -40,7 +40,8 @@ func (in *input) switchOff(ctx context.Context, on rendering) (values map[string
 	if err != nil {
 		return nil, nil, err
 	}
-	steady, paths := steadyObjects(on), source.SwitchCandidates(r, true)
+	steady := steadyObjects(on)
+	paths := source.SwitchCandidates(r, true)
 	// crds.install comes before crds.groups.policies.
 	slices.SortStableFunc(paths, func(a, b source.ValuePath) int { return len(a) - len(b) })
 	for _, path := range paths {

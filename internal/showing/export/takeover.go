@@ -28,7 +28,8 @@ func findReplaced(req Request, opts FluxOptions) (*helmRelease, error) {
 		if mismatch := h.mismatch(req.Release, opts.Place); mismatch != "" {
 			mismatches = append(mismatches, h.String()+" "+mismatch)
 		} else {
-			matches, names = append(matches, h), append(names, h.String())
+			matches = append(matches, h)
+			names = append(names, h.String())
 		}
 	}
 	switch len(matches) {
@@ -56,7 +57,8 @@ func (h *helmRelease) mismatch(want model.ReleaseID, place Place) string {
 }
 
 func (h *helmRelease) checkReplaceable() error {
-	installed, wanted := h.installed(), h.identity()
+	installed := h.installed()
+	wanted := h.identity()
 	wanted.chart = "" // the export's chart takes its place
 	switch version := path.Base(h.APIVersion); {
 	case !slices.Contains([]string{"v2beta1", "v2beta2", "v2"}, version):
@@ -87,7 +89,9 @@ func (h *helmRelease) askCluster() string {
 
 // takeOver fills in what the command line has left to h.
 func (h *helmRelease) takeOver(req *Request, place *Place) (err error) {
-	req.Release, place.Namespace, place.Name = h.release(), h.Namespace, h.Name
+	req.Release = h.release()
+	place.Namespace = h.Namespace
+	place.Name = h.Name
 	if checkName(h.Name) != nil {
 		place.Name = "" // the other objects are named after the release
 	}
@@ -100,7 +104,8 @@ func (f flux) keepChartName() error {
 	if !f.hasRelease() {
 		return fmt.Errorf("the source holds only CRDs, so the export has nothing to replace %s with", f.replaced)
 	}
-	before, after := f.replaced.installed().chart, f.source.Metadata().Name
+	before := f.replaced.installed().chart
+	after := f.source.Metadata().Name
 	if f.earlier != nil {
 		before = cmp.Or(before, f.earlier.id.chart)
 	}
@@ -122,7 +127,8 @@ func (f flux) keepChartName() error {
 // warnOfOwner is for the Kustomization that applied the HelmRelease.
 func (f flux) warnOfOwner() {
 	h := f.replaced
-	name, namespace := h.Labels["kustomize.toolkit.fluxcd.io/name"], h.Labels["kustomize.toolkit.fluxcd.io/namespace"]
+	name := h.Labels["kustomize.toolkit.fluxcd.io/name"]
+	namespace := h.Labels["kustomize.toolkit.fluxcd.io/namespace"]
 	if namespace == f.Namespace && slices.ContainsFunc(f.stages(), func(k object[kustomizationSpec]) bool { return k.Metadata.Name == name }) {
 		f.warn("The export has a Kustomization %s/%s, like the one that applied %s. In that one's place, it would prune all else that it applied. "+
 			"Set prune: false on the old one and remove it, before you commit the export.", namespace, name, h)

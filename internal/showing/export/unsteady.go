@@ -49,7 +49,8 @@ func unsteady(twice rendering, release *model.Rendered) (ids []model.ObjectID) {
 		}
 		return all
 	}
-	first, second := texts(twice.Rendered), texts(twice.again)
+	first := texts(twice.Rendered)
+	second := texts(twice.again)
 	for id := range texts(release) {
 		if text, found := first[id]; !found || text != second[id] {
 			ids = append(ids, id)

@@ -16,7 +16,8 @@ import (
 // YAML, for the template text in their metadata; those get a second reading
 // without it.
 func (in *input) load(ctx context.Context, spec source.Spec) (err error) {
-	if in.source, err = source.Load(spec); err != nil {
+	in.source, err = source.Load(spec)
+	if err != nil {
 		return err
 	}
 	cleaned, removed := untemplate(in.source.Docs())
@@ -28,7 +29,8 @@ func (in *input) load(ctx context.Context, spec source.Spec) (err error) {
 		return nil
 	}
 	copy(in.source.Docs(), cleaned)
-	if _, err = in.source.Render(ctx, in.target); err != nil {
+	_, err = in.source.Render(ctx, in.target)
+	if err != nil {
 		return fmt.Errorf("%w; if this is a chart's template, export from the chart", refusal)
 	}
 	in.warn("The source holds template text. These lines are left out: %s.", model.Few(removed))
@@ -47,7 +49,8 @@ var (
 func untemplate(docs []manifest.Doc) (cleaned []manifest.Doc, removed []string) {
 	var s scanner
 	for _, doc := range docs {
-		s.section, s.table = "", ""
+		s.section = ""
+		s.table = ""
 		isCRD := crdKind.MatchString(doc.Text)
 		doc.Text = strings.Join(slices.DeleteFunc(strings.Split(doc.Text, "\n"), func(line string) bool {
 			drop := s.drops(line) && (isCRD || s.section == "")
@@ -72,9 +75,11 @@ type scanner struct {
 
 func (s *scanner) drops(line string) bool {
 	if key := blockKey.FindStringSubmatch(line); key != nil && key[1] == "" {
-		s.section, s.table = key[2], ""
+		s.section = key[2]
+		s.table = ""
 	} else if key != nil && (s.table == "" || len(key[1]) <= s.indent) {
-		s.table, s.indent = key[2], len(key[1])
+		s.table = key[2]
+		s.indent = len(key[1])
 	}
 	action := wholeAction.FindStringSubmatch(line)
 	switch {

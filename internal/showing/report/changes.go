@@ -74,7 +74,8 @@ func (p *page) changeLines(changes []model.Change, grain grain) string {
 	alike := func(c *model.Change) key {
 		return key{action: c.Action, kind: c.Object.Kind, how: c.Detail + strings.Join(changed[c.Object], " ")}
 	}
-	counts, listed := map[key]int{}, make([]*model.Change, len(changes)) // a restore's are too many to copy
+	counts := map[key]int{}
+	listed := make([]*model.Change, len(changes)) // a restore's are too many to copy
 	for i := range changes {
 		listed[i] = &changes[i]
 		counts[alike(listed[i])]++
@@ -85,7 +86,8 @@ func (p *page) changeLines(changes []model.Change, grain grain) string {
 	}
 	n := 0
 	lines := groupBy(listed, func(c *model.Change) key {
-		switch n++; {
+		n++
+		switch {
 		case whole:
 		case c.VersionOnly && p.Action != "drift":
 			return key{versionOnly: true}
@@ -121,7 +123,9 @@ func order(c model.Change) int {
 // describe words the changes of one line.
 func (p *page) describe(same []*model.Change, changed map[model.ObjectID][]string) string {
 	c, ids := same[0], distinct(same, func(c *model.Change) model.ObjectID { return c.Object })
-	kinds, paths, text := countKinds(ids), changed[c.Object], c.Object.String()
+	kinds := countKinds(ids)
+	paths := changed[c.Object]
+	text := c.Object.String()
 	details := distinct(same, func(c *model.Change) string { return c.Detail })
 	p.shortened = p.shortened || len(ids) > 1
 	how := ""

@@ -24,7 +24,9 @@ func (p *page) label(g group) (string, int) {
 // finding has the objects in its first line if it says one thing, or is about one object. Otherwise it has a list.
 func (p *page) finding(g group) string {
 	label, used := p.label(g)
-	entries, objects, suffix := g.entries(p.verbose), objectsOf(g.findings), ""
+	entries := g.entries(p.verbose)
+	objects := objectsOf(g.findings)
+	suffix := ""
 	if g.allowed {
 		suffix = " (allowed)"
 	}
@@ -36,7 +38,8 @@ func (p *page) finding(g group) string {
 	if len(entries) == 1 {
 		return text + p.paragraph(g, "  ", entries[0].message) + p.fixes(g, "  ", entries[0].fixes)
 	}
-	fixes, more := fixesOf(g.findings), 0
+	fixes := fixesOf(g.findings)
+	more := 0
 	oneFix := len(fixes) == 1 && !slices.ContainsFunc(entries, func(e entry) bool { return len(e.fixes) == 0 })
 	if len(entries) > p.entries && g.severity != model.Blocker {
 		entries, more, p.shortened = entries[:p.entries-1], len(entries)-p.entries+1, true
@@ -45,7 +48,8 @@ func (p *page) finding(g group) string {
 		if !alike && len(e.objects) > 0 {
 			e.message = p.names(e.objects, 20) + ": " + e.message
 		}
-		if text += "  - " + p.paragraph(g, "    ", e.message)[4:]; !oneFix {
+		text += "  - " + p.paragraph(g, "    ", e.message)[4:]
+		if !oneFix {
 			text += p.fixes(g, "    ", e.fixes)
 		}
 	}
@@ -76,7 +80,8 @@ func (p *page) paragraph(g group, margin, message string) string {
 // fixes breaks a command only as a shell would join it again, and never one with a quoted word.
 func (p *page) fixes(g group, margin string, fixes []string) (text string) {
 	for _, fix := range fixes {
-		switch fix = "Fix: " + Plain(fix); {
+		fix = "Fix: " + Plain(fix)
+		switch {
 		case strings.Contains(fix, ": kubectl "), strings.Contains(fix, " '"):
 			text += margin + oneLine(fix) + "\n"
 		case strings.Contains(fix, ": refit ") && g.severity != model.Blocker:
@@ -93,7 +98,8 @@ func (p *page) notes(groups []group) (sections []string) {
 	brief := ""
 	for _, g := range groups {
 		label, used := p.label(g)
-		entries, objects := g.entries(false), objectsOf(g.findings)
+		entries := g.entries(false)
+		objects := objectsOf(g.findings)
 		switch {
 		case g.check == check.SchemaChange.Name && !p.verbose:
 			const harmless = "No object is hurt in "
@@ -102,10 +108,12 @@ func (p *page) notes(groups []group) (sections []string) {
 			if used+len(where) >= p.width {
 				where = strings.Join(countKinds(objects), ", ")
 			}
-			brief, p.shortened = brief+label+"  "+harmless+p.line(used, where+"."), true
+			brief = brief + label + "  " + harmless + p.line(used, where+".")
+			p.shortened = true
 		case g.check == check.KeepAdded.Name && !p.verbose && len(g.findings[0].Affected) > 1:
 			kept := strings.Join(countKinds(g.findings[0].Affected), ", ")
-			brief, p.shortened = brief+label+"  "+p.line(used+2, "refit has Helm keep "+kept+" on uninstall, which the source does not ask for."), true
+			brief = brief + label + "  " + p.line(used+2, "refit has Helm keep "+kept+" on uninstall, which the source does not ask for.")
+			p.shortened = true
 		case p.briefNotes:
 			message, _, _ := strings.Cut(entries[0].message, "\n")
 			if len(entries) > 1 {
@@ -113,7 +121,8 @@ func (p *page) notes(groups []group) (sections []string) {
 			} else if len(objects) > 0 {
 				message = brieflyNamed(objects) + ": " + message
 			}
-			brief, p.shortened = brief+label+"  "+p.line(used+2, strings.TrimSuffix(message, ":")), true
+			brief = brief + label + "  " + p.line(used+2, strings.TrimSuffix(message, ":"))
+			p.shortened = true
 		default:
 			sections = append(sections, p.finding(g))
 		}

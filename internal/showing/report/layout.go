@@ -25,13 +25,17 @@ var wordOrCount = regexp.MustCompile(`(\d+ [A-Z])?[^ ]*`)
 
 // wrap breaks a line at spaces, but not within a count. A word that is longer than the width stays whole.
 func wrap(s string, width int) (rows []string) {
-	row, used := "", 0
+	row := ""
+	used := 0
 	for _, word := range wordOrCount.FindAllString(s, -1) {
 		n := cells.StringWidth(word)
 		if used > 0 && used+1+n > width {
-			rows, row, used = append(rows, strings.TrimSuffix(row, " ")), "", 0
+			rows = append(rows, strings.TrimSuffix(row, " "))
+			row = ""
+			used = 0
 		}
-		if row += word + " "; used > 0 {
+		row += word + " "
+		if used > 0 {
 			used++
 		}
 		used += n
@@ -45,7 +49,8 @@ func list(words []string, width int) string {
 		return all
 	}
 	rest := func(n int) string { return " and " + model.Number(len(words)-n) + " more" }
-	n, text := 1, words[0]
+	n := 1
+	text := words[0]
 	for ; n < len(words)-1 && cells.StringWidth(text+", "+words[n]+rest(n+1)) <= width; n++ {
 		text += ", " + words[n]
 	}
@@ -77,7 +82,8 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	for _, item := range items {
 		k := key(item)
 		if _, known := index[k]; !known {
-			index[k], groups = len(groups), append(groups, nil)
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[k]] = append(groups[index[k]], item)
 	}
@@ -90,7 +96,8 @@ func distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
 	seen := map[K]bool{zero: true}
 	for _, item := range items {
 		if k := key(item); !seen[k] {
-			seen[k], keys = true, append(keys, k)
+			seen[k] = true
+			keys = append(keys, k)
 		}
 	}
 	return keys

@@ -34,7 +34,8 @@ func mainGroup(crds []model.Definition) (most string) {
 	counts := map[string]int{}
 	for _, crd := range crds {
 		_, group, _ := strings.Cut(crd.Name, ".")
-		if counts[group]++; counts[group] > counts[most] {
+		counts[group]++
+		if counts[group] > counts[most] {
 			most = group
 		}
 	}
@@ -46,7 +47,8 @@ func mainGroup(crds []model.Definition) (most string) {
 
 // objectCount reads "12", "?", or "12+?" if only some could be counted.
 func objectCount(crds ...model.Definition) string {
-	total, unknown := 0, 0
+	total := 0
+	unknown := 0
 	for _, crd := range crds {
 		if crd.Objects == nil {
 			unknown++
@@ -82,7 +84,8 @@ func markdownTable(rows [][]string) string {
 		for _, cell := range row {
 			b.WriteString("| " + escape(cell) + " ")
 		}
-		if b.WriteString("|\n"); n == 0 {
+		b.WriteString("|\n")
+		if n == 0 {
 			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
 		}
 	}

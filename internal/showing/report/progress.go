@@ -126,7 +126,8 @@ func (l *lines) flush() {
 	if l.awaited != "" && l.awaited != l.printed {
 		fmt.Fprintln(l.w, "  "+l.awaited)
 	}
-	l.printed, l.timer = l.awaited, nil
+	l.printed = l.awaited
+	l.timer = nil
 }
 
 func (l *lines) Close() {

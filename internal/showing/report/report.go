@@ -151,9 +151,11 @@ func tally(r *model.Result) string {
 				n++
 			}
 		}
-		count, pending := model.Number(n), a.name
+		count := model.Number(n)
+		pending := a.name
 		if a.name == "hook" {
-			count, pending = model.Count(n, "hook"), "run"
+			count = model.Count(n, "hook")
+			pending = "run"
 		}
 		switch {
 		case n == 0:

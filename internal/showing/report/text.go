@@ -94,7 +94,8 @@ func text(r *model.Result, style Style) string {
 		body = p.findings(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g.severity != model.Blocker }))
 		counts = ""
 	}
-	if body = append(body, p.aftermath()...); ran(r) {
+	body = append(body, p.aftermath()...)
+	if ran(r) {
 		return strings.Join(append(body, counts+verdict), "\n")
 	}
 	return strings.Join(append([]string{verdict + counts}, body...), "\n")
@@ -130,7 +131,8 @@ func (p *page) sections() (all []string) {
 		gone, rest := byLoss(p.Changes)
 		all = append(all, p.changeLines(gone, p.losses), p.topicLines(), p.changeLines(rest, p.changes))
 	}
-	if all = append(all, p.notes(notes)...); p.shortened {
+	all = append(all, p.notes(notes)...)
+	if p.shortened {
 		all = append(all, "--verbose lists everything.\n")
 	}
 	return slices.DeleteFunc(all, func(section string) bool { return section == "" })
@@ -170,7 +172,8 @@ func (p *page) wrapped(margin int, s string) string {
 		rows = []string{oneLine(s)}
 	}
 	if len(rows) > p.wraps {
-		rows, p.shortened = rows[:p.wraps], true
+		rows = rows[:p.wraps]
+		p.shortened = true
 		rows[p.wraps-1] += " …"
 	}
 	for i, row := range rows {
@@ -192,7 +195,8 @@ func (p *page) topicLines() string {
 		b.WriteString(p.paint(color.Bold, topic.title+":") + "\n")
 		rows := topic.rows
 		if len(rows) > p.rows {
-			rows, p.shortened = append(rows[:p.rows-1:p.rows-1], "and "+model.Number(len(rows)-p.rows+1)+" more"), true
+			rows = append(rows[:p.rows-1:p.rows-1], "and "+model.Number(len(rows)-p.rows+1)+" more")
+			p.shortened = true
 		}
 		for _, row := range rows {
 			b.WriteString("  " + p.wrapped(4, row))

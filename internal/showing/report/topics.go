@@ -50,9 +50,11 @@ func imageRows(effects []model.Effect, verbose bool) (rows []string) {
 		return cmp.Compare(min(1, len(b.From), len(b.To)), min(1, len(a.From), len(a.To)))
 	})
 	for _, same := range groupBy(effects, func(e model.Effect) [2]string { return [2]string{e.From, e.To} }) {
-		from, to := same[0].From, same[0].To
+		from := same[0].From
+		to := same[0].To
 		if !verbose {
-			from, to = imageDigest.ReplaceAllString(from, "$1"), imageDigest.ReplaceAllString(to, "$1")
+			from = imageDigest.ReplaceAllString(from, "$1")
+			to = imageDigest.ReplaceAllString(to, "$1")
 		}
 		var text string
 		switch {
@@ -172,7 +174,8 @@ func webhookRows(effects []model.Effect) (rows []string) {
 		hooks := distinct(same, nameOf)
 		switch {
 		case model.Is(e.Object, model.CRD):
-			what, hooks = "conversion", distinct(same, func(e model.Effect) string { return e.Object.Name })
+			what = "conversion"
+			hooks = distinct(same, func(e model.Effect) string { return e.Object.Name })
 		case e.From == "":
 			what += ", failurePolicy " + e.To
 		case e.To != "":

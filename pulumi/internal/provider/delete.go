@@ -21,7 +21,8 @@ func (p *Provider) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb
 		return nil, err
 	}
 	old, err := readState(req.GetProperties())
-	if err = errors.Join(err, c.connect()); err == nil {
+	err = errors.Join(err, c.connect())
+	if err == nil {
 		err = c.uninstall(ctx, old)
 	}
 	return &emptypb.Empty{}, c.public(err)

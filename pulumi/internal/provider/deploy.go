@@ -44,7 +44,8 @@ func (c *call) outcome(now *state, inputs *structpb.Struct, err error) (*structp
 		return nil, c.public(err)
 	}
 	outputs, encodeErr := now.outputs(c.in)
-	if err = c.public(errors.Join(err, encodeErr)); err != nil {
+	err = c.public(errors.Join(err, encodeErr))
+	if err != nil {
 		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
 			Id: now.id(c.in), Properties: outputs, Inputs: inputs, Reasons: []string{err.Error()},
 		})
@@ -105,7 +106,8 @@ func (c *call) plan(ctx context.Context, old *state) (refit.ApplyOptions, *refit
 		return refit.ApplyOptions{}, nil, err
 	}
 	opts := c.applyOptions(c.in.at)
-	opts.From, opts.Labels = r.from, map[string]string{identityLabel: r.identity, stackLabel: c.stack()}
+	opts.From = r.from
+	opts.Labels = map[string]string{identityLabel: r.identity, stackLabel: c.stack()}
 	plan, err := refit.Plan(ctx, c.in.at.name, c.in.source, opts)
 	if err != nil && !errors.Is(err, refit.ErrBlocked) {
 		return opts, nil, err
@@ -148,7 +150,8 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 	}
 	digest := digestOf(c.in)
 	result, err := refit.Apply(ctx, c.in.at.name, c.in.source, opts)
-	if err = c.conclude(result, err); result == nil || result.Status == refit.Blocked {
+	err = c.conclude(result, err)
+	if result == nil || result.Status == refit.Blocked {
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -158,7 +161,8 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 			return old, err
 		} else if c.holds(old, release) {
 			now := stateOf(release)
-			now.from, now.digest = old.from, old.digest
+			now.from = old.from
+			now.digest = old.digest
 			return &now, err
 		}
 	}
@@ -174,7 +178,8 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 	}
 	now := stateOf(release)
 	if err == nil {
-		now.from, now.digest = c.in.from, digest
+		now.from = c.in.from
+		now.digest = digest
 	}
 	return &now, err
 }

@@ -70,8 +70,12 @@ func readInputs(urn resource.URN, props resource.PropertyMap) (inputs, failures)
 func readRelease(r *reader, urn resource.URN) inputs {
 	in := inputs{props: r.rest.Copy()}
 	in.at = place{cmp.Or(r.text("namespace"), defaultNamespace), cmp.Or(r.text("name"), urn.Name())}
-	in.source, in.version, in.repo = r.text("source"), r.text("version"), r.text("repo")
-	in.values, in.from, in.allow = r.table("values"), r.text("from"), r.texts("allow")
+	in.source = r.text("source")
+	in.version = r.text("version")
+	in.repo = r.text("repo")
+	in.values = r.table("values")
+	in.from = r.text("from")
+	in.allow = r.texts("allow")
 	in.createNamespace, _ = r.flag("createNamespace")
 	in.waitForResources, _ = r.flag("waitForResources")
 	in.timeout = readTimeout(r)

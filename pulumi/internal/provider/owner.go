@@ -55,7 +55,8 @@ func (c *call) findRoute(ctx context.Context, old *state) (route, error) {
 	own := target
 	moves := old != nil && old.at != c.in.at
 	if moves {
-		if own, err = c.get(ctx, old.at); err != nil {
+		own, err = c.get(ctx, old.at)
+		if err != nil {
 			return route{}, err
 		}
 	}
@@ -66,7 +67,8 @@ func (c *call) findRoute(ctx context.Context, old *state) (route, error) {
 	if own != nil && own.Labels[stackLabel] != c.stack() {
 		r.inherited = own.Values
 	}
-	named, given := placeOf(c.in.from, c.in.at.namespace), c.in.from != "" && (old == nil || old.from != c.in.from)
+	named := placeOf(c.in.from, c.in.at.namespace)
+	given := c.in.from != "" && (old == nil || old.from != c.in.from)
 	switch {
 	case target == nil, given && named == c.in.at, c.holds(old, target):
 	case !moves && target.Labels[stackLabel] == c.stack(): // the resource was renamed, or is being replaced
@@ -101,7 +103,8 @@ func (c *call) takeOver(ctx context.Context, r route, named place, installed boo
 	case release != nil && r.from != "":
 		return route{}, fmt.Errorf("release %s cannot move and take over %s at once; change `from` in an update of its own", r.from, named)
 	case release != nil:
-		r.from, r.inherited = named.String(), release.Values
+		r.from = named.String()
+		r.inherited = release.Values
 	case !installed:
 		c.log(diag.Warning, fmt.Sprintf("There is no release %s, which `from` names, so nothing is taken over.", named))
 	}

@@ -77,7 +77,8 @@ func (r *reader) fail(key resource.PropertyKey, reason string) {
 func take[T any](r *reader, key resource.PropertyKey, want string) (value T, set bool) {
 	raw := plain(r.rest[key])
 	r.skip(key)
-	if value, set = raw.(T); !set && raw != nil {
+	value, set = raw.(T)
+	if !set && raw != nil {
 		r.fail(key, "it must be "+want)
 	}
 	return value, set

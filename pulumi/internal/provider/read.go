@@ -22,7 +22,8 @@ func (p *Provider) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.ReadRes
 		return nil, err
 	}
 	old, err := readState(req.GetProperties())
-	if err = errors.Join(err, c.connect()); err != nil {
+	err = errors.Join(err, c.connect())
+	if err != nil {
 		return nil, c.public(err)
 	}
 	var response *rpc.ReadResponse
@@ -48,7 +49,8 @@ func (c *call) refresh(ctx context.Context, old state) (*rpc.ReadResponse, error
 		return &rpc.ReadResponse{}, nil
 	}
 	now := stateOf(release)
-	now.from, now.digest = old.from, old.digest
+	now.from = old.from
+	now.digest = old.digest
 	for _, line := range c.drift(ctx, old, now) {
 		now.drift = append(now.drift, c.secrets.hide(line))
 	}

@@ -54,7 +54,8 @@ func (s *secrets) add(value string) {
 	quoted := strconv.Quote(value)
 	*s = append(*s, value, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value)))
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestSecret {
 			*s = append(*s, line)
 		}
 	}

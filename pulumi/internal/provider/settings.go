@@ -96,7 +96,8 @@ func (p *Provider) CheckConfig(_ context.Context, req *rpc.CheckRequest) (*rpc.C
 // DiffConfig replaces the provider, and so its releases, only when the API
 // server's address changes: new credentials are no reason to reinstall.
 func (p *Provider) DiffConfig(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
-	before, after := server(req.GetOldInputs()), server(req.GetNews())
+	before := server(req.GetOldInputs())
+	after := server(req.GetNews())
 	if before == "" || after == "" || before == after {
 		return &rpc.DiffResponse{}, nil // Pulumi compares the settings itself
 	}
