@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,29 +37,31 @@ type certificates struct {
 	count  int
 }
 
-// newCertificates installs cert-manager's Certificate CRD, and has the server make one
+// withCertificates installs cert-manager's Certificate CRD for a part, and has the server make one
 // object for the others to be copied from.
-func (b *bench) newCertificates() (*certificates, error) {
-	crd, err := b.objectNamed(certificateCRD, "cert-manager", "v1.21.1", "crds.yaml")
-	sample, sampleErr := b.objectNamed("wildcard", "cert-manager", "objects.yaml")
-	if err := errors.Join(err, sampleErr); err != nil {
-		return nil, err
+func withCertificates(run func(*certificates) error) func(*bench) error {
+	return func(b *bench) error {
+		crd, err := b.objectNamed(certificateCRD, "cert-manager", "v1.21.1", "crds.yaml")
+		sample, sampleErr := b.objectNamed("wildcard", "cert-manager", "objects.yaml")
+		if err := errors.Join(err, sampleErr); err != nil {
+			return err
+		}
+		var spaces strings.Builder
+		for i := range namespaces {
+			fmt.Fprintf(&spaces, "{apiVersion: v1, kind: Namespace, metadata: {name: team-%d}}\n---\n", i)
+		}
+		s := &certificates{bench: b, count: few, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
+		err = errors.Join(b.writeCRDs(crd), b.write("sample.yaml", manifest.Marshal(sample.Object)), b.write("namespaces.yaml", spaces.String()),
+			b.shell("kubectl create -f namespaces.yaml", "refit apply crds crd.yaml", "kubectl apply --server-side -f sample.yaml"))
+		if err != nil {
+			return err
+		}
+		s.sample, err = s.api.Namespace(sample.GetNamespace()).Get(b.ctx, sample.GetName(), metav1.GetOptions{})
+		if err := errors.Join(err, b.shell("kubectl delete -f sample.yaml")); err != nil {
+			return err
+		}
+		return run(s)
 	}
-	var spaces strings.Builder
-	for i := range namespaces {
-		fmt.Fprintf(&spaces, "{apiVersion: v1, kind: Namespace, metadata: {name: team-%d}}\n---\n", i)
-	}
-	s := &certificates{bench: b, count: few, api: dynamic.NewForConfigOrDie(b.cluster.Config).Resource(schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"})}
-	err = errors.Join(b.writeCRDs(crd), b.write("sample.yaml", manifest.Marshal(sample.Object)), b.write("namespaces.yaml", spaces.String()),
-		b.shell("kubectl create -f namespaces.yaml", "refit apply crds crd.yaml", "kubectl apply --server-side -f sample.yaml"))
-	if err != nil {
-		return nil, err
-	}
-	s.sample, err = s.api.Namespace(sample.GetNamespace()).Get(b.ctx, sample.GetName(), metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return s, b.shell("kubectl delete -f sample.yaml")
 }
 
 func (b *bench) objectNamed(name string, path ...string) (*unstructured.Unstructured, error) {
@@ -77,7 +80,7 @@ func (b *bench) writeCRDs(crd *unstructured.Unstructured) error {
 	changed := crd.DeepCopy()
 	current := model.Maps(both.Object, "spec", "versions")[0]
 	old := maps.Clone(current)
-	old["name"], old["served"], old["storage"] = oldVersion, false, false
+	maps.Copy(old, map[string]any{"name": oldVersion, "served": false, "storage": false})
 	next := model.Maps(changed.Object, "spec", "versions")[0]
 	spec := []string{"schema", "openAPIV3Schema", "properties", "spec", "properties"}
 	unstructured.RemoveNestedField(next, append(spec, "commonName")...)
@@ -99,26 +102,27 @@ func (s *certificates) age() error {
 func (s *certificates) store(version string) error {
 	const batch = 100 // etcd takes 128 operations in one transaction
 	for first := 0; first < s.count; first += batch {
-		var puts []operation
+		var puts []any
 		for i := first; i < first+batch; i++ {
 			puts = append(puts, s.certificate(i, version))
 		}
-		if err := s.transact(puts); err != nil {
+		body, _ := json.Marshal(map[string]any{"success": puts}) // bytes always encode
+		resp, err := http.Post(s.cluster.EtcdURL+"/v3/kv/txn", "application/json", bytes.NewReader(body))
+		if err != nil {
 			return err
+		}
+		if err := cmp.Or(resp.Body.Close(), s.ctx.Err()); err != nil {
+			return err
+		}
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("etcd says %s", resp.Status)
 		}
 	}
 	return nil
 }
 
-// operation is part of a transaction of etcd's JSON gateway.
-type operation struct {
-	Put struct {
-		Key   []byte `json:"key"`
-		Value []byte `json:"value"`
-	} `json:"request_put"`
-}
-
-func (s *certificates) certificate(i int, version string) (op operation) {
+// certificate returns a put for a transaction of etcd's JSON gateway.
+func (s *certificates) certificate(i int, version string) any {
 	obj := s.sample.DeepCopy()
 	obj.SetAPIVersion("cert-manager.io/" + version)
 	obj.SetNamespace(fmt.Sprintf("team-%d", i%namespaces))
@@ -130,20 +134,7 @@ func (s *certificates) certificate(i int, version string) (op operation) {
 	if i%oneIn == 0 {
 		spec["commonName"] = obj.GetName()
 	}
-	op.Put.Key = []byte("/registry/cert-manager.io/certificates/" + obj.GetNamespace() + "/" + obj.GetName())
-	op.Put.Value, _ = obj.MarshalJSON() // it came from JSON
-	return op
-}
-
-func (s *certificates) transact(operations []operation) error {
-	body, _ := json.Marshal(map[string][]operation{"success": operations}) // bytes always encode
-	resp, err := http.Post(s.cluster.EtcdURL+"/v3/kv/txn", "application/json", bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("etcd says %s", resp.Status)
-	}
-	return s.ctx.Err()
+	key := []byte("/registry/cert-manager.io/certificates/" + obj.GetNamespace() + "/" + obj.GetName())
+	value, _ := obj.MarshalJSON() // it came from JSON
+	return map[string]any{"request_put": map[string][]byte{"key": key, "value": value}}
 }

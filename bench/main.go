@@ -24,13 +24,13 @@ type part struct {
 }
 
 var parts = []part{
-	{"install", (*bench).installs},
-	{"delay", (*bench).delayedInstalls},
+	{"install", deploying("", [3]target{{ratio: 0.9, memoryRatio: 1.3}})},
+	{"delay", deploying(distant, [3]target{{ratio: 0.4}, {ratio: 0.1}})},
 	{"crowd", (*bench).crowd},
-	{"check", (*bench).checks},
-	{"migrate", (*bench).migrations},
-	{"scale", (*bench).scale},
-	{"restore", (*bench).restores},
+	{"check", withCertificates((*certificates).checks)},
+	{"migrate", withCertificates((*certificates).migrations)},
+	{"scale", withCertificates((*certificates).scale)},
+	{"restore", withCertificates((*certificates).restores)},
 }
 
 // bench is one run's surroundings and results.

@@ -95,9 +95,9 @@ func (b *bench) once(r runner) (cost, error) {
 // awaitQuiet waits until the control plane has worked off what came before,
 // and returns the machine's CPU time then.
 func (b *bench) awaitQuiet() (time.Duration, error) {
-	const span, patience = 500 * time.Millisecond, 10 * time.Minute
+	const span, timeout = 500 * time.Millisecond, 10 * time.Minute
 	last, err := busy()
-	for deadline := time.Now().Add(patience); err == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(timeout); err == nil && time.Now().Before(deadline); {
 		time.Sleep(span)
 		var now time.Duration
 		now, err = busy()
@@ -107,7 +107,7 @@ func (b *bench) awaitQuiet() (time.Duration, error) {
 		last = now
 		err = cmp.Or(err, b.ctx.Err())
 	}
-	return 0, cmp.Or(err, fmt.Errorf("the machine is still busy after %s", patience))
+	return 0, cmp.Or(err, fmt.Errorf("the machine is still busy after %s", timeout))
 }
 
 // busy returns the CPU time that the machine has spent.

@@ -15,90 +15,74 @@ import (
 const few, many = 20_000, 200_000
 
 // checks sets refit check against the listing that it cannot do without.
-func (b *bench) checks() error {
-	certs, err := b.newCertificates()
-	if err != nil {
-		return err
-	}
-	if err := certs.store("v1"); err != nil {
+func (s *certificates) checks() error {
+	if err := s.store("v1"); err != nil {
 		return err
 	}
 	work := "Check " + model.Count(few, "Certificate")
 	// The server's first few listings take half the time, which would favour one side in a few rounds.
-	costs, err := b.contest(work, 2*b.rounds+1, certs.check(), runner{name: "listing", run: certs.list})
+	costs, err := s.contest(work, 2*s.rounds+1, s.check(), runner{name: "listing", run: s.list})
 	if err == nil {
-		b.report.compare(work, costs[0], "only listing them", costs[1], target{ratio: 1.3, memory: 150 << 20})
+		s.report.compare(work, costs[0], "only listing them", costs[1], target{ratio: 1.3, memory: 150 << 20})
 	}
 	return err
 }
 
-func (b *bench) migrations() error {
-	certs, err := b.newCertificates()
-	if err != nil {
-		return err
-	}
+func (s *certificates) migrations() error {
 	work := "Migrate " + model.Count(few, "Certificate")
-	costs, err := b.contest(work, (b.rounds+1)/2, certs.migrate(),
-		runner{"kubectl", certs.age, b.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
+	costs, err := s.contest(work, (s.rounds+1)/2, s.migrate(),
+		runner{"kubectl", s.age, s.command("kubectl get certificates -A -o json | kubectl replace -f - | grep -c replaced", fmt.Sprint(few))})
 	if err == nil {
-		b.report.compare(work, costs[0], "`kubectl get` and `replace`", costs[1], target{ratio: 0.5})
+		s.report.compare(work, costs[0], "`kubectl get` and `replace`", costs[1], target{ratio: 0.5})
 	}
 	return err
 }
 
 // scale sets refit against itself, with ten times the objects.
-func (b *bench) scale() error {
-	certs, err := b.newCertificates()
-	if err != nil {
-		return err
-	}
+func (s *certificates) scale() error {
 	var costs [][]cost
-	for _, certs.count = range []int{few, many} {
-		work := model.Count(certs.count, "Certificate")
-		rounds := (b.rounds + 1) / 2
-		if certs.count == many {
+	for _, s.count = range []int{few, many} {
+		work := model.Count(s.count, "Certificate")
+		rounds := (s.rounds + 1) / 2
+		if s.count == many {
 			rounds = 1
 		}
-		migration, err := b.contest(work, 1, certs.migrate())
+		migration, err := s.contest(work, 1, s.migrate())
 		if err == nil {
-			err = b.shell("refit apply crds crd.yaml")
+			err = s.shell("refit apply crds crd.yaml")
 		}
 		if err != nil {
 			return err
 		}
-		others, err := b.contest(work, rounds, certs.check(), certs.backUp())
+		others, err := s.contest(work, rounds, s.check(), s.backUp())
 		if err != nil {
 			return err
 		}
 		costs = append(costs, append(others, migration...))
 	}
 	for i, work := range []string{"Check", "Back up", "Migrate"} {
-		b.report.grow(work, costs[0][i], costs[1][i], 1.5)
+		s.report.grow(work, costs[0][i], costs[1][i], 1.5)
 	}
 	return nil
 }
 
 // restores does so for a purge, and for a restore from the purge's backup.
-func (b *bench) restores() error {
-	certs, err := b.newCertificates()
-	if err != nil {
-		return err
-	}
+func (s *certificates) restores() error {
 	var costs [][]cost
-	for _, certs.count = range []int{few, many} {
+	for _, s.count = range []int{few, many} {
 		fill := func() error {
-			return errors.Join(b.shell("rm -f purged*", "refit apply crds crd.yaml"), certs.store("v1"))
+			return errors.Join(s.shell("rm -f purged*", "refit apply crds crd.yaml"), s.store("v1"))
 		}
-		both, err := b.contest(model.Count(certs.count, "Certificate"), 1,
-			runner{"refit purge", fill, b.command("refit uninstall crds --purge --yes --backup purged.tar.gz", "Uninstalled")},
-			runner{name: "refit restore", run: b.command("refit restore purged*", "Restoring "+model.Count(certs.count, "object"))})
+		both, err := s.contest(model.Count(s.count, "Certificate"), 1,
+			runner{"refit purge", fill, s.command("refit uninstall crds --purge --yes --backup purged.tar.gz", "Uninstalled")},
+			runner{name: "refit restore", run: s.command("refit restore purged*", "Restoring "+model.Count(s.count, "object"))})
 		if err != nil {
 			return err
 		}
 		costs = append(costs, both)
 	}
 	for i, work := range []string{"Purge", "Restore"} {
-		b.report.grow(work, costs[0][i], costs[1][i], 2)
+		s.report.grow(work, costs[0][i], costs[1][i], 2)
 	}
 	return nil
 }

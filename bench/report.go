@@ -29,7 +29,7 @@ func (want target) judge(refit, theirs cost) string {
 		met = met && larger <= want.memoryRatio
 	}
 	if want.memory > 0 {
-		goal = goal + ", " + mebibytes(want.memory)
+		goal += ", " + mebibytes(want.memory)
 		met = met && refit.memory <= want.memory
 	}
 	return outcome(goal, met)

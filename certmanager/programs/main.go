@@ -14,12 +14,14 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 var programs = map[string]func(ctx context.Context, args []string) error{
@@ -66,4 +68,24 @@ func localPort(containerPort int32) (int, error) {
 		return 0, fmt.Errorf("the container does not declare port %d", containerPort)
 	}
 	return port, nil
+}
+
+// elected parses the flags, and returns the options of a manager that works while
+// it holds a Lease. The defaults are cert-manager's.
+func elected(lease string, flags *pflag.FlagSet, args []string) (*rest.Config, ctrl.Options, error) {
+	opts := ctrl.Options{
+		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		LeaderElection:                true,
+		LeaderElectionID:              lease,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 flags.Duration("leader-election-lease-duration", 60*time.Second, ""),
+		RenewDeadline:                 flags.Duration("leader-election-renew-deadline", 40*time.Second, ""),
+		RetryPeriod:                   flags.Duration("leader-election-retry-period", 15*time.Second, ""),
+	}
+	flags.StringVar(&opts.LeaderElectionNamespace, "leader-election-namespace", "kube-system", "")
+	if err := flags.Parse(args); err != nil {
+		return nil, opts, err
+	}
+	config, err := podConfig()
+	return config, opts, err
 }

@@ -41,13 +41,8 @@ func Compare(old, next *Definition) []Change {
 	return changes
 }
 
-func sharedVersions(d, other *Definition) (names []string) {
-	for _, v := range d.Spec.Versions {
-		if findVersion(other, v.Name) != nil {
-			names = append(names, v.Name)
-		}
-	}
-	return names
+func sharedVersions(d, other *Definition) []string {
+	return versionsWhere(d, func(v *apiVersion) bool { return findVersion(other, v.Name) != nil })
 }
 
 func compareNames(old, next *Definition) (changes []Change) {

@@ -27,46 +27,16 @@ func (d *schemaDiff) compareKeywords(at place, old, next node) {
 	}
 }
 
-// otherKeywords blanks all that is compared elsewhere, so that a keyword which
-// Kubernetes adds later is reported rather than overlooked.
+// otherKeywords returns those that have no comparison of their own.
 func otherKeywords(s *props) *props {
-	o := *s
-	clearDocs(&o)
-	o.Type = ""
-	o.XIntOrString = false
-	o.Format = ""
-	o.Pattern = ""
-	o.Default = nil
-	o.Enum = nil
-	o.Maximum = nil
-	o.Minimum = nil
-	o.ExclusiveMaximum = false
-	o.ExclusiveMinimum = false
-	o.MultipleOf = nil
-	o.MaxLength = nil
-	o.MinLength = nil
-	o.MaxItems = nil
-	o.MinItems = nil
-	o.MaxProperties = nil
-	o.MinProperties = nil
-	o.AllOf = nil
-	o.AnyOf = nil
-	o.OneOf = nil
-	o.Not = nil
-	o.XValidations = nil
-	o.Properties = nil
-	o.AdditionalProperties = nil
-	o.Required = nil
-	o.XListType = nil
-	o.XListMapKeys = nil
-	o.XMapType = nil
-	o.Nullable = false
-	o.XPreserveUnknownFields = nil
-	o.XEmbeddedResource = false
-	if o.Items != nil && len(o.Items.JSONSchemas) == 0 {
-		o.Items = nil
+	other := &props{
+		ID: s.ID, Schema: s.Schema, Ref: s.Ref, UniqueItems: s.UniqueItems, Definitions: s.Definitions,
+		PatternProperties: s.PatternProperties, Dependencies: s.Dependencies, AdditionalItems: s.AdditionalItems,
 	}
-	return &o
+	if s.Items != nil && len(s.Items.JSONSchemas) > 0 {
+		other.Items = s.Items
+	}
+	return other
 }
 
 func (d *schemaDiff) compareBounds(at place, old, next *props) {

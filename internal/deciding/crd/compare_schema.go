@@ -24,8 +24,9 @@ type place struct {
 	inMap bool
 }
 
-func (p place) field(name string) place { p.path = fieldPath(p.path, name); return p }
-func (p place) each() place             { p.path = eachPath(p.path); return p }
+func (p place) field(name string) place { return p.below(fieldPath(p.path, name)) }
+func (p place) each() place             { return p.below(eachPath(p.path)) }
+func (p place) below(path string) place { return place{path, p.ruled, p.contentMatters, p.inMap} }
 
 // compareSchemas compares two roots. Relabelled objects also change their apiVersion.
 func compareSchemas(version string, old, next node, relabelled bool) []Change {

@@ -1,8 +1,11 @@
 package crd
 
 import (
+	"reflect"
 	"strings"
 	"testing"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
 // summary marks a change that can hurt with ! and one that removes with -.
@@ -97,5 +100,37 @@ func TestCompareSpecs(t *testing.T) {
 			list("v1 kind added", "v1 metadata added")},
 	} {
 		equal(t, c.name, summary(Compare(define(t, c.old), define(t, c.next))), c.want)
+	}
+}
+
+// A keyword that a later Kubernetes adds must not be overlooked.
+func TestEveryKeywordIsCompared(t *testing.T) {
+	for keyword := range reflect.TypeFor[props]().Fields() {
+		var next props
+		switch value := reflect.ValueOf(&next).Elem().FieldByIndex(keyword.Index); value.Interface().(type) {
+		case bool:
+			value.SetBool(true)
+		case *bool:
+			value.Set(reflect.ValueOf(new(true)))
+		case *apiextensionsv1.JSONSchemaPropsOrArray:
+			next.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &props{Type: "string"}}
+		default:
+			switch kind := keyword.Type; kind.Kind() {
+			case reflect.String:
+				value.SetString("x")
+			case reflect.Pointer:
+				value.Set(reflect.New(kind.Elem()))
+			case reflect.Slice:
+				value.Set(reflect.MakeSlice(kind, 1, 1))
+			case reflect.Map:
+				value.Set(reflect.MakeMap(kind))
+				value.SetMapIndex(reflect.ValueOf("x"), reflect.Zero(kind.Elem()))
+			}
+		}
+		// A default is compared by the node above.
+		in := func(s props) node { return node{props: &props{Type: "object", Properties: map[string]props{"a": s}}} }
+		if len(compareSchemas("v1", in(props{}), in(next), false)) == 0 {
+			t.Errorf("a change of %s is overlooked", keyword.Name)
+		}
 	}
 }

@@ -45,7 +45,7 @@ func WebhookService(obj *unstructured.Unstructured) model.ObjectID {
 		return model.ObjectID{}
 	}
 	service := mapAt(obj.Object, servicePath...)
-	return model.NewID(model.Service, textAt(service, "namespace"), textAt(service, "name"))
+	return model.NewID(model.Service, model.Text(service, "namespace"), model.Text(service, "name"))
 }
 
 // SetWebhookService changes a CRD, or a patch for one, in place.

@@ -5,9 +5,13 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // ToV1 returns a v1 CRD as it is, and converts a v1beta1 one so that every
@@ -62,16 +66,20 @@ func convertSpec(obj *unstructured.Unstructured) (*apiextensionsv1.CustomResourc
 	if len(old.Spec.Versions) == 0 {
 		return nil, fmt.Errorf("it names no version")
 	}
+	var spec apiextensionsv1.CustomResourceDefinitionSpec
+	err := convertAPI(&old.Spec, &spec)
+	return spec.DeepCopy(), err // The conversion leaves all versions pointing at one schema.
+}
+
+// convertAPI takes a CRD's spec from one API version to the other, as the server does.
+func convertAPI(from, into any) error {
+	scheme := runtime.NewScheme()
+	install.Install(scheme)
 	var internal apiextensions.CustomResourceDefinitionSpec
-	if err := apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinitionSpec_To_apiextensions_CustomResourceDefinitionSpec(&old.Spec, &internal, nil); err != nil {
-		return nil, err
+	if err := scheme.Convert(from, &internal, nil); err != nil {
+		return err
 	}
-	spec := &apiextensionsv1.CustomResourceDefinitionSpec{}
-	if err := apiextensionsv1.Convert_apiextensions_CustomResourceDefinitionSpec_To_v1_CustomResourceDefinitionSpec(&internal, spec, nil); err != nil {
-		return nil, err
-	}
-	// The conversion leaves all versions pointing at one schema.
-	return spec.DeepCopy(), nil
+	return scheme.Convert(&internal, into, nil)
 }
 
 // markUnapproved adds the annotation that v1 demands in the groups that
@@ -79,7 +87,7 @@ func convertSpec(obj *unstructured.Unstructured) (*apiextensionsv1.CustomResourc
 func markUnapproved(metadata map[string]any, group string) (notes []string) {
 	const key = apiextensionsv1.KubeAPIApprovedAnnotation
 	annotations := copyMap(mapAt(metadata, "annotations"))
-	state, _ := apihelpers.GetAPIApprovalState(map[string]string{key: textAt(annotations, key)})
+	state, _ := apihelpers.GetAPIApprovalState(map[string]string{key: model.Text(annotations, key)})
 	if !apihelpers.IsProtectedCommunityGroup(group) || state == apihelpers.APIApproved || state == apihelpers.APIApprovalBypassed {
 		return nil
 	}

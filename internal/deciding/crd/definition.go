@@ -8,6 +8,7 @@
 package crd
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 )
 
 // Definition is a v1 CustomResourceDefinition.
@@ -60,12 +62,7 @@ func recode(from, into any) error {
 
 // StorageVersion names the version that new writes are stored in.
 func StorageVersion(d *Definition) string {
-	for i := range d.Spec.Versions {
-		if v := &d.Spec.Versions[i]; v.Storage {
-			return v.Name
-		}
-	}
-	return ""
+	return cmp.Or(versionsWhere(d, func(v *apiVersion) bool { return v.Storage })...)
 }
 
 // Serves reports whether clients can use that version.
@@ -101,25 +98,25 @@ func findVersion(d *Definition, name string) *apiVersion {
 }
 
 // Versions returns the names of all, served or not.
-func Versions(d *Definition) (names []string) {
-	for _, v := range d.Spec.Versions {
-		names = append(names, v.Name)
+func Versions(d *Definition) []string {
+	return versionsWhere(d, func(*apiVersion) bool { return true })
+}
+
+func versionsWhere(d *Definition, matches func(*apiVersion) bool) (names []string) {
+	for i, v := range d.Spec.Versions {
+		if matches(&d.Spec.Versions[i]) {
+			names = append(names, v.Name)
+		}
 	}
 	return names
 }
 
 func subresourcesOf(v *apiVersion) apiextensionsv1.CustomResourceSubresources {
-	if v.Subresources == nil {
-		return apiextensionsv1.CustomResourceSubresources{}
-	}
-	return *v.Subresources
+	return ptr.Deref(v.Subresources, apiextensionsv1.CustomResourceSubresources{})
 }
 
 // schemaOf returns nil for a version without a schema, which only a CRD born
 // as v1beta1 can have.
 func schemaOf(v *apiVersion) *props {
-	if v.Schema == nil {
-		return nil
-	}
-	return v.Schema.OpenAPIV3Schema
+	return ptr.Deref(v.Schema, apiextensionsv1.CustomResourceValidation{}).OpenAPIV3Schema
 }

@@ -2,12 +2,12 @@ package crd
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/version"
 )
 
@@ -40,26 +40,17 @@ func outranksAll(name string, d *Definition) bool {
 // comes first, because the others may describe a chart that only bundles the CRD.
 // Only an equal app version leaves the question to the chart's.
 func olderByMetadata(live, next *Definition) string {
-	had := labelsAndAnnotations(live)
-	has := labelsAndAnnotations(next)
+	had := labels.Merge(live.Labels, live.Annotations)
+	has := labels.Merge(next.Labels, next.Annotations)
 	for _, key := range append(projectKeys(had), appVersionKey, chartKey) {
-		was := had[key]
-		is := has[key]
-		switch order, ok := compareReleases(key, was, is); {
+		switch order, ok := compareReleases(key, had[key], has[key]); {
 		case ok && order > 0:
-			return fmt.Sprintf("%s goes from %s back to %s", key, was, is)
+			return fmt.Sprintf("%s goes from %s back to %s", key, had[key], has[key])
 		case ok && (order < 0 || key != appVersionKey):
 			return ""
 		}
 	}
 	return ""
-}
-
-func labelsAndAnnotations(d *Definition) map[string]string {
-	metadata := map[string]string{}
-	maps.Copy(metadata, d.Labels)
-	maps.Copy(metadata, d.Annotations)
-	return metadata
 }
 
 func projectKeys(metadata map[string]string) (keys []string) {

@@ -43,29 +43,23 @@ func problems(faults []fault) (list []Problem) {
 	return slices.Compact(list)
 }
 
-func duplicateFaults(errs field.ErrorList) (faults []fault) {
+func faultsOf(errs field.ErrorList, word func(*field.Error) fault) (faults []fault) {
 	for _, err := range errs {
-		faults = append(faults, fault{at: err.Field, kind: duplicate, message: cmp.Or(err.Detail, "duplicates an earlier item")})
+		faults = append(faults, word(err))
 	}
 	return faults
 }
 
-func embeddedFaults(errs field.ErrorList) (faults []fault) {
-	for _, err := range errs {
-		message := "is not valid in an embedded resource"
-		if err.Type == field.ErrorTypeRequired {
-			message = "is required in an embedded resource"
-		}
-		faults = append(faults, fault{at: err.Field, kind: message, message: message})
-	}
-	return faults
+func duplicateFault(err *field.Error) fault {
+	return fault{at: err.Field, kind: duplicate, message: cmp.Or(err.Detail, "duplicates an earlier item")}
 }
 
-func openAPIFaults(errs field.ErrorList) (faults []fault) {
-	for _, err := range errs {
-		faults = append(faults, openAPIFault(err))
+func embeddedFault(err *field.Error) fault {
+	message := "is not valid in an embedded resource"
+	if err.Type == field.ErrorTypeRequired {
+		message = "is required in an embedded resource"
 	}
-	return faults
+	return fault{at: err.Field, kind: message, message: message}
 }
 
 // The wordings that are known to quote only the schema.

@@ -3,9 +3,13 @@ package crd
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Loss is a real CRD field that a server cannot hold.
@@ -25,18 +29,16 @@ func Fit(obj *unstructured.Unstructured, minor int) (fitted *unstructured.Unstru
 	if !server.has(observedGenerationSince) {
 		obj = withoutObservedGeneration(obj)
 	}
-	if !slices.ContainsFunc(usesOf(obj), func(u use) bool { return server.lacks(u.field) }) {
+	lacking := func(obj *unstructured.Unstructured) []use {
+		return slices.DeleteFunc(usesOf(obj), func(u use) bool { return !server.lacks(u.field) })
+	}
+	if len(lacking(obj)) == 0 {
 		return obj, nil
 	}
 	fitted = obj.DeepCopy()
-	var removed []use
-	for _, u := range usesOf(fitted) {
-		if server.lacks(u.field) {
-			removed = append(removed, u)
-		}
-	}
+	removed := lacking(fitted)
 	for _, s := range sitesOf(fitted) {
-		s.setRules(slices.DeleteFunc(s.rules(), func(r any) bool {
+		setList(s.schema, rulesKey, slices.DeleteFunc(s.rules(), func(r any) bool {
 			fields, _ := r.(map[string]any)
 			return server.lacks(optionalKey) && fields[optionalKey] == true
 		}))
@@ -92,7 +94,7 @@ func selectableUses(version map[string]any) (uses []use) {
 	}
 	for _, entry := range list {
 		fields, _ := entry.(map[string]any)
-		label := textAt(version, "name") + " " + strings.TrimPrefix(textAt(fields, "jsonPath"), ".")
+		label := model.Text(version, "name") + " " + strings.TrimPrefix(model.Text(fields, "jsonPath"), ".")
 		uses = append(uses, use{field: selectableKey, label: label, holder: version})
 	}
 	return uses
@@ -120,15 +122,9 @@ func losses(uses []use) (lost []Loss) {
 // cluster. Nothing is lost, since a server ignores the status it is sent.
 func withoutObservedGeneration(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	const key = "observedGeneration"
-	holders := func(obj *unstructured.Unstructured) (found []map[string]any) {
-		status := mapAt(obj.Object, "status")
-		conditions, _ := status["conditions"].([]any)
-		for _, part := range append([]any{status}, conditions...) {
-			if fields, _ := part.(map[string]any); fields[key] != nil {
-				found = append(found, fields)
-			}
-		}
-		return found
+	holders := func(obj *unstructured.Unstructured) []map[string]any {
+		parts := append(model.Maps(obj.Object, "status", "conditions"), mapAt(obj.Object, "status"))
+		return slices.DeleteFunc(parts, func(fields map[string]any) bool { return fields[key] == nil })
 	}
 	if len(holders(obj)) == 0 {
 		return obj
@@ -138,4 +134,53 @@ func withoutObservedGeneration(obj *unstructured.Unstructured) *unstructured.Uns
 		delete(fields, key)
 	}
 	return obj
+}
+
+// release is the minor version of a Kubernetes 1.x server. Zero is the newest.
+type release int
+
+func (r release) has(since int) bool { return r <= 0 || int(r) >= since }
+
+// runs reports whether the server keeps and runs the rule.
+func (r release) runs(x rule) bool {
+	return r.has(rulesSince) && (r.has(ratchetingSince) || !ptr.Deref(x.OptionalOldSelf, false))
+}
+
+// The releases from which these are on by default.
+const (
+	rulesSince              = 25
+	ratchetingSince         = 30
+	numberFormatsSince      = 36
+	observedGenerationSince = 36
+)
+
+const (
+	rulesKey      = "x-kubernetes-validations"
+	selectableKey = "selectableFields"
+	optionalKey   = "optionalOldSelf"
+	expressionKey = "messageExpression"
+)
+
+// feature is a CRD field that some supported servers lack or drop.
+type feature struct {
+	since  int
+	effect string
+}
+
+func (f feature) loss(field string, paths []string) Loss {
+	return Loss{Field: field, Paths: sortedSet(paths), Since: "1." + strconv.Itoa(f.since), Effect: f.effect}
+}
+
+var features = map[string]feature{
+	rulesKey:      {rulesSince, "these CEL rules are not enforced"},
+	expressionKey: {27, "a broken rule gives its fixed message instead"},
+	"reason":      {28, "a broken rule is reported as FieldValueInvalid"},
+	"fieldPath":   {28, "a broken rule is reported at the field that carries it"},
+	optionalKey:   {ratchetingSince, "the rules that rely on it are not enforced"},
+	selectableKey: {31, "objects cannot be listed by these fields"},
+}
+
+func (r release) lacks(field string) bool {
+	f, ok := features[field]
+	return ok && !r.has(f.since)
 }

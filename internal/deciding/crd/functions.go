@@ -3,18 +3,21 @@ package crd
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Rule is a CEL expression that a server is too old to compile.
@@ -30,34 +33,20 @@ type Rule struct {
 func UnknownFunctions(obj *unstructured.Unstructured, causes []metav1.StatusCause) (without *unstructured.Unstructured, rules []Rule) {
 	without = obj.DeepCopy()
 	for _, s := range sitesOf(without) {
-		rules = append(rules, s.dropTooNew(causes)...)
+		s.dropRules(func(i int, rule map[string]any) string {
+			part, reason := s.compileFailure(i, causes)
+			if part == "" || !s.compiles(i) {
+				return ""
+			}
+			rules = append(rules, Rule{Path: s.label(), Text: model.Text(rule, part), Reason: reason})
+			return part
+		})
 	}
 	if len(rules) == 0 {
 		return obj, nil
 	}
 	slices.SortFunc(rules, func(a, b Rule) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Text, b.Text)) })
 	return without, rules
-}
-
-func (s site) dropTooNew(causes []metav1.StatusCause) (dropped []Rule) {
-	var kept []any
-	for i, r := range s.rules() {
-		fields, _ := r.(map[string]any)
-		part, reason := s.compileFailure(i, causes)
-		if part == "" || !s.compiles(i) {
-			kept = append(kept, r)
-			continue
-		}
-		dropped = append(dropped, Rule{Path: s.label(), Text: textAt(fields, part), Reason: reason})
-		if part == expressionKey {
-			delete(fields, part)
-			kept = append(kept, r)
-		}
-	}
-	if len(dropped) > 0 {
-		s.setRules(kept)
-	}
-	return dropped
 }
 
 var compileError = regexp.MustCompile(`compilation failed: (?:ERROR: <input>:-?\d+:-?\d+: )?(.*?)(?: \(in container '.*'\))?(?:\n|$)`)
@@ -110,7 +99,54 @@ func (s site) compile(libraries *version.Version, loader cel.EnvLoader) []cel.Co
 	if err != nil {
 		return nil
 	}
-	self := model.SchemaDeclType(structural, s.pointer == "" || node.XEmbeddedResource)
+	self := celmodel.SchemaDeclType(structural, s.pointer == "" || node.XEmbeddedResource)
 	results, _ := cel.Compile(structural, self, celconfig.PerCallLimit, environment.MustBaseEnvSet(libraries), loader) // none after an error
 	return results
+}
+
+// dropNewFunctions removes, in place, the rules and message expressions that
+// only a newer server compiles. One that no server compiles stays, for the
+// server to refuse.
+func dropNewFunctions(obj *unstructured.Unstructured, server release) (lost []Loss) {
+	if server <= 0 {
+		return nil
+	}
+	paths := map[release][]string{}
+	for _, s := range sitesOf(obj) {
+		results := s.compileOn(server)
+		s.dropRules(func(i int, _ map[string]any) string {
+			if i >= len(results) || compiled(results[i]) || !s.compiles(i) {
+				return ""
+			}
+			since := s.firstToCompile(i, server)
+			paths[since] = append(paths[since], s.label())
+			if results[i].Error == nil {
+				return expressionKey
+			}
+			return "rule"
+		})
+		if len(s.rules()) == 0 {
+			delete(s.schema, rulesKey)
+		}
+	}
+	for _, since := range slices.Sorted(maps.Keys(paths)) {
+		lost = append(lost, feature{int(since), "the rules or message expressions that call it do not run"}.loss("a CEL function", paths[since]))
+	}
+	return lost
+}
+
+func compiled(r cel.CompilationResult) bool { return r.Error == nil && r.MessageExpressionError == nil }
+
+func (s site) firstToCompile(i int, after release) release {
+	newest := release(environment.DefaultCompatibilityVersion().Minor() + 1)
+	server := after + 1
+	for server <= newest && !compiled(s.compileOn(server)[i]) {
+		server++
+	}
+	return server
+}
+
+// compileOn minds that a server admits only the functions of the release before it, so that it can be rolled back.
+func (s site) compileOn(server release) []cel.CompilationResult {
+	return s.compile(version.MajorMinor(1, uint(server-1)), cel.NewExpressionsEnvLoader())
 }

@@ -47,7 +47,7 @@ func isProof(column printerColumn) bool { return strings.HasPrefix(column.Name, 
 
 // SetStorage changes a CRD's storage version, in place.
 func SetStorage(obj *unstructured.Unstructured, storage string) {
-	for _, v := range model.Maps(obj.Object, "spec", "versions") {
+	for _, v := range versionsOf(obj) {
 		v["storage"] = v["name"] == storage
 	}
 }
@@ -56,7 +56,7 @@ func SetStorage(obj *unstructured.Unstructured, storage string) {
 // for "" none. It changes obj. Only kubectl's wide output shows the column.
 func SetProofColumn(obj *unstructured.Unstructured, name string) {
 	const key = "additionalPrinterColumns"
-	for _, v := range model.Maps(obj.Object, "spec", "versions") {
+	for _, v := range versionsOf(obj) {
 		var columns []any
 		for _, column := range model.Maps(v, key) {
 			if !strings.HasPrefix(model.Text(column, "name"), ProofColumn) {
@@ -66,10 +66,7 @@ func SetProofColumn(obj *unstructured.Unstructured, name string) {
 		if name != "" {
 			columns = append(columns, map[string]any{"name": name, "type": "string", "jsonPath": ".apiVersion", "priority": int64(1)})
 		}
-		v[key] = columns
-		if len(columns) == 0 {
-			delete(v, key)
-		}
+		setList(v, key, columns)
 	}
 }
 
@@ -88,19 +85,14 @@ func Reinstate(obj *unstructured.Unstructured, version string) error {
 }
 
 // Reinstated returns the versions that Reinstate added.
-func Reinstated(d *Definition) (versions []string) {
-	for _, v := range d.Spec.Versions {
-		if schema := schemaOf(&v); schema != nil && schema.Description == reinstated {
-			versions = append(versions, v.Name)
-		}
-	}
-	return versions
+func Reinstated(d *Definition) []string {
+	return versionsWhere(d, func(v *apiVersion) bool { return schemaOf(v) != nil && schemaOf(v).Description == reinstated })
 }
 
 // RemoveLeftovers takes the reinstated and the retired versions out, in place.
 func RemoveLeftovers(obj *unstructured.Unstructured) {
 	var versions []any
-	for _, v := range model.Maps(obj.Object, "spec", "versions") {
+	for _, v := range versionsOf(obj) {
 		if model.Text(v, "schema", "openAPIV3Schema", "description") != reinstated && v["deprecationWarning"] != retired {
 			versions = append(versions, v)
 		}

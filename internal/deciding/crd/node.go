@@ -1,9 +1,11 @@
 package crd
 
 import (
+	"cmp"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 )
 
 // node is one place in a schema, with what its surroundings add to the way the
@@ -16,10 +18,9 @@ type node struct {
 }
 
 var (
-	yes = true
 
 	// anything stands for a value that is kept without being described.
-	anything = props{XPreserveUnknownFields: &yes, Nullable: true}
+	anything = props{XPreserveUnknownFields: new(true), Nullable: true}
 	// pruneAll stands for a value of any type whose own fields are all pruned.
 	pruneAll = props{Nullable: true}
 
@@ -31,11 +32,7 @@ var (
 )
 
 func rootOf(d *Definition, v *apiVersion) node {
-	s := schemaOf(v)
-	if s == nil {
-		s = &props{Type: "object"}
-	}
-	root := node{unpruned: d.Spec.PreserveUnknownFields}.child(s)
+	root := node{unpruned: d.Spec.PreserveUnknownFields}.child(cmp.Or(schemaOf(v), &props{Type: "object"}))
 	root.resource = true
 	return root
 }
@@ -77,18 +74,12 @@ func (n node) rest() (node, bool) {
 
 // item returns what governs the items of a list. They inherit its openness.
 func (n node) item() node {
-	s := &pruneAll
-	if n.Items != nil && n.Items.Schema != nil {
-		s = n.Items.Schema
-	}
-	item := n.child(s)
+	item := n.child(cmp.Or(itemsOf(n.props), &pruneAll))
 	item.open = item.open || n.open
 	return item
 }
 
-func preserves(s *props) bool {
-	return s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields
-}
+func preserves(s *props) bool { return ptr.Deref(s.XPreserveUnknownFields, false) }
 
 func clearDocs(s *props) {
 	s.Description = ""
@@ -129,17 +120,10 @@ func mayBe(s *props, kind string) bool {
 func missingValues(have, want []apiextensionsv1.JSON) (missing []string) {
 	for _, w := range want {
 		if !slices.ContainsFunc(have, func(h apiextensionsv1.JSON) bool { return string(h.Raw) == string(w.Raw) }) {
-			missing = append(missing, enumText(w))
+			missing = append(missing, cmp.Or(string(w.Raw), "null"))
 		}
 	}
 	return sortedSet(missing)
-}
-
-func enumText(value apiextensionsv1.JSON) string {
-	if len(value.Raw) == 0 {
-		return "null"
-	}
-	return string(value.Raw)
 }
 
 func fieldPath(parent, name string) string {

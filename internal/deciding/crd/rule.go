@@ -1,14 +1,23 @@
 package crd
 
 import (
+	"cmp"
+	"context"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/parser"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/ptr"
 )
 
@@ -63,3 +72,68 @@ func shortRule(r rule) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// ruleSet runs some of a schema's CEL rules. They are compiled on first use,
+// because an old schema's are needed only once an object fails the new one.
+//
+// Each rule is compiled with its number in place of its message. That tells
+// which rule an error is from, and keeps a messageExpression from quoting the object.
+type ruleSet struct {
+	rules    []rule
+	compiled func() *cel.Validator
+}
+
+var ruleNumber = regexp.MustCompile(`rule#(\d+)$`)
+
+func newRuleSet(s *schema.Structural, wanted func(rule) bool) *ruleSet {
+	set := &ruleSet{}
+	set.compiled = sync.OnceValue(func() *cel.Validator {
+		if s == nil {
+			return nil
+		}
+		numbered := s.DeepCopy()
+		visitor := schema.Visitor{Structural: func(node *schema.Structural) bool {
+			node.XValidations = set.number(node.XValidations, wanted)
+			return true
+		}}
+		visitor.Visit(numbered)
+		return cel.NewValidator(numbered, true, celconfig.PerCallLimit)
+	})
+	return set
+}
+
+func (set *ruleSet) number(rules []rule, wanted func(rule) bool) (numbered apiextensionsv1.ValidationRules) {
+	for _, r := range rules {
+		if wanted(r) {
+			numbered = append(numbered, rule{Rule: r.Rule, OptionalOldSelf: r.OptionalOldSelf, Message: "rule#" + strconv.Itoa(len(set.rules))})
+			set.rules = append(set.rules, r)
+		}
+	}
+	return numbered
+}
+
+// check runs the rules for a write that replaces old, which is nil for a create.
+func (set *ruleSet) check(obj, old map[string]any, options ...cel.Option) []fault {
+	compiled := set.compiled()
+	if compiled == nil {
+		return nil
+	}
+	errs, _ := compiled.Validate(context.Background(), nil, nil, obj, old, celconfig.RuntimeCELCostBudget, options...)
+	return faultsOf(errs, set.fault)
+}
+
+func (set *ruleSet) fault(err *field.Error) fault {
+	match := ruleNumber.FindStringSubmatch(err.Detail)
+	if match == nil {
+		// The rule does not compile, or the budget is spent. Neither text quotes the object.
+		return fault{at: err.Field, kind: "rules", message: oneLine(err.Detail)}
+	}
+	number, _ := strconv.Atoi(match[1])
+	r := set.rules[number]
+	f := fault{at: err.Field, below: r.FieldPath, kind: "rule " + oneLine(r.Rule)}
+	f.message = cmp.Or(oneLine(r.Message), "failed rule: "+oneLine(r.Rule))
+	if err.Detail != match[0] {
+		f.message = "rule cannot be evaluated: " + oneLine(r.Rule)
+	}
+	return f
+}

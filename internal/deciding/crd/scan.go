@@ -89,7 +89,7 @@ func (s *Scan) Effect(obj *unstructured.Unstructured) Effect {
 func (s *Scan) Visit(obj *unstructured.Unstructured) {
 	var entries []metav1.ManagedFieldsEntry
 	for _, entry := range model.Maps(obj.Object, "metadata", "managedFields") { // GetManagedFields would encode each entry's fields
-		entries = append(entries, metav1.ManagedFieldsEntry{Manager: textAt(entry, "manager"), APIVersion: textAt(entry, "apiVersion")})
+		entries = append(entries, metav1.ManagedFieldsEntry{Manager: model.Text(entry, "manager"), APIVersion: model.Text(entry, "apiVersion")})
 	}
 	s.note(model.IDOf(obj), s.Effect(obj), entries)
 }

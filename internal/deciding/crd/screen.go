@@ -1,11 +1,12 @@
 package crd
 
 import (
-	"maps"
 	"reflect"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 )
 
 // screen passes the objects that a change within one version leaves as they
@@ -70,13 +71,7 @@ func reachOf(old, next *props) *reach {
 	defaults := func(below *reach) bool {
 		return below.old != nil && below.old.Default != nil || below.next != nil && below.next.Default != nil
 	}
-	names := maps.Clone(old.Properties)
-	if len(names) == 0 {
-		names = next.Properties
-	} else {
-		maps.Copy(names, next.Properties)
-	}
-	for name := range names {
+	for name := range sets.KeySet(old.Properties).Union(sets.KeySet(next.Properties)) {
 		below := reachOf(propertyOf(old, name), propertyOf(next, name))
 		if below == nil {
 			continue
@@ -138,17 +133,11 @@ func propertyOf(node *props, name string) *props {
 }
 
 func itemsOf(node *props) *props {
-	if node.Items == nil {
-		return nil
-	}
-	return node.Items.Schema
+	return ptr.Deref(node.Items, apiextensionsv1.JSONSchemaPropsOrArray{}).Schema
 }
 
 func valuesOf(node *props) *props {
-	if node.AdditionalProperties == nil {
-		return nil
-	}
-	return node.AdditionalProperties.Schema
+	return ptr.Deref(node.AdditionalProperties, apiextensionsv1.JSONSchemaPropsOrBool{}).Schema
 }
 
 // cut copies what a value has within the reach, and reports whether that is anything.

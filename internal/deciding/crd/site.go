@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // site is a place in an unstructured CRD that has CEL rules. Edits are made on
@@ -24,21 +26,35 @@ func (s site) rules() []any {
 	return rules
 }
 
-func (s site) setRules(rules []any) {
-	s.schema[rulesKey] = rules
-	if len(rules) == 0 {
-		delete(s.schema, rulesKey)
+// setList leaves an empty list out, as the server does.
+func setList(m map[string]any, key string, list []any) {
+	m[key] = list
+	if len(list) == 0 {
+		delete(m, key)
 	}
 }
 
-// versionsOf returns the entries of spec.versions themselves, with nil for a malformed one.
-func versionsOf(obj *unstructured.Unstructured) []map[string]any {
-	list, _ := mapAt(obj.Object, "spec")["versions"].([]any)
-	versions := make([]map[string]any, len(list))
-	for i := range list {
-		versions[i], _ = list[i].(map[string]any)
+// dropRules takes from each rule the part that drop names: all of it, only its messageExpression, or for "" nothing.
+func (s site) dropRules(drop func(i int, rule map[string]any) (part string)) {
+	var kept []any
+	for i, r := range s.rules() {
+		fields, _ := r.(map[string]any)
+		part := drop(i, fields)
+		if part == expressionKey {
+			delete(fields, part)
+		}
+		if part == expressionKey || part == "" {
+			kept = append(kept, r)
+		}
 	}
-	return versions
+	if len(kept) < len(s.rules()) {
+		setList(s.schema, rulesKey, kept)
+	}
+}
+
+// versionsOf returns the entries of spec.versions themselves.
+func versionsOf(obj *unstructured.Unstructured) []map[string]any {
+	return model.Maps(obj.Object, "spec", "versions")
 }
 
 func mapAt(m map[string]any, path ...string) map[string]any {
@@ -48,14 +64,9 @@ func mapAt(m map[string]any, path ...string) map[string]any {
 	return m
 }
 
-func textAt(m map[string]any, key string) string {
-	text, _ := m[key].(string)
-	return text
-}
-
 func sitesOf(obj *unstructured.Unstructured) (sites []site) {
 	for i, v := range versionsOf(obj) {
-		root := site{schema: mapAt(v, "schema", "openAPIV3Schema"), version: textAt(v, "name"), index: i}
+		root := site{schema: mapAt(v, "schema", "openAPIV3Schema"), version: model.Text(v, "name"), index: i}
 		sites = root.collect(sites)
 	}
 	return sites

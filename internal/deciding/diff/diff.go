@@ -2,6 +2,7 @@
 package diff
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -18,19 +19,11 @@ import (
 // nil. For a CRD's spec it returns a field path a line instead. context is the
 // number of lines around a change, or negative for all.
 func Objects(before, after *unstructured.Unstructured, context int, secrets *redact.Secrets) string {
-	from := shown(before)
-	to := shown(after)
-	subject := after
-	if subject == nil {
-		subject = before
-	}
 	var paths string
-	if model.Is(model.IDOf(subject), model.CRD) {
+	if model.Is(model.IDOf(cmp.Or(after, before)), model.CRD) {
 		paths = secrets.Text(specChanges(before, after))
-		delete(from, "spec")
-		delete(to, "spec")
 	}
-	from, to = secrets.Change(from, to)
+	from, to := secrets.Change(Content(before), Content(after))
 	old := text(from)
 	next := text(to)
 	if context < 0 || context > len(old) {
@@ -43,12 +36,17 @@ func Objects(before, after *unstructured.Unstructured, context int, secrets *red
 	return unified + paths
 }
 
-func shown(obj *unstructured.Unstructured) map[string]any {
+// Content returns an object, or nil, without the bookkeeping of the server and of kubectl. It leaves
+// out a CRD's spec too, which is too large to redact.
+func Content(obj *unstructured.Unstructured) map[string]any {
 	if obj == nil {
 		return nil
 	}
 	content := fields.Content(manifest.CopyMetadata(obj))
 	unstructured.RemoveNestedField(content, "metadata", "annotations", manifest.LastApplied)
+	if model.Is(model.IDOf(obj), model.CRD) {
+		delete(content, "spec")
+	}
 	return content
 }
 

@@ -1,4 +1,4 @@
-// Package doctor finds trouble with CRDs and releases in a survey of a cluster,
+// Package doctor finds trouble with CRDs and releases in a cluster,
 // and plans the repairs that can lose nothing. It does no I/O.
 package doctor
 
@@ -22,10 +22,17 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/review"
 )
 
-// examination is a survey, and what is found in it.
+// examination is what was read of a cluster, and what is found in it.
 type examination struct {
-	survey
+	facts.Cluster
 	*review.Report
+
+	// The CRDs have no properties.
+	crds, webhooks, namespaces []*unstructured.Unstructured
+	crdByID                    map[model.ObjectID]*unstructured.Unstructured
+	guards                     guard.Guards
+	listings                   map[*unstructured.Unstructured]*listing
+	services                   map[model.ObjectID]*facts.Endpoints
 	// marks, manifests and records are the repairs, in that order.
 	marks, manifests []plan.Step
 	records          plan.Stages // one at a time, since they may change the same record
@@ -43,10 +50,12 @@ type examination struct {
 const fixCommand = "refit doctor --fix"
 
 func examine(cluster facts.Cluster, namespace string, allow check.Allowances, upgrade Upgrade) *examination {
-	e := &examination{Report: &review.Report{Allow: allow}, locks: map[model.ReleaseID]plan.Lock{}}
-	e.survey = takeSurvey(cluster, namespace, e.miss)
-	e.examineReleases(upgrade)
-	e.owners = e.findOwners()
+	e := &examination{Cluster: cluster, Report: &review.Report{Allow: allow}, locks: map[model.ReleaseID]plan.Lock{}}
+	e.readCluster()
+	releases := e.listReleases(namespace)
+	e.readObjects()
+	e.examineReleases(releases, upgrade)
+	e.findOwners()
 	for _, crd := range e.crds {
 		e.examineOwners(crd)
 		e.examinePruning(crd)
@@ -90,7 +99,7 @@ func Repair(in pass.Input, namespace string) *plan.Plan {
 		return planner.Migrate(in)
 	}
 	var stale []*unstructured.Unstructured
-	whole := in.Ask.Get(e.stale...) // the survey has kept no properties
+	whole := in.Ask.Get(e.stale...) // e.crds have no properties
 	for _, id := range e.stale {
 		if whole[id].Value != nil {
 			stale = append(stale, whole[id].Value)
@@ -117,8 +126,8 @@ func (e *examination) miss(what string, err error) {
 // objects reads "3 Widgets", or says that their number is unknown.
 func (e *examination) objects(crd *unstructured.Unstructured) string {
 	kind := model.KindOf(crd).Kind
-	if tally := e.tallies[crd]; tally.Err() == nil {
-		return model.Count(tally.scan.Total, kind)
+	if objects := e.listings[crd]; objects.Err() == nil {
+		return model.Count(objects.scan.Total, kind)
 	}
 	return "an unknown number of " + model.Plural(kind)
 }
@@ -134,8 +143,8 @@ func (e *examination) operators() (all []model.Operator) {
 			byOwner[key] = &owner
 		}
 		definition := model.Definition{Name: crd.GetName(), Versions: kind.Versions}
-		if tally := e.tallies[crd]; tally.Err() == nil {
-			definition.Objects = &tally.scan.Total
+		if objects := e.listings[crd]; objects.Err() == nil {
+			definition.Objects = &objects.scan.Total
 		}
 		byOwner[key].CRDs = append(byOwner[key].CRDs, definition)
 	}

@@ -16,11 +16,11 @@ import (
 
 func (e *examination) examineStorage(crd *unstructured.Unstructured) {
 	id := model.IDOf(crd)
-	tally := e.tallies[crd]
-	if apierr.RemovedVersion(tally.Err()) == "" {
-		e.miss("The objects of "+id.Name, tally.Err())
+	objects := e.listings[crd]
+	if apierr.RemovedVersion(objects.Err()) == "" {
+		e.miss("The objects of "+id.Name, objects.Err())
 	}
-	if faults := crdchange.StorageFaults(tally.definition, tally.scan.Harm, tally.Err()); len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
+	if faults := crdchange.StorageFaults(objects.definition, objects.scan.Harm, objects.Err()); len(faults) > 0 && crd.GetDeletionTimestamp() == nil {
 		e.Add(check.StaleStorage.Block(id, strings.Join(faults, " "), model.Command("refit", "migrate", id.Name)))
 		e.stale = append(e.stale, id)
 	}
@@ -52,7 +52,7 @@ func (e *examination) since(obj metav1.Object) string {
 
 func (e *examination) examineDeletions(crd *unstructured.Unstructured) {
 	kind := model.KindOf(crd)
-	for _, head := range e.tallies[crd].stuck {
+	for _, head := range e.listings[crd].stuck {
 		id := model.NewID(kind.GroupKind, head.Namespace, head.Name)
 		cause := "They are terminating, held by the finalizer " + strings.Join(head.Finalizers, ", ") + "."
 		e.Add(check.Terminating.Because(cause).Block(id, fmt.Sprintf("%s, held by the finalizer %s.", e.since(head), strings.Join(head.Finalizers, ", ")),

@@ -3,10 +3,9 @@ package doctor
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/history"
@@ -93,33 +92,53 @@ func (e *examination) examineKeep(record *model.Record, o model.Object, mended *
 	return manifest.Protect(o)
 }
 
-func (e *examination) examineOwners(crd *unstructured.Unstructured) {
-	id := model.IDOf(crd)
-	who := owner.Of(crd, nil)
-	marked := who.Release
-	listers := e.livingWhere(func(s *summary) bool { return s.listed.Has(id) })
-	var listing []string
-	for _, s := range listers {
-		listing = append(listing, s.Release.String())
+// summary is what is kept of a living release once its records, which are large, have been examined.
+type summary struct {
+	owner.Footprint
+	lock                plan.Lock
+	chart, chartVersion string
+	listed              sets.Set[model.ObjectID] // the CRDs of its records
+}
+
+func summarise(h *model.History) *summary {
+	chart := h.Latest().Chart.Metadata
+	s := &summary{Footprint: owner.FootprintOf(h), lock: lockOf(h), chart: chart.Name, chartVersion: chart.Version, listed: sets.New[model.ObjectID]()}
+	for _, r := range h.Current {
+		s.listed.Insert(r.CRDs()...)
 	}
-	holder, known := e.releases[marked]
-	switch {
-	case len(listing) > 1 && slices.Contains(listers, holder):
-		e.Add(check.CRDListedTwice.Block(id, fmt.Sprintf("The releases %s all list it, and each one's upgrade overwrites it. It is marked for %s.",
-			strings.Join(listing, ", "), marked), fixCommand))
-		for _, s := range listers {
-			if s != holder {
-				e.lock(s.lock)
-				e.records = append(e.records, plan.Do("", plan.Disown{Revision: plan.Revision{Release: s.lock.Release, Details: []string{"drops " + id.Name}}, IDs: []model.ObjectID{id}})...)
+	return s
+}
+
+func lockOf(h *model.History) plan.Lock { return plan.Lock{Release: h.Stored(), Heads: h.Heads} }
+
+// releasesAtOnce bounds the records in memory.
+const releasesAtOnce = 8
+
+// examineReleases examines each release once, though one of Flux's is found both by its records and by its marks.
+func (e *examination) examineReleases(all []model.ReleaseID, upgrade Upgrade) {
+	e.releases = map[model.ReleaseID]*summary{}
+	byStorage := map[model.ReleaseID]*summary{}
+	for ids := range slices.Chunk(all, releasesAtOnce) {
+		histories := e.Ask.Releases(ids...)
+		for _, id := range ids {
+			h := histories[id].Value
+			err := histories[id].Err()
+			e.miss("The records of release "+id.String(), err)
+			if err != nil {
+				continue
 			}
+			e.releases[id] = nil
+			if !h.Living() {
+				continue
+			}
+			if byStorage[h.Stored()] == nil {
+				e.examineRelease(h)
+				e.examineStoppedUninstall(h)
+				e.examineUpgrade(h, upgrade)
+				byStorage[h.Stored()] = summarise(h)
+				e.living = append(e.living, byStorage[h.Stored()])
+			}
+			e.releases[id] = byStorage[h.Stored()]
 		}
-	case len(listing) > 1:
-		e.Add(check.CRDListedTwice.Block(id, "The releases "+strings.Join(listing, ", ")+" all list it, and it is marked for none of them.",
-			"upgrade the one that should have it with `refit apply`, then: "+fixCommand))
-	case known && holder == nil && !who.Alive() && crd.GetDeletionTimestamp() == nil:
-		cause := fmt.Sprintf("They are marked for release %s, which is gone, so Helm refuses them to a release of any other name.", marked)
-		e.Add(check.CRDOwnerGone.Because(cause).Block(id,
-			fmt.Sprintf("It is marked for release %s, which is gone, so Helm refuses it to a release of any other name. It has %s.", marked, e.objects(crd)),
-			"refit apply RELEASE SOURCE"))
 	}
 }

@@ -5,14 +5,14 @@ package effects
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/refit-k8s/refit/internal/deciding/diff"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
-	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/redact"
@@ -21,8 +21,8 @@ import (
 // Of returns a change's effects, and whether it changes nothing but version labels.
 func Of(c plan.Change, secrets *redact.Secrets) (all []model.Effect, versionOnly bool) {
 	id := c.Object
-	rawBefore := content(id, c.Before)
-	rawAfter := content(id, c.After)
+	rawBefore := diff.Content(c.Before)
+	rawAfter := diff.Content(c.After)
 	before, after := secrets.Change(rawBefore, rawAfter)
 	if after != nil {
 		all = append(compare(model.OfImage, id, images(before), images(after)), gains(id, before, after)...)
@@ -34,9 +34,7 @@ func Of(c plan.Change, secrets *redact.Secrets) (all []model.Effect, versionOnly
 	if before == nil || after == nil {
 		return all, false
 	}
-	if was, is := replicas(id, before), replicas(id, after); was != is {
-		all = append(all, model.Effect{Topic: model.OfReplicas, Object: id, From: was, To: is})
-	}
+	all = append(all, compare(model.OfReplicas, id, replicas(id, before), replicas(id, after))...)
 	// Two hidden values look alike, so only the raw objects tell whether more changes than is shown.
 	paths := fields.Differences(before, after)
 	raw := fields.Differences(rawBefore, rawAfter)
@@ -50,24 +48,9 @@ func Of(c plan.Change, secrets *redact.Secrets) (all []model.Effect, versionOnly
 	return all, c.Action == plan.Updates && c.Detail == "" && len(raw) > 0 && !slices.ContainsFunc(raw, func(path string) bool { return !fields.VersionLabel(path) })
 }
 
-// content leaves out the server's bookkeeping, and a CRD's spec, which is too large to redact.
-func content(id model.ObjectID, obj *unstructured.Unstructured) map[string]any {
-	if obj == nil {
-		return nil
-	}
-	out := fields.Content(manifest.CopyMetadata(obj))
-	unstructured.RemoveNestedField(out, "metadata", "annotations", manifest.LastApplied)
-	if model.Is(id, model.CRD) {
-		delete(out, "spec")
-	}
-	return out
-}
-
 // compare returns an effect for each name that has another value afterwards.
 func compare(topic string, id model.ObjectID, before, after map[string]string) (all []model.Effect) {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		if before[name] != after[name] {
 			all = append(all, model.Effect{Topic: topic, Object: id, Name: name, From: before[name], To: after[name]})
 		}
@@ -85,14 +68,15 @@ func images(obj map[string]any) map[string]string {
 	return all
 }
 
-func replicas(id model.ObjectID, obj map[string]any) string {
+// replicas has their number, under no name.
+func replicas(id model.ObjectID, obj map[string]any) map[string]string {
 	if n, _, _ := unstructured.NestedFieldNoCopy(obj, "spec", "replicas"); n != nil {
-		return fmt.Sprint(n)
+		return map[string]string{"": fmt.Sprint(n)}
 	}
 	if model.Is(id, model.Deployment, model.StatefulSet) {
-		return "1"
+		return map[string]string{"": "1"}
 	}
-	return ""
+	return nil
 }
 
 // webhooks has their failure policies, by name.

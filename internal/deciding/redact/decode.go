@@ -16,16 +16,7 @@ type decoder func(text string, emit func(piece string, at span))
 
 func decode(text string, d decoder) string {
 	var out strings.Builder
-	same := false // then there is no need of a copy
-	d(text, func(piece string, _ span) {
-		same = same || piece == text
-		if !same {
-			out.WriteString(piece)
-		}
-	})
-	if same {
-		return text
-	}
+	d(text, func(piece string, _ span) { out.WriteString(piece) })
 	return out.String()
 }
 
@@ -151,23 +142,15 @@ func hex(text string, at, digits int) (rune, bool) {
 	return rune(n), err == nil
 }
 
-// allBytes saves each decoded byte an allocation.
-var allBytes = func() string {
-	all := make([]byte, 256)
-	for i := range all {
-		all[i] = byte(i)
-	}
-	return string(all)
-}()
-
-func oneByte(b byte) string { return allBytes[b : int(b)+1] }
+func oneByte(b byte) string { return string([]byte{b}) }
 
 // sextets holds one more than each letter's value, in the standard alphabet and that for URLs.
 var sextets = func() (table [256]byte) {
 	for i, letter := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/" {
 		table[letter] = byte(i + 1)
 	}
-	table['-'], table['_'] = table['+'], table['/']
+	table['-'] = table['+']
+	table['_'] = table['/']
 	return table
 }()
 
@@ -187,11 +170,12 @@ func base64From(skip int) decoder {
 
 func runOfBase64(text string, start int) (end, count int) {
 	end = start
-	for i, broken := start, false; i < len(text); i++ {
+	broken := false
+	for i := start; i < len(text); i++ {
 		switch c := text[i]; {
 		case sextets[c] > 0:
 			end = i + 1
-			count = count + 1
+			count++
 			broken = false
 		case count > 0 && (c == '\n' || c == '\r' || broken && (c == ' ' || c == '\t')):
 			broken = true
@@ -214,7 +198,7 @@ func decodeRun(text string, run span, skip int, emit func(string, span)) {
 			continue
 		}
 		bits = bits<<6 | uint(sextets[text[i]]-1)
-		held = held + 6
+		held += 6
 		if held >= 8 {
 			held -= 8
 			at := span{last, i + 1}

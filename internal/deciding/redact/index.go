@@ -27,8 +27,6 @@ const (
 // span is a range of bytes in a text.
 type span struct{ from, to int }
 
-func (x *index) empty() bool { return len(x.needles) == 0 }
-
 func (x *index) add(needle string) {
 	needle = decode(needle, spacing)
 	if len(needle) < shortest || strings.TrimSpace(needle) == "" {

@@ -41,9 +41,9 @@ func (s *Secrets) learn(key string, node any, encoded bool) {
 			}
 		}
 	default:
-		s.add(scalar(node))
+		s.add(Scalar(node))
 		s.add(fmt.Sprint(node)) // as a template prints a large number
-		s.index.add(`"` + key + `":` + scalar(node))
+		s.index.add(`"` + key + `":` + Scalar(node))
 	}
 }
 
@@ -167,7 +167,8 @@ const longestPart = 8 << 10
 // credentials finds, in a line of a Secret's file, a URL's password and the
 // values of the settings that are named or shaped like a credential.
 func credentials(line string) (parts []string) {
-	for i, first := 0, true; i < len(line); i++ {
+	first := true
+	for i := range len(line) {
 		if line[i] != ':' && line[i] != '=' {
 			continue
 		}

@@ -49,7 +49,7 @@ func (s *Secrets) shown(node, old any, hide bool) any {
 	case nil:
 		return nil
 	}
-	switch text := scalar(node); {
+	switch text := Scalar(node); {
 	case hide && old != nil && !reflect.DeepEqual(old, node):
 		return "(hidden, changed)"
 	case hide:
@@ -71,8 +71,9 @@ func (s *Secrets) shownMap(table, old map[string]any, hide bool) map[string]any 
 	}
 	out := make(map[string]any, len(table))
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		name := s.key(key, hide)
-		for n, base := 2, name; hasKey(out, name); n++ {
+		base := s.key(key, hide)
+		name := base
+		for n := 2; hasKey(out, name); n++ {
 			name = base + " " + strconv.Itoa(n)
 		}
 		out[name] = s.shown(table[key], old[key], hide)
@@ -137,7 +138,8 @@ func detach(table map[string]any, key string) map[string]any {
 	return inner
 }
 
-func scalar(value any) string {
+// Scalar returns a value as text, and a number without an exponent.
+func Scalar(value any) string {
 	switch value := value.(type) {
 	case string:
 		return value

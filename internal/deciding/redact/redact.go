@@ -52,7 +52,7 @@ func (s *Secrets) Add(values ...string) {
 func (s *Secrets) Text(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(text) < shortest || s.index.empty() {
+	if len(text) < shortest || len(s.index.needles) == 0 {
 		return text
 	}
 	var out strings.Builder

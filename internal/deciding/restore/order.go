@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -21,14 +20,16 @@ type entry struct {
 	plan.Restored
 	// owners are those of the saved object. They go by name, since archives may know one by different UIDs.
 	owners []model.ObjectID
-	live   *uids // never nil
+	// uid and ownerUIDs are those of the live object, if there is one.
+	uid       types.UID
+	ownerUIDs []types.UID
 	// lacksStatus marks an object that a stopped restore created and got no further with.
 	lacksStatus bool
 }
 
 func newEntry(catalog *model.Catalog, saved, live *unstructured.Unstructured) *entry {
 	id := model.IDOf(saved)
-	e := &entry{Restored: plan.Restored{ID: id.Interned(), HasStatus: model.Custom(id) && saved.Object["status"] != nil}, live: absent}
+	e := &entry{Restored: plan.Restored{ID: id.Interned(), HasStatus: model.Custom(id) && saved.Object["status"] != nil}}
 	for _, ref := range Owners(saved) {
 		if live == nil || !adopted(live, ref) {
 			e.owners = append(e.owners, OwnerID(catalog, ref, id.Namespace).Interned())
@@ -36,26 +37,13 @@ func newEntry(catalog *model.Catalog, saved, live *unstructured.Unstructured) *e
 	}
 	if live != nil {
 		e.Way = plan.Completed
-		e.live = uidsOf(live)
+		e.uid = live.GetUID()
+		for _, ref := range live.GetOwnerReferences() {
+			e.ownerUIDs = append(e.ownerUIDs, ref.UID)
+		}
 		e.lacksStatus = e.HasStatus && live.Object["status"] == nil
 	}
 	return e
-}
-
-// uids are a live object's UID and those of its owners.
-type uids struct {
-	uid    types.UID
-	owners []types.UID
-}
-
-var absent = &uids{}
-
-func uidsOf(obj metav1.Object) *uids {
-	l := &uids{uid: obj.GetUID()}
-	for _, ref := range obj.GetOwnerReferences() {
-		l.owners = append(l.owners, ref.UID)
-	}
-	return l
 }
 
 // sortedEntries are in the order of model.CompareIDs.
@@ -105,10 +93,6 @@ func missingNamespaces(ask facts.Ask, entries []*entry) (steps []plan.Step, err 
 // running controller finds its work done. Links to later objects are made last.
 func objectStages(entries sortedEntries, outside facts.Objects) (stages plan.Stages, unchanged int) {
 	waves := map[int][]plan.Restored{}
-	sizes := map[int]int{}
-	for _, e := range entries {
-		sizes[wave(e, entries, 0)]++
-	}
 	var relinks []plan.Restored
 	for _, e := range entries {
 		n := wave(e, entries, 0)
@@ -116,16 +100,16 @@ func objectStages(entries sortedEntries, outside facts.Objects) (stages plan.Sta
 		there := e.Way == plan.Completed
 		relink := slices.ContainsFunc(e.owners, func(id model.ObjectID) bool {
 			if owner := entries.find(id); owner != nil {
-				return !slices.Contains(e.live.owners, owner.live.uid) && (there || wave(owner, entries, 0) >= n)
+				return !slices.Contains(e.ownerUIDs, owner.uid) && (there || wave(owner, entries, 0) >= n)
 			}
 			owner := outside[id].Value
-			return owner != nil && owner.GetDeletionTimestamp() == nil && !slices.Contains(e.live.owners, owner.GetUID())
+			return owner != nil && owner.GetDeletionTimestamp() == nil && !slices.Contains(e.ownerUIDs, owner.GetUID())
 		})
 		switch {
 		case o.Way == plan.Relinked: // a CRD, which an earlier stage creates
 			relink = len(e.owners) > 0
 		case !there || e.lacksStatus:
-			waves[n] = append(slices.Grow(waves[n], sizes[n]-len(waves[n])), o)
+			waves[n] = append(waves[n], o)
 			o.Way = plan.Relinked
 		case !relink:
 			unchanged++

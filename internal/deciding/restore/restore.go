@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -187,6 +188,7 @@ func differs(saved, live *unstructured.Unstructured, exact bool) bool {
 	if owner.Of(live, nil).Release.Name != "" {
 		saved = owner.Unmark(saved) // it stays the release's that has it now
 	}
+	hasAll := func(table, entries labels.Set) bool { return labels.ValidatedSetSelector(entries).Matches(table) }
 	if !hasAll(live.GetLabels(), saved.GetLabels()) || !hasAll(live.GetAnnotations(), saved.GetAnnotations()) {
 		return true
 	}
@@ -195,11 +197,23 @@ func differs(saved, live *unstructured.Unstructured, exact bool) bool {
 	return !fields.Within(saved.Object, live.Object) || exact && !fields.Within(live.Object, saved.Object)
 }
 
-func hasAll(table, entries map[string]string) bool {
-	for key, want := range entries {
-		if got, found := table[key]; !found || got != want {
-			return false
+// Origin is where a backup is, and which cluster it was made of.
+type Origin struct {
+	model.Archive
+	Cluster model.ClusterID
+}
+
+// checkOrigins finds backups of two clusters, as a pattern over a shared folder gives them.
+// The newest copy of each object would count, whichever cluster it came from.
+func checkOrigins(report *review.Report, origins []Origin) {
+	for i, one := range origins {
+		for _, other := range origins[:i] {
+			if one.Cluster.Differs(other.Cluster) {
+				report.Add(check.MixedClusters.Block(model.ObjectID{},
+					fmt.Sprintf("The backups are of different clusters: %s of %s, and %s of %s.", one.Archive, one.Cluster, other.Archive, other.Cluster),
+					"name those of one cluster or, if the one took the other's place, {option}.", check.MixedClusters.Allow()))
+				return
+			}
 		}
 	}
-	return true
 }

@@ -62,7 +62,6 @@ func newInstall() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		opts.Stdin = c.InOrStdin()
 		return refit.Apply(c.Context(), release, source, *opts)
 	})
 }
@@ -87,7 +86,6 @@ func deploying(deploy deployment, opts *refit.ApplyOptions, cmd *cobra.Command) 
 	c := newCommand(cmd, &opts.Options)
 	c.deployFlags(opts)
 	return c.run(func(args []string) (*refit.Result, error) {
-		opts.Stdin = cmd.InOrStdin()
 		return deploy(cmd.Context(), args[0], args[1], *opts)
 	})
 }

@@ -8,12 +8,16 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	helmcli "helm.sh/helm/v4/pkg/cli"
 	"k8s.io/klog/v2"
 
 	"github.com/refit-k8s/refit"
@@ -37,7 +41,7 @@ var errPending = errors.New("changes are pending")
 func Main(ctx context.Context) int {
 	root := newRoot()
 	args := asPlugin(root, os.Args[0], os.Args[1:])
-	if code, ran := handOver(root, args); ran {
+	if code, ran := runHelmCommand(root, args); ran {
 		return code
 	}
 
@@ -59,11 +63,6 @@ func Main(ctx context.Context) int {
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)
-}
-
-// Run runs one of refit's own commands and returns its exit code.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return execute(ctx, newRoot(), args, stdin, stdout, stderr)
 }
 
 func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -102,7 +101,9 @@ Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	takeGlobalFlags(root)
+	// Helm's global flags may stand before or after any command. One that has a use for a flag defines it again.
+	helmcli.New().AddFlags(root.PersistentFlags())
+	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
 	root.AddGroup(&cobra.Group{ID: "refit", Title: "Commands:"})
 	root.SetHelpCommandGroupID("refit")
 	root.SetCompletionCommandGroupID("refit")
@@ -121,4 +122,26 @@ func takes(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// interruptible returns a context that the first signal ends. A second one ends the
+// process at once, but for a hangup: a terminal that closes may send several.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	stop := func() {}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+	}
+	ctx, disarm := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, disarm)
+	return ctx, func() {
+		disarm()
+		stop()
+	}
+}
+
+// outlivePipes keeps a closed pipe, such as that to head, from killing a run halfway.
+func outlivePipes() (stop func()) {
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, syscall.SIGPIPE)
+	return func() { signal.Stop(ignored) }
 }

@@ -12,7 +12,7 @@ func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	t.Helper()
 	t.Setenv("KUBECONFIG", os.DevNull)
 	var out, errs strings.Builder
-	code = Run(t.Context(), args, strings.NewReader(""), &out, &errs)
+	code = execute(t.Context(), newRoot(), args, strings.NewReader(""), &out, &errs)
 	return code, out.String(), errs.String()
 }
 

@@ -35,6 +35,7 @@ type command struct {
 	opts     *refit.Options
 	settings *helmcli.EnvSettings
 	progress report.Progress
+	source   *refit.SourceOptions // nil for a command that takes none
 
 	// show prints a result.
 	show func(*refit.Result) error
@@ -48,6 +49,8 @@ type command struct {
 	takeOwnership bool
 	// offline says that the command needs no cluster.
 	offline bool
+	// perArgument says that it runs for each argument in turn, until one fails.
+	perArgument bool
 }
 
 // newCommand is connected, for a command that reports in refit's formats.
@@ -79,20 +82,12 @@ func connected(cmd *cobra.Command, opts *refit.Options) *command {
 
 // run makes do the command's action.
 func (c *command) run(do func(args []string) (*refit.Result, error)) *cobra.Command {
-	c.RunE = func(_ *cobra.Command, args []string) error {
-		if err := c.prepare(); err != nil {
-			return err
-		}
-		return c.once(do, args)
-	}
-	return c.Command
-}
-
-// runEach is run for each argument in turn, until one fails.
-func (c *command) runEach(do func(args []string) (*refit.Result, error)) *cobra.Command {
 	c.RunE = func(_ *cobra.Command, args []string) (pending error) {
 		if err := c.prepare(); err != nil {
 			return err
+		}
+		if !c.perArgument {
+			return c.once(do, args)
 		}
 		for arg := range slices.Chunk(args, 1) {
 			if err := c.once(do, arg); errors.Is(err, errPending) {
@@ -151,8 +146,11 @@ func (c *command) prepare() (err error) {
 	if !slices.Contains([]string{"never", "auto", "always"}, c.settings.ColorMode) {
 		return fmt.Errorf("--color %s: use never, auto, always", c.settings.ColorMode)
 	}
-	if err := c.oneOf("server-side", "true", "false", "auto"); err != nil {
-		return err
+	if value := c.value("server-side"); c.Flags().Changed("server-side") && !slices.Contains([]string{"true", "false", "auto"}, value) {
+		return fmt.Errorf("--server-side %s: use true, false, auto", value)
+	}
+	if c.source != nil {
+		c.source.Stdin = c.InOrStdin()
 	}
 	c.opts.Diff = c.opts.Diff || c.settings.Debug
 	if c.takeOwnership {
@@ -196,4 +194,21 @@ func isTerminal(stream any) bool {
 	}
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// requestLog prints a line for each request to the API server, and never a header or a body.
+type requestLog struct {
+	next http.RoundTripper
+	w    io.Writer
+}
+
+func (l requestLog) RoundTrip(req *http.Request) (*http.Response, error) {
+	start := time.Now()
+	resp, err := l.next.RoundTrip(req)
+	outcome := "no answer"
+	if err == nil {
+		outcome = resp.Status
+	}
+	fmt.Fprintf(l.w, "debug: %s %s: %s in %s\n", req.Method, req.URL.RequestURI(), report.Plain(outcome), time.Since(start).Round(time.Millisecond))
+	return resp, err
 }

@@ -18,9 +18,9 @@ func asksForCompletion(args []string) bool {
 	return len(args) > 1 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd)
 }
 
-// borrowCompletion has Helm complete the releases, charts, revisions,
+// useHelmCompletion has Helm complete the releases, charts, revisions,
 // namespaces and contexts of one of refit's commands.
-func borrowCompletion(own *cobra.Command, args []string) {
+func useHelmCompletion(own *cobra.Command, args []string) {
 	helm, err := helmcmd.NewRootCmd(io.Discard, args, helmcmd.SetupLogging)
 	if err != nil {
 		return // the shell still completes flags and files

@@ -5,18 +5,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/refit-k8s/refit"
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
-// confirmFlag adds --yes, and returns how to get the Confirm option once the flags are parsed.
-func (c *command) confirmFlag() func() func(*refit.Result) bool {
+// confirmFlag adds --yes, without which the command sets confirm to ask.
+func (c *command) confirmFlag(confirm *func(*refit.Result) bool) {
 	yes := c.Flags().BoolP("yes", "y", false, "do not ask")
-	return func() func(*refit.Result) bool {
-		if *yes {
-			return nil
+	c.PreRun = func(*cobra.Command, []string) {
+		if !*yes {
+			*confirm = c.ask
 		}
-		return c.ask
 	}
 }
 

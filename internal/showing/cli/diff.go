@@ -2,14 +2,22 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
+	"text/template"
 
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit"
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/showing/plain"
+	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
 func newDiff() *cobra.Command {
@@ -72,7 +80,6 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 		opts.UpgradeOnly = !c.on("allow-unreleased") && !c.on("install") && !opts.DryRun
 		opts.Diff = view.diffs()
 		opts.AssumeComing = true
-		opts.Stdin = c.InOrStdin()
 		return refit.Plan(c.Context(), args[0], args[1], *opts)
 	})
 }
@@ -82,4 +89,113 @@ func contextLines() int {
 		return lines
 	}
 	return 3
+}
+
+// diffView prints a plan as helm-diff's flags ask.
+type diffView struct {
+	*command
+	format          string
+	kinds, patterns []string
+
+	lines    []*regexp.Regexp
+	template *template.Template
+}
+
+// diffEntry is an item of helm-diff's JSON, and of its templates' input.
+type diffEntry struct {
+	API       string `json:"api"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Change    string `json:"change"`
+}
+
+func (v *diffView) diffs() bool { return v.format == "diff" || v.format == "dyff" }
+
+func (v *diffView) prepare() error {
+	if !v.diffs() && !slices.Contains([]string{"simple", "json", "template"}, v.format) {
+		return fmt.Errorf("--output %s: use diff, simple, json, template", v.format)
+	}
+	if v.on("suppress-secrets") {
+		v.kinds = append(v.kinds, "Secret")
+	}
+	for _, pattern := range v.patterns {
+		line, err := regexp.Compile(pattern)
+		if err != nil {
+			return fmt.Errorf("--suppress-output-line-regex: %w", err)
+		}
+		v.lines = append(v.lines, line)
+	}
+	if file := os.Getenv("HELM_DIFF_TPL"); file != "" && v.format == "template" {
+		last := func(i int, entries []diffEntry) bool { return i == len(entries)-1 }
+		text, err := os.ReadFile(file)
+		if err == nil {
+			v.template, err = template.New(file).Funcs(template.FuncMap{"last": last}).Parse(string(text))
+		}
+		if err != nil {
+			return fmt.Errorf("HELM_DIFF_TPL: %w", err)
+		}
+	}
+	return nil
+}
+
+// show keeps standard output for changes, since scripts take an empty one to mean that there are none.
+func (v *diffView) show(result *refit.Result) error {
+	for i, change := range result.Changes {
+		result.Changes[i].Diff = v.unsuppressed(change)
+	}
+	result.Effects = nil // they would tell what is suppressed, and scripts take a line that starts with + or - for a diff's
+	data := v.format == "json" || v.format == "template"
+	if !data && result.Status != refit.Unchanged {
+		return v.text(v.OutOrStdout(), result)
+	}
+	if len(result.Findings) > 0 {
+		if err := v.text(v.ErrOrStderr(), result); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !data || result.Status == refit.Blocked:
+		return nil
+	case v.template != nil:
+		return v.template.Execute(v.OutOrStdout(), diffEntries(result))
+	}
+	encoder := json.NewEncoder(plain.NewJSONWriter(v.OutOrStdout()))
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(diffEntries(result))
+}
+
+func (v *diffView) text(w io.Writer, result *refit.Result) error {
+	coloured, err := strconv.ParseBool(os.Getenv("HELM_DIFF_COLOR"))
+	if v.Flags().Changed("color") {
+		coloured = v.on("color")
+	} else if err != nil {
+		coloured = v.colours(w)
+	}
+	return report.Write(w, result, report.Style{Colour: coloured && !v.on("no-color"), Verbose: true})
+}
+
+func (v *diffView) unsuppressed(change refit.Change) string {
+	if slices.Contains(v.kinds, change.Object.Kind) {
+		return ""
+	}
+	var kept strings.Builder
+	for line := range strings.Lines(change.Diff) {
+		if text := strings.TrimSuffix(line[1:], "\n"); !slices.ContainsFunc(v.lines, func(r *regexp.Regexp) bool { return r.MatchString(text) }) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// diffEntries leaves out hooks and migrations, which are no changes to the manifest.
+func diffEntries(result *refit.Result) []diffEntry {
+	words := map[string]string{"create": "ADD", "update": "MODIFY", "replace": "MODIFY", "adopt": "OWNERSHIP", "delete": "REMOVE"}
+	entries := []diffEntry{}
+	for _, c := range result.Changes {
+		if id := c.Object; words[c.Action] != "" {
+			entries = append(entries, diffEntry{cmp.Or(id.Group, "v1"), id.Kind, cmp.Or(id.Namespace, result.Namespace), id.Name, words[c.Action]})
+		}
+	}
+	return entries
 }

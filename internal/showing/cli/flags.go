@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/csv"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
 )
 
 // connectionFlags takes Helm's own flags for reaching a cluster.
@@ -67,6 +70,7 @@ func (c *command) revisionFlags() {
 }
 
 func (c *command) sourceFlags(o *refit.SourceOptions) {
+	c.source = o
 	f := c.Flags()
 	f.StringSliceVarP(&o.ValueFiles, "values", "f", nil, "a file or URL with values")
 	f.StringArrayVar(&o.Set, "set", nil, "set values: key1=val1,key2=val2")
@@ -127,3 +131,75 @@ func (c choice) Set(word string) error {
 func (c choice) String() string { return strconv.FormatBool(*c.target == c.meanings["true"]) }
 func (choice) Type() string     { return "bool" }
 func (choice) IsBoolFlag() bool { return true }
+
+// allowFlag is a list with commas whose items may hold commas too, as an object's name can.
+type allowFlag struct{ specs *[]string }
+
+func (f allowFlag) Set(list string) error {
+	switch {
+	case list == "":
+	case strings.HasPrefix(list, `"`): // as in any list of Helm's flags
+		specs, err := csv.NewReader(strings.NewReader(list)).Read()
+		*f.specs = append(*f.specs, specs...)
+		return err
+	default:
+		*f.specs = append(*f.specs, checks.Split(list)...)
+	}
+	return nil
+}
+
+func (f allowFlag) String() string { return "[" + strings.Join(*f.specs, ",") + "]" }
+func (allowFlag) Type() string     { return "stringSlice" }
+
+// alwaysFlags adds switches that ask for what refit does anyway.
+func (c *command) alwaysFlags(names ...string) {
+	for _, name := range names {
+		c.Flags().Bool(name, false, "refit always does this")
+	}
+}
+
+// forceFlags adds those of Helm's flags that choose how objects are written.
+func (c *command) forceFlags() {
+	f := c.Flags()
+	for _, name := range []string{"force", "force-replace", "recreate-pods"} {
+		f.Bool(name, false, "lifts no blocker and deletes no data; see --allow")
+	}
+	f.Bool("force-conflicts", false, "overwrite a Secret's values that somebody else wrote, after a backup")
+	f.String("server-side", "auto", "refit applies on the server wherever it can")
+	// It is a switch in Helm's install, and takes the next word elsewhere.
+	if c.Name() == "install" {
+		f.Lookup("server-side").NoOptDefVal = "true"
+	}
+	c.alwaysFlags("cleanup-on-fail")
+}
+
+// value returns a flag's value, or nothing if the command lacks the flag.
+func (c *command) value(name string) string {
+	if f := c.Flags().Lookup(name); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+func (c *command) on(name string) bool { return c.value(name) == "true" }
+
+// flagNotes says which of the given flags do less than in Helm.
+func (c *command) flagNotes() (notes []refit.Finding) {
+	const noForce = " lifts no blocker and deletes no data. refit replaces objects with immutable fields by itself, and each other risk has its own --allow."
+	for _, note := range []struct {
+		applies bool
+		message string
+	}{
+		{c.on("force"), "--force" + noForce},
+		{c.on("force-replace"), "--force-replace" + noForce},
+		{c.on("recreate-pods"), "--recreate-pods deletes no pods, as Helm 4 does not. To restart them, run `kubectl rollout restart`."},
+		{c.value("server-side") == "false", "--server-side=false changes nothing. refit applies on the server, and patches what that would refuse."},
+		{c.on("cleanup-on-fail") && c.opts.NoUndo, "--cleanup-on-fail is part of the undo, which is turned off. What a failed run created stays."},
+		{c.on("show-secrets") || c.on("show-secrets-decoded"), "Secrets' values stay hidden, whatever the flags."},
+	} {
+		if note.applies {
+			notes = append(notes, check.HelmFlag.Note(refit.ObjectID{}, note.message))
+		}
+	}
+	return notes
+}

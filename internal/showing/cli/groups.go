@@ -44,9 +44,8 @@ refit uninstall --purge. PVCs, volumes and Namespaces stay.`,
 		Args:    takes(1, math.MaxInt),
 	}, &opts.Options)
 	c.writeFlags()
-	confirmation := c.confirmFlag()
+	c.confirmFlag(&opts.Confirm)
 	return c.run(func(groups []string) (*refit.Result, error) {
-		opts.Confirm = confirmation()
 		return refit.Purge(c.Context(), groups, opts)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/refit-k8s/refit/internal/sandbox"
-	"github.com/refit-k8s/refit/internal/showing/cli/untranslated"
 )
 
 var (
@@ -101,11 +100,5 @@ func TestLibraryLacksHelmsCommands(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "github.com/refit-k8s/refit").Output()
 	if linked := strings.Fields(string(out)); err != nil || !slices.Contains(linked, "helm.sh/helm/v4/pkg/engine") || slices.Contains(linked, "helm.sh/helm/v4/pkg/cmd") {
 		t.Errorf("%v: the library links\n%s", err, out)
-	}
-}
-
-func TestStartSkipsKubectlsTranslations(t *testing.T) {
-	if !untranslated.Skipped {
-		t.Error("kubectl was initialised first, or no longer translates at its start")
 	}
 }

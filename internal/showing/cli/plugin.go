@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,15 +33,6 @@ func asPlugin(root *cobra.Command, program string, args []string) []string {
 
 // kubectlFlag takes kubectl's names for Helm's connection flags.
 func kubectlFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	switch name {
-	case "context", "token":
-		name = "kube-" + name
-	case "as":
-		name = "kube-as-user"
-	case "as-group":
-		name = "kube-as-group"
-	case "server":
-		name = "kube-apiserver"
-	}
-	return pflag.NormalizedName(name)
+	helms := map[string]string{"context": "kube-context", "token": "kube-token", "as": "kube-as-user", "as-group": "kube-as-group", "server": "kube-apiserver"}
+	return pflag.NormalizedName(cmp.Or(helms[name], name))
 }

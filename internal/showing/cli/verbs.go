@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,35 +9,39 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	helmcli "helm.sh/helm/v4/pkg/cli"
 	helmcmd "helm.sh/helm/v4/pkg/cmd"
 	"helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
-	_ "github.com/refit-k8s/refit/internal/showing/cli/untranslated" // shortens every start
+	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/showing/plain"
 )
 
 // diffPluginVerbs are helm-diff's but for upgrade. They stay the plugin's.
 var diffPluginVerbs = []string{"local", "release", "revision", "rollback", "version"}
 
-// handOver runs a command line that names one of Helm's other verbs or a Helm
+// runHelmCommand runs a command line that names one of Helm's other verbs or a Helm
 // plugin. For a line that names no command, it lists those in root.
 //
 // Helm's commands are not built to run a line of refit's own, since building them
 // reads every plugin and makes each later command open Helm's storage.
-func handOver(root *cobra.Command, args []string) (code int, ran bool) {
+func runHelmCommand(root *cobra.Command, args []string) (code int, ran bool) {
 	words := subject(args)
 	root.InitDefaultCompletionCmd()
 	own, rest, _ := root.Find(words) // an unknown command gives root
 	forDiffPlugin := own.Name() == "diff" && len(rest) > 0 && slices.Contains(diffPluginVerbs, rest[0])
 	if own != root && !forDiffPlugin {
 		if asksForCompletion(args) && own.LocalFlags().Lookup("namespace") != nil {
-			borrowCompletion(own, args)
+			useHelmCompletion(own, args)
 		}
 		return 0, false
 	}
 
-	stdout := newVerbOutput(os.Stdout)
+	stdout := &verbOutput{text: plain.NewWriter(os.Stdout), json: plain.NewJSONWriter(os.Stdout)}
 	stderr := plain.NewWriter(os.Stderr)
 	helm, err := helmRoot(root, args, forDiffPlugin, stdout, stderr)
 	if err == nil {
@@ -117,5 +122,27 @@ func listVerbs(root *cobra.Command, verbs []*cobra.Command) {
 				return fmt.Errorf("usage: %s [flags]", cmd.CommandPath())
 			},
 		})
+	}
+}
+
+// pointToRecords follows a verb of Helm's that has found no release. Helm looks only
+// in the namespace that it is given, and Flux may keep the records in another.
+// The verb has failed already, so a search that fails too adds nothing.
+func pointToRecords(verb *cobra.Command, args []string) {
+	settings := helmcli.New()
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetNormalizeFunc(verb.Flags().GetNormalizeFunc())
+	settings.AddFlags(flags)
+	if flags.Parse(args) != nil {
+		return
+	}
+	config, err := cluster.Config(settings)
+	if err != nil {
+		return
+	}
+	release, err := refit.Get(context.Background(), verb.Flags().Arg(0), refit.Options{RESTConfig: config, Namespace: settings.Namespace()})
+	if err == nil && release.StorageNamespace != settings.Namespace() {
+		fmt.Fprintf(verb.ErrOrStderr(), "Its records are in another namespace than its objects: pass %s.\n", model.Command("-n", release.StorageNamespace))
 	}
 }

@@ -22,10 +22,6 @@ type verbOutput struct {
 	yaml       bytes.Buffer
 }
 
-func newVerbOutput(out io.Writer) *verbOutput {
-	return &verbOutput{text: plain.NewWriter(out), json: plain.NewJSONWriter(out)}
-}
-
 func (o *verbOutput) Write(data []byte) (int, error) {
 	switch formatOf(o.verb) {
 	case "json":

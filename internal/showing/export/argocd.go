@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -35,7 +36,7 @@ func ArgoCD(ctx context.Context, req Request, opts ArgoOptions) (*Result, error)
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	d, err := deliver(ctx, req, opts.Place, neverPrune)
+	d, err := deliver(ctx, req, opts.Place, false)
 	if err != nil {
 		return nil, err
 	}
@@ -45,10 +46,10 @@ func ArgoCD(ctx context.Context, req Request, opts ArgoOptions) (*Result, error)
 	}
 	a := argo{d, opts}
 	a.leaveStuck()
-	if err := a.warnOfUnsteady(ctx); err != nil {
+	if err := a.warnOfRandom(ctx); err != nil {
 		return nil, err
 	}
-	guardFromArgo(d.crds)
+	guardFromArgo(d.crds...)
 	files := d.files()
 	files.put(".", Files{"applications.yaml": documents(a.applications()...)}.kustomized())
 	return &Result{Title: "argocd " + d.Name, Files: files, Remarks: d.Remarks}, nil
@@ -68,7 +69,7 @@ func (o ArgoOptions) check() error {
 }
 
 // guardFromArgo keeps a CRD or a Namespace safe also in an Application that the user writes.
-func guardFromArgo(crds []*unstructured.Unstructured) {
+func guardFromArgo(crds ...*unstructured.Unstructured) {
 	for _, body := range crds {
 		options := []string{argoServerSide, "Prune=false", "Delete=false"}
 		for option := range strings.SplitSeq(body.GetAnnotations()[argoOptions], ",") {
@@ -97,88 +98,103 @@ func (a argo) leaveStuck() {
 	}
 }
 
-func (a argo) applications() (apps []object[applicationSpec]) {
+func (a argo) applications() (apps []object[table]) {
 	if len(a.crds) > 0 {
-		crds := a.application("-crds", 0, a.inGit(crdsDir))
-		crds.Spec.SyncPolicy.Automated.Prune = false
-		apps = append(apps, crds)
+		apps = append(apps, a.application("-crds", 0, a.inGit(crdsDir), false))
 	}
 	if a.hasRelease() {
-		release := a.application("", 1, a.chartSource())
-		release.Spec.SyncPolicy.Automated.Prune = len(a.stuck) == 0
-		release.Spec.SyncPolicy.SyncOptions = append(release.Spec.SyncPolicy.SyncOptions, "CreateNamespace=true")
-		apps = append(apps, release)
+		apps = append(apps, a.application("", 1, a.chartSource(), len(a.stuck) == 0, "CreateNamespace=true"))
 	}
-	return append(apps, a.application("-resources", 2, a.inGit(resourcesDir)))
+	return append(apps, a.application("-resources", 2, a.inGit(resourcesDir), true))
 }
 
 // application has no finalizer, so deleting it deletes nothing that it applied.
-func (a argo) application(suffix string, wave int, source applicationSource) object[applicationSpec] {
-	app := object[applicationSpec]{"argoproj.io/v1alpha1", "Application", a.metadata(suffix), applicationSpec{Project: a.opts.Project, Source: source}}
-	app.Metadata.Annotations = map[string]string{argoWave: strconv.Itoa(wave)}
-	app.Spec.Destination.Server = "https://kubernetes.default.svc"
-	app.Spec.Destination.Namespace = a.target.Release.Namespace
-	policy := &app.Spec.SyncPolicy
-	policy.Automated.Prune = true
-	policy.SyncOptions = []string{argoServerSide}
-	// Waves wait only where Argo CD assesses an Application's health; elsewhere retries make up for that.
-	policy.Retry.Limit = 10
-	return app
+func (a argo) application(suffix string, wave int, source table, prune bool, options ...string) object[table] {
+	metadata := a.metadata(suffix)
+	metadata.Annotations = map[string]string{argoWave: strconv.Itoa(wave)}
+	automated := table{}
+	if prune {
+		automated["prune"] = true
+	}
+	return object[table]{"argoproj.io/v1alpha1", "Application", metadata, table{
+		"project":     a.opts.Project,
+		"source":      source,
+		"destination": table{"server": "https://kubernetes.default.svc", "namespace": a.target.Release.Namespace},
+		// Waves wait only where Argo CD assesses an Application's health; elsewhere retries make up for that.
+		"syncPolicy": table{"automated": automated, "syncOptions": append([]string{argoServerSide}, options...), "retry": table{"limit": 10}},
+	}}
 }
 
-func (a argo) inGit(dir string) applicationSource {
-	return applicationSource{RepoURL: a.opts.GitURL, TargetRevision: a.opts.GitRevision, Path: a.dir(dir)}
+func (a argo) inGit(dir string) table {
+	return table{"repoURL": a.opts.GitURL, "targetRevision": a.opts.GitRevision, "path": a.dir(dir)}
 }
 
-func (a argo) chartSource() applicationSource {
+func (a argo) chartSource() table {
 	source := a.inGit(chartDir)
-	settings := &helmSource{ReleaseName: a.target.Release.Name, SkipCRDs: true}
+	settings := table{"releaseName": a.target.Release.Name, "skipCrds": true}
 	if r := a.remote; r != nil {
-		source = applicationSource{RepoURL: strings.TrimPrefix(r.url, "oci://"), Chart: r.name, TargetRevision: r.version}
-		settings.PassCredentials = r.passCredentials
+		source = table{"repoURL": strings.TrimPrefix(r.url, "oci://"), "chart": r.name, "targetRevision": r.version}
+		if r.passCredentials {
+			settings["passCredentials"] = true
+		}
 		if r.login || r.tls || r.plainHTTP {
-			a.note("Credentials and TLS settings are not exported. Register %s with Argo CD.", source.RepoURL)
+			a.note("Credentials and TLS settings are not exported. Register %s with Argo CD.", source["repoURL"])
 		}
 	}
-	if len(a.values) > 0 {
-		settings.Values = string(encode(a.values))
+	if len(a.values) > 0 { // as text, because a patch would drop the nulls that unset a chart's defaults
+		settings["values"] = string(encode(a.values))
 	}
-	source.Helm = settings
+	source["helm"] = settings
 	return source
 }
 
-// The parts of Argo CD's API that an export sets.
-
-type applicationSpec struct {
-	Project     string            `json:"project"`
-	Source      applicationSource `json:"source"`
-	Destination struct {
-		Server    string `json:"server"`
-		Namespace string `json:"namespace"`
-	} `json:"destination"`
-	SyncPolicy struct {
-		Automated struct {
-			Prune bool `json:"prune,omitempty"`
-		} `json:"automated"`
-		SyncOptions []string `json:"syncOptions"`
-		Retry       struct {
-			Limit int `json:"limit"`
-		} `json:"retry"`
-	} `json:"syncPolicy"`
+// warnOfRandom names what a chart cannot keep under Argo CD, which renders
+// it anew for each comparison, with no cluster and always as an install.
+func (a argo) warnOfRandom(ctx context.Context) error {
+	if !a.source.IsChart() {
+		return nil
+	}
+	sought := map[string]bool{}
+	target := a.target
+	target.Sought = func(kind, namespace, name string) {
+		sought[strings.TrimSpace(kind+" "+strings.Trim(namespace+"/"+name, "/"))] = true
+	}
+	a.source.Values = a.values
+	last, err := a.source.Render(ctx, target)
+	if err != nil {
+		return err
+	}
+	if len(sought) > 0 {
+		a.warn("The chart calls lookup for %s. Argo CD renders with no cluster, so that always finds nothing. "+
+			"Pass what it would find as a value.", model.Few(slices.Sorted(maps.Keys(sought))))
+	}
+	if changing := random(a.rendering, last); len(changing) > 0 {
+		a.warn("The chart renders %s differently each time, as with a random password or a new CA. Argo CD will write a new one at each sync. "+
+			"Have the chart use an existing Secret, or add ignoreDifferences and RespectIgnoreDifferences=true to the Application %s.",
+			model.FewIDs(changing), a.Name)
+	}
+	return nil
 }
 
-type applicationSource struct {
-	RepoURL        string      `json:"repoURL"`
-	TargetRevision string      `json:"targetRevision"`
-	Path           string      `json:"path,omitempty"`
-	Chart          string      `json:"chart,omitempty"`
-	Helm           *helmSource `json:"helm,omitempty"`
-}
-
-type helmSource struct {
-	ReleaseName     string `json:"releaseName"`
-	SkipCRDs        bool   `json:"skipCrds"`
-	PassCredentials bool   `json:"passCredentials,omitempty"`
-	// Values is text, because a patch would drop the nulls that unset a chart's defaults.
-	Values string `json:"values,omitempty"`
+// random returns those of the release's objects that two renders of the same values disagree on.
+// Of the hooks only Secrets count, since the others are meant to be made anew.
+func random(twice rendering, release *model.Rendered) (ids []model.ObjectID) {
+	texts := func(r *model.Rendered) map[model.ObjectID]string {
+		all := textsOf(r)
+		for _, o := range contents(r) {
+			if model.Is(o.ID, model.Secret) {
+				all[o.ID] = string(encode(o.Body.Object))
+			}
+		}
+		return all
+	}
+	first := texts(twice.Rendered)
+	second := texts(twice.again)
+	for id := range texts(release) {
+		if text, found := first[id]; !found || text != second[id] {
+			ids = append(ids, id)
+		}
+	}
+	slices.SortFunc(ids, model.CompareIDs)
+	return ids
 }

@@ -57,34 +57,27 @@ func Chart(ctx context.Context, req Request, opts ChartOptions) (*Result, error)
 }
 
 func (in *input) chartMetadata(crds []*unstructured.Unstructured, opts ChartOptions) (*chart.Metadata, error) {
-	subject := shortestGroup(crds)
-	version := firstVersion
-	appVersion := ""
-	if from := in.source.Metadata(); in.source.IsChart() {
-		subject = from.Name
-		version = from.Version
-		appVersion = from.AppVersion
+	from := chart.Metadata{Name: shortestGroup(crds), Version: firstVersion}
+	if in.source.IsChart() {
+		from = *in.source.Metadata()
 	}
-	name := cmp.Or(opts.Name, strings.ToLower(strings.NewReplacer(".", "-", "_", "-").Replace(subject))+"-crds")
+	name := cmp.Or(opts.Name, strings.ToLower(strings.NewReplacer(".", "-", "_", "-").Replace(from.Name))+"-crds")
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, fmt.Errorf("%q is not a chart name: pass --name with lower-case letters, digits and dashes", name)
 	}
-	parsed, err := semver.NewVersion(cmp.Or(opts.Version, version))
+	parsed, err := semver.NewVersion(cmp.Or(opts.Version, from.Version))
 	if err != nil {
 		return nil, fmt.Errorf("--chart-version %q is not a version such as 1.2.3", opts.Version)
 	}
 	return &chart.Metadata{
-		APIVersion: chart.APIVersionV2, Name: name, Version: parsed.String(), AppVersion: appVersion,
-		Description: "The CustomResourceDefinitions of " + subject,
+		APIVersion: chart.APIVersionV2, Name: name, Version: parsed.String(), AppVersion: from.AppVersion,
+		Description: "The CustomResourceDefinitions of " + from.Name,
 	}, nil
 }
 
 func shortestGroup(crds []*unstructured.Unstructured) string {
-	groups := make([]string, len(crds))
-	for i, body := range crds {
-		groups[i] = model.Text(body.Object, "spec", "group")
-	}
-	return slices.MinFunc(groups, func(a, b string) int { return len(a) - len(b) })
+	group := func(crd *unstructured.Unstructured) string { return model.GroupOf(crd.GetName()) }
+	return group(slices.MinFunc(crds, func(a, b *unstructured.Unstructured) int { return len(group(a)) - len(group(b)) }))
 }
 
 // asTemplates returns templates that print the files as they are.

@@ -77,14 +77,14 @@ func withoutBundle(conversion any) (values []any) {
 
 func (in *input) cleanTable(name, noun string, table, again map[string]string, isTemplate func(string) bool) map[string]string {
 	var kept map[string]string
-	var templates, unsteady []string
+	var templates, random []string
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		switch value := table[key]; {
 		case strings.Contains(key, "{{") || isTemplate(value):
 			templates = append(templates, key)
 		case releaseMark.MatchString(key):
 		case value != again[key]:
-			unsteady = append(unsteady, key)
+			random = append(random, key)
 		case kept == nil:
 			kept = map[string]string{key: value}
 		default:
@@ -94,8 +94,8 @@ func (in *input) cleanTable(name, noun string, table, again map[string]string, i
 	if len(templates) > 0 {
 		in.warn("%s: left out %s with template text: %s.", name, model.Count(len(templates), noun), strings.Join(templates, ", "))
 	}
-	if len(unsteady) > 0 {
-		in.warn("%s: left out %s that each render makes anew: %s.", name, model.Count(len(unsteady), noun), strings.Join(unsteady, ", "))
+	if len(random) > 0 {
+		in.warn("%s: left out %s that each render makes anew: %s.", name, model.Count(len(random), noun), strings.Join(random, ", "))
 	}
 	return kept
 }

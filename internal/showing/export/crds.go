@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/guard"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // CRDs returns a source's CRDs as a file each, with a kustomization.
@@ -39,7 +42,10 @@ func (r *Result) Stream() (out []byte) {
 
 // onlyCRDs serves the exports that take nothing else from a source.
 func onlyCRDs(ctx context.Context, req Request) (*input, []*unstructured.Unstructured, error) {
-	in, err := openForCRDs(ctx, req)
+	in, err := open(ctx, req)
+	if err == nil {
+		err = in.waiveKubeVersion()
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -55,6 +61,15 @@ func onlyCRDs(ctx context.Context, req Request) (*input, []*unstructured.Unstruc
 		in.noteWebhooks(crds)
 	}
 	return in, crds, err
+}
+
+// waiveKubeVersion keeps a chart's demand for a newer Kubernetes from stopping an export that leaves the workloads behind.
+func (in *input) waiveKubeVersion() (err error) {
+	if want := in.source.Metadata().KubeVersion; in.minor != 0 && want != "" && !chartutil.IsCompatibleRange(want, in.target.Catalog.Server.GitVersion) {
+		in.warn("The chart requires Kubernetes %s. Its CRDs are fitted to 1.%d, but the operator may not run there.", want, in.minor)
+		in.target.Catalog, err = source.OfflineCatalog("")
+	}
+	return err
 }
 
 // exportable returns copies of the CRDs, cleaned, fitted and sorted by name.
@@ -85,7 +100,8 @@ func (in *input) fit(body *unstructured.Unstructured) (*unstructured.Unstructure
 		return nil, err
 	}
 	name := body.GetName()
-	if from, to := body.GroupVersionKind().Version, fitted.GroupVersionKind().Version; from != to {
+	to := fitted.GroupVersionKind().Version
+	if from := body.GroupVersionKind().Version; from != to {
 		in.note("%s: %s.", name, strings.Join(append([]string{"converted from " + from + " to " + to}, notes...), "; "))
 	}
 	for _, loss := range lost {
@@ -96,7 +112,7 @@ func (in *input) fit(body *unstructured.Unstructured) (*unstructured.Unstructure
 		in.warn("%s: left out %s%s, which works from Kubernetes %s: %s.", name, loss.Field, where, loss.Since, loss.Effect)
 	}
 	// The server omits this default, and Argo CD takes that for a difference.
-	if spec, _ := fitted.Object["spec"].(map[string]any); fitted.GroupVersionKind().Version == "v1" && spec["preserveUnknownFields"] == false {
+	if spec, _ := fitted.Object["spec"].(map[string]any); to == "v1" && spec["preserveUnknownFields"] == false {
 		delete(spec, "preserveUnknownFields")
 	}
 	return fitted, nil
@@ -154,4 +170,21 @@ func fileName(name string) string {
 		name = fmt.Sprintf("%s-%.4x", name[:longest], sha256.Sum256([]byte(name)))
 	}
 	return name + ".yaml"
+}
+
+// Guard returns the policy and the binding of each API group's guard in a file, with a kustomization.
+func Guard(names []string) (*Result, error) {
+	groups, err := model.Groups(names)
+	if err != nil {
+		return nil, err
+	}
+	files := Files{}
+	for _, group := range groups {
+		var bodies []map[string]any
+		for _, obj := range guard.Objects(group) {
+			bodies = append(bodies, obj.Object)
+		}
+		files[fileName(group)] = documents(bodies...)
+	}
+	return &Result{Title: "guard", Files: files.kustomized()}, nil
 }

@@ -4,11 +4,13 @@
 package export
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
@@ -57,26 +59,36 @@ func (f Files) kustomized() Files {
 	return f
 }
 
-// Remark is something that the user should know about an export.
-type Remark struct {
-	Warning bool
-	Text    string
-}
-
-func (r Remark) String() string {
-	if r.Warning {
-		return "Warning: " + r.Text
-	}
-	return "Note: " + r.Text
-}
-
-// Remarks are in the order in which they arose.
-type Remarks []Remark
+// Remarks are what the user should know about an export, in the order in which they arose.
+type Remarks []string
 
 func (r *Remarks) note(format string, args ...any) {
-	*r = append(*r, Remark{Text: fmt.Sprintf(format, args...)})
+	*r = append(*r, "Note: "+fmt.Sprintf(format, args...))
 }
 
 func (r *Remarks) warn(format string, args ...any) {
-	*r = append(*r, Remark{Warning: true, Text: fmt.Sprintf(format, args...)})
+	*r = append(*r, "Warning: "+fmt.Sprintf(format, args...))
+}
+
+func encode(value any) []byte { return []byte(manifest.Marshal(value) + "\n") }
+
+func toJSON(value any) []byte {
+	data, err := json.Marshal(value)
+	must(err)
+	return data
+}
+
+// documents encodes a YAML stream.
+func documents[T any](values ...T) (out []byte) {
+	for _, value := range values {
+		out = append(append(out, "---\n"...), encode(value)...)
+	}
+	return out
+}
+
+// must is for errors that only data which did not come from JSON could cause.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // FluxNamespace is where Flux installs itself.
@@ -94,7 +95,7 @@ func newFlux(ctx context.Context, req Request, opts FluxOptions) (f flux, err er
 	if err := checkLabel("--git-source", f.git.Name); err != nil {
 		return f, err
 	}
-	f.delivery, err = deliver(ctx, req, place, applyFirst)
+	f.delivery, err = deliver(ctx, req, place, true)
 	if err == nil && f.replaced != nil {
 		err = f.keepChartName()
 	}
@@ -176,8 +177,8 @@ func (f flux) release() Files {
 		source := f.chartSource("OCIRepository")
 		source.Spec.URL = r.url + "/" + path.Base(r.name)
 		source.Spec.Insecure = r.plainHTTP
-		source.Spec.Ref = &ociReference{Tag: strings.ReplaceAll(r.version, "+", "_")}
-		source.Spec.LayerSelector = &layerSelector{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "copy"}
+		source.Spec.Ref = table{"tag": strings.ReplaceAll(r.version, "+", "_")}
+		source.Spec.LayerSelector = table{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "operation": "copy"}
 		files[sourceFile] = encode(source)
 		release.Spec.ChartRef = &reference{Kind: source.Kind, Name: f.Name}
 	default:
@@ -187,10 +188,9 @@ func (f flux) release() Files {
 		files[sourceFile] = encode(source)
 		release.Spec.Chart = &chartTemplate{chartSpec{Chart: r.name, Version: r.version, SourceRef: reference{Kind: source.Kind, Name: f.Name}}}
 	}
+	files[helmReleaseFile] = encode(release)
 	if f.replaced != nil {
 		files[helmReleaseFile] = encode(f.inherit(release))
-	} else {
-		files[helmReleaseFile] = encode(release)
 	}
 	return files
 }
@@ -227,4 +227,22 @@ func (f flux) crdRemover() []postRenderer {
 		})
 	}
 	return []postRenderer{renderer}
+}
+
+// applyFirst puts a Namespace with the CRDs, for Flux. Helm needs the release's namespace before it applies
+// anything, and fails on finding there one that it meant to create.
+func (d *delivery) applyFirst(body *unstructured.Unstructured) {
+	manifest.Annotate(body, manifest.Policy, "keep")
+	d.namespaces = append(d.namespaces, body)
+}
+
+// precedeOwnNamespace has Flux create the release's namespace where the chart has
+// a template for it too, with the marks by which Helm then adopts it.
+func (f flux) precedeOwnNamespace() {
+	id := model.NewID(model.Namespace, "", f.target.Release.Namespace)
+	for _, o := range f.rendering.Objects {
+		if o.ID == id && !o.OutsideManifest && f.source.IsChart() {
+			f.applyFirst(owner.Mark(model.NewNamespace(id.Name), f.target.Release))
+		}
+	}
 }

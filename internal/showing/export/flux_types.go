@@ -76,21 +76,12 @@ type patch struct {
 
 // sourceSpec serves both a HelmRepository and an OCIRepository.
 type sourceSpec struct {
-	Interval        string         `json:"interval"`
-	URL             string         `json:"url"`
-	SecretRef       *reference     `json:"secretRef,omitempty"`
-	CertSecretRef   *reference     `json:"certSecretRef,omitempty"`
-	PassCredentials bool           `json:"passCredentials,omitempty"`
-	Insecure        bool           `json:"insecure,omitempty"`
-	Ref             *ociReference  `json:"ref,omitempty"`
-	LayerSelector   *layerSelector `json:"layerSelector,omitempty"`
-}
-
-type ociReference struct {
-	Tag string `json:"tag"`
-}
-
-type layerSelector struct {
-	MediaType string `json:"mediaType"`
-	Operation string `json:"operation"`
+	Interval        string     `json:"interval"`
+	URL             string     `json:"url"`
+	SecretRef       *reference `json:"secretRef,omitempty"`
+	CertSecretRef   *reference `json:"certSecretRef,omitempty"`
+	PassCredentials bool       `json:"passCredentials,omitempty"`
+	Insecure        bool       `json:"insecure,omitempty"`
+	Ref             table      `json:"ref,omitempty"`
+	LayerSelector   table      `json:"layerSelector,omitempty"`
 }

@@ -3,11 +3,16 @@ package export
 import (
 	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -71,13 +76,21 @@ func (f folder) compare(r *Result) (*Written, error) {
 	}
 	w := &Written{}
 	var foreign []string
-	for _, name := range r.Files.names() {
-		switch data, found, err := f.read(name); {
+	for _, name := range sets.List(sets.KeySet(r.Files).Union(sets.KeySet(before))) {
+		next, wanted := r.Files[name]
+		data, found, err := f.read(name)
+		unedited := found && digest(data) == before[name]
+		switch {
 		case err != nil:
 			return nil, err
-		case found && digest(data) == digest(r.Files[name]):
+		case !wanted && unedited:
+			w.Removed = append(w.Removed, name)
+		case !wanted && found:
+			w.Left = append(w.Left, name)
+		case !wanted:
+		case found && digest(data) == digest(next):
 			w.Unchanged = append(w.Unchanged, name)
-		case !found || digest(data) == before[name]:
+		case !found || unedited:
 			w.Changed = append(w.Changed, name)
 		default:
 			foreign = append(foreign, name)
@@ -86,24 +99,7 @@ func (f folder) compare(r *Result) (*Written, error) {
 	if len(foreign) > 0 {
 		return nil, fmt.Errorf("refit did not write what is now in %s; move or delete that, and export again", model.Few(foreign))
 	}
-	return w, f.findStale(before, r.Files, w)
-}
-
-func (f folder) findStale(before inventory, files Files, w *Written) error {
-	for _, name := range before.names() {
-		if _, wanted := files[name]; wanted {
-			continue
-		}
-		switch data, found, err := f.read(name); {
-		case err != nil:
-			return err
-		case found && digest(data) == before[name]:
-			w.Removed = append(w.Removed, name)
-		case found:
-			w.Left = append(w.Left, name)
-		}
-	}
-	return nil
+	return w, nil
 }
 
 // update writes the inventory last, so that the same command finishes a run that was cut short.
@@ -149,4 +145,55 @@ func (f folder) replace(name string, data []byte) error {
 		_ = f.Remove(temporary) // it may not exist, and err says what went wrong
 	}
 	return err
+}
+
+const (
+	// inventoryFile has no ending that would make a tool read it as a manifest.
+	inventoryFile = ".refit-export"
+	titlePrefix   = "# Files written by refit export "
+)
+
+// inventory maps the files of the export before to their digests.
+func (f folder) inventory(title string) (map[string]string, error) {
+	data, found, err := f.read(inventoryFile)
+	if !found || err != nil {
+		return nil, err
+	}
+	lines := strings.Split(strings.TrimSuffix(string(unixLines(data)), "\n"), "\n")
+	if other, titled := strings.CutPrefix(lines[0], titlePrefix); titled && other != title {
+		return nil, fmt.Errorf("it holds another export (%s); give each export a folder of its own", other)
+	} else if !titled {
+		return nil, damaged(1)
+	}
+	files := map[string]string{}
+	for i, line := range lines[1:] {
+		sum, name, _ := strings.Cut(line, "  ")
+		if len(sum) != 2*sha256.Size || !isLocal(name) {
+			return nil, damaged(i + 2)
+		}
+		files[name] = sum
+	}
+	return files, nil
+}
+
+func damaged(line int) error {
+	return fmt.Errorf("%s:%d is damaged; restore the file from Git, or export to a new folder", inventoryFile, line)
+}
+
+func listingOf(r *Result) []byte {
+	listing := []byte(titlePrefix + r.Title + "\n")
+	for _, name := range r.Files.names() {
+		listing = fmt.Appendf(listing, "%s  %s\n", digest(r.Files[name]), name)
+	}
+	return listing
+}
+
+// digest ignores the line endings that Git may have put in.
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(unixLines(data))) }
+
+func unixLines(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+
+// isLocal reports whether name is a file below a folder, and fits on a line of the inventory.
+func isLocal(name string) bool {
+	return name != "." && fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsAny(name, "\\\r\n")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ type object[Spec any] struct {
 	Spec       Spec              `json:"spec"`
 }
 
+// table is a part of an object that an export only writes.
+type table = map[string]any
+
 // delivery is a source cut into what an engine applies in turn.
 type delivery struct {
 	*input
@@ -75,7 +79,7 @@ type delivery struct {
 	secret []source.ValuePath
 }
 
-func deliver(ctx context.Context, req Request, place Place, namespace namespaceRule) (*delivery, error) {
+func deliver(ctx context.Context, req Request, place Place, forFlux bool) (*delivery, error) {
 	place.Name = cmp.Or(place.Name, strings.ReplaceAll(req.Release.Name, ".", "-"))
 	if err := checkDelivery(req, place); err != nil {
 		return nil, err
@@ -97,7 +101,7 @@ func deliver(ctx context.Context, req Request, place Place, namespace namespaceR
 		d.note("The source holds no CRDs, and refit found no value that turns some on. The export has none.")
 	}
 	if !in.source.IsChart() {
-		d.wrap(r.Rendered, namespace)
+		d.wrap(r.Rendered, forFlux)
 		return d, checkManifests(r.Rendered)
 	}
 	d.values, d.stuck, err = in.switchOff(ctx, r)
@@ -122,10 +126,8 @@ func checkDelivery(req Request, place Place) error {
 		return errors.New("the release needs a name")
 	case req.Source.PostRenderer != "":
 		return errors.New("Flux and Argo CD cannot run a --post-renderer; export its output as manifests instead") //nolint:staticcheck // a proper noun
-	case checkRelease(req.Release) != nil:
-		return checkRelease(req.Release)
 	}
-	return cmp.Or(checkName(place.Name), checkLabel("the engine's namespace", place.Namespace))
+	return cmp.Or(checkRelease(req.Release), checkName(place.Name), checkLabel("the engine's namespace", place.Namespace))
 }
 
 func checkName(name string) error {
@@ -167,16 +169,18 @@ func copyOf(ch *chart.Chart) Files {
 
 // wrap makes a chart of all but the CRDs of plain manifests, so that their
 // hooks run and the release is a Helm release, as under refit apply.
-func (d *delivery) wrap(r *model.Rendered, namespace namespaceRule) {
+func (d *delivery) wrap(r *model.Rendered, forFlux bool) {
 	plain := Files{}
 	for _, o := range slices.DeleteFunc(contents(r), isCRD) {
 		if model.Is(o.ID, model.Namespace) {
-			o.Body = namespace(d, manifest.CopyMetadata(o.Body))
-			if o.Body == nil {
+			o.Body = manifest.CopyMetadata(o.Body)
+			if forFlux {
+				d.applyFirst(o.Body)
 				continue
 			}
+			guardFromArgo(o.Body) // Argo CD applies Namespaces first by itself
 		}
-		name := fileName(safeName(o.ID.Kind + "-" + cmp.Or(o.ID.Name, o.Body.GetGenerateName())))
+		name := fileName(unsafeInName.ReplaceAllString(strings.ToLower(o.ID.Kind+"-"+cmp.Or(o.ID.Name, o.Body.GetGenerateName())), "-"))
 		plain[name] = append(plain[name], documents(o.Body.Object)...)
 	}
 	if len(plain) > 0 {
@@ -189,14 +193,8 @@ func wrapperMetadata(name string) []byte {
 	return encode(chart.Metadata{APIVersion: chart.APIVersionV2, Name: name, Version: firstVersion})
 }
 
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' || r == '.' {
-			return r
-		}
-		return '-'
-	}, strings.ToLower(name))
-}
+// unsafeInName matches what a file's name should not have.
+var unsafeInName = regexp.MustCompile(`[^a-z0-9.]`)
 
 // warnOfStrays names what the engine will skip along with the CRDs of crds/.
 func (d *delivery) warnOfStrays(r *model.Rendered) {

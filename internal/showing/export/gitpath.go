@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -43,11 +44,8 @@ func CheckOutside(dir, ref string) error {
 		return nil //nolint:nilerr // it is no local folder
 	}
 	source, err := resolve(ref)
-	if err != nil {
-		return err
-	}
-	out, err := resolve(dir)
-	if err != nil {
+	out, outErr := resolve(dir)
+	if err := cmp.Or(err, outErr); err != nil {
 		return err
 	}
 	if way, err := filepath.Rel(source, out); err == nil && filepath.IsLocal(way) {

@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -77,9 +76,7 @@ func helmReleasesIn(docs []manifest.Doc) (all []*helmRelease, err error) {
 				continue
 			}
 			h := &helmRelease{body: bodies[i]}
-			data, err := json.Marshal(h.body)
-			must(err)
-			if err := kjson.UnmarshalCaseSensitivePreserveInts(data, h); err != nil {
+			if err := kjson.UnmarshalCaseSensitivePreserveInts(toJSON(h.body), h); err != nil {
 				return nil, fmt.Errorf("%s: %w", doc.Where(), err)
 			}
 			all = append(all, h)
@@ -149,15 +146,15 @@ func (h *helmRelease) chartMayChange() bool {
 
 // changesTo lists the parts that differ in next.
 func (id identity) changesTo(next identity) (changes []string) {
-	for _, part := range [][3]string{
+	for _, part := range []struct{ name, before, after string }{
 		{"the HelmRelease", id.object, next.object},
 		{"the release's name", id.release.Name, next.release.Name},
 		{"the target namespace", id.release.Namespace, next.release.Namespace},
 		{"the storage namespace", id.storageNamespace, next.storageNamespace},
 		{"the chart's name", id.chart, next.chart},
 	} {
-		if name, before, after := part[0], part[1], part[2]; before != after && before != "" && after != "" {
-			changes = append(changes, fmt.Sprintf("%s from %s to %s", name, before, after))
+		if conflict(part.before, part.after) {
+			changes = append(changes, fmt.Sprintf("%s from %s to %s", part.name, part.before, part.after))
 		}
 	}
 	if id.kubeConfig != next.kubeConfig {
@@ -165,3 +162,6 @@ func (id identity) changesTo(next identity) (changes []string) {
 	}
 	return changes
 }
+
+// conflict reports whether two values differ, of which an empty one is unknown.
+func conflict(a, b string) bool { return a != b && a != "" && b != "" }

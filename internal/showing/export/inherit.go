@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/source"
@@ -76,13 +77,11 @@ func (f flux) inherit(next object[helmReleaseSpec]) object[map[string]any] {
 }
 
 // lasting leaves out the marks of whatever applied an object, and requests to reconcile it.
-func lasting(table map[string]string) map[string]string {
-	kept := map[string]string{}
-	for key, value := range table {
-		if !releaseMark.MatchString(key) && !strings.HasPrefix(key, "reconcile.fluxcd.io/") {
-			kept[key] = value
-		}
-	}
+func lasting(marks map[string]string) map[string]string {
+	kept := labels.Merge(marks, nil)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		return releaseMark.MatchString(key) || strings.HasPrefix(key, "reconcile.fluxcd.io/")
+	})
 	return kept
 }
 
@@ -93,9 +92,7 @@ func (f flux) takeoverNote() string {
 			note.TurnedOff = append(note.TurnedOff, path)
 		}
 	})
-	text, err := json.Marshal(note)
-	must(err)
-	return string(text)
+	return string(toJSON(note))
 }
 
 // warnOfSettings names the settings of the old spec that will not work as they did.

@@ -70,22 +70,6 @@ func checkLabel(flag, value string) error {
 	return nil
 }
 
-// openForCRDs is open for an export that leaves the workloads behind, so that
-// the chart's demand for a newer Kubernetes need not stop it.
-func openForCRDs(ctx context.Context, req Request) (*input, error) {
-	in, err := open(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	want := in.source.Metadata().KubeVersion
-	if in.minor == 0 || want == "" || chartutil.IsCompatibleRange(want, in.target.Catalog.Server.GitVersion) {
-		return in, nil
-	}
-	in.warn("The chart requires Kubernetes %s. Its CRDs are fitted to 1.%d, but the operator may not run there.", want, in.minor)
-	in.target.Catalog, err = source.OfflineCatalog("")
-	return in, err
-}
-
 func (in *input) render(ctx context.Context, values map[string]any) (*model.Rendered, error) {
 	in.source.Values = values
 	return in.source.Render(ctx, in.target)

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -59,13 +60,10 @@ func locate(spec source.Spec, metadata *chart.Metadata) (*remote, error) {
 }
 
 func (r *remote) inRegistry(ref string) {
-	parent, last := path.Split(ref)
-	name, tag, tagged := strings.Cut(last, ":")
-	r.url = parent
-	r.name = name
-	if tagged {
-		r.version = tag
-	}
+	var tag string
+	r.url, r.name = path.Split(ref)
+	r.name, tag, _ = strings.Cut(r.name, ":")
+	r.version = cmp.Or(tag, r.version)
 }
 
 func (r *remote) inRepository(ref, config string) error {

@@ -67,9 +67,7 @@ func inCRDs(r *model.Rendered) (texts []string) {
 	for _, o := range crdsOf(r) {
 		body := o.Body.DeepCopy()
 		unstructured.RemoveNestedField(body.Object, "spec", "conversion")
-		text, err := body.MarshalJSON()
-		must(err)
-		texts = append(texts, string(text))
+		texts = append(texts, string(toJSON(body.Object)))
 	}
 	return texts
 }
@@ -77,7 +75,7 @@ func inCRDs(r *model.Rendered) (texts []string) {
 func sameAt(path source.ValuePath, a, b map[string]any) bool {
 	x, _, _ := unstructured.NestedFieldNoCopy(a, path...)
 	y, found, _ := unstructured.NestedFieldNoCopy(b, path...)
-	return found && (reflect.DeepEqual(x, y) || textOf(x) == textOf(y))
+	return found && (reflect.DeepEqual(x, y) || redact.Scalar(x) == redact.Scalar(y))
 }
 
 func pathsOf(scalars []scalar) (paths []source.ValuePath) {
@@ -106,7 +104,7 @@ func (d *delivery) checkCopy() error {
 		_ = yaml.Unmarshal(d.chart[name], &values) // most files are no values
 		for _, path := range d.secret {
 			value, _, _ := unstructured.NestedFieldNoCopy(d.values, path...)
-			if sameAt(path, d.values, values) || strings.TrimSpace(textOf(value)) == strings.TrimSpace(string(d.chart[name])) {
+			if sameAt(path, d.values, values) || strings.TrimSpace(redact.Scalar(value)) == strings.TrimSpace(string(d.chart[name])) {
 				return fmt.Errorf("the chart's file %s holds %s, which ends up in a Secret, and the export would copy it; move the file out of the chart, or list it in .helmignore", name, path)
 			}
 		}
@@ -129,15 +127,40 @@ var (
 	secretData = regexp.MustCompile(`\b(data|stringData)\b`)
 )
 
-// checkPatches refuses a post-renderer that writes into a Secret, since it is exported as it is.
-func (h *helmRelease) checkPatches() error {
-	for _, renderer := range model.Maps(h.body, "spec", "postRenderers") {
-		for _, patch := range model.Maps(renderer, "kustomize", "patches") {
-			text := model.Text(patch, "patch")
-			if (model.Text(patch, "target", "kind") == model.Secret.Kind || secretKind.MatchString(text)) && secretData.MatchString(text) {
-				return fmt.Errorf("%s has a post-renderer that patches a Secret's data, which the export would hold in plain text; pass that by valuesFrom instead", h)
-			}
-		}
+// writesSecret reports whether a post-renderer's patch sets a Secret's data.
+func writesSecret(patch map[string]any) bool {
+	text := model.Text(patch, "patch")
+	return (model.Text(patch, "target", "kind") == model.Secret.Kind || secretKind.MatchString(text)) && secretData.MatchString(text)
+}
+
+// valuesSecret matches the names that valuesFrom gives.
+var valuesSecret = regexp.MustCompile(`-values-[0-9a-f]{8}$`)
+
+// valuesFrom returns the Secrets with the values that the export must not hold. None is
+// optional, so Flux stops for a missing one and never falls back on the chart's defaults.
+func (f flux) valuesFrom() (refs []valuesReference) {
+	if f.earlier != nil { // the user need not pass its values again
+		refs = slices.DeleteFunc(slices.Clone(f.earlier.Spec.ValuesFrom), func(ref valuesReference) bool { return !valuesSecret.MatchString(ref.Name) })
 	}
-	return nil
+	if len(f.secret) == 0 {
+		return refs
+	}
+	// Other paths give another name, or a Secret that lacks one of them would pass.
+	paths := listed(f.secret)
+	ref := valuesReference{Kind: model.Secret.Kind, Name: f.Name + "-values-" + digest([]byte(paths))[:8]}
+	f.warn("The chart puts these values into a Secret, so the export does not hold them: %s.\n"+
+		"The HelmRelease reads them from the Secret %s/%s, and Flux does not install or upgrade without it.\n"+
+		"Before you commit, put them into a values file that stays out of Git, and create or update the Secret:\n  %s | kubectl apply --server-side -f -",
+		paths, f.Namespace, ref.Name,
+		model.Command("kubectl", "create", "secret", "generic", ref.Name, "-n", f.Namespace, "--from-file=values.yaml=FILE", "--dry-run=client", "-o", "yaml"))
+	return append(slices.DeleteFunc(refs, func(other valuesReference) bool { return other == ref }), ref)
+}
+
+// publicValues are those that the HelmRelease holds itself.
+func (f flux) publicValues() map[string]any {
+	values := f.values
+	for _, path := range f.secret {
+		values = path.Remove(values)
+	}
+	return values
 }

@@ -53,7 +53,7 @@ func TestValuesThatEndUpInASecret(t *testing.T) {
 		{secretWith("a: latest"), "", ""},
 		{settings + "data: {a: {{ .Values.password }} }", "password: correct-horse", ""},
 	} {
-		d, err := deliver(t.Context(), requestOf(t, chartOf(c.template), valuesOf(t, c.values+harmless)), fluxOptions.Place, applyFirst)
+		d, err := deliver(t.Context(), requestOf(t, chartOf(c.template), valuesOf(t, c.values+harmless)), fluxOptions.Place, true)
 		if err != nil {
 			t.Errorf("%s: %v", c.template, err)
 		} else if got := listed(d.secret); got != c.want {

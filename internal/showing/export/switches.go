@@ -40,7 +40,6 @@ func (in *input) switchOff(ctx context.Context, on rendering) (values map[string
 	if err != nil {
 		return nil, nil, err
 	}
-	steady := steadyObjects(on)
 	paths := source.SwitchCandidates(r, true)
 	// crds.install comes before crds.groups.policies.
 	slices.SortStableFunc(paths, func(a, b source.ValuePath) int { return len(a) - len(b) })
@@ -49,7 +48,7 @@ func (in *input) switchOff(ctx context.Context, on rendering) (values map[string
 			break
 		}
 		next, err := in.render(ctx, path.Set(r.Values, false))
-		if err == nil && len(templatedCRDs(next)) < len(templatedCRDs(r)) && keeps(next, steady) {
+		if err == nil && len(templatedCRDs(next)) < len(templatedCRDs(r)) && keeps(next, on) {
 			in.note("The release has its CRDs turned off with %s=false.", path)
 			r = next
 		}
@@ -57,24 +56,12 @@ func (in *input) switchOff(ctx context.Context, on rendering) (values map[string
 	return r.Values, templatedCRDs(r), nil
 }
 
-// steadyObjects returns the text of all but the CRDs, or "" for an object that
-// differs between renders.
-func steadyObjects(r rendering) map[model.ObjectID]string {
-	again := textsOf(r.again)
-	steady := textsOf(r.Rendered)
-	for id, text := range steady {
-		if again[id] != text {
-			steady[id] = ""
-		}
-	}
-	return steady
-}
-
-// keeps tells a CRD switch from one that also turns off a part of the operator.
-func keeps(r *model.Rendered, steady map[model.ObjectID]string) bool {
+// keeps tells a CRD switch from one that also turns off a part of the operator. An object that differs between renders does not count.
+func keeps(r *model.Rendered, on rendering) bool {
 	texts := textsOf(r)
-	for id, want := range steady {
-		if want != "" && texts[id] != want {
+	again := textsOf(on.again)
+	for id, want := range textsOf(on.Rendered) {
+		if want == again[id] && texts[id] != want {
 			return false
 		}
 	}

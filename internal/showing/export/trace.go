@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -48,18 +47,11 @@ func mapScalars(values map[string]any, change func(scalar, any) any) map[string]
 			return out
 		case string, float64, int64, int, json.Number:
 			index++
-			return change(scalar{path, index, textOf(node)}, node)
+			return change(scalar{path, index, redact.Scalar(node)}, node)
 		}
 		return node
 	}
 	return walk(values, nil, false).(map[string]any)
-}
-
-func textOf(value any) string {
-	if number, ok := value.(float64); ok {
-		return strconv.FormatFloat(number, 'f', -1, 64)
-	}
-	return fmt.Sprint(value)
 }
 
 // sink returns some of the texts of a render, sorted.
@@ -131,7 +123,7 @@ func (t tracer) renderShifted(ctx context.Context, scalars []scalar, by int) (*m
 		case int:
 			return value + by
 		}
-		return shiftText(textOf(value), by)
+		return shiftText(redact.Scalar(value), by)
 	})
 }
 
@@ -175,14 +167,8 @@ func namesAnObject(s scalar, given, shifted *model.Rendered) bool {
 
 // overlaps reports whether a value is in one of the texts or, as a manifest or a template can, holds one.
 func overlaps(value string, texts []string) bool {
-	return slices.Contains(texts, value) || slices.Contains(texts, decoded(value)) || holdsAny(strings.Join(texts, "\n"), value) || holdsAny(value, texts...)
-}
-
-func decoded(text string) string {
-	if data, err := base64.StdEncoding.DecodeString(text); err == nil {
-		return string(data)
-	}
-	return text
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	return slices.Contains(texts, value) || err == nil && slices.Contains(texts, string(decoded)) || holdsAny(strings.Join(texts, "\n"), value) || holdsAny(value, texts...)
 }
 
 // holdsAny searches in all the encodings that a report hides.

@@ -49,8 +49,7 @@ var (
 func untemplate(docs []manifest.Doc) (cleaned []manifest.Doc, removed []string) {
 	var s scanner
 	for _, doc := range docs {
-		s.section = ""
-		s.table = ""
+		s = scanner{open: s.open}
 		isCRD := crdKind.MatchString(doc.Text)
 		doc.Text = strings.Join(slices.DeleteFunc(strings.Split(doc.Text, "\n"), func(line string) bool {
 			drop := s.drops(line) && (isCRD || s.section == "")

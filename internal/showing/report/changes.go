@@ -24,21 +24,8 @@ const (
 // many is how many objects that change alike share a line.
 const many = 4
 
-// byLoss sets apart the changes that delete or replace an object.
-func byLoss(changes []model.Change) (gone, rest []model.Change) {
-	loses := func(c model.Change) bool { return c.Action == "delete" || c.Action == "replace" }
-	if !slices.ContainsFunc(changes, loses) {
-		return nil, changes
-	}
-	for _, c := range changes {
-		if loses(c) {
-			gone = append(gone, c)
-		} else {
-			rest = append(rest, c)
-		}
-	}
-	return gone, rest
-}
+// removes reports whether a change deletes or replaces its object.
+func removes(c model.Change) bool { return c.Action == "delete" || c.Action == "replace" }
 
 func rank(c model.Change) int {
 	return slices.IndexFunc(actions, func(a action) bool { return a.name == c.Action })
@@ -122,7 +109,8 @@ func order(c model.Change) int {
 
 // describe words the changes of one line.
 func (p *page) describe(same []*model.Change, changed map[model.ObjectID][]string) string {
-	c, ids := same[0], distinct(same, func(c *model.Change) model.ObjectID { return c.Object })
+	c := same[0]
+	ids := distinct(same, func(c *model.Change) model.ObjectID { return c.Object })
 	kinds := countKinds(ids)
 	paths := changed[c.Object]
 	text := c.Object.String()

@@ -17,17 +17,17 @@ func (p *page) findings(groups []group) (sections []string) {
 
 // label returns a group's mark and name, and their width.
 func (p *page) label(g group) (string, int) {
-	mark := marks[g.severity]
-	return p.paint(colours[mark], mark+" "+g.check), len(g.check) + 2
+	mark := marks[g[0].Severity]
+	return p.paint(colours[mark], mark+" "+g[0].Check), len(g[0].Check) + 2
 }
 
 // finding has the objects in its first line if it says one thing, or is about one object. Otherwise it has a list.
 func (p *page) finding(g group) string {
 	label, used := p.label(g)
 	entries := g.entries(p.verbose)
-	objects := objectsOf(g.findings)
+	objects := objectsOf(g)
 	suffix := ""
-	if g.allowed {
+	if g[0].Allowed {
 		suffix = " (allowed)"
 	}
 	alike := !slices.ContainsFunc(entries, func(e entry) bool { return !slices.Equal(e.objects, objects) })
@@ -38,11 +38,13 @@ func (p *page) finding(g group) string {
 	if len(entries) == 1 {
 		return text + p.paragraph(g, "  ", entries[0].message) + p.fixes(g, "  ", entries[0].fixes)
 	}
-	fixes := fixesOf(g.findings)
+	fixes := fixesOf(g)
 	more := 0
 	oneFix := len(fixes) == 1 && !slices.ContainsFunc(entries, func(e entry) bool { return len(e.fixes) == 0 })
-	if len(entries) > p.entries && g.severity != model.Blocker {
-		entries, more, p.shortened = entries[:p.entries-1], len(entries)-p.entries+1, true
+	if len(entries) > p.entries && g[0].Severity != model.Blocker {
+		more = len(entries) - p.entries + 1
+		entries = entries[:p.entries-1]
+		p.shortened = true
 	}
 	for _, e := range entries {
 		if !alike && len(e.objects) > 0 {
@@ -67,7 +69,7 @@ func (p *page) paragraph(g group, margin, message string) string {
 	var b strings.Builder
 	for line := range strings.SplitSeq(strings.TrimRight(Plain(message), "\n"), "\n") {
 		rows := []string{line}
-		if g.severity != model.Blocker {
+		if g[0].Severity != model.Blocker {
 			rows = wrap(line, p.width-len(margin))
 		}
 		for _, row := range rows {
@@ -84,7 +86,7 @@ func (p *page) fixes(g group, margin string, fixes []string) (text string) {
 		switch {
 		case strings.Contains(fix, ": kubectl "), strings.Contains(fix, " '"):
 			text += margin + oneLine(fix) + "\n"
-		case strings.Contains(fix, ": refit ") && g.severity != model.Blocker:
+		case strings.Contains(fix, ": refit ") && g[0].Severity != model.Blocker:
 			text += margin + strings.Join(wrap(oneLine(fix), p.width-len(margin)-4), " \\\n  "+margin) + "\n"
 		default:
 			text += p.paragraph(g, margin, fix)
@@ -99,20 +101,20 @@ func (p *page) notes(groups []group) (sections []string) {
 	for _, g := range groups {
 		label, used := p.label(g)
 		entries := g.entries(false)
-		objects := objectsOf(g.findings)
+		objects := objectsOf(g)
 		switch {
-		case g.check == check.SchemaChange.Name && !p.verbose:
+		case g[0].Check == check.SchemaChange.Name && !p.verbose:
 			const harmless = "No object is hurt in "
 			used += 2 + len(harmless)
 			where := p.names(objects, used+1)
 			if used+len(where) >= p.width {
 				where = strings.Join(countKinds(objects), ", ")
 			}
-			brief = brief + label + "  " + harmless + p.line(used, where+".")
+			brief += label + "  " + harmless + p.line(used, where+".")
 			p.shortened = true
-		case g.check == check.KeepAdded.Name && !p.verbose && len(g.findings[0].Affected) > 1:
-			kept := strings.Join(countKinds(g.findings[0].Affected), ", ")
-			brief = brief + label + "  " + p.line(used+2, "refit has Helm keep "+kept+" on uninstall, which the source does not ask for.")
+		case g[0].Check == check.KeepAdded.Name && !p.verbose && len(g[0].Affected) > 1:
+			kept := strings.Join(countKinds(g[0].Affected), ", ")
+			brief += label + "  " + p.line(used+2, "refit has Helm keep "+kept+" on uninstall, which the source does not ask for.")
 			p.shortened = true
 		case p.briefNotes:
 			message, _, _ := strings.Cut(entries[0].message, "\n")
@@ -121,7 +123,7 @@ func (p *page) notes(groups []group) (sections []string) {
 			} else if len(objects) > 0 {
 				message = brieflyNamed(objects) + ": " + message
 			}
-			brief = brief + label + "  " + p.line(used+2, strings.TrimSuffix(message, ":"))
+			brief += label + "  " + p.line(used+2, strings.TrimSuffix(message, ":"))
 			p.shortened = true
 		default:
 			sections = append(sections, p.finding(g))

@@ -10,18 +10,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// kind is what the findings of a group share.
-type kind struct {
-	check    string
-	severity model.Severity
-	allowed  bool
-}
-
-// group is the findings of one kind, which a report shows as one.
-type group struct {
-	kind
-	findings []model.Finding
-}
+// group is the findings of one check and severity that are all allowed or not. A report shows them as one.
+type group []model.Finding
 
 // entry is one thing that a group says, of any number of objects.
 type entry struct {
@@ -30,25 +20,11 @@ type entry struct {
 	fixes   []string
 }
 
-func kindOf(f model.Finding) kind { return kind{f.Check, f.Severity, f.Allowed} }
-
-func folded(findings []model.Finding) (groups []group) {
-	for _, same := range groupBy(findings, kindOf) {
-		groups = append(groups, group{kindOf(same[0]), same})
-	}
-	return groups
+func folded(findings []model.Finding) []group {
+	return groupBy(group(findings), func(f model.Finding) [3]any { return [3]any{f.Check, f.Severity, f.Allowed} })
 }
 
-func byGravity(groups []group) (grave, notes []group) {
-	for _, g := range groups {
-		if g.severity == model.Note {
-			notes = append(notes, g)
-		} else {
-			grave = append(grave, g)
-		}
-	}
-	return grave, notes
-}
+func (g group) isNote() bool { return g[0].Severity == model.Note }
 
 func objectsOf(findings []model.Finding) []model.ObjectID {
 	return distinct(findings, func(f model.Finding) model.ObjectID { return f.Object })
@@ -56,7 +32,7 @@ func objectsOf(findings []model.Finding) []model.ObjectID {
 
 // entries joins the findings that have one message or, unless verbose, one cause.
 func (g group) entries(verbose bool) (all []entry) {
-	for _, same := range groupBy(g.findings, func(f model.Finding) string {
+	for _, same := range groupBy(g, func(f model.Finding) string {
 		if verbose {
 			return f.Message
 		}

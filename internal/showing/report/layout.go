@@ -77,7 +77,7 @@ func names(ids []model.ObjectID, width int) string {
 func shortKind(id model.ObjectID) string { return strings.Replace(id.Kind, model.CRD.Kind, "CRD", 1) }
 
 // groupBy splits items by a key, in the order in which the keys first come.
-func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+func groupBy[S ~[]T, T any, K comparable](items S, key func(T) K) (groups []S) {
 	index := map[K]int{}
 	for _, item := range items {
 		k := key(item)
@@ -101,4 +101,12 @@ func distinct[T any, K comparable](items []T, key func(T) K) (keys []K) {
 		}
 	}
 	return keys
+}
+
+// partition sets apart the items that match. If none does it copies nothing, since a restore has very many changes.
+func partition[T any](items []T, matches func(T) bool) (some, rest []T) {
+	if !slices.ContainsFunc(items, matches) {
+		return nil, items
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) }), slices.DeleteFunc(slices.Clone(items), matches)
 }

@@ -44,28 +44,47 @@ func (d *document) fold(summary, head string, items []string, noun string) {
 	d.add("<details><summary>"+html.EscapeString(summary)+"</summary>\n\n"+head, items, "\n</details>\n", noun)
 }
 
+// table is add for rows, of which the first is the heading.
+func (d *document) table(rows [][]string, noun string) {
+	var lines []string
+	for _, row := range rows {
+		lines = append(lines, markdownRow(row...))
+	}
+	if len(rows) > 0 {
+		d.add(lines[0]+strings.Repeat("| --- ", len(rows[0]))+"|\n", lines[1:], "", noun)
+	}
+}
+
+func markdownRow(cells ...string) (row string) {
+	for _, cell := range cells {
+		row += "| " + escape(cell) + " "
+	}
+	return row + "|\n"
+}
+
+func bullets(lines []string) (items []string) {
+	for _, line := range lines {
+		items = append(items, "- "+escape(line)+"\n")
+	}
+	return items
+}
+
 func markdown(r *model.Result, verbose bool) string {
 	d := &document{unlimited: verbose}
 	d.WriteString("## " + escape(cut(headline(r), 1000)) + "\n")
-	if counts := tally(r); counts != "" && listsChanges(r) {
+	if counts := countChanges(r); counts != "" && listsChanges(r) {
 		d.WriteString("\n" + counts + "\n")
 	}
 	if len(r.Guards) > 0 {
-		d.add("", []string{markdownGuards(r.Guards)}, "", "table of guards")
+		d.add("", []string{strings.Join(bullets(guardLines(r.Guards)), "")}, "", "table of guards")
 	}
 	if r.Error != "" {
 		d.add("", []string{fenced("text", r.Error)}, "", "error")
 	}
-	grave, notes := byGravity(folded(r.Findings))
-	d.add("### Findings\n\n", markdownFindings(grave, verbose), "", "finding")
-	if len(r.Operators) > 0 {
-		rows := strings.SplitAfter(markdownTable(operatorRows(r.Operators, verbose)), "\n")
-		d.add(rows[0]+rows[1], rows[2:len(rows)-1], "", "operator")
-	}
-	if backups := backupRows(r); backups != nil {
-		rows := strings.SplitAfter(markdownTable(backups), "\n")
-		d.add(rows[0]+rows[1], rows[2:len(rows)-1], "", "backup")
-	}
+	notes, serious := partition(folded(r.Findings), group.isNote)
+	d.add("### Findings\n\n", markdownFindings(serious, verbose), "", "finding")
+	d.table(operatorRows(r.Operators, verbose), "operator")
+	d.table(backupRows(r), "backup")
 	for _, archive := range written(r) {
 		d.add("", []string{"Backup: " + escape(archive.String()+". "+contents(archive)) + "\n"}, "", "backup")
 	}
@@ -92,13 +111,10 @@ func markdown(r *model.Result, verbose bool) string {
 
 // markdownSummary has what goes, and the effects. A long list is folded.
 func markdownSummary(d *document, r *model.Result) {
-	gone, _ := byLoss(r.Changes)
+	gone, _ := partition(r.Changes, removes)
 	d.add("### Deleted or replaced\n\n"+changesHead, markdownChanges(r, gone), "", "deletion")
 	for _, topic := range topics(r, true) {
-		var items []string
-		for _, row := range topic.rows {
-			items = append(items, "- "+escape(row)+"\n")
-		}
+		items := bullets(topic.rows)
 		if len(items) > 12 {
 			d.fold(fmt.Sprintf("%s (%d)", topic.title, len(items)), "", items, topic.noun)
 		} else {
@@ -109,11 +125,11 @@ func markdownSummary(d *document, r *model.Result) {
 
 func markdownFindings(groups []group, verbose bool) (items []string) {
 	for _, g := range groups {
-		severity := string(g.severity)
-		if g.allowed {
+		severity := string(g[0].Severity)
+		if g[0].Allowed {
 			severity = "allowed"
 		}
-		head := fmt.Sprintf("- **%s** `%s`", severity, g.check)
+		head := fmt.Sprintf("- **%s** `%s`", severity, g[0].Check)
 		entries := g.entries(verbose)
 		for i, e := range entries {
 			width := 1000
@@ -149,7 +165,7 @@ func markdownChanges(r *model.Result, changes []model.Change) (rows []string) {
 		} else if detail == "" {
 			detail = model.Few(changed[c.Object])
 		}
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s |\n", word(r, c.Action), escape(c.Object.String()), escape(detail)))
+		rows = append(rows, markdownRow(word(r, c.Action), c.Object.String(), detail))
 	}
 	return rows
 }

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -69,20 +70,63 @@ func Plain(s string) string {
 // oneLine is Plain for text that must not start a line of its own.
 func oneLine(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
 
-var pastTense = map[string]string{
-	"install": "Installed", "upgrade": "Upgraded", "move": "Moved", "rollback": "Rolled back", "uninstall": "Uninstalled", "migrate": "Migrated",
-	"prepare": "Prepared", "backup": "Backed up", "restore": "Restored",
+// headlines has the words for each action and status. "" stands for any other.
+var headlines = map[string]map[model.Status]string{
+	"": {
+		model.Blocked:   "Blocked: nothing was changed.",
+		model.Unchanged: "No changes: {subject} is up to date{revision}.",
+		model.Planned:   "Plan: {action} {subject}{revision}.",
+		model.Undone:    "Failed: the {action} of {subject} was undone.",
+		model.Failed:    "Failed: the {action} of {subject} did not finish.",
+	},
+	"install":   {model.Done: "Installed {subject}{revision}."},
+	"upgrade":   {model.Done: "Upgraded {subject}{revision}."},
+	"move":      {model.Done: "Moved {subject}{revision}."},
+	"rollback":  {model.Done: "Rolled back {subject}{revision}.", model.Planned: "Plan: roll back {subject}{revision}."},
+	"uninstall": {model.Done: "Uninstalled {subject}.", model.Unchanged: "No changes: {subject} does not exist."},
+	"prepare":   {model.Done: "Prepared {subject}.", model.Unchanged: "No changes: {subject} is ready for Helm."},
+	"migrate":   {model.Done: "Migrated {subject}{revision}."},
+	"restore":   {model.Done: "Restored {subject}{revision}."},
+	"backup":    {model.Done: "Backed up {subject}{revision}.", model.Planned: "Plan: back up {subject}{revision}."},
+	"repair":    {model.Done: "Repaired {subject}."},
+	"purge":     {model.Done: "Purged {subject}.", model.Unchanged: "No changes: there is nothing of {subject} to purge."},
+	"guard":     {model.Done: "Guarded: " + refuses + "{subject}.", model.Unchanged: "No changes: " + refuses + "{subject}."},
+	"guards":    {model.Blocked: "Something needs action."},
+	"doctor":    {model.Blocked: "Something needs action.", "": "Nothing needs action."},
+	"check":     {model.Blocked: "Blocked: this change must not be applied as it is.", "": "Checked: nothing blocks this change."},
+	"backups":   {model.Done: "Deleted the backup.", model.Planned: "Plan: delete the backup.", model.Failed: "Failed: the backup was not wholly deleted."},
+	"unguard": {
+		model.Done:      "Lifted the guard of {subject}.",
+		model.Planned:   "Plan: lift the guard of {subject}.",
+		model.Unchanged: "No changes: there is no guard of {subject}.",
+		model.Failed:    "Failed: the lifting of the guard of {subject} did not finish.",
+	},
+	"drift": {
+		model.Blocked: "Unknown: {subject} could not be compared in full.",
+		model.Planned: "Drift: the cluster differs from {subject}{revision}.",
+		"":            "No changes: nothing has drifted from {subject}{revision}.",
+	},
 }
+
+const refuses = "the API server refuses to delete the CRDs of "
 
 // headline is the one line that says how a command ended.
 func headline(r *model.Result) string {
-	if r.Action == "backups" {
-		return backupsHeadline(r)
+	line := cmp.Or(headlines[r.Action][r.Status], headlines[r.Action][""])
+	switch {
+	case line != "" || r.Status == model.Blocked:
+	case r.Action == "backups" && len(r.Archives) == 0:
+		return "No backups."
+	case r.Action == "backups":
+		return model.Count(len(r.Archives), "backup") + ", the oldest first."
+	case r.Action == "guards" && len(r.Guards) == 0:
+		return "No API group is guarded."
+	case r.Action == "guards":
+		return "The API server refuses to delete the CRDs of " + model.Count(len(r.Guards), "API group") + "."
+	case r.Status == model.Unchanged && r.Release == "":
+		return "No changes: there is nothing to " + r.Action + "."
 	}
-	if line := groupHeadline(r); line != "" {
-		return line
-	}
-	subject := map[string]string{"migrate": "stored objects", "restore": "the backup", "repair": "CRDs and releases"}[r.Action]
+	subject := cmp.Or(strings.Join(r.APIGroups, ", "), map[string]string{"migrate": "stored objects", "restore": "the backup", "repair": "CRDs and releases"}[r.Action])
 	if r.Release != "" {
 		subject = "release " + r.Namespace + "/" + r.Release
 	}
@@ -90,39 +134,7 @@ func headline(r *model.Result) string {
 	if r.Release != "" && r.Action != "uninstall" && r.Action != "prepare" {
 		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " "+model.NoVersion))
 	}
-	switch {
-	case r.Action == "doctor" && r.Status == model.Blocked:
-		return "Something needs action."
-	case r.Action == "doctor":
-		return "Nothing needs action."
-	case r.Action == "drift" && r.Status == model.Blocked:
-		return "Unknown: " + subject + " could not be compared in full."
-	case r.Action == "drift" && r.Status == model.Planned:
-		return "Drift: the cluster differs from " + subject + revision + "."
-	case r.Action == "drift":
-		return "No changes: nothing has drifted from " + subject + revision + "."
-	case r.Action == "check" && r.Status == model.Blocked:
-		return "Blocked: this change must not be applied as it is."
-	case r.Action == "check":
-		return "Checked: nothing blocks this change."
-	case r.Status == model.Blocked:
-		return "Blocked: nothing was changed."
-	case r.Status == model.Unchanged && r.Release == "":
-		return "No changes: there is nothing to " + r.Action + "."
-	case r.Status == model.Unchanged && r.Action == "uninstall":
-		return "No changes: " + subject + " does not exist."
-	case r.Status == model.Unchanged && r.Action == "prepare":
-		return "No changes: " + subject + " is ready for Helm."
-	case r.Status == model.Unchanged:
-		return "No changes: " + subject + " is up to date" + revision + "."
-	case r.Status == model.Planned:
-		return "Plan: " + strings.Replace(r.Action, "rollback", "roll back", 1) + " " + subject + revision + "."
-	case r.Status == model.Undone:
-		return "Failed: the " + r.Action + " of " + subject + " was undone."
-	case r.Status == model.Failed:
-		return "Failed: the " + r.Action + " of " + subject + " did not finish."
-	}
-	return pastTense[r.Action] + " " + subject + revision + "."
+	return strings.NewReplacer("{action}", r.Action, "{subject}", subject, "{revision}", revision).Replace(cmp.Or(line, headlines[""][r.Status]))
 }
 
 // action is how one kind of change reads.
@@ -141,16 +153,15 @@ func word(r *model.Result, action string) string {
 	return map[string]string{"create": "missing", "update": "changed"}[action]
 }
 
-// tally reads "2 to create, 1 hook to run, 14 unchanged."
-func tally(r *model.Result) string {
+// countChanges reads "2 to create, 1 hook to run, 14 unchanged."
+func countChanges(r *model.Result) string {
 	var parts []string
+	counts := map[string]int{}
+	for _, c := range r.Changes {
+		counts[c.Action]++
+	}
 	for _, a := range actions {
-		n := 0
-		for _, c := range r.Changes {
-			if c.Action == a.name {
-				n++
-			}
-		}
+		n := counts[a.name]
 		count := model.Number(n)
 		pending := a.name
 		if a.name == "hook" {

@@ -11,20 +11,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// paint makes text plain, and then perhaps colours it.
-type paint func(color.Attribute, string) string
-
-func palette(on bool) paint {
-	return func(attribute color.Attribute, s string) string {
-		if !on {
-			return Plain(s)
-		}
-		c := color.New(attribute)
-		c.EnableColor()
-		return c.Sprint(Plain(s))
-	}
-}
-
 var (
 	marks   = map[model.Severity]string{model.Blocker: "✗", model.Warning: "!", model.Note: "·"}
 	colours = map[string]color.Attribute{
@@ -69,7 +55,7 @@ var densities = []density{
 type page struct {
 	*model.Result
 	density
-	paint   paint
+	colour  bool
 	verbose bool
 	width   int
 	// shortened says that --verbose would show more.
@@ -77,13 +63,13 @@ type page struct {
 }
 
 func text(r *model.Result, style Style) string {
-	p := &page{Result: r, density: densities[0], paint: palette(style.Colour), verbose: style.Verbose, width: min(max(cmp.Or(style.Columns, screenColumns), 60), screenColumns)}
+	p := &page{Result: r, density: densities[0], colour: style.Colour, verbose: style.Verbose, width: min(max(cmp.Or(style.Columns, screenColumns), 60), screenColumns)}
 	if p.verbose {
 		p.width = unlimited
 	}
 	verdict := p.paint(color.Bold, oneLine(headline(r))) + "\n"
 	counts := ""
-	if all := tally(r); all != "" && listsChanges(r) {
+	if all := countChanges(r); all != "" && listsChanges(r) {
 		counts = all + "\n"
 	}
 	var body []string
@@ -91,10 +77,10 @@ func text(r *model.Result, style Style) string {
 	case !style.PlanShown || r.Action == "doctor":
 		body = p.fitted()
 	case r.Status == model.Blocked:
-		body = p.findings(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g.severity != model.Blocker }))
+		body = p.findings(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g[0].Severity != model.Blocker }))
 		counts = ""
 	}
-	body = append(body, p.aftermath()...)
+	body = append(body, p.afterRun()...)
 	if ran(r) {
 		return strings.Join(append(body, counts+verdict), "\n")
 	}
@@ -115,20 +101,15 @@ func (p *page) fitted() (sections []string) {
 // sections come in the order in which a reviewer wants them.
 func (p *page) sections() (all []string) {
 	p.shortened = false
-	if len(p.Operators) > 0 {
-		all = append(all, textTable(operatorRows(p.Operators, p.verbose)))
-	}
-	all = append(all, textTable(backupRows(p.Result)))
-	if len(p.Guards) > 0 {
-		all = append(all, textGuards(p.Guards))
-	}
-	grave, notes := byGravity(folded(p.Findings))
-	all = append(all, p.findings(grave)...)
+	all = append(all, textTable(operatorRows(p.Operators, p.verbose)), textTable(backupRows(p.Result)))
+	all = append(all, strings.Join(guardLines(p.Guards), ""))
+	notes, serious := partition(folded(p.Findings), group.isNote)
+	all = append(all, p.findings(serious)...)
 	switch {
 	case p.Status == model.Blocked && p.Findings[0].Check == check.PlanDiffers.Name:
 		all = append(all, p.changeLines(slices.DeleteFunc(slices.Clone(p.Changes), func(c model.Change) bool { return c.Diff == "" }), byObject))
 	case listsChanges(p.Result):
-		gone, rest := byLoss(p.Changes)
+		gone, rest := partition(p.Changes, removes)
 		all = append(all, p.changeLines(gone, p.losses), p.topicLines(), p.changeLines(rest, p.changes))
 	}
 	all = append(all, p.notes(notes)...)
@@ -138,16 +119,16 @@ func (p *page) sections() (all []string) {
 	return slices.DeleteFunc(all, func(section string) bool { return section == "" })
 }
 
-// aftermath is what a run leaves to know.
-func (p *page) aftermath() (sections []string) {
+// afterRun is what a run leaves to know.
+func (p *page) afterRun() (sections []string) {
 	if p.Status == model.Undone {
 		undone := p.changeLines(p.Undone, byObject)
 		sections = append(sections, "Undone:\n"+cmp.Or(undone, "No object had been changed.\n")+undoLimits+"\n")
 	}
 	for _, archive := range written(p.Result) {
 		section := "Backup: " + archive.String() + "\n  " + contents(archive) + "\n"
-		if command := restoreCommand(archive); command != "" {
-			section += "  To put that back: " + command + "\n"
+		if archive.Path == "" { // it is in the cluster
+			section += "  To put that back: " + model.Command("refit", "restore", "--saved", archive.Name, "-n", archive.Namespace) + "\n"
 		}
 		sections = append(sections, Plain(section))
 	}
@@ -155,6 +136,16 @@ func (p *page) aftermath() (sections []string) {
 		sections = append(sections, "NOTES:\n"+Plain(notes)+"\n")
 	}
 	return sections
+}
+
+// paint makes text plain, and then perhaps colours it.
+func (p *page) paint(attribute color.Attribute, s string) string {
+	if !p.colour {
+		return Plain(s)
+	}
+	c := color.New(attribute)
+	c.EnableColor()
+	return c.Sprint(Plain(s))
 }
 
 // line makes one line of what follows a prefix of some width.

@@ -115,15 +115,15 @@ func replicaRows(effects []model.Effect) (rows []string) {
 	return rows
 }
 
-// weighty matches the permissions that lead to others, so that no summary hides them behind the rest.
-var weighty = regexp.MustCompile(`\*|\b(escalate|bind|impersonate)\b|^(secrets|pods/exec|nodes/proxy|serviceaccounts/token) |\.(rbac\.authorization|admissionregistration)\.k8s\.io .*\b(create|update|patch)\b`)
+// privileged matches the permissions that lead to others, so that no summary hides them behind the rest.
+var privileged = regexp.MustCompile(`\*|\b(escalate|bind|impersonate)\b|^(secrets|pods/exec|nodes/proxy|serviceaccounts/token) |\.(rbac\.authorization|admissionregistration)\.k8s\.io .*\b(create|update|patch)\b`)
 
 // builtIn matches Kubernetes' own resources. That an operator may use its custom ones is no news.
 var builtIn = regexp.MustCompile(`^[a-z]+(\.(apps|batch|policy|autoscaling|[a-z.]+\.k8s\.io))?($|[/[])`)
 
 func weight(e model.Effect) int {
 	switch {
-	case weighty.MatchString(e.Name + " " + e.To):
+	case privileged.MatchString(e.Name + " " + e.To):
 		return 0
 	case builtIn.MatchString(e.Name):
 		return 1
@@ -167,8 +167,7 @@ func rbacRows(permissions, bindings []model.Effect, action map[model.ObjectID]st
 }
 
 func webhookRows(effects []model.Effect) (rows []string) {
-	type change struct{ from, to string }
-	for _, same := range groupBy(effects, func(e model.Effect) [2]any { return [2]any{change{e.From, e.To}, e.Object.Kind} }) {
+	for _, same := range groupBy(effects, func(e model.Effect) [3]string { return [3]string{e.From, e.To, e.Object.Kind} }) {
 		e := same[0]
 		what := strings.ToLower(strings.TrimSuffix(e.Object.Kind, "WebhookConfiguration"))
 		hooks := distinct(same, nameOf)

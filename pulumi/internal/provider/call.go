@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -27,11 +28,8 @@ type call struct {
 // begin reads the inputs. It hides their secrets, and those of earlier inputs.
 func (p *Provider) begin(urn string, raw, earlier *structpb.Struct) (*call, error) {
 	props, err := decode(raw)
-	if err != nil {
-		return nil, err
-	}
-	olds, err := decode(earlier)
-	if err != nil {
+	olds, oldsErr := decode(earlier)
+	if err := cmp.Or(err, oldsErr); err != nil {
 		return nil, err
 	}
 	c := &call{provider: p, urn: resource.URN(urn), secrets: secretsIn(props, olds)}
@@ -44,12 +42,15 @@ func (p *Provider) begin(urn string, raw, earlier *structpb.Struct) (*call, erro
 func (p *Provider) bound(ctx context.Context, seconds float64) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })
-	release := func() { stop(); cancel(nil) }
-	if seconds <= 0 {
-		return ctx, release
+	expire := func() {}
+	if seconds > 0 {
+		ctx, expire = context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errors.New("customTimeouts ran out"))
 	}
-	ctx, expire := context.WithTimeoutCause(ctx, time.Duration(seconds*float64(time.Second)), errors.New("customTimeouts ran out"))
-	return ctx, func() { expire(); release() }
+	return ctx, func() {
+		expire()
+		stop()
+		cancel(nil)
+	}
 }
 
 func (c *call) connect() (err error) {

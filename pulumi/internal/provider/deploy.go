@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/refit-k8s/refit"
@@ -19,62 +20,50 @@ import (
 
 // Create installs a release, or takes one over.
 func (p *Provider) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
-	ctx, done := p.bound(ctx, req.GetTimeout())
-	defer done()
-	c, err := p.begin(req.GetUrn(), req.GetProperties(), nil)
-	if err != nil {
-		return nil, err
-	}
-	if req.GetPreview() {
-		outputs, err := c.preview(ctx, nil)
-		return &rpc.CreateResponse{Properties: outputs}, c.public(err)
-	}
-	now, err := c.deploy(ctx, nil)
-	outputs, err := c.outcome(now, req.GetProperties(), err)
-	if err != nil {
-		return nil, err
-	}
-	return &rpc.CreateResponse{Id: now.id(c.in), Properties: outputs}, nil
-}
-
-// outcome returns a run's outputs. Where a failed run has a state, the error carries it as
-// a partial one: Pulumi saves that, and updates the resource next time whatever the program says.
-func (c *call) outcome(now *state, inputs *structpb.Struct, err error) (*structpb.Struct, error) {
-	if now == nil {
-		return nil, c.public(err)
-	}
-	outputs, encodeErr := now.outputs(c.in)
-	err = c.public(errors.Join(err, encodeErr))
-	if err != nil {
-		return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
-			Id: now.id(c.in), Properties: outputs, Inputs: inputs, Reasons: []string{err.Error()},
-		})
-	}
-	return outputs, nil
+	id, outputs, err := p.write(ctx, req, req.GetProperties(), nil, nil)
+	return &rpc.CreateResponse{Id: id, Properties: outputs}, err
 }
 
 // Update upgrades or moves a release. One that is blocked leaves the stack as it was.
 func (p *Provider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
-	ctx, done := p.bound(ctx, req.GetTimeout())
-	defer done()
-	c, err := p.begin(req.GetUrn(), req.GetNews(), req.GetOldInputs())
-	if err != nil {
-		return nil, err
-	}
 	old, err := readState(req.GetOlds())
 	if err != nil {
 		return nil, err
 	}
-	if req.GetPreview() {
-		outputs, err := c.preview(ctx, &old)
-		return &rpc.UpdateResponse{Properties: outputs}, c.public(err)
-	}
-	now, err := c.deploy(ctx, &old)
-	outputs, err := c.outcome(now, req.GetNews(), err)
+	_, outputs, err := p.write(ctx, req, req.GetNews(), req.GetOldInputs(), &old)
+	return &rpc.UpdateResponse{Properties: outputs}, err
+}
+
+type writeRequest interface {
+	GetUrn() string
+	GetTimeout() float64
+	GetPreview() bool
+}
+
+// write previews or runs a creation or an update. Where a failed run has a state, the error carries it as
+// a partial one: Pulumi saves that, and updates the resource next time whatever the program says.
+func (p *Provider) write(ctx context.Context, req writeRequest, inputs, earlier *structpb.Struct, old *state) (id string, outputs *structpb.Struct, err error) {
+	ctx, done := p.bound(ctx, req.GetTimeout())
+	defer done()
+	c, err := p.begin(req.GetUrn(), inputs, earlier)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	return &rpc.UpdateResponse{Properties: outputs}, nil
+	if req.GetPreview() {
+		outputs, err = c.preview(ctx, old)
+		return "", outputs, c.public(err)
+	}
+	now, err := c.deploy(ctx, old)
+	if now == nil {
+		return "", nil, c.public(err)
+	}
+	outputs, encodeErr := now.outputs(c.in)
+	if err := c.public(errors.Join(err, encodeErr)); err != nil {
+		return "", nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &rpc.ErrorResourceInitFailed{
+			Id: now.id(c.in), Properties: outputs, Inputs: inputs, Reasons: []string{err.Error()},
+		})
+	}
+	return now.id(c.in), outputs, nil
 }
 
 func (c *call) preview(ctx context.Context, old *state) (*structpb.Struct, error) {
@@ -182,4 +171,32 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 		now.digest = digest
 	}
 	return &now, err
+}
+
+// Delete uninstalls a release that is still the resource's. Its CRDs stay.
+func (p *Provider) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.Empty, error) {
+	ctx, done := p.bound(ctx, req.GetTimeout())
+	defer done()
+	c, err := p.begin(req.GetUrn(), req.GetOldInputs(), nil)
+	if err != nil {
+		return nil, err
+	}
+	old, err := readState(req.GetProperties())
+	err = errors.Join(err, c.connect())
+	if err == nil {
+		err = c.uninstall(ctx, old)
+	}
+	return &emptypb.Empty{}, c.public(err)
+}
+
+func (c *call) uninstall(ctx context.Context, old state) error {
+	release, err := c.get(ctx, old.at)
+	if err != nil || release == nil {
+		return err
+	}
+	if !c.holds(&old, release) {
+		c.log(diag.Info, fmt.Sprintf("Release %s no longer carries this resource's identity, and stays installed.", old.at))
+		return nil
+	}
+	return c.conclude(refit.Uninstall(ctx, old.at.name, refit.UninstallOptions{Options: c.options(old.at)}))
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -19,16 +20,10 @@ import (
 // source have changed or a refresh has found drift. It does not plan: a chart
 // that renders differently each time would then be upgraded by every `up`.
 func (p *Provider) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
-	olds, err := decode(req.GetOldInputs())
-	if err != nil {
-		return nil, err
-	}
-	news, err := decode(req.GetNews())
-	if err != nil {
-		return nil, err
-	}
+	olds, oldsErr := decode(req.GetOldInputs())
+	news, newsErr := decode(req.GetNews())
 	old, err := readState(req.GetOlds())
-	if err != nil {
+	if err := cmp.Or(oldsErr, newsErr, err); err != nil {
 		return nil, err
 	}
 	changed := changedInputs(olds, news)

@@ -132,9 +132,7 @@ func (d Dice) edit(s Map) {
 func (d Dice) toggle(s Map) {
 	kind, _ := s["type"].(string)
 	change := runtime.DeepCopyJSON(pick(d, slices.Concat(keywords[kind], keywords["all"])...))
-	for key, value := range change {
-		s[key] = value
-	}
+	maps.Copy(s, change)
 	if present := slices.Sorted(maps.Keys(s)); d(3) == 0 {
 		delete(s, pick(d, present...))
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit"
@@ -19,9 +21,23 @@ It exits with 3 if anything needs action.`,
 	c.writeFlags()
 	c.Flags().BoolVar(&opts.Fix, "fix", false, "make the repairs that can lose nothing")
 	c.Flags().StringVar(&opts.KubeVersion, "kube-version", "", "also name the releases that would break on this Kubernetes")
-	confirmation := c.confirmFlag()
+	c.confirmFlag(&opts.Confirm)
 	return c.run(func([]string) (*refit.Result, error) {
-		opts.Confirm = confirmation()
 		return refit.Doctor(c.Context(), opts)
 	})
+}
+
+func newMigrate() *cobra.Command {
+	var opts refit.Options
+	c := newCommand(&cobra.Command{
+		Use:   "migrate CRD...",
+		Short: "Rewrite objects in the storage version and trim storedVersions",
+		Long: `Rewrite every object of the CRDs in the storage version, mend managedFields that
+name a removed version, and then drop the old versions from storedVersions.
+It is safe beside other writers, and can be stopped and run again.`,
+		Example: "  refit migrate referencegrants.gateway.networking.k8s.io",
+		Args:    takes(1, math.MaxInt),
+	}, &opts)
+	c.writeFlags()
+	return c.run(func(args []string) (*refit.Result, error) { return refit.Migrate(c.Context(), args, opts) })
 }

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -28,9 +30,9 @@ With --purge the CRDs and all their objects are backed up and deleted too.`,
 	c.Flags().BoolVar(&opts.Purge, "purge", false, "also delete the CRDs with all their objects, after a backup")
 	c.Flags().BoolVar(&opts.KeepHistory, "keep-history", false, "keep the release's records, and mark it uninstalled")
 	c.Flags().StringVar(&opts.Cascade, "cascade", "background", "what becomes of dependents: background, foreground or orphan")
-	confirmation := c.confirmFlag()
-	return c.runEach(func(args []string) (*refit.Result, error) {
-		opts.Confirm = confirmation()
+	c.confirmFlag(&opts.Confirm)
+	c.perArgument = true
+	return c.run(func(args []string) (*refit.Result, error) {
 		result, err := refit.Uninstall(c.Context(), args[0], opts)
 		if *ignoreMissing && errors.Is(err, refit.ErrNoRelease) {
 			return &refit.Result{
@@ -39,5 +41,29 @@ With --purge the CRDs and all their objects are backed up and deleted too.`,
 			}, nil
 		}
 		return result, err
+	})
+}
+
+func newRollback() *cobra.Command {
+	var opts refit.Options
+	c := newCommand(&cobra.Command{
+		Use:   "rollback RELEASE [REVISION]",
+		Short: "Take a release back to an earlier revision",
+		Long: `Apply an earlier revision again, with the same checks as any other change.
+Without REVISION, it is the last one that was deployed before the present state.
+CRDs stay as they are.`,
+		Example: "  refit rollback cert-manager -n cert-manager\n  refit rollback cert-manager 3 -n cert-manager --dry-run --diff",
+		Args:    takes(1, 2),
+	}, &opts)
+	c.revisionFlags()
+	return c.run(func(args []string) (*refit.Result, error) {
+		if len(args) == 1 {
+			return refit.Rollback(c.Context(), args[0], 0, opts)
+		}
+		revision, err := strconv.Atoi(args[1])
+		if err != nil || revision < 0 {
+			return nil, fmt.Errorf("%q is not a revision number", args[1])
+		}
+		return refit.Rollback(c.Context(), args[0], revision, opts)
 	})
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -11,9 +12,12 @@ import (
 
 // operatorRows is the table of operators, with its heading and a row for each or, if verbose, for each CRD.
 func operatorRows(operators []model.Operator, verbose bool) [][]string {
+	if len(operators) == 0 {
+		return nil
+	}
 	rows := [][]string{{"RELEASE", "CHART", "GROUP", "CRDS", "OBJECTS"}}
 	if verbose {
-		rows[0][2], rows[0][3] = "CRD", "VERSIONS"
+		rows[0] = []string{"RELEASE", "CHART", "CRD", "VERSIONS", "OBJECTS"}
 	}
 	for _, op := range operators {
 		owner := []string{cmp.Or(op.Release, op.Owner, "-"), cmp.Or(strings.TrimSpace(op.Chart+" "+op.ChartVersion), "-")}
@@ -33,7 +37,7 @@ func operatorRows(operators []model.Operator, verbose bool) [][]string {
 func mainGroup(crds []model.Definition) (most string) {
 	counts := map[string]int{}
 	for _, crd := range crds {
-		_, group, _ := strings.Cut(crd.Name, ".")
+		group := model.GroupOf(crd.Name)
 		counts[group]++
 		if counts[group] > counts[most] {
 			most = group
@@ -47,8 +51,7 @@ func mainGroup(crds []model.Definition) (most string) {
 
 // objectCount reads "12", "?", or "12+?" if only some could be counted.
 func objectCount(crds ...model.Definition) string {
-	total := 0
-	unknown := 0
+	var total, unknown int
 	for _, crd := range crds {
 		if crd.Objects == nil {
 			unknown++
@@ -78,16 +81,53 @@ func textTable(rows [][]string) string {
 	return b.String()
 }
 
-func markdownTable(rows [][]string) string {
-	var b strings.Builder
-	for n, row := range rows {
-		for _, cell := range row {
-			b.WriteString("| " + escape(cell) + " ")
-		}
-		b.WriteString("|\n")
-		if n == 0 {
-			b.WriteString(strings.Repeat("| --- ", len(row)) + "|\n")
-		}
+// contents reads "It holds 1,480 Widgets, 1 Secret."
+func contents(archive model.Archive) string {
+	if archive.Encrypted {
+		return "It is encrypted, and holds " + holdings(archive) + "."
 	}
-	return b.String()
+	return "It holds " + holdings(archive) + "."
+}
+
+func holdings(archive model.Archive) string {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(archive.Objects)) {
+		name, _, _ := strings.Cut(kind, ".")
+		counts = append(counts, model.Count(archive.Objects[kind], name))
+	}
+	return cmp.Or(strings.Join(counts, ", "), "nothing")
+}
+
+// written returns the backups that a command has made, as opposed to listed.
+func written(r *model.Result) []model.Archive {
+	if r.Action == "backups" {
+		return nil
+	}
+	return r.Archives
+}
+
+// backupRows is the table of `refit backups`, or nil.
+func backupRows(r *model.Result) [][]string {
+	if r.Action != "backups" || len(r.Archives) == 0 {
+		return nil
+	}
+	rows := [][]string{{"NAMESPACE", "RELEASE", "NAME", "SIZE", "HOLDS"}}
+	for _, a := range r.Archives {
+		holds := holdings(a)
+		if a.Incomplete {
+			holds = "incomplete, and cannot be restored"
+		} else if a.Encrypted {
+			holds += " (encrypted)"
+		}
+		rows = append(rows, []string{a.Namespace, a.Release, a.Name, model.Bytes(a.Size), holds})
+	}
+	return rows
+}
+
+// guardLines read "Guarded: cert-manager.io (6 CRDs)".
+func guardLines(guards []model.GuardedGroup) (lines []string) {
+	for _, g := range guards {
+		lines = append(lines, "Guarded: "+oneLine(g.Group)+" ("+model.Count(len(g.CRDs), "CRD")+")\n")
+	}
+	return lines
 }

@@ -15,13 +15,13 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// readShelf lists refit's own Secrets in the whole cluster or, where that is refused, in one namespace.
-func (e *examination) readShelf(shelf release.Shelf, namespace string) (secrets []*metav1.PartialObjectMetadata) {
+// listSecrets lists refit's own Secrets in the whole cluster or, where that is refused, in one namespace.
+func (e *examination) listSecrets(kind release.Shelf, namespace string) (secrets []*metav1.PartialObjectMetadata) {
 	for _, where := range []string{"", namespace} {
 		secrets = nil
-		listing := &facts.Heads{Query: shelf.Query(model.ReleaseID{Namespace: where}), Visit: func(head *metav1.PartialObjectMetadata) { secrets = append(secrets, head) }}
+		listing := &facts.Heads{Query: kind.Query(model.ReleaseID{Namespace: where}), Visit: func(head *metav1.PartialObjectMetadata) { secrets = append(secrets, head) }}
 		e.Ask(listing)
-		if listing.Err() == nil { // otherwise the survey has said that Secrets could not be read
+		if listing.Err() == nil { // otherwise listReleases has said that Secrets could not be read
 			break
 		}
 	}
@@ -30,7 +30,7 @@ func (e *examination) readShelf(shelf release.Shelf, namespace string) (secrets 
 
 // examineBackups gives the size of those in the cluster, which grows until somebody deletes them.
 func (e *examination) examineBackups(namespace string) {
-	backups := release.Backups(e.readShelf(release.Backup, namespace))
+	backups := release.Backups(e.listSecrets(release.Backup, namespace))
 	size := 0
 	for _, b := range backups {
 		size += b.Size
@@ -43,7 +43,7 @@ func (e *examination) examineBackups(namespace string) {
 // examineSnapshots finds the undo Secrets of releases that have no run to finish.
 func (e *examination) examineSnapshots(namespace string) {
 	left := map[model.ReleaseID][]model.ObjectID{}
-	for _, secret := range e.readShelf(release.Undo, namespace) {
+	for _, secret := range e.listSecrets(release.Undo, namespace) {
 		if split, _, found := release.Undo.Find(secret); found {
 			left[split.Release] = append(left[split.Release], model.NewID(model.Secret, secret.Namespace, secret.Name))
 		}
