@@ -107,7 +107,7 @@ func (c *Checker) newFaults(before map[string]any, faults []fault) []fault {
 	if len(faults) == 0 {
 		return nil
 	}
-	known := map[faultID]bool{}
+	known := map[fault]bool{}
 	for _, f := range c.old.faults(before) {
 		known[f.id()] = true
 	}

@@ -126,12 +126,9 @@ func (d *schemaDiff) compareJunctors(at place, old, next *props) {
 
 // covers reports whether all has every schema that some has.
 func covers(all, some []props) bool {
-	for i := range some {
-		if !slices.ContainsFunc(all, func(s props) bool { return same(&s, &some[i]) }) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(some, func(wanted props) bool {
+		return !slices.ContainsFunc(all, func(s props) bool { return same(&s, &wanted) })
+	})
 }
 
 func listType(s *props) string { return ptr.Deref(s.XListType, "atomic") }

@@ -18,11 +18,9 @@ type fault struct {
 	message string
 }
 
-// faultID is the same for a fault under two schemas, so that a string which was
+// id is the same for a fault under two schemas, so that a string which was
 // too long already is not newly invalid under a lower limit.
-type faultID struct{ at, kind string }
-
-func (f fault) id() faultID { return faultID{f.at, f.kind} }
+func (f fault) id() fault { return fault{at: f.at, kind: f.kind} }
 
 const duplicate = "duplicate"
 

@@ -78,10 +78,8 @@ func newUpgrade() *cobra.Command {
 	return cmd
 }
 
-type deployment func(ctx context.Context, release, source string, opts refit.ApplyOptions) (*refit.Result, error)
-
 // deploying makes cmd one of the commands that apply a source.
-func deploying(deploy deployment, opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
+func deploying(deploy func(context.Context, string, string, refit.ApplyOptions) (*refit.Result, error), opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = takes(2, 2)
 	c := newCommand(cmd, &opts.Options)
 	c.deployFlags(opts)

@@ -180,11 +180,9 @@ func Guard(names []string) (*Result, error) {
 	}
 	files := Files{}
 	for _, group := range groups {
-		var bodies []map[string]any
 		for _, obj := range guard.Objects(group) {
-			bodies = append(bodies, obj.Object)
+			files[fileName(group)] = append(files[fileName(group)], documents(obj.Object)...)
 		}
-		files[fileName(group)] = documents(bodies...)
 	}
 	return &Result{Title: "guard", Files: files.kustomized()}, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -70,7 +72,10 @@ func Flux(ctx context.Context, req Request, opts FluxOptions) (*Result, error) {
 }
 
 func newFlux(ctx context.Context, req Request, opts FluxOptions) (f flux, err error) {
-	f.earlier = exportedTo(opts.Dir)
+	f.earlier = exportedIn(func(name string) []byte {
+		data, _ := fs.ReadFile(os.DirFS(opts.Dir), name)
+		return data
+	})
 	place := opts.Place
 	place.Namespace = cmp.Or(place.Namespace, FluxNamespace)
 	f.git = reference{Kind: "GitRepository", Namespace: place.Namespace, Name: opts.GitSource}
@@ -164,7 +169,7 @@ func (f flux) release() Files {
 	id := f.target.Release
 	release := object[helmReleaseSpec]{helmReleaseGroup + "/v2", "HelmRelease", f.metadata(""), helmReleaseSpec{
 		Interval: fluxInterval, ReleaseName: id.Name, TargetNamespace: id.Namespace, StorageNamespace: id.Namespace,
-		Install: helmStep{CRDs: "Skip", CreateNamespace: true}, Upgrade: helmStep{CRDs: "Skip"},
+		Install: table{"crds": "Skip", "createNamespace": true}, Upgrade: table{"crds": "Skip"},
 		Values: f.publicValues(), ValuesFrom: f.valuesFrom(), PostRenderers: f.crdRemover(),
 	}}
 	release.Metadata.Annotations = map[string]string{fluxSubstitute: "disabled"}
@@ -209,24 +214,20 @@ func (f flux) chartSource(kind string) object[sourceSpec] {
 }
 
 // crdRemover takes out of the release the CRDs that no value turns off.
-func (f flux) crdRemover() []postRenderer {
+func (f flux) crdRemover() []table {
 	if len(f.stuck) == 0 {
 		return nil
 	}
 	f.note("No value turns off just the chart's CRDs, so the HelmRelease removes them with a post-renderer.")
-	var renderer postRenderer
+	var patches []table
 	for _, o := range f.stuck {
 		if _, isHook := o.Body.GetAnnotations()[helm.HookAnnotation]; isHook {
 			f.warn("%s is a Helm hook, which a post-renderer may not see. If the hook runs, it can delete the CRD and all its objects.", o.ID.Name)
 		}
-		renderer.Kustomize.Patches = append(renderer.Kustomize.Patches, patch{
-			Target: reference{Kind: model.CRD.Kind, Name: o.ID.Name},
-			Patch: string(encode(map[string]any{
-				"$patch": "delete", "apiVersion": o.Body.GetAPIVersion(), "kind": model.CRD.Kind, "metadata": reference{Name: o.ID.Name},
-			})),
-		})
+		deletion := table{"$patch": "delete", "apiVersion": o.Body.GetAPIVersion(), "kind": model.CRD.Kind, "metadata": reference{Name: o.ID.Name}}
+		patches = append(patches, table{"target": reference{Kind: model.CRD.Kind, Name: o.ID.Name}, "patch": string(encode(deletion))})
 	}
-	return []postRenderer{renderer}
+	return []table{{"kustomize": table{"patches": patches}}}
 }
 
 // applyFirst puts a Namespace with the CRDs, for Flux. Helm needs the release's namespace before it applies

@@ -29,27 +29,17 @@ type kustomizationSpec struct {
 }
 
 type helmReleaseSpec struct {
-	Interval         string            `json:"interval"`
-	ReleaseName      string            `json:"releaseName"`
-	TargetNamespace  string            `json:"targetNamespace"`
-	StorageNamespace string            `json:"storageNamespace"`
-	Chart            *chartTemplate    `json:"chart,omitempty"`
-	ChartRef         *reference        `json:"chartRef,omitempty"`
-	Install          helmStep          `json:"install"`
-	Upgrade          helmStep          `json:"upgrade"`
-	PostRenderers    []postRenderer    `json:"postRenderers,omitempty"`
-	Values           map[string]any    `json:"values,omitempty"`
-	ValuesFrom       []valuesReference `json:"valuesFrom,omitempty"`
-}
-
-type valuesReference struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-}
-
-type helmStep struct {
-	CRDs            string `json:"crds"`
-	CreateNamespace bool   `json:"createNamespace,omitempty"`
+	Interval         string         `json:"interval"`
+	ReleaseName      string         `json:"releaseName"`
+	TargetNamespace  string         `json:"targetNamespace"`
+	StorageNamespace string         `json:"storageNamespace"`
+	Chart            *chartTemplate `json:"chart,omitempty"`
+	ChartRef         *reference     `json:"chartRef,omitempty"`
+	Install          table          `json:"install"`
+	Upgrade          table          `json:"upgrade"`
+	PostRenderers    []table        `json:"postRenderers,omitempty"`
+	Values           map[string]any `json:"values,omitempty"`
+	ValuesFrom       []reference    `json:"valuesFrom,omitempty"`
 }
 
 type chartTemplate struct {
@@ -61,17 +51,6 @@ type chartSpec struct {
 	Version           string    `json:"version,omitempty"`
 	SourceRef         reference `json:"sourceRef"`
 	ReconcileStrategy string    `json:"reconcileStrategy,omitempty"`
-}
-
-type postRenderer struct {
-	Kustomize struct {
-		Patches []patch `json:"patches"`
-	} `json:"kustomize"`
-}
-
-type patch struct {
-	Target reference `json:"target"`
-	Patch  string    `json:"patch"`
 }
 
 // sourceSpec serves both a HelmRepository and an OCIRepository.

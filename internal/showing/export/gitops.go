@@ -55,7 +55,7 @@ type object[Spec any] struct {
 	Spec       Spec              `json:"spec"`
 }
 
-// table is a part of an object that an export only writes.
+// table is a part of an object whose fields an export never reads.
 type table = map[string]any
 
 // delivery is a source cut into what an engine applies in turn.

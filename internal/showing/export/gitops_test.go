@@ -61,7 +61,7 @@ func TestCRDsWithoutASwitch(t *testing.T) {
 	}
 	patched := rendered(t, writeFiles(t, t.TempDir(), map[string]string{
 		"all.yaml":           definition("as", "", "") + "---\n" + settings,
-		"kustomization.yaml": "resources: [all.yaml]\n" + string(encode(release.Spec.PostRenderers[0].Kustomize)),
+		"kustomization.yaml": "resources: [all.yaml]\n" + string(encode(release.Spec.PostRenderers[0]["kustomize"])),
 	}), nil)
 	expect(t, names(patched.Objects), "[settings]")
 

@@ -64,7 +64,7 @@ func TestValuesThatEndUpInASecret(t *testing.T) {
 
 var loginChart = chartOf(secretWith("a: {{ .Values.db.password }}\n  b: {{ .Values.token | default \"none\" }}"))
 
-func referencesOf(t *testing.T, result *Result) []valuesReference {
+func referencesOf(t *testing.T, result *Result) []reference {
 	t.Helper()
 	expect(t, result.Files, "!correct-horse", "!optional")
 	expect(t, result.Remarks, "!correct-horse")

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -175,13 +173,6 @@ func exportedIn(read func(name string) []byte) *exported {
 	id := all[0].identity()
 	id.chart = cmp.Or(id.chart, copied.Name, pushed)
 	return &exported{all[0], id}
-}
-
-func exportedTo(dir string) *exported {
-	return exportedIn(func(name string) []byte {
-		data, _ := fs.ReadFile(os.DirFS(dir), name)
-		return data
-	})
 }
 
 func (e *exported) hasTakenOver() bool { return e.Annotations[tookOver] != "" }

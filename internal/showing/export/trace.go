@@ -54,21 +54,18 @@ func mapScalars(values map[string]any, change func(scalar, any) any) map[string]
 	return walk(values, nil, false).(map[string]any)
 }
 
-// sink returns some of the texts of a render, sorted.
-type sink func(*model.Rendered) []string
-
 // tracer finds where values go, by rendering a chart with others in their place.
 type tracer struct {
 	in     *input
 	values map[string]any
-	into   sink
-	// given is the render of the values as they are, and texts what the sink has of it.
+	into   func(*model.Rendered) []string
+	// given is the render of the values as they are, and texts what into picks from it.
 	given *model.Rendered
 	texts []string
 }
 
-// trace returns those of some scalars of the values that end up in a sink.
-func (in *input) trace(ctx context.Context, values map[string]any, scalars []scalar, into sink) ([]scalar, error) {
+// trace returns those of some scalars of the values that end up in the texts which into picks from a render, sorted.
+func (in *input) trace(ctx context.Context, values map[string]any, scalars []scalar, into func(*model.Rendered) []string) ([]scalar, error) {
 	if len(scalars) == 0 {
 		return nil, nil
 	}

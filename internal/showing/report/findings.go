@@ -8,13 +8,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-func (p *page) findings(groups []group) (sections []string) {
-	for _, g := range groups {
-		sections = append(sections, p.finding(g))
-	}
-	return sections
-}
-
 // label returns a group's mark and name, and their width.
 func (p *page) label(g group) (string, int) {
 	mark := marks[g[0].Severity]
@@ -141,13 +134,10 @@ func brieflyNamed(ids []model.ObjectID) string {
 }
 
 // countKinds has "3 Services" and "1 Job".
-func countKinds(ids []model.ObjectID) (counts []string) {
+func countKinds(ids []model.ObjectID) []string {
 	of := map[string]int{}
 	for _, id := range ids {
 		of[shortKind(id)]++
 	}
-	for _, kind := range distinct(ids, shortKind) {
-		counts = append(counts, model.Count(of[kind], kind))
-	}
-	return counts
+	return each(distinct(ids, shortKind), func(kind string) string { return model.Count(of[kind], kind) })
 }

@@ -51,8 +51,8 @@ func (g group) entries(verbose bool) (all []entry) {
 // ofEach words what was said of one object for several.
 func ofEach(text string, objects int) string {
 	first, rest, _ := strings.Cut(text, " ")
-	if each := map[string]string{"It": "Each", "it": "each", "Its": "Each one's"}[first]; each != "" && objects > 1 {
-		return each + " " + rest
+	if plural := map[string]string{"It": "Each", "it": "each", "Its": "Each one's"}[first]; plural != "" && objects > 1 {
+		return plural + " " + rest
 	}
 	return text
 }

@@ -59,18 +59,11 @@ func list(words []string, width int) string {
 
 // names reads "Deployment shop/web", "Services shop/a, shop/b" or "Service shop/a, Job shop/b".
 func names(ids []model.ObjectID, width int) string {
-	oneKind := len(ids) > 1 && !slices.ContainsFunc(ids, func(id model.ObjectID) bool { return id.Kind != ids[0].Kind })
-	var words []string
-	for _, id := range ids {
-		if oneKind {
-			words = append(words, oneLine(model.Path(id)))
-		} else {
-			words = append(words, oneLine(id.String()))
-		}
+	if len(ids) < 2 || slices.ContainsFunc(ids, func(id model.ObjectID) bool { return id.Kind != ids[0].Kind }) {
+		return list(each(each(ids, model.ObjectID.String), oneLine), width)
 	}
-	if oneKind {
-		words[0] = oneLine(model.Plural(shortKind(ids[0]))) + " " + words[0]
-	}
+	words := each(each(ids, model.Path), oneLine)
+	words[0] = oneLine(model.Plural(shortKind(ids[0]))) + " " + words[0]
 	return list(words, width)
 }
 
@@ -109,4 +102,12 @@ func partition[T any](items []T, matches func(T) bool) (some, rest []T) {
 		return nil, items
 	}
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) }), slices.DeleteFunc(slices.Clone(items), matches)
+}
+
+// each words some items.
+func each[T any](items []T, word func(T) string) (words []string) {
+	for _, item := range items {
+		words = append(words, word(item))
+	}
+	return words
 }

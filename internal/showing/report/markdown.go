@@ -46,28 +46,16 @@ func (d *document) fold(summary, head string, items []string, noun string) {
 
 // table is add for rows, of which the first is the heading.
 func (d *document) table(rows [][]string, noun string) {
-	var lines []string
-	for _, row := range rows {
-		lines = append(lines, markdownRow(row...))
-	}
-	if len(rows) > 0 {
+	if lines := each(rows, markdownRow); len(lines) > 0 {
 		d.add(lines[0]+strings.Repeat("| --- ", len(rows[0]))+"|\n", lines[1:], "", noun)
 	}
 }
 
-func markdownRow(cells ...string) (row string) {
-	for _, cell := range cells {
-		row += "| " + escape(cell) + " "
-	}
-	return row + "|\n"
+func markdownRow(cells []string) string {
+	return "| " + strings.Join(each(cells, escape), " | ") + " |\n"
 }
 
-func bullets(lines []string) (items []string) {
-	for _, line := range lines {
-		items = append(items, "- "+escape(line)+"\n")
-	}
-	return items
-}
+func bullet(line string) string { return "- " + escape(line) + "\n" }
 
 func markdown(r *model.Result, verbose bool) string {
 	d := &document{unlimited: verbose}
@@ -76,7 +64,7 @@ func markdown(r *model.Result, verbose bool) string {
 		d.WriteString("\n" + counts + "\n")
 	}
 	if len(r.Guards) > 0 {
-		d.add("", []string{strings.Join(bullets(guardLines(r.Guards)), "")}, "", "table of guards")
+		d.add("", []string{strings.Join(each(each(r.Guards, guardLine), bullet), "")}, "", "table of guards")
 	}
 	if r.Error != "" {
 		d.add("", []string{fenced("text", r.Error)}, "", "error")
@@ -114,7 +102,7 @@ func markdownSummary(d *document, r *model.Result) {
 	gone, _ := partition(r.Changes, removes)
 	d.add("### Deleted or replaced\n\n"+changesHead, markdownChanges(r, gone), "", "deletion")
 	for _, topic := range topics(r, true) {
-		items := bullets(topic.rows)
+		items := each(topic.rows, bullet)
 		if len(items) > 12 {
 			d.fold(fmt.Sprintf("%s (%d)", topic.title, len(items)), "", items, topic.noun)
 		} else {
@@ -165,7 +153,7 @@ func markdownChanges(r *model.Result, changes []model.Change) (rows []string) {
 		} else if detail == "" {
 			detail = model.Few(changed[c.Object])
 		}
-		rows = append(rows, markdownRow(word(r, c.Action), c.Object.String(), detail))
+		rows = append(rows, markdownRow([]string{word(r, c.Action), c.Object.String(), detail}))
 	}
 	return rows
 }

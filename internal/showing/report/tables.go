@@ -72,10 +72,7 @@ func textTable(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		for i := range row {
-			row[i] = oneLine(row[i])
-		}
-		_, _ = w.Write([]byte(strings.Join(row, "\t") + "\n")) // a Builder cannot fail
+		_, _ = w.Write([]byte(strings.Join(each(row, oneLine), "\t") + "\n")) // a Builder cannot fail
 	}
 	_ = w.Flush()
 	return b.String()
@@ -124,10 +121,7 @@ func backupRows(r *model.Result) [][]string {
 	return rows
 }
 
-// guardLines read "Guarded: cert-manager.io (6 CRDs)".
-func guardLines(guards []model.GuardedGroup) (lines []string) {
-	for _, g := range guards {
-		lines = append(lines, "Guarded: "+oneLine(g.Group)+" ("+model.Count(len(g.CRDs), "CRD")+")\n")
-	}
-	return lines
+// guardLine reads "Guarded: cert-manager.io (6 CRDs)".
+func guardLine(g model.GuardedGroup) string {
+	return "Guarded: " + oneLine(g.Group) + " (" + model.Count(len(g.CRDs), "CRD") + ")\n"
 }

@@ -31,7 +31,7 @@ func topics(r *model.Result, verbose bool) []topic {
 	}
 	return slices.DeleteFunc([]topic{
 		{"Images", "image", imageRows(of(model.OfImage), verbose)},
-		{"Replicas", "replica count", replicaRows(of(model.OfReplicas))},
+		{"Replicas", "replica count", each(of(model.OfReplicas), replicaRow)},
 		{"RBAC permissions gained", "role", rbacRows(of(model.OfPermission), of(model.OfBinding), action, verbose)},
 		{"Webhooks", "webhook", webhookRows(of(model.OfWebhook))},
 		{"CRD versions", "CRD version", versionRows(of(model.OfVersion), action)},
@@ -108,11 +108,8 @@ func repository(image string) string {
 	return image
 }
 
-func replicaRows(effects []model.Effect) (rows []string) {
-	for _, e := range effects {
-		rows = append(rows, e.Object.String()+": "+cmp.Or(e.From, "unset")+" → "+cmp.Or(e.To, "unset"))
-	}
-	return rows
+func replicaRow(e model.Effect) string {
+	return e.Object.String() + ": " + cmp.Or(e.From, "unset") + " → " + cmp.Or(e.To, "unset")
 }
 
 // privileged matches the permissions that lead to others, so that no summary hides them behind the rest.

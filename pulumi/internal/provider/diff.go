@@ -67,8 +67,8 @@ func digestOf(in inputs) string {
 		if entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
-		if !isFile(path) {
-			return nil
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // Stat follows links
+			return nil //nolint:nilerr // a broken link is no file
 		}
 		data, err := os.ReadFile(path)
 		fmt.Fprintf(sum, "%q %x\n", filepath.ToSlash(strings.TrimPrefix(path, root)), sha256.Sum256(data))
@@ -78,10 +78,4 @@ func digestOf(in inputs) string {
 		return ""
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
-// isFile follows links.
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

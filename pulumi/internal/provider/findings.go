@@ -9,18 +9,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// The checks that mean something else under Pulumi.
-const (
-	crdShared        = "crd-shared"
-	namespaceMissing = "namespace-missing"
-	apiVersion       = "api-version"
-	rejected         = "rejected"
-	immutableField   = "immutable-field"
-	unknownField     = "unknown-field"
-)
+// crdShared is a check that means something else under Pulumi.
+var crdShared = check.CRDShared.Name
 
 // blockSharing makes a blocker of each CRD that another owner holds. That owner
 // is typically a resource that Pulumi is about to delete, CRDs and all.
@@ -152,7 +146,7 @@ func (p *Provider) expect(plan *refit.Result) {
 func (p *Provider) awaitsCRD(f refit.Finding) bool {
 	_, named := p.coming.Load(f.Object.Group)
 	_, unknown := p.coming.Load(anyGroup)
-	return (named || unknown && strings.Contains(f.Object.Group, ".")) && slices.Contains([]string{apiVersion, rejected, immutableField, unknownField}, f.Check)
+	return (named || unknown && strings.Contains(f.Object.Group, ".")) && slices.Contains([]string{check.APIVersion.Name, check.Rejected.Name, check.ImmutableField.Name, check.UnknownField.Name}, f.Check)
 }
 
 // deferToUpdate makes warnings of the blockers that an earlier resource may yet
@@ -161,7 +155,7 @@ func (p *Provider) deferToUpdate(findings []refit.Finding) []refit.Finding {
 	out := slices.Clone(findings)
 	for i, f := range out {
 		switch {
-		case f.Severity == refit.Blocker && (f.Check == namespaceMissing || p.awaitsCRD(f)):
+		case f.Severity == refit.Blocker && (f.Check == check.NamespaceMissing.Name || p.awaitsCRD(f)):
 			out[i].Severity = refit.Warning
 			out[i].Message = strings.TrimSuffix(f.Message, ".") + ". The update is blocked unless an earlier resource provides for it."
 		case p.awaitsCRD(f):
