@@ -18,8 +18,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Mentions reports whether err's text holds any of the phrases.
-func Mentions(err error, phrases ...string) bool {
+// mentions reports whether err's text holds any of the phrases.
+func mentions(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
@@ -33,26 +33,26 @@ func Denied(err error) bool {
 
 // WebhookDown reports whether an admission or conversion webhook did not answer.
 func WebhookDown(err error) bool {
-	return Mentions(err, "failed calling webhook") || ConversionDown(err)
+	return mentions(err, "failed calling webhook") || ConversionDown(err)
 }
 
 // ConversionDown reports whether a conversion webhook failed.
-func ConversionDown(err error) bool { return Mentions(err, "conversion webhook for") }
+func ConversionDown(err error) bool { return mentions(err, "conversion webhook for") }
 
 // Untyped reports whether server-side apply refused what a create or a merge
 // patch may accept: an unknown field, a repeated list key, or a null.
 func Untyped(err error) bool {
-	return Mentions(err, "failed to create typed", "failed to convert new object", "failed to convert live object") ||
-		apierrors.IsInvalid(err) && Mentions(err, `Invalid value: "null"`)
+	return mentions(err, "failed to create typed", "failed to convert new object", "failed to convert live object") ||
+		apierrors.IsInvalid(err) && mentions(err, `Invalid value: "null"`)
 }
 
 // UnknownField reports whether a create or a patch was refused under strict field validation.
 // The error of a patch quotes the whole object.
-func UnknownField(err error) bool { return Mentions(err, "strict decoding error") }
+func UnknownField(err error) bool { return mentions(err, "strict decoding error") }
 
 // Inapplicable reports whether an operation of a JSON patch failed. The server does not say which.
 func Inapplicable(err error) bool {
-	return apierrors.IsInvalid(err) && Mentions(err, "the server rejected our request due to an error in our request")
+	return apierrors.IsInvalid(err) && mentions(err, "the server rejected our request due to an error in our request")
 }
 
 // Outdated reports whether the server does not know a version or a kind, as one that lags behind a CRD does not.
@@ -62,7 +62,7 @@ func Outdated(err error) bool {
 
 // VersionOnCreate reports whether a create was refused for naming a
 // resourceVersion. Most storage ignores one; Kubernetes 1.22's for Services does not.
-func VersionOnCreate(err error) bool { return Mentions(err, "resourceVersion should not be set") }
+func VersionOnCreate(err error) bool { return mentions(err, "resourceVersion should not be set") }
 
 // Transient reports whether the same request may well succeed in a moment.
 func Transient(err error) bool {
@@ -70,12 +70,12 @@ func Transient(err error) bool {
 		return false
 	}
 	if code := statusOf(err).Code; code != 0 {
-		return (code == 429 || code >= 500) && !Mentions(err, "denied the request", "request is too large")
+		return (code == 429 || code >= 500) && !mentions(err, "denied the request", "request is too large")
 	}
 	var network *net.OpError
 	return errors.As(err, &network) && network.Op != "remote error" ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded) ||
-		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) || Mentions(err, "stream error")
+		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) || mentions(err, "stream error")
 }
 
 // Causes returns the fields that a validation error names.

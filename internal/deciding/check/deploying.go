@@ -11,7 +11,7 @@ var (
 	OwnedElsewhere = Check{
 		Name:     "owned-elsewhere",
 		Summary:  "An object of the source belongs to another living owner.",
-		Doc:      "The owner is a release that lists the object, Flux, Argo CD, OLM, an add-on manager or a controller. To rename or move a release, use `--from`. A CRD blocks only if the owner's copy lacks a version or field that the source needs.",
+		Doc:      "The owner is a release that lists the object, Flux, Argo CD, OLM, an add-on manager or a controller. To rename or move a release, use `--from`. A CRD blocks only if the owner's copy lacks a version or field that the source needs, or if it differs and only the marks of Flux or Argo CD claim it.",
 		Override: "The release adopts the object in place, and removes it from a former release's records. Stop any other kind of owner first, or it takes the object back. `--take-ownership` includes this.",
 	}
 	CRDShared = Check{

@@ -34,11 +34,7 @@ func checkChart(c check.Check, e pass.Env, planned outline.Outline) {
 	}
 }
 
-var crdSwitch = Pass{
-	Check: check.CRDSwitch,
-	On:    OnDeploy,
-	Run:   checkSwitches,
-}
+var crdSwitch = Pass{Check: check.CRDSwitch, On: OnDeploy, Run: checkSwitches}
 
 // checkSwitches looks for CRDs that a value would turn on, and that the cluster lacks.
 func checkSwitches(c check.Check, e pass.Env, planned outline.Outline) {

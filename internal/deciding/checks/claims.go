@@ -16,11 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
-var claimDeletion = Pass{
-	Check: check.ClaimDeletion,
-	On:    OnDeploy | OnRollback,
-	Run:   checkRetention,
-}
+var claimDeletion = Pass{Check: check.ClaimDeletion, On: OnDeploy | OnRollback, Run: checkRetention}
 
 // checkRetention finds the PVCs that the StatefulSet controller would delete. An undo keeps them in any case.
 func checkRetention(c check.Check, e pass.Env, planned outline.Outline) {

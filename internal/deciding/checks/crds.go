@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
@@ -12,11 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-var oneWay = Pass{
-	Check: check.OneWay,
-	On:    OnDeploy,
-	Run:   checkVersions,
-}
+var oneWay = Pass{Check: check.OneWay, On: OnDeploy, Run: checkVersions}
 
 // checkVersions warns of what an upgrade's CRDs mean for a rollback, and for the next upgrade.
 func checkVersions(_ check.Check, e pass.Env, planned outline.Outline) {
@@ -28,38 +25,23 @@ func checkVersions(_ check.Check, e pass.Env, planned outline.Outline) {
 	}
 }
 
-var crdShadowed = Pass{
-	Check: check.CRDShadowed,
-	On:    OnDeploy,
-	Run:   checkShadows,
-}
+var crdShadowed = Pass{Check: check.CRDShadowed, On: OnDeploy, Run: checkShadows}
 
 // checkShadows finds the CRDs that the source has abandoned for a namesake in another group.
 func checkShadows(_ check.Check, e pass.Env, planned outline.Outline) {
-	objs := planned.Objects
-	var own []model.ObjectID // read only when it is needed, since that parses the stored crds/
-	for _, o := range objs.Where(outline.Object.IsCRD) {
+	own := sync.OnceValue(func() []model.ObjectID { return release.ShippedIDs(e.History) }) // which parses the stored crds/
+	for _, o := range planned.Objects.Where(outline.Object.IsCRD) {
 		next := model.KindOf(o.Body)
 		for _, old := range e.Catalog.Kinds {
 			id := model.NewID(model.CRD, "", old.Resource+"."+old.Group)
-			if !e.Catalog.Shadows(old, next) || objs.Find(id) != nil {
-				continue
-			}
-			if own == nil {
-				own = append([]model.ObjectID{}, release.ShippedIDs(e.History)...)
-			}
-			if slices.Contains(own, id) {
+			if e.Catalog.Shadows(old, next) && planned.Objects.Find(id) == nil && slices.Contains(own(), id) {
 				e.Add(check.Shadowing(old, next))
 			}
 		}
 	}
 }
 
-var webhookDown = Pass{
-	Check: check.WebhookDown,
-	On:    OnUninstall,
-	Run:   checkConversionsLeft,
-}
+var webhookDown = Pass{Check: check.WebhookDown, On: OnUninstall, Run: checkConversionsLeft}
 
 // checkConversionsLeft finds the CRDs that stay while their conversion webhook goes.
 func checkConversionsLeft(c check.Check, e pass.Env, planned outline.Outline) {

@@ -10,11 +10,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var gitOpsManaged = Pass{
-	Check: check.GitOpsManaged,
-	On:    OnDeploy | OnRollback | OnUninstall,
-	Run:   checkGitOps,
-}
+var gitOpsManaged = Pass{Check: check.GitOpsManaged, On: OnDeploy | OnRollback | OnUninstall, Run: checkGitOps}
 
 func checkGitOps(c check.Check, e pass.Env, planned outline.Outline) {
 	if e.Phase == history.Uninstalling && !e.Purge && !slices.ContainsFunc(planned.Objects.Manifest(), func(o outline.Object) bool { return o.Restores == nil }) {

@@ -8,11 +8,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var namespaceMissing = Pass{
-	Check: check.NamespaceMissing,
-	On:    OnDeploy | OnRollback | OnUndo,
-	Run:   checkNamespaces,
-}
+var namespaceMissing = Pass{Check: check.NamespaceMissing, On: OnDeploy | OnRollback | OnUndo, Run: checkNamespaces}
 
 // checkNamespaces leaves to the dry runs those that could not be read.
 func checkNamespaces(_ check.Check, e pass.Env, planned outline.Outline) {

@@ -12,11 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var keyRotation = Pass{
-	Check: check.KeyRotation,
-	On:    OnDeploy | OnRollback | OnCheck,
-	Run:   advise,
-}
+var keyRotation = Pass{Check: check.KeyRotation, On: OnDeploy | OnRollback | OnCheck, Run: advise}
 
 // advise looks at what the operators package wants looked at.
 func advise(_ check.Check, e pass.Env, planned outline.Outline) {
@@ -28,8 +24,7 @@ func advise(_ check.Check, e pass.Env, planned outline.Outline) {
 			}
 			asked[advisory.Kind] = true
 			each := &facts.Each{Query: facts.Query{Kind: advisory.Kind}, Visit: func(obj *unstructured.Unstructured) { e.Add(advisory.Inspect(obj)...) }}
-			e.Ask(each)
-			if each.Err() != nil {
+			if e.Ask.One(each) != nil {
 				e.Skip(model.Plural(advisory.Kind.Kind) + " could not be read, so they were not checked for what this upgrade changes")
 			}
 		}

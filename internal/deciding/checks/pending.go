@@ -11,11 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var pendingRelease = Pass{
-	Check: check.PendingRelease,
-	On:    OnDeploy | OnRollback,
-	Run:   checkPending,
-}
+var pendingRelease = Pass{Check: check.PendingRelease, On: OnDeploy | OnRollback, Run: checkPending}
 
 func checkPending(c check.Check, e pass.Env, _ outline.Outline) {
 	for _, h := range e.Both() {
@@ -23,9 +19,8 @@ func checkPending(c check.Check, e pass.Env, _ outline.Outline) {
 		if !s.IsPending() {
 			continue
 		}
-		latest := s.Latest
-		age := duration.HumanDuration(max(0, e.Now.Sub(latest.Info.LastDeployed)))
-		state := fmt.Sprintf("Revision %d of release %s has been %s for %s", latest.Version, h.Release, latest.Info.Status, age)
+		age := duration.HumanDuration(max(0, e.Now.Sub(s.Latest.Info.LastDeployed)))
+		state := fmt.Sprintf("Revision %d of release %s has been %s for %s", s.Latest.Version, h.Release, s.Latest.Info.Status, age)
 		if s.Phase == history.Interrupted {
 			e.Add(c.Note(pass.Whole, state+". A refit run wrote it; once that run's Lease is free, this one carries on from there."))
 		} else {

@@ -32,7 +32,7 @@ func checkRendering(c check.Check, e pass.Env, o outline.Outline) {
 	deployed := e.Deployed
 	again := e.AsDeployed
 	if again == nil || deployed == nil || deployed.Extra.OnlyCRDs || again.Chart.Metadata.Version == model.NoVersion ||
-		len(deployed.Config)+len(again.Values) > 0 && !values.Same(deployed.Config, again.Values) ||
+		!values.Equal(deployed.Config, again.Values) ||
 		!slices.ContainsFunc(o.Objects.Manifest(), outline.Object.Writes) && len(o.Pruning.Deletions) == 0 || !values.SameChart(deployed.Chart, again.Chart) {
 		return
 	}

@@ -2,6 +2,8 @@ package checks
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -22,7 +24,6 @@ var roleMissing = Pass{
 // checkRoles finds the bindings that the run leaves without their role.
 func checkRoles(c check.Check, e pass.Env, o outline.Outline) {
 	outside := map[model.ObjectID][]model.ObjectID{} // the bindings, by role
-	var roles []model.ObjectID
 	own := map[model.ObjectID]bool{}
 	for _, obj := range o.Objects {
 		own[obj.ID] = true
@@ -36,14 +37,11 @@ func checkRoles(c check.Check, e pass.Env, o outline.Outline) {
 			e.Add(unbound(c, binding.ID, role, "this run deletes"))
 		case binding.Writes() && role.Name != "" && (binding.Hook == nil || binding.Live == nil):
 			outside[role] = append(outside[role], binding.ID)
-			if len(outside[role]) == 1 {
-				roles = append(roles, role)
-			}
 		}
 	}
-	live := e.Ask.Get(roles...)
-	for _, role := range roles {
-		for _, binding := range outside[role] {
+	live := e.Ask.Get(slices.Collect(maps.Keys(outside))...)
+	for role, bindings := range outside {
+		for _, binding := range bindings {
 			if live.Absent(role) {
 				e.Add(unbound(c, binding, role, "neither the source nor the cluster has"))
 			} else if live[role].Err() != nil {

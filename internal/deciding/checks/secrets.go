@@ -6,11 +6,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var fieldConflict = Pass{
-	Check: check.FieldConflict,
-	On:    OnDeploy | OnRollback | OnUndo,
-	Run:   checkSecrets,
-}
+var fieldConflict = Pass{Check: check.FieldConflict, On: OnDeploy | OnRollback | OnUndo, Run: checkSecrets}
 
 func checkSecrets(c check.Check, e pass.Env, planned outline.Outline) {
 	for _, o := range planned.Objects {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -115,6 +116,24 @@ func (ask Ask) Along(extra ...Question) (_ Ask, finish func()) {
 	return along, func() { ask(extra...) }
 }
 
+// One asks one question, and returns its error.
+func (ask Ask) One(q Question) error {
+	ask(q)
+	return q.Err()
+}
+
+// Heads asks for the metadata of a query's objects. After an error it has at most some.
+func (ask Ask) Heads(q Query) (all []*metav1.PartialObjectMetadata, err error) {
+	err = ask.One(&Heads{Query: q, Visit: func(head *metav1.PartialObjectMetadata) { all = append(all, head) }})
+	return all, err
+}
+
+// Objects is Heads for whole objects.
+func (ask Ask) Objects(q Query) (all []*unstructured.Unstructured, err error) {
+	err = ask.One(&Each{Query: q, Visit: func(obj *unstructured.Unstructured) { all = append(all, obj) }})
+	return all, err
+}
+
 // Get is Read in the preferred versions.
 func (ask Ask) Get(ids ...model.ObjectID) Objects {
 	versions := map[model.ObjectID]string{}
@@ -127,9 +146,9 @@ func (ask Ask) Get(ids ...model.ObjectID) Objects {
 // List asks for all the objects of some kinds.
 func (ask Ask) List(kinds ...schema.GroupKind) (all []*unstructured.Unstructured, err error) {
 	for _, kind := range kinds {
-		each := &Each{Query: Query{Kind: kind}, Visit: func(obj *unstructured.Unstructured) { all = append(all, obj) }}
-		ask(each)
-		err = cmp.Or(err, each.Err())
+		objects, failure := ask.Objects(Query{Kind: kind})
+		all = append(all, objects...)
+		err = cmp.Or(err, failure)
 	}
 	return all, err
 }

@@ -88,20 +88,16 @@ func raiseOne(e pass.Env, guards Guards, crds pass.CRDs, group string) (writes [
 	}
 	for _, want := range Objects(group) {
 		live := guards.Live(group, want)
-		step := plan.Create(want, "")
 		if Intact(want, live) {
 			continue
 		}
+		step := plan.Create(want, "")
 		if live != nil { // an apply would leave what others have added to it
-			step.Live = live
-			step.Replace = true
-			step.Action = plan.Replaces
-			step.Detail = "it was changed"
+			step = plan.Apply{Write: model.Write{ID: step.ID, Object: want, Live: live, Replace: true}, Outcome: want, Action: plan.Replaces, Detail: "it was changed"}
 		}
 		try := &facts.DryRun{Write: step.Write, Anew: step.Replace}
-		e.Ask(try)
-		if try.Err() != nil {
-			e.Refused(step.ID, "patch", try.Err())
+		if err := e.Ask.One(try); err != nil {
+			e.Refused(step.ID, "patch", err)
 		}
 		writes = append(writes, step)
 	}
@@ -127,8 +123,7 @@ func proofOf(e pass.Env, guards Guards, crds pass.CRDs, group string) plan.Await
 		id.Name = step.CRD
 		try = &facts.DryDelete{ID: id}
 	}
-	e.Ask(try)
-	if apierr.Denied(try.Err()) {
+	if apierr.Denied(e.Ask.One(try)) {
 		e.Add(check.Forbidden.Block(pass.Whole, fmt.Sprintf("You may not %s CRDs. refit proves the guard of %s with a dry run of that.", verb, group),
 			"get that RBAC permission, or apply `refit export guard` without the proof."))
 	}
@@ -147,9 +142,8 @@ func liftOne(e pass.Env, guards Guards, crds pass.CRDs, group string) (writes, p
 		}
 		for _, live := range guards[name] {
 			try := &facts.DryDelete{ID: model.IDOf(live)}
-			e.Ask(try)
-			if try.Err() != nil {
-				e.Refused(try.ID, "delete", try.Err())
+			if err := e.Ask.One(try); err != nil {
+				e.Refused(try.ID, "delete", err)
 			}
 			if manager := owner.Of(live, nil).Manager; manager.GitOps() {
 				e.Add(check.GitOpsManaged.Warn(try.ID, manager.String()+" applied it, and makes it again while it is in Git.", "take the guard out of Git too."))

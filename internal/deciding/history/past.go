@@ -67,8 +67,7 @@ func (s State) RecallOwners(ask facts.Ask, report *review.Report) Past {
 		}
 		if len(r.Extra.Existed) > 0 && r.Extra.Snapshot == "" && !s.Moving() { // such a record does not say what it moved
 			all := &facts.ReleaseList{}
-			ask(all)
-			if all.Err() != nil {
+			if ask.One(all) != nil {
 				report.Skip("Releases could not be listed, so whether the unfinished revision was a move is unknown")
 			}
 			searched = all.Value

@@ -144,7 +144,7 @@ func TestRollbackTarget(t *testing.T) {
 		"one killed at its end":   {stateOf(one, byHelm(2, deployed), byRefit(3, deployed, model.Extra{Restores: 1})), 0, 1},
 		"one that is over":        {stateOf(one, byHelm(2, superseded), byRefit(3, deployed, model.Extra{Restores: 1})), 0, 2},
 		"after an uninstall":      {stateOf(one, byHelm(2, common.StatusUninstalled)), 0, 2},
-		"a move that never ended": {stateOf(byRefit(1, pending, model.Extra{From: model.ReleaseID{Name: "old"}})), 0, 0},
+		"a move that never ended": {stateOf(byRefit(1, pending, model.Extra{Progress: model.Progress{From: model.ReleaseID{Name: "old"}}})), 0, 0},
 		"a first install":         {stateOf(byHelm(1, deployed)), 0, refused},
 		"a named one":             {stateOf(one, byHelm(2, failed), byHelm(3, deployed)), 2, 2},
 		"one that is gone":        {stateOf(byHelm(3, deployed)), 2, refused},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unique"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -147,3 +148,11 @@ func CompareReleases(a, b ReleaseID) int { return strings.Compare(a.String(), b.
 
 // NamespaceID returns the identity of a namespace.
 func NamespaceID(name string) ObjectID { return NewID(Namespace, "", name) }
+
+// IDsOf returns the identities of some objects of one kind.
+func IDsOf[T metav1.Object](kind schema.GroupKind, objects []T) (ids []ObjectID) {
+	for _, obj := range objects {
+		ids = append(ids, NewID(kind, obj.GetNamespace(), obj.GetName()))
+	}
+	return ids
+}

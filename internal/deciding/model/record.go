@@ -52,10 +52,19 @@ type Extra struct {
 
 	// Older has a digest of the copy that the release's source has of each, by their names.
 	Older map[string]string `json:"older,omitempty"`
-	// Converting names the CRDs whose new versions only the new webhook converts.
-	Converting []string `json:"converting,omitempty"`
 	// Leftover are objects of unfinished revisions, which the next run prunes.
 	Leftover []ObjectID `json:"leftover,omitempty"`
+	// Inherited are the keys of the values that a move brought, as --set spells them.
+	Inherited []string `json:"inherited,omitempty"`
+	// Serves has the API versions of the CRDs that the manifest leaves out, by their names.
+	Serves map[string][]string `json:"serves,omitempty"`
+	Progress
+}
+
+// Progress is what a run that resumes or undoes a revision could no longer see.
+type Progress struct {
+	// Converting names the CRDs whose new versions only the new webhook converts.
+	Converting []string `json:"converting,omitempty"`
 	// Existed are objects new to the release that the run did not create.
 	Existed []ObjectID `json:"existed,omitempty"`
 	// Copied are the Secrets and custom resources that were copied to an operator's new namespace.
@@ -66,10 +75,6 @@ type Extra struct {
 	From ReleaseID `json:"from,omitzero"`
 	// Snapshot names what a pending revision has saved for its undo.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Inherited are the keys of the values that a move brought, as --set spells them.
-	Inherited []string `json:"inherited,omitempty"`
-	// Serves has the API versions of the CRDs that the manifest leaves out, by their names.
-	Serves map[string][]string `json:"serves,omitempty"`
 }
 
 // Taken is an object that changed hands.
@@ -80,6 +85,13 @@ type Taken struct {
 
 // ID returns the release that the record belongs to.
 func (r *Record) ID() ReleaseID { return ReleaseID{Namespace: r.Namespace, Name: r.Name} }
+
+// Copy returns a record whose own fields, and those of its Release, can be changed.
+func (r *Record) Copy() *Record {
+	out := *r
+	out.Release = new(*r.Release)
+	return &out
+}
 
 // Stored returns the name under which the record is kept.
 func (r *Record) Stored() ReleaseID {

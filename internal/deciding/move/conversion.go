@@ -56,8 +56,7 @@ func RepointOthers(e pass.Env, objs outline.Objects, pruning outline.Pruning) (s
 				"point the CRD at another Service first."))
 		}
 	}}
-	e.Ask(all)
-	if all.Err() != nil {
+	if e.Ask.One(all) != nil {
 		e.Skip("CRDs could not be listed, so none outside the source was checked for a conversion webhook in the old release")
 	}
 	return steps

@@ -3,7 +3,6 @@ package move
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -49,23 +48,19 @@ func movedGroups(e pass.Env) []string {
 		ids = append(ids, model.IDs(s.CRDs)...)
 	}
 	for _, id := range ids {
-		_, group, _ := strings.Cut(id.Name, ".")
-		groups = append(groups, group)
+		groups = append(groups, model.GroupOf(id.Name))
 	}
 	return groups
 }
 
 // staying lists the objects that the run neither deletes nor adopts. A custom resource that a controller made goes where its owner does.
-func staying(e pass.Env, o outline.Outline, q facts.Query) (left []model.ObjectID) {
-	all := &facts.Heads{Query: q, Visit: func(head *metav1.PartialObjectMetadata) {
-		id := model.NewID(q.Kind, q.Namespace, head.Name)
-		if !o.Pruning.Deleted.Has(id) && o.Objects.Find(id) == nil && (!model.Custom(id) || metav1.GetControllerOf(head) == nil) {
-			left = append(left, id)
-		}
-	}}
-	e.Ask(all)
-	if all.Err() != nil {
+func staying(e pass.Env, o outline.Outline, q facts.Query) []model.ObjectID {
+	heads, err := e.Ask.Heads(q)
+	if err != nil {
 		e.Skip("The " + model.Plural(q.Kind.Kind) + " of namespace " + q.Namespace + " could not be listed, so those that stay behind are unknown")
 	}
-	return left
+	made := func(head *metav1.PartialObjectMetadata) bool {
+		return model.Custom(model.NewID(q.Kind, "", "")) && metav1.GetControllerOf(head) != nil
+	}
+	return slices.DeleteFunc(model.IDsOf(q.Kind, slices.DeleteFunc(heads, made)), func(id model.ObjectID) bool { return o.Pruning.Deleted.Has(id) || o.Objects.Find(id) != nil })
 }

@@ -79,7 +79,6 @@ type counterpart func(old model.ObjectID) *outline.Object
 
 // counterparts go by the same name, or the same but for what charts make of the release's.
 func counterparts(e pass.Env, objs outline.Objects) counterpart {
-	from := e.From.Release.Name
 	base := e.FromBase
 	key := func(id model.ObjectID, name string) model.ObjectID { return model.NewID(id.GroupKind(), "", name) }
 	byName := map[model.ObjectID]outline.Objects{}
@@ -93,8 +92,8 @@ func counterparts(e pass.Env, objs outline.Objects) counterpart {
 	return func(old model.ObjectID) *outline.Object {
 		for _, found := range []outline.Objects{
 			byName[key(old, old.Name)],
-			byName[key(old, strings.Replace(old.Name, from, e.Release.Name, 1))],
-			byStem[key(old, stem(old.Name, from, base.Chart.Name()))],
+			byName[key(old, strings.Replace(old.Name, base.Name, e.Release.Name, 1))],
+			byStem[key(old, stem(old.Name, base.Name, base.Chart.Name()))],
 		} {
 			if len(found) > 1 {
 				found = found.Where(func(o outline.Object) bool { return o.ID.Namespace == e.Release.Namespace })
@@ -128,14 +127,13 @@ func madeByOperator(e pass.Env, pruning outline.Pruning) (made []operatorMade) {
 	if len(owned.Roots) == 0 {
 		return nil
 	}
-	e.Ask(owned)
+	err := e.Ask.One(owned)
 	found := slices.DeleteFunc(owned.Value, func(d model.Dependent) bool { return d.Remade() || !model.Is(d.ID, owned.Kinds...) })
 	var ids []model.ObjectID
 	for _, d := range found {
 		ids = append(ids, d.ID)
 	}
 	live := e.Ask.Get(ids...)
-	err := owned.Err()
 	for _, d := range found {
 		err = cmp.Or(err, live[d.ID].Err())
 		if live[d.ID].Value != nil {

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -43,15 +42,20 @@ func relocate(e pass.Env, o outline.Outline) outline.Outline {
 			continue
 		}
 		o.Copies = append(o.Copies, copies...)
-		if len(copies) > 0 {
-			checkHome(e, r.To)
+		// The namespace of the copies must be there before the source's objects are.
+		if id := model.NamespaceID(r.To); len(copies) > 0 && r.To != e.Release.Namespace && e.Ask.Get(id).Absent(id) {
+			e.Add(check.NamespaceMissing.Block(id, "The namespace does not exist, and Secrets must be copied into it.", "create it."))
 		}
 		if installed {
 			checkSecretsElsewhere(e, o, r.To, needs)
 		}
-		if installed && len(copies) > 0 {
-			o.Objects = takenFromFormer(o.Objects, r)
-		}
+		// The record notes whose the operator's CRDs were, and an undo marks them so again. That is how a later run still finds the former home.
+		o.Objects = o.Objects.Decide(func(o outline.Object) outline.Decision {
+			if installed && len(copies) > 0 && o.Is(outline.Adopt) && r.Defines(o.ID) {
+				o.Former = owner.Of(o.Live, nil).Release
+			}
+			return o.Decision
+		})
 		for _, need := range needs {
 			needed = append(needed, need.In(r.From))
 		}
@@ -63,8 +67,8 @@ func relocate(e pass.Env, o outline.Outline) outline.Outline {
 // formerHome returns the namespace of the release that the operator's CRDs are adopted from, or "".
 func formerHome(e pass.Env, objs outline.Objects, r operators.Relocation) string {
 	var taken []model.Taken
-	if interrupted := e.Resumed; interrupted != nil {
-		taken = slices.Clone(interrupted.Extra.Taken)
+	if e.Resumed != nil {
+		taken = slices.Clone(e.Resumed.Extra.Taken)
 	}
 	for _, o := range objs.Manifest() {
 		if o.Is(outline.Adopt) {
@@ -77,17 +81,6 @@ func formerHome(e pass.Env, objs outline.Objects, r operators.Relocation) string
 		}
 	}
 	return ""
-}
-
-// takenFromFormer has the record note whose the operator's CRDs were, and an undo
-// mark them so again. That is how a later run still finds the former home.
-func takenFromFormer(objs outline.Objects, r operators.Relocation) outline.Objects {
-	return objs.Decide(func(o outline.Object) outline.Decision {
-		if o.Is(outline.Adopt) && r.Defines(o.ID) {
-			o.Former = owner.Of(o.Live, nil).Release
-		}
-		return o.Decision
-	})
 }
 
 // broughtAlong returns the source's objects that may need something from the former home.
@@ -110,14 +103,15 @@ func readNeeds(e pass.Env, r operators.Relocation, found []*unstructured.Unstruc
 			if served, known := e.Catalog.Kinds[kind]; known && served.Namespaced != namespaced || !known && e.Catalog.GroupError(kind.Group) == nil {
 				continue
 			}
-			each := &facts.Each{Query: facts.Query{Kind: kind}, Visit: func(obj *unstructured.Unstructured) { found = append(found, obj) }}
+			query := facts.Query{Kind: kind}
 			if namespaced {
-				each.Namespace = r.From
+				query.Namespace = r.From
 			}
-			e.Ask(each)
-			if each.Err() != nil {
-				return nil, each.Err()
+			objects, err := e.Ask.Objects(query)
+			if err != nil {
+				return nil, err
 			}
+			found = append(found, objects...)
 		}
 		if r.From == "" || len(r.Needs(found)) == 0 {
 			break
@@ -168,65 +162,37 @@ func copyOf(old *unstructured.Unstructured, namespace string) *unstructured.Unst
 	return owner.Untrack(owner.Unmark(obj))
 }
 
-// checkHome wants the namespace of the copies to be there before the source's objects are.
-func checkHome(e pass.Env, home string) {
-	if id := model.NamespaceID(home); home != e.Release.Namespace && e.Ask.Get(id).Absent(id) {
-		e.Add(check.NamespaceMissing.Block(id, "The namespace does not exist, and Secrets must be copied into it.", "create it."))
-	}
-}
-
 // checkSecretsElsewhere looks for the Secrets that an install would lack. It copies
 // none: anybody can make a Secret of the right name in a namespace of their own.
 func checkSecretsElsewhere(e pass.Env, o outline.Outline, home string, needs []operators.Need) {
-	searches := map[model.ObjectID]*facts.Heads{}
-	found := map[model.ObjectID][]model.ObjectID{}
-	var ids []model.ObjectID
-	for _, need := range needs {
+	needers := map[model.ObjectID]string{}
+	for _, need := range slices.Backward(needs) {
 		id := need.In(home)
 		if model.Is(id, model.Secret) && o.Objects.Find(id) == nil && !slices.ContainsFunc(o.Copies, func(c *unstructured.Unstructured) bool { return model.IDOf(c) == id }) {
-			ids = append(ids, id)
+			needers[id] = need.By.String()
 		}
 	}
-	live := e.Ask.Get(ids...)
-	for _, id := range ids {
-		if live[id].Value == nil {
-			searches[id] = &facts.Heads{Query: facts.Query{Kind: model.Secret, Fields: "metadata.name=" + id.Name}}
+	for id, live := range e.Ask.Get(slices.Collect(maps.Keys(needers))...) {
+		if live.Value != nil {
+			continue
 		}
-	}
-	for _, id := range slices.SortedFunc(maps.Keys(searches), model.CompareIDs) {
-		search := searches[id]
-		search.Visit = func(head *metav1.PartialObjectMetadata) {
-			if head.Name == id.Name && head.Namespace != home {
-				found[id] = append(found[id], model.NewID(model.Secret, head.Namespace, head.Name))
-			}
-		}
-		e.Ask(search)
-		if search.Err() != nil {
+		namesakes, err := e.Ask.Heads(facts.Query{Kind: model.Secret, Fields: "metadata.name=" + id.Name})
+		if found := model.IDsOf(model.Secret, namesakes); err != nil {
 			e.Skip("Secrets could not be listed, so one that the operator needs may be in another namespace", id)
-		} else if len(found[id]) > 0 {
-			by := needs[slices.IndexFunc(needs, func(need operators.Need) bool { return need.In(home) == id })].By
-			e.Add(check.SecretElsewhere.Of(found[id]).Block(id, fmt.Sprintf("%s needs it, and it does not exist. Another namespace has one of that name: %s.", by, model.FewPaths(found[id])),
+		} else if len(found) > 0 {
+			e.Add(check.SecretElsewhere.Of(found).Block(id, fmt.Sprintf("%s needs it, and it does not exist. Another namespace has one of that name: %s.", needers[id], model.FewPaths(found)),
 				"if that is the one, copy it to namespace "+home+"; or {option}.", check.SecretElsewhere.Allow()))
 		}
 	}
 }
 
-// CopySecrets creates the copied Secrets, which must be there before the operator is.
-func CopySecrets(o outline.Outline) plan.Stages {
-	return copyStage("Copying Secrets", o, func(id model.ObjectID) bool { return !model.Custom(id) })
-}
-
-// CopyResources comes late, since the operator's webhook must answer, and its controller must have seen the Secrets.
-func CopyResources(o outline.Outline) plan.Stages {
-	return copyStage("Copying custom resources", o, model.Custom)
-}
-
-func copyStage(title string, o outline.Outline, takes func(model.ObjectID) bool) plan.Stages {
-	var steps []plan.Step
+// Copies create the Secrets, which must be there before the operator is, and the custom resources.
+// Those come late, since the operator's webhook must answer, and its controller must have seen the Secrets.
+func Copies(o outline.Outline) (secrets, resources plan.Stages) {
+	steps := map[bool][]plan.Step{}
 	for _, obj := range o.Copies {
-		if takes(model.IDOf(obj)) {
-			steps = append(steps, plan.Create(obj, "copied from the old namespace"))
-		}
+		custom := model.Custom(model.IDOf(obj))
+		steps[custom] = append(steps[custom], plan.Create(obj, "copied from the old namespace"))
 	}
-	return plan.Do(title, steps...)
+	return plan.Do("Copying Secrets", steps[false]...), plan.Do("Copying custom resources", steps[true]...)
 }

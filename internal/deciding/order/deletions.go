@@ -15,6 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
+// Delete returns the stage that deletes some objects at once, or none.
 func Delete(title string, deletions []plan.Deletion) plan.Stages {
 	if len(deletions) == 0 {
 		return nil
@@ -22,6 +23,7 @@ func Delete(title string, deletions []plan.Deletion) plan.Stages {
 	return plan.Do(title, plan.Delete{Objects: deletions})
 }
 
+// Prune deletes in the order that lets finalizers finish, and otherwise in Helm's.
 func Prune(e pass.Env, deletions []plan.Deletion, wait bool) plan.Stages {
 	first, rest := FinishFirst(e, deletions, wait)
 	return append(first, InHelmOrder(rest, wait)...)
@@ -62,6 +64,7 @@ func InHelmOrder(deletions []plan.Deletion, wait bool) (s plan.Stages) {
 	return s
 }
 
+// Abandoned removes the pods that a stopped replacement has left of workloads that go.
 func Abandoned(p outline.Pruning) plan.Stages {
 	if len(p.Abandoned) == 0 {
 		return nil

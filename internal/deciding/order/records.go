@@ -17,27 +17,18 @@ import (
 // Deployed writes the deployed record, without the notes of a run in progress.
 func Deployed(o outline.Outline, pending *model.Record, description string) plan.SaveRecord {
 	r := *pending
-	r.Extra.Existed = nil
-	r.Extra.Copied = nil
-	r.Extra.Taken = nil
-	r.Extra.Converting = nil
-	r.Extra.From = model.ReleaseID{}
-	r.Extra.Snapshot = ""
+	r.Extra.Progress = model.Progress{}
 	wanted := o.Objects.ByID()
-	removed := map[model.ObjectID]bool{}
-	for _, gone := range o.Pruning.Removals {
-		removed[gone.ID] = true
-	}
 	r.Extra.Leftover = slices.DeleteFunc(slices.Clone(r.Extra.Leftover), func(id model.ObjectID) bool {
 		if back := wanted[id]; back != nil && back.Restores != nil {
 			return owner.Of(back.Restores, nil).Release != r.ID()
 		}
-		return o.Live[id].Err() == nil && removed[id]
+		return o.Live[id].Err() == nil && slices.ContainsFunc(o.Pruning.Removals, func(gone outline.Removal) bool { return gone.ID == id })
 	})
 	return plan.SaveRecord{Record: &r, Status: common.StatusDeployed, Description: description}
 }
 
-// Tidy follow the deployed record. The revision that it succeeds is
+// Tidy follows the deployed record. The revision that it succeeds is
 // touched last: while that still says deployed, the next run knows to tidy up.
 func Tidy(e pass.Env, deployed int) plan.Stages {
 	older := slices.DeleteFunc(slices.Clone(e.History.Heads), func(h model.Head) bool { return h.Revision >= deployed })
@@ -73,6 +64,7 @@ func DropAll(h *model.History) plan.Stages {
 	return append(plan.Do("", steps[:last]...), plan.Do("Deleting the records of release "+h.Release.String(), steps[last])...)
 }
 
+// Disown strikes what a revision has taken from its former owners' records.
 func Disown(e pass.Env, r *model.Record) plan.Stages {
 	taken := map[model.ReleaseID][]model.ObjectID{}
 	for _, t := range r.Extra.Taken {
@@ -104,7 +96,7 @@ func Forget(r *model.Record) plan.Stages {
 	return plan.Do("", plan.DropSnapshots{Release: r.Stored()})
 }
 
-// CloseAll delete the records or, with KeepHistory, close them. The newest is the last either way.
+// CloseAll deletes the records or, with KeepHistory, closes them. The newest is the last either way.
 func CloseAll(e pass.Env) (s plan.Stages) {
 	if !e.KeepHistory {
 		return DropAll(e.History)

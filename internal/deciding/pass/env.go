@@ -24,6 +24,7 @@ type Env struct {
 	Known func() loss.Known
 }
 
+// Begin starts the report with what rendering has found.
 func Begin(in Input) Env {
 	e := Env{&in, &review.Report{Allow: in.Allow}, sync.OnceValue(func() loss.Known { return knownCopies(in) })}
 	e.Add(in.Source.Findings...)
@@ -66,6 +67,7 @@ const oldestMinor = 22
 
 var Whole model.ObjectID // the subject of a finding about the release itself
 
+// TooOld reports the blocker for a server that refit does not support.
 func TooOld(e Env) bool {
 	minor := e.Catalog.Minor()
 	return minor > 0 && minor < oldestMinor && e.Stands(check.ServerVersion.Block(Whole,
@@ -96,6 +98,7 @@ func knownCopies(in Input) loss.Known {
 	return known
 }
 
+// Assessor returns the one for the command's CRDs.
 func (e Env) Assessor() crdchange.Assessor {
 	return crdchange.Assessor{Cluster: e.Cluster, Report: e.Report, Release: e.Release}
 }

@@ -26,17 +26,16 @@ func (all CRDs) In(groups ...string) CRDs {
 
 // ByGroups gives some passes all the cluster's CRDs, and as their Source the identities of the groups' own.
 func ByGroups(in Input, action string, groups []string, passes func(Env, CRDs) *plan.Plan) *plan.Plan {
-	var crds CRDs
-	listing := &facts.Heads{Query: facts.Query{Kind: model.CRD}, Visit: func(head *metav1.PartialObjectMetadata) { crds = append(crds, head) }}
-	in.Ask(listing)
+	heads, err := in.Ask.Heads(facts.Query{Kind: model.CRD})
+	crds := CRDs(heads)
 	in.State = history.Read(&model.History{}, nil)
 	in.Source = &model.Rendered{}
 	for _, crd := range crds.In(groups...) {
 		in.Source.Objects = append(in.Source.Objects, model.Object{ID: model.NewID(model.CRD, "", crd.Name)})
 	}
 	p := Command(in, action, func(e Env) *plan.Plan {
-		if listing.Err() != nil {
-			Unlisted(e, model.CRD, listing.Err())
+		if err != nil {
+			Unlisted(e, model.CRD, err)
 			return &plan.Plan{}
 		}
 		return passes(e, crds)

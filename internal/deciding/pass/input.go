@@ -3,7 +3,6 @@ package pass
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -69,7 +68,7 @@ func (in Input) Groups() (groups []string) {
 		ids = append(ids, r.CRDs()...)
 	}
 	for _, id := range ids {
-		if _, group, _ := strings.Cut(id.Name, "."); model.Is(id, model.CRD) && !slices.Contains(groups, group) {
+		if group := model.GroupOf(id.Name); model.Is(id, model.CRD) && !slices.Contains(groups, group) {
 			groups = append(groups, group)
 		}
 	}

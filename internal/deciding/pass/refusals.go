@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -17,17 +15,17 @@ import (
 // Refused reports a dry run that the server did not accept.
 func (e Env) Refused(id model.ObjectID, verb string, err error) {
 	switch {
-	case apierr.Denied(err) && apierr.Mentions(err, "cannot create"):
+	case apierr.DeniedCreate(err):
 		e.Deny("create", id)
 	case apierr.Denied(err):
 		e.Deny(verb, id)
 	case apierr.WebhookDown(err):
 		e.Skip("A webhook did not answer the dry run, and the run will wait for it", id)
-	case apierr.Mentions(err, "does not support dry run"):
+	case apierr.NoDryRun(err):
 		e.Skip("An admission webhook does not take dry runs", id)
 	case apierr.Transient(err) || errors.Is(err, facts.ErrNotAsked):
 		e.Add(check.Unreadable.Block(id, fmt.Sprintf("Its dry run got no answer: %v.", err), "run this again once the API answers."))
-	case apierrors.IsNotFound(err) && apierr.Mentions(err, `namespaces "`):
+	case apierr.NamespaceAbsent(err):
 		e.Add(e.NamespaceMissing(id.Namespace))
 	default:
 		fix, options := rejectedFix(e, id, err)

@@ -124,7 +124,7 @@ func readWarnings(e pass.Env, o outline.Object) {
 	}
 	checkUnknownFields(e, o)
 	untyped := o.DryRun.Value.Untyped
-	if o.DryRun.Err() == nil && !o.Write.Merge && apierr.Mentions(untyped, "duplicate entries") && !apierr.Mentions(untyped, "typed live object", "not declared in schema") {
+	if o.DryRun.Err() == nil && !o.Write.Merge && apierr.RepeatedKey(untyped) {
 		_, reason, _ := strings.Cut(untyped.Error(), "): ")
 		e.Add(check.Duplicate.Warn(o.ID, "A list repeats a key, and is written as it is: "+reason+".", ""))
 	}
@@ -132,16 +132,10 @@ func readWarnings(e pass.Env, o outline.Object) {
 
 // refused excuses a refusal that the run's own earlier writes will lift.
 func refused(e pass.Env, objs outline.Objects, id model.ObjectID, verb string, err error) {
-	if !apierr.Denied(err) && !apierr.WebhookDown(err) && awaitsCreation(objs, err) {
+	missed := func(o outline.Object) bool { return o.Live == nil && o.Unread == nil && apierr.Misses(err, o.ID.Name) }
+	if !apierr.Denied(err) && !apierr.WebhookDown(err) && slices.ContainsFunc(objs, missed) {
 		e.Skip("The dry run depends on an object that the run creates first", id)
 	} else {
 		e.Refused(id, verb, err)
 	}
-}
-
-// awaitsCreation reports whether admission missed an object that the run creates.
-func awaitsCreation(objs outline.Objects, err error) bool {
-	return apierr.Mentions(err, "not found", "no PriorityClass") && !apierr.Mentions(err, `namespaces "`) && slices.ContainsFunc(objs, func(o outline.Object) bool {
-		return o.Live == nil && o.Unread == nil && apierr.Mentions(err, `"`+o.ID.Name+`" not found`, "with name "+o.ID.Name+" ")
-	})
 }

@@ -155,13 +155,12 @@ func findDeadWebhooks(e pass.Env, objs outline.Objects, p outline.Pruning, live 
 
 func dead(e pass.Env, config *unstructured.Unstructured, refusals []error) bool {
 	for _, webhook := range model.Maps(config.Object, "webhooks") {
-		if apierr.Mentions(errors.Join(refusals...), fmt.Sprintf("failed calling webhook %q", webhook["name"])) {
+		if apierr.CallFailed(errors.Join(refusals...), model.Text(webhook, "name")) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(model.WebhookServices(config), func(service model.ObjectID) bool {
 		backend := &facts.Endpoints{Service: service}
-		e.Ask(backend)
-		return backend.Err() == nil && !backend.Value.Ready
+		return e.Ask.One(backend) == nil && !backend.Value.Ready
 	})
 }

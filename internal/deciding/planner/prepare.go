@@ -65,6 +65,7 @@ func preparation(e pass.Env, o outline.Outline, record *model.Record, helmCreate
 		return o.Decision
 	})
 	p := planOf(e, steps.Outline)
+	copySecrets, copyResources := move.Copies(o)
 	// Helm prunes only after it has written the rest, which is soon enough for pods.
 	_, inTheWay := outline.Split(append(o.Pruning.At(outline.BeforeHooks), o.Pruning.At(outline.BeforeObjects)...), ready.Workload)
 	p.Commit = backups.Stage(e, overwritten, steps.Objects, append(inTheWay, jobs...))
@@ -72,7 +73,7 @@ func preparation(e pass.Env, o outline.Outline, record *model.Record, helmCreate
 		p.Commit = append(p.Commit, order.Close(e.Latest, plan.ClosePending(e.Latest))...)
 	}
 	p.Commit = slices.Concat(p.Commit, order.Prune(e, inTheWay, true), order.Disown(e, record),
-		move.CopySecrets(o), steps.CRDs(false), steps.FinalCRDs(), move.CopyResources(o),
+		copySecrets, steps.CRDs(false), steps.FinalCRDs(), copyResources,
 		plan.Do("Marking objects", append(marks, keepSteps(e, o.Pruning)...)...),
 		plan.Do("Taking over fields", managers...),
 		order.Delete("Deleting Jobs", jobs),

@@ -33,12 +33,9 @@ func removalFrom(r *model.Record, o model.Object) outline.Removal {
 func held(e pass.Env, stays func(model.Object) bool) (all []outline.Removal) {
 	known := map[model.ObjectID]bool{}
 	for _, h := range e.Both() {
-		if !h.Living() {
-			continue
-		}
 		for _, r := range slices.Backward(h.Current) {
 			for _, o := range r.Holdings() {
-				if !known[o.ID] && o.ID.Name != "" && (stays == nil || h == e.From || !stays(o)) {
+				if h.Living() && !known[o.ID] && o.ID.Name != "" && (stays == nil || h == e.From || !stays(o)) {
 					known[o.ID] = true
 					all = append(all, removalFrom(r, o))
 				}

@@ -2,12 +2,9 @@ package planner
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,76 +19,11 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
-// changes reports whether the run writes a revision.
-func changes(e pass.Env, o outline.Outline, next *model.Record) bool {
-	deployed := e.Deployed
-	if deployed != nil && deployed.Extra.Oversized {
-		next = slim(next)
-	}
-	return deployed == nil || e.Stopped() || len(o.Pruning.Deletions)+len(o.Copies)+len(o.Repoints) > 0 ||
-		slices.ContainsFunc(o.Objects.Manifest(), func(o outline.Object) bool { return o.Writes() && !expired(deployed, o) || o.Is(outline.Blocked) }) ||
-		!sameRecord(deployed, next)
-}
-
-// expired reports whether an object is a Job of the deployed revision that its TTL has removed.
-func expired(deployed *model.Record, o outline.Object) bool {
-	stored, _ := deployed.Find(o.ID)
-	return o.Is(outline.Create) && o.Expires() && reflect.DeepEqual(stored.Body, o.Body)
-}
-
-// sameRecord compares by meaning, since Helm's versions lay text out differently. Where a chart renders
-// otherwise at the same version and values, only what Helm reads from a manifest without the cluster counts.
-func sameRecord(stored, next *model.Record) bool {
-	a := stored.Chart.Metadata
-	b := next.Chart.Metadata
-	oldValues, _ := json.Marshal(stored.Config) // JSON makes 1 and 1.0 alike, as storage does
-	newValues, _ := json.Marshal(next.Config)
-	alike := sameHandling
-	if b.Version == model.NoVersion {
-		alike = sameContent
-	}
-	return a.Name == b.Name && a.Version == b.Version && a.AppVersion == b.AppVersion &&
-		(len(stored.Config)+len(next.Config) == 0 || string(oldValues) == string(newValues)) &&
-		stored.Extra.OnlyCRDs == next.Extra.OnlyCRDs &&
-		slices.Equal(stored.Extra.OutsideManifest, next.Extra.OutsideManifest) && maps.Equal(stored.Labels, next.Labels) &&
-		sameObjects(stored.Objects, next.Objects, alike) && slices.EqualFunc(stored.Hooks, next.Hooks, sameHook)
-}
-
-func sameContent(a, b model.Object) bool {
-	return a.Text == b.Text || reflect.DeepEqual(a.Body.Object, b.Body.Object)
-}
-
-func sameHandling(a, b model.Object) bool {
-	return a.Body.GetAPIVersion() == b.Body.GetAPIVersion() && manifest.Keeps(a.Body) == manifest.Keeps(b.Body)
-}
-
-func sameObjects(a, b []model.Object, alike func(a, b model.Object) bool) bool {
-	index := func(objects []model.Object) map[model.ObjectID]model.Object {
-		byID := map[model.ObjectID]model.Object{}
-		for _, o := range objects {
-			byID[o.ID] = o
-		}
-		return byID
-	}
-	return maps.EqualFunc(index(a), index(b), alike)
-}
-
-func sameHook(a, b *helm.Hook) bool {
-	if strings.TrimSpace(a.Manifest) == strings.TrimSpace(b.Manifest) {
-		return true
-	}
-	old, oldErr := manifest.Parser{}.Stored(a.Manifest)
-	next, nextErr := manifest.Parser{}.Stored(b.Manifest)
-	return oldErr == nil && nextErr == nil && sameObjects(old, next, sameContent)
-}
-
 // withManifest returns a record with its Manifest, and reports whether it can be stored.
 func withManifest(e pass.Env, r *model.Record) (_ *model.Record, fits bool) {
-	out := *r
-	stored := *r.Release
-	out.Release = &stored
-	stored.Manifest = manifest.Join(r.Objects)
-	return &out, e.Storage.Empty() || release.Fits(&out)
+	r = r.Copy()
+	r.Manifest = manifest.Join(r.Objects)
+	return r, e.Storage.Empty() || release.Fits(r)
 }
 
 // fitRecord returns the revision to write, made to fit.
@@ -111,13 +43,10 @@ func fitRecord(e pass.Env, r *model.Record) *model.Record {
 
 // slim returns a record without its CRDs' bodies and the chart's files.
 func slim(r *model.Record) *model.Record {
-	out := *r
-	stored := *r.Release
-	chart := *r.Chart
-	out.Release = &stored
-	stored.Chart = &chart
-	chart.Templates = nil
-	chart.Files = nil
+	out := r.Copy()
+	out.Chart = new(*r.Chart)
+	out.Chart.Templates = nil
+	out.Chart.Files = nil
 	out.SetObjects(slices.DeleteFunc(slices.Clone(r.Objects), model.Object.AmongCRDs))
 	out.Extra.Serves = map[string][]string{}
 	for id, versions := range release.ServedBy(r) {
@@ -125,20 +54,19 @@ func slim(r *model.Record) *model.Record {
 	}
 	out.Extra.Oversized = true
 	out.Extra.OutsideManifest = slices.Compact(slices.SortedFunc(slices.Values(append(r.CRDs(), r.Extra.OutsideManifest...)), model.CompareIDs))
-	return &out
+	return out
 }
 
 // compose builds the next record, but for its Manifest. It carries over the objects that the run does not deal with.
 func compose(e pass.Env, o outline.Outline, carried func(model.Object) bool) *model.Record {
 	source := e.Source
-	base := e.Base
 	r := &model.Record{
 		Release: &helm.Release{
 			Name: e.Release.Name, Namespace: e.Release.Namespace, Version: e.Next,
 			Chart: source.Chart, Config: source.Values, ApplyMethod: string(helm.ApplyMethodServerSideApply),
 			Info: &helm.Info{FirstDeployed: e.Now, LastDeployed: e.Now, Notes: source.Notes},
 		},
-		Extra:            model.Extra{Format: release.Format, Revision: e.Next, Install: e.Install, Inherited: e.Inherited(source)},
+		Extra:            model.Extra{Format: release.Format, Revision: e.Next, Install: e.Install, Inherited: e.Inherited(source), Serves: map[string][]string{}},
 		StorageNamespace: e.History.StorageNamespace,
 	}
 	if slices.ContainsFunc(o.Objects, func(o outline.Object) bool { return o.ClientSide }) {
@@ -154,13 +82,10 @@ func compose(e pass.Env, o outline.Outline, carried func(model.Object) bool) *mo
 		r.Hooks = append(r.Hooks, h.Spec)
 	}
 	if e.Scope == pass.OnlyCRDs {
-		r.Hooks = nil
-		r.Info.Notes = ""
-		r.Extra.OnlyCRDs = base == nil || base.Extra.OnlyCRDs
-		if base != nil {
-			r.Hooks = base.Hooks
-			r.Info.Notes = base.Info.Notes
-		}
+		base := cmp.Or(e.Base, &model.Record{Release: &helm.Release{Info: &helm.Info{}}, Extra: model.Extra{OnlyCRDs: true}})
+		r.Hooks = base.Hooks
+		r.Info.Notes = base.Info.Notes
+		r.Extra.OnlyCRDs = base.Extra.OnlyCRDs
 	}
 	list(e, r, o.Objects.Manifest(), carried)
 	noteProgress(e, r, o)
@@ -215,9 +140,6 @@ func noteServed(e pass.Env, r *model.Record, o model.Object, objs outline.Object
 		versions = base.Extra.Serves[o.ID.Name]
 	}
 	if len(versions) > 0 {
-		if r.Extra.Serves == nil {
-			r.Extra.Serves = map[string][]string{}
-		}
 		r.Extra.Serves[o.ID.Name] = versions
 	}
 }
@@ -247,8 +169,8 @@ func noteProgress(e pass.Env, r *model.Record, planned outline.Outline) {
 			extra.Taken = append(extra.Taken, model.Taken{From: o.Former, Object: o.ID})
 		}
 	}
-	for _, secret := range planned.Copies {
-		extra.Copied = append(extra.Copied, model.IDOf(secret))
+	for _, obj := range planned.Copies {
+		extra.Copied = append(extra.Copied, model.IDOf(obj))
 	}
 	extra.Leftover = e.Leftover(r)
 }

@@ -24,7 +24,7 @@ func handOverReplicas(e pass.Env, objs outline.Objects) outline.Objects {
 	})
 }
 
-func autoscaled(e pass.Env, objs outline.Objects, id model.ObjectID) (found bool) {
+func autoscaled(e pass.Env, objs outline.Objects, id model.ObjectID) bool {
 	scales := func(obj *unstructured.Unstructured) bool { // as a HorizontalPodAutoscaler and KEDA's ScaledObject say it
 		return obj.GetNamespace() == id.Namespace && model.Text(obj.Object, "spec", "scaleTargetRef", "name") == id.Name &&
 			cmp.Or(model.Text(obj.Object, "spec", "scaleTargetRef", "kind"), model.Deployment.Kind) == id.Kind
@@ -32,10 +32,9 @@ func autoscaled(e pass.Env, objs outline.Objects, id model.ObjectID) (found bool
 	if slices.ContainsFunc(objs.Manifest(), func(o outline.Object) bool { return scales(o.Write.Object) }) {
 		return true
 	}
-	others := &facts.Each{Query: facts.Query{Kind: model.Autoscaler, Namespace: id.Namespace}, Visit: func(obj *unstructured.Unstructured) { found = found || scales(obj) }}
-	e.Ask(others)
-	if others.Err() != nil {
+	others, err := e.Ask.Objects(facts.Query{Kind: model.Autoscaler, Namespace: id.Namespace})
+	if err != nil {
 		e.Skip("Autoscalers could not be listed, so a workload whose replica count the source drops keeps its size", id)
 	}
-	return found || others.Err() != nil
+	return err != nil || slices.ContainsFunc(others, scales)
 }

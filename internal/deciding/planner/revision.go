@@ -48,6 +48,7 @@ func revise(e pass.Env, o outline.Outline, record *model.Record, events events, 
 	record, save := saving(e, record, p.Snapshot)
 	p.Record = fitRecord(e, record)
 	p.Setup = steps.Setup()
+	copySecrets, copyResources := move.Copies(o)
 	p.Stages = order.ServedLate(slices.Concat(
 		backups.Stage(e, plan.Backup{}, o.Objects, o.Pruning.Deletions),
 		save,
@@ -55,11 +56,11 @@ func revise(e pass.Env, o outline.Outline, record *model.Record, events events, 
 		steps.Clear(outline.BeforeHooks),
 		steps.CRDs(e.Stopped()),
 		plan.Do("Marking CRDs", move.MarkStaying(e, o.Objects)...),
-		move.CopySecrets(o),
+		copySecrets,
 		steps.Hooks(events.pre),
 		steps.CRDsAfterHooks(),
 		move.WithCarried(o, steps.Writes(steps.AwaitRevision(p.Snapshot, events.post))),
-		move.CopyResources(o),
+		copyResources,
 		awaitResources,
 		steps.Hooks(events.post),
 	))

@@ -61,7 +61,6 @@ func goBack(e pass.Env, past history.Past, writes []undo.Entry, events events) o
 
 // absentBefore lists what the failed run, or one that it resumed, may have created.
 func absentBefore(e pass.Env, writes []undo.Entry) (all []outline.Removal, entries map[model.ObjectID]undo.Entry) {
-	failed := e.Latest
 	entries = map[model.ObjectID]undo.Entry{}
 	for _, w := range writes {
 		if w.Before != nil {
@@ -69,12 +68,12 @@ func absentBefore(e pass.Env, writes []undo.Entry) (all []outline.Removal, entri
 		}
 		id := e.Catalog.Place(w.ID, w.ID.Namespace) // its kind may not have been known
 		entries[id] = w
-		o, _ := failed.Find(id)
+		o, _ := e.Latest.Find(id)
 		o.ID = id
-		if slices.Contains(failed.Extra.Copied, id) {
+		if slices.Contains(e.Latest.Extra.Copied, id) {
 			all = append(all, outline.Removal{ID: id}) // a copy is marked for no release
 		} else {
-			all = append(all, removalFrom(failed, o))
+			all = append(all, removalFrom(e.Latest, o))
 		}
 	}
 	return all, entries

@@ -35,13 +35,13 @@ func Uninstall(in pass.Input) *plan.Plan {
 			backup, leaving = purge.ExposeToHooks(e, objs, leaving)
 		}
 		live := read(e, objs, leaving)
-		if in.Purge {
-			purge.Check(e, purged, past, purge.Running(leaving, live))
-		}
 		o := tryWrites(e, outline.Outline{
 			Objects: awaitKinds(e, claim(e, see(e, objs, live)), in.Catalog), Live: live, HandBack: handBackCRDs(e, past, nil),
 			Pruning: findAbandoned(e, prune(e, leaving, live, purged.Kinds(in.Purge)), live),
 		})
+		if in.Purge {
+			purge.Check(e, purged, past, o)
+		}
 		checks.Run(e, o, checks.OnUninstall)
 		return removalOf(e, o, events, purged, backup)
 	})
@@ -96,7 +96,7 @@ func removalOf(e pass.Env, o outline.Outline, events events, purged purge.Invent
 // strayWebhooks finds the webhook configurations that would still call a deleted
 // Service. It returns those that the operator made at run time, if the user purges.
 func strayWebhooks(e pass.Env, o outline.Outline) (strays []plan.Deletion) {
-	pruning := o.Pruning
+	deleted := o.Pruning.Deleted
 	configs, err := e.Ask.List(model.MutatingWebhooks, model.ValidatingWebhooks)
 	if err != nil {
 		e.Skip("Webhook configurations could not be listed, so none that the operator made at run time was looked for")
@@ -106,8 +106,8 @@ func strayWebhooks(e pass.Env, o outline.Outline) (strays []plan.Deletion) {
 		services := model.WebhookServices(config)
 		marked := owner.Of(config, nil).Release
 		switch {
-		case pruning.Deleted.Has(id) || o.Objects.Find(id) != nil || !slices.ContainsFunc(services, pruning.Deleted.Has):
-		case e.Purge && (marked.Name == "" || marked == e.Release) && pruning.Deleted.HasAll(services...):
+		case deleted.Has(id) || o.Objects.Find(id) != nil || !slices.ContainsFunc(services, deleted.Has):
+		case e.Purge && (marked.Name == "" || marked == e.Release) && deleted.HasAll(services...):
 			strays = append(strays, plan.Deletion{Live: config, Detail: "made at run time; it calls " + services[0].String()})
 		default:
 			e.Add(check.WebhookDown.Warn(id, "It is not the release's, and calls a Service that the uninstall deletes. Requests that it matches may then fail.",

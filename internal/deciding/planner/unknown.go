@@ -19,7 +19,7 @@ const unknownFieldWarning = "unknown field "
 // checkUnknownFields reports the fields that a dry run dropped, also if it was refused for something else.
 func checkUnknownFields(e pass.Env, o outline.Object) {
 	outcome := o.DryRun.Value
-	if apierr.Mentions(outcome.Untyped, "typed live object") {
+	if apierr.LiveUntyped(outcome.Untyped) {
 		return // server-side apply has taken the source, so the warnings are about the live object
 	}
 	unknown := warnedOf(outcome.Warnings)

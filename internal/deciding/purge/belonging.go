@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
@@ -19,8 +17,7 @@ const releasesAtOnce = 8
 // otherReleases returns the living releases but for the command's own. After an error it lacks some.
 func otherReleases(e pass.Env) (others []owner.Footprint, err error) {
 	list := &facts.ReleaseList{}
-	e.Ask(list)
-	errs := []error{list.Err()}
+	errs := []error{e.Ask.One(list)}
 	ids := slices.Compact(slices.SortedFunc(slices.Values(list.Value), model.CompareReleases))
 	for some := range slices.Chunk(ids, releasesAtOnce) {
 		histories := e.Ask.Releases(some...)
@@ -39,18 +36,15 @@ func otherReleases(e pass.Env) (others []owner.Footprint, err error) {
 // crdsOfRelease returns those that belong to the command's release. others is called only if they matter.
 func crdsOfRelease(e pass.Env, others func() ([]owner.Footprint, error)) []model.ObjectID {
 	own := owner.FootprintOf(e.History)
-	var unlisted pass.CRDs
-	listing := &facts.Heads{Query: facts.Query{Kind: model.CRD}, Visit: func(head *metav1.PartialObjectMetadata) {
-		if own.MayHaveBrought(head) && !own.Shipped.Has(model.NewID(model.CRD, "", head.Name)) {
-			unlisted = append(unlisted, head)
-		}
-	}}
-	e.Ask(listing)
-	if listing.Err() != nil {
+	crds, err := e.Ask.Heads(facts.Query{Kind: model.CRD})
+	if err != nil {
 		e.Skip("CRDs could not be listed, so those that Helm installed from a sub-chart's crds/ were not looked for")
 	}
 	ids := own.Shipped.UnsortedList()
-	for _, crd := range unlisted {
+	for _, crd := range crds {
+		if !own.MayHaveBrought(crd) || own.Shipped.Has(model.NewID(model.CRD, "", crd.Name)) {
+			continue
+		}
 		releases, _ := others() // a backup may hold too much, and a purge blocks
 		users := owner.Users(crd, append(slices.Clip(releases), own))
 		if slices.ContainsFunc(users, func(f owner.Footprint) bool { return f.Stored == own.Stored }) {

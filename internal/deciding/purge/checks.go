@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
-	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/outline"
@@ -19,7 +18,10 @@ import (
 )
 
 // Check looks for others who have the release's CRDs, and for finalizers that nobody would finish.
-func Check(e pass.Env, all Inventory, past history.Past, running bool) {
+func Check(e pass.Env, all Inventory, past history.Past, o outline.Outline) {
+	running := slices.ContainsFunc(o.Pruning.Removals, func(r outline.Removal) bool {
+		return o.Live[r.ID].Value != nil && model.RollsPods(r.ID) && ready.Running(o.Live[r.ID].Value)
+	})
 	known := owner.Ask(e.Ask, all.CRDs, e.History)
 	for _, definition := range all.CRDs {
 		id := model.IDOf(definition)
@@ -30,7 +32,7 @@ func Check(e pass.Env, all Inventory, past history.Past, running bool) {
 			other = "release " + former.ID().String()
 		case who.Records != nil || who.Err != nil:
 			other = "release " + who.Release.String()
-		case !who.Is(e.History) || who.Manager != owner.ManagerOf(e.History): // checkGitOps speaks of the whole release
+		case !who.Is(e.History) || who.Manager != owner.ManagerOf(e.History): // gitops-managed speaks of the whole release
 			other = who.Manager.String()
 		}
 		if other != "" {
@@ -103,14 +105,6 @@ func checkPurged(e pass.Env, all Inventory) {
 	}
 }
 
-// Running reports whether any workload of the release has a Ready pod.
-func Running(removals []outline.Removal, live facts.Objects) bool {
-	return slices.ContainsFunc(removals, func(r outline.Removal) bool {
-		obj := live[r.ID].Value
-		return obj != nil && model.RollsPods(r.ID) && ready.Running(obj)
-	})
-}
-
 // checkGroupOwners looks for those who have the CRDs. A release is asked for its
 // records, and any other owner is known only by its marks.
 func checkGroupOwners(e pass.Env, all Inventory) {
@@ -118,26 +112,24 @@ func checkGroupOwners(e pass.Env, all Inventory) {
 	for _, definition := range all.CRDs {
 		id := model.IDOf(definition)
 		who := owner.Of(definition, known)
-		name := who.Release
-		other := who.Manager.String()
+		block := func(whose, fix string) {
+			e.Add(check.PurgeShared.Because("They belong to release "+whose+".").Block(id, "It belongs to release "+whose+".", fix))
+		}
 		ownerGoes := slices.ContainsFunc(all.Dependents, func(d model.Dependent) bool { return d.ID == id })
 		switch {
 		case who.Err != nil:
-			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", name, who.Err),
+			e.Add(check.Unreadable.Block(id, fmt.Sprintf("It is marked for release %s, and whether that still holds it is unknown: %v.", who.Release, who.Err),
 				"get the RBAC permission to read that release's records, or {option}.", check.Unreadable.Allow()))
 		case owner.ManagerOf(who.Records).GitOps() && history.Read(who.Records, nil).Phase != history.Uninstalling:
-			holder := fmt.Sprintf("release %s, of %s.", name, owner.ManagerOf(who.Records))
-			e.Add(check.PurgeShared.Because("They belong to "+holder).Block(id, "It belongs to "+holder, "have Flux uninstall that release first."))
+			block(fmt.Sprintf("%s, of %s", who.Release, owner.ManagerOf(who.Records)), "have Flux uninstall that release first.")
 		case who.Records != nil:
-			e.Add(check.PurgeShared.Because("They belong to release "+name.String()+".").Block(id, "It belongs to release "+name.String()+".",
-				purgeCommand(who.Records.Stored())))
-		case other != "" && !ownerGoes:
-			e.Add(check.CRDManaged.Because("They belong to "+other+", which may make them again.").Block(id,
-				"It belongs to "+other+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
+			block(who.Release.String(), purgeCommand(who.Records.Stored()))
+		case who.Alive() && !ownerGoes:
+			e.Add(check.CRDManaged.Because("They belong to "+who.String()+", which may make them again.").Block(id,
+				"It belongs to "+who.String()+", which may make it again.", "once that owner has let go, {option}.", check.CRDManaged.Allow()))
 		default:
 			if users := otherUsers(e, all, definition); len(users) > 0 {
-				e.Add(check.PurgeShared.Because("They belong to release "+fewReleases(users)+".").Block(id, "It belongs to release "+fewReleases(users)+".",
-					purgeCommand(users[0].Stored)))
+				block(fewReleases(users), purgeCommand(users[0].Stored))
 			}
 		}
 	}

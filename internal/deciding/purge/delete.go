@@ -1,7 +1,9 @@
 package purge
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
@@ -44,25 +46,21 @@ func Stages(e pass.Env, all Inventory) (objects, crds plan.Stages) {
 // tryPurge dry-runs the deletion of the CRDs, since a refusal would otherwise come
 // when their objects are gone. It returns the steps that exempt them from their guards.
 func tryPurge(e pass.Env, all Inventory) (exemptions []plan.Step) {
-	tries := map[metav1.Object]*facts.DryDelete{}
-	var questions []facts.Question
-	for _, definition := range all.CRDs {
-		if definition.GetDeletionTimestamp() == nil {
-			tries[definition] = &facts.DryDelete{ID: model.IDOf(definition)}
-			questions = append(questions, tries[definition])
-		}
+	crds := slices.DeleteFunc(slices.Clone(all.CRDs), func(definition *unstructured.Unstructured) bool { return definition.GetDeletionTimestamp() != nil })
+	var tries []*facts.DryDelete
+	for _, id := range model.IDsOf(model.CRD, crds) {
+		tries = append(tries, &facts.DryDelete{ID: id})
 	}
-	e.Ask(questions...)
-	for _, definition := range all.CRDs {
-		try := tries[definition]
-		if try == nil || try.Err() == nil {
+	e.Ask(facts.Many(tries)...)
+	for i, try := range tries {
+		if try.Err() == nil {
 			continue
 		}
 		if group := guard.Refuser(try.Err()); group == "" {
 			e.Refused(try.ID, "delete", try.Err())
 		} else if !e.Stands(check.Guarded.Because("The guard of "+group+" refuses their deletion.").Block(try.ID,
 			"The guard of "+group+" refuses its deletion.", "if you mean to delete all objects too, {option}.", check.Guarded.Allow())) {
-			exemptions = append(exemptions, plan.Patch{ID: try.ID, Live: definition, Patch: guard.Exempt(definition)})
+			exemptions = append(exemptions, plan.Patch{ID: try.ID, Live: crds[i], Patch: guard.Exempt(crds[i])})
 		}
 	}
 	return exemptions

@@ -66,21 +66,17 @@ func inventoryOf(e pass.Env, ids []model.ObjectID) Inventory {
 				others[other] = append(others[other], owned.Roots[head.UID])
 			}
 		}}
-		e.Ask(objects)
-		if objects.Err() != nil {
-			e.Add(check.Unreadable.Block(id, fmt.Sprintf("Not all its objects could be read, so the backup would be incomplete: %v.", objects.Err()),
+		if err := e.Ask.One(objects); err != nil {
+			e.Add(check.Unreadable.Block(id, fmt.Sprintf("Not all its objects could be read, so the backup would be incomplete: %v.", err),
 				"run this again once they can be read, or {option}.", check.Unreadable.Allow()))
 		}
 	}
 	owned.Kinds = e.Catalog.StoredKinds(all.CRDs...)
-	if len(owned.Roots) > 0 { // an operator may give its objects anything to own
-		e.Ask(owned)
-		all.Dependents = owned.Value
-	}
-	if err := owned.Err(); err != nil && len(owned.Roots) > 0 {
-		e.Add(check.OwnedObjects.Block(pass.Whole, fmt.Sprintf("Not all that the objects own could be read, so the backup would be incomplete: %v.", err),
+	if len(owned.Roots) > 0 && e.Ask.One(owned) != nil { // an operator may give its objects anything to own
+		e.Add(check.OwnedObjects.Block(pass.Whole, fmt.Sprintf("Not all that the objects own could be read, so the backup would be incomplete: %v.", owned.Err()),
 			"run this again once they can be read, or {option}.", check.Unreadable.Allow()))
 	}
+	all.Dependents = owned.Value
 	return all
 }
 

@@ -34,9 +34,11 @@ func TestFormat1Opens(t *testing.T) {
 	crd, secret := model.NewID(model.CRD, "", "as.b.c"), model.NewID(model.Secret, "n", "s")
 	want := model.Extra{
 		Format: 1, Revision: 3, Install: true, OnlyCRDs: true, Oversized: true, Restores: 1, Undo: true,
-		OutsideManifest: []model.ObjectID{crd}, NewerCRDs: []string{crd.Name}, Converting: []string{crd.Name},
-		Leftover: []model.ObjectID{secret}, Existed: []model.ObjectID{secret}, Copied: []model.ObjectID{secret},
-		Taken: []model.Taken{{From: model.ReleaseID{Namespace: "n", Name: "other"}, Object: secret}},
+		OutsideManifest: []model.ObjectID{crd}, NewerCRDs: []string{crd.Name}, Leftover: []model.ObjectID{secret},
+		Progress: model.Progress{
+			Converting: []string{crd.Name}, Existed: []model.ObjectID{secret}, Copied: []model.ObjectID{secret},
+			Taken: []model.Taken{{From: model.ReleaseID{Namespace: "n", Name: "other"}, Object: secret}},
+		},
 	}
 	if !reflect.DeepEqual(record.Extra, want) || !record.ByRefit() {
 		t.Errorf("got %+v", record.Extra)

@@ -44,9 +44,8 @@ func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissi
 	}
 	access := &facts.Access{Needed: slices.Collect(maps.Keys(certain))}
 	if len(certain) > 0 {
-		cluster.Ask(access)
-		if access.Err() != nil {
-			r.Skip(fmt.Sprintf("Your RBAC permissions could not be reviewed beyond the dry runs (%v)", access.Err()))
+		if err := cluster.Ask.One(access); err != nil {
+			r.Skip(fmt.Sprintf("Your RBAC permissions could not be reviewed beyond the dry runs (%v)", err))
 		}
 	}
 	missing := access.Value

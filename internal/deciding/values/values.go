@@ -55,6 +55,9 @@ func Same(a, b any) bool {
 	return string(x) == string(y)
 }
 
+// Equal is Same for two tables, of which an empty one may be nil.
+func Equal(a, b map[string]any) bool { return len(a)+len(b) == 0 || Same(a, b) }
+
 // Dropped returns the keys that old sets and next does not, but for those whose default in ch is the same.
 func Dropped(old, next map[string]any, ch *chart.Chart) []string {
 	return dropped("", old, next, defaultsOf(ch))
