@@ -127,8 +127,8 @@ func TestDoctorSeesWhatIsKeptBesideReleases(t *testing.T) {
 	g.Records = append(g.Records, record{Release: theirs.String(), Revision: 1, Status: common.StatusPendingInstall, Extra: model.Extra{Format: 1, Revision: 1}})
 	for _, secret := range slices.Concat(
 		release.BackupSecrets(model.Archive{Name: "a", Namespace: "ns", Release: "gone", Size: 2048}, []byte("-"), nil),
-		release.Split{Shelf: release.Undo, Release: ours, Name: "over"}.Secrets([]byte("-")),
-		release.Split{Shelf: release.Undo, Release: theirs, Name: "needed"}.Secrets([]byte("-")),
+		release.Split{Purpose: release.Undo, Release: ours, Name: "over"}.Secrets([]byte("-")),
+		release.Split{Purpose: release.Undo, Release: theirs, Name: "needed"}.Secrets([]byte("-")),
 	) {
 		g.Cluster = append(g.Cluster, must(runtime.DefaultUnstructuredConverter.ToUnstructured(secret)))
 	}

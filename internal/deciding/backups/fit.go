@@ -69,7 +69,7 @@ func checkBackupFits(e pass.Env, p *plan.Plan, home *quota) {
 
 // backupTrial creates a Secret like those of a backup. Without a name it needs no RBAC permission to patch.
 func backupTrial(id model.ReleaseID) *facts.DryRun {
-	secret := release.Split{Shelf: release.Backup, Release: id, Name: "trial"}.Secrets([]byte("-"))[0]
+	secret := release.Split{Purpose: release.Backup, Release: id, Name: "trial"}.Secrets([]byte("-"))[0]
 	secret.GenerateName = secret.Name
 	secret.Name = ""
 	body, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(secret) // plain data

@@ -17,13 +17,13 @@ import (
 
 // Deploying is pass.Command for one that writes a release, and so keeps its backups beside that, and clears away what earlier runs left there.
 func Deploying(in pass.Input, action string, passes func(pass.Env) *plan.Plan) *plan.Plan {
-	own := listShelf(release.Undo, in.History.Stored())
-	listings := []*shelfListing{own}
+	own := listSecrets(release.Undo, in.History.Stored())
+	listings := []*listing{own}
 	if in.Moving() {
-		listings = append(listings, listShelf(release.Undo, in.From.Stored()), listShelf(release.Backup, in.From.Stored()))
+		listings = append(listings, listSecrets(release.Undo, in.From.Stored()), listSecrets(release.Backup, in.From.Stored()))
 	}
 	if action == "uninstall" {
-		listings = append(listings, listShelf(release.Backup, in.History.Stored()))
+		listings = append(listings, listSecrets(release.Backup, in.History.Stored()))
 	}
 	room := quotaOf(in.History.Stored().Namespace)
 	questions := []facts.Question{&room.Each}
@@ -40,7 +40,7 @@ func Deploying(in pass.Input, action string, passes func(pass.Env) *plan.Plan) *
 		checkBackupFits(e, p, room)
 		room.fitSnapshot(e, p)
 		for _, l := range listings { // one that failed is made again by the next run
-			if l.shelf == release.Backup {
+			if l.purpose == release.Backup {
 				noteBackupsLeft(e, l)
 			} else {
 				p.Commit = append(p.Commit, dropLeftovers(p, l)...)
@@ -50,19 +50,19 @@ func Deploying(in pass.Input, action string, passes func(pass.Env) *plan.Plan) *
 	})
 }
 
-// shelfListing asks for the Secrets of one release's snapshots or backups.
-type shelfListing struct {
+// listing asks for the Secrets of one release's snapshots or backups.
+type listing struct {
 	facts.Heads
-	shelf   release.Shelf
+	purpose release.Purpose
 	release model.ReleaseID
 	secrets []*metav1.PartialObjectMetadata
 }
 
-func listShelf(shelf release.Shelf, id model.ReleaseID) *shelfListing {
-	l := &shelfListing{shelf: shelf, release: id}
-	l.Query = shelf.Query(id)
+func listSecrets(purpose release.Purpose, id model.ReleaseID) *listing {
+	l := &listing{purpose: purpose, release: id}
+	l.Query = purpose.Query(id)
 	l.Visit = func(head *metav1.PartialObjectMetadata) {
-		if _, _, found := shelf.Find(head); found {
+		if _, _, found := purpose.Find(head); found {
 			l.secrets = append(l.secrets, head)
 		}
 	}
@@ -70,11 +70,8 @@ func listShelf(shelf release.Shelf, id model.ReleaseID) *shelfListing {
 }
 
 // dropLeftovers deletes the undo Secrets that no step of a plan does. Helm's own commands leave them.
-func dropLeftovers(p *plan.Plan, l *shelfListing) plan.Stages {
-	step := plan.DropSnapshots{Release: l.release}
-	for _, secret := range l.secrets {
-		step.Left = append(step.Left, model.NewID(model.Secret, secret.Namespace, secret.Name))
-	}
+func dropLeftovers(p *plan.Plan, l *listing) plan.Stages {
+	step := plan.DropSnapshots{Release: l.release, Left: model.IDsOf(model.Secret, l.secrets)}
 	if len(step.Left) == 0 || slices.ContainsFunc(p.Steps(), func(other plan.Step) bool {
 		drop, ok := other.(plan.DropSnapshots)
 		return ok && drop.Release == l.release
@@ -84,7 +81,7 @@ func dropLeftovers(p *plan.Plan, l *shelfListing) plan.Stages {
 	return plan.Do("", step)
 }
 
-func noteBackupsLeft(e pass.Env, l *shelfListing) {
+func noteBackupsLeft(e pass.Env, l *listing) {
 	var names []string
 	for _, b := range release.Backups(l.secrets) {
 		names = append(names, b.Name)
@@ -101,7 +98,7 @@ func Tidy(in pass.Input) *plan.Plan {
 
 // List lists those of a release, where an empty name or namespace stands for any. With a name, it plans to delete that backup.
 func List(in pass.Input, of model.ReleaseID, name string) (*plan.Plan, error) {
-	l := listShelf(release.Backup, of)
+	l := listSecrets(release.Backup, of)
 	in.Ask(&l.Heads)
 	if l.Err() != nil {
 		return nil, fmt.Errorf("listing the backups: %w", l.Err())

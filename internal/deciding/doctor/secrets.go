@@ -16,7 +16,7 @@ import (
 )
 
 // listSecrets lists refit's own Secrets in the whole cluster or, where that is refused, in one namespace.
-func (e *examination) listSecrets(kind release.Shelf, namespace string) (secrets []*metav1.PartialObjectMetadata) {
+func (e *examination) listSecrets(kind release.Purpose, namespace string) (secrets []*metav1.PartialObjectMetadata) {
 	for _, where := range []string{"", namespace} {
 		secrets = nil
 		listing := &facts.Heads{Query: kind.Query(model.ReleaseID{Namespace: where}), Visit: func(head *metav1.PartialObjectMetadata) { secrets = append(secrets, head) }}

@@ -15,25 +15,25 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// Shelf is what refit keeps in Secrets beside a release's records: Undo or Backup.
-type Shelf string
+// Purpose is what refit keeps in Secrets beside a release's records: Undo or Backup.
+type Purpose string
 
 // Undo has a run's snapshot, and Backup its archives.
 const (
-	Undo   Shelf = "undo"
-	Backup Shelf = "backup"
+	Undo   Purpose = "undo"
+	Backup Purpose = "backup"
 )
 
 const partKey = "part"
 
 // Type is that of the Secrets.
-func (s Shelf) Type() corev1.SecretType { return corev1.SecretType("refit-k8s.github.io/" + s) }
+func (s Purpose) Type() corev1.SecretType { return corev1.SecretType("refit-k8s.github.io/" + s) }
 
 // label has the release's name.
-func (s Shelf) label() string { return string(s.Type()) + "-of" }
+func (s Purpose) label() string { return string(s.Type()) + "-of" }
 
 // Query selects the Secrets of a release. An empty name or namespace stands for any.
-func (s Shelf) Query(id model.ReleaseID) facts.Query {
+func (s Purpose) Query(id model.ReleaseID) facts.Query {
 	return facts.Query{
 		Kind: model.Secret, Namespace: id.Namespace,
 		Labels: strings.TrimSuffix(s.label()+"="+id.Name, "="), Fields: "type=" + string(s.Type()),
@@ -42,13 +42,13 @@ func (s Shelf) Query(id model.ReleaseID) facts.Query {
 
 // Split is one snapshot or one archive, in as many Secrets as it takes.
 type Split struct {
-	Shelf   Shelf
+	Purpose Purpose
 	Release model.ReleaseID
 	Name    string
 }
 
 // Find returns what a Secret is a part of, and which part it is.
-func (s Shelf) Find(secret metav1.Object) (_ Split, part int, found bool) {
+func (s Purpose) Find(secret metav1.Object) (_ Split, part int, found bool) {
 	id := model.ReleaseID{Namespace: secret.GetNamespace(), Name: secret.GetLabels()[s.label()]}
 	rest, prefixed := strings.CutPrefix(secret.GetName(), fmt.Sprintf("refit.%s.%s.", s, id.Name))
 	name, number, _ := strings.Cut(rest, ".")
@@ -58,7 +58,7 @@ func (s Shelf) Find(secret metav1.Object) (_ Split, part int, found bool) {
 
 // Part names one of the Secrets.
 func (s Split) Part(i int) model.ObjectID {
-	return model.NewID(model.Secret, s.Release.Namespace, fmt.Sprintf("refit.%s.%s.%s.%d", s.Shelf, s.Release.Name, s.Name, i))
+	return model.NewID(model.Secret, s.Release.Namespace, fmt.Sprintf("refit.%s.%s.%s.%d", s.Purpose, s.Release.Name, s.Name, i))
 }
 
 // Parts returns how many Secrets some bytes take.
@@ -70,8 +70,8 @@ func (s Split) Secrets(data []byte) (secrets []*corev1.Secret) {
 		id := s.Part(len(secrets))
 		secrets = append(secrets, &corev1.Secret{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: id.Kind},
-			ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name, Labels: map[string]string{s.Shelf.label(): s.Release.Name}},
-			Type:       s.Shelf.Type(),
+			ObjectMeta: metav1.ObjectMeta{Namespace: id.Namespace, Name: id.Name, Labels: map[string]string{s.Purpose.label(): s.Release.Name}},
+			Type:       s.Purpose.Type(),
 			Data:       map[string][]byte{partKey: part},
 		})
 	}

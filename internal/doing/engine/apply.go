@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/values"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
@@ -182,9 +182,7 @@ func mayEqual(deployed *model.Record, src *source.Source) bool {
 }
 
 func sameRender(a, b *model.Rendered) bool {
-	x, _ := json.Marshal(a.Values) // values that do not encode fail when they are stored
-	y, _ := json.Marshal(b.Values)
-	return a.Notes == b.Notes && string(x) == string(y) &&
+	return a.Notes == b.Notes && values.Equal(a.Values, b.Values) &&
 		slices.EqualFunc(a.Objects, b.Objects, func(a, b model.Object) bool { return a.Text == b.Text }) &&
 		slices.EqualFunc(a.Hooks, b.Hooks, func(a, b model.Hook) bool { return a.Text == b.Text })
 }

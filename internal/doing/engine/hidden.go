@@ -4,7 +4,6 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/effects"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -61,9 +60,9 @@ func (s *session) keyHolders(history *model.History) (ids []model.ObjectID) {
 	}
 	for _, namespace := range []string{history.Stored().Namespace, metav1.NamespaceDefault} {
 		ids = append(ids,
-			model.NewID(schema.GroupKind{Kind: "ServiceAccount"}, namespace, "default"),
+			model.NewID(model.ServiceAccount, namespace, "default"),
 			model.NewID(model.ConfigMap, namespace, "kube-root-ca.crt"),
-			model.NewID(model.Namespace, "", namespace))
+			model.NamespaceID(namespace))
 	}
 	return ids
 }

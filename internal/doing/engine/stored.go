@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -75,14 +76,11 @@ func Get(ctx context.Context, req Request) (*model.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := s.store.History(ctx, s.Release)
-	if err != nil {
-		return nil, err
+	state, err := s.readState(ctx, Deployment{})
+	if err != nil || !state.History.Living() {
+		return nil, cmp.Or(err, history.NotFound(s.Release))
 	}
-	if !h.Living() {
-		return nil, history.NotFound(s.Release)
-	}
-	return h.Latest(), release.ReadObjects(h.Current, s.client.Catalog, nil)
+	return state.Latest, release.ReadObjects(state.History.Current, s.client.Catalog, nil)
 }
 
 // withRelease executes a command that needs the release to have records.
@@ -92,11 +90,8 @@ func withRelease(ctx context.Context, req Request, makePlan func(context.Context
 	}
 	return command(ctx, req, func(ctx context.Context, s *session) (*planned, error) {
 		h, err := s.store.History(ctx, s.Release)
-		if err != nil {
-			return nil, err
-		}
-		if h.Latest() == nil {
-			return nil, history.NotFound(s.Release)
+		if err != nil || h.Latest() == nil {
+			return nil, cmp.Or(err, history.NotFound(s.Release))
 		}
 		return makePlan(ctx, s, history.Read(h, nil))
 	})

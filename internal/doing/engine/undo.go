@@ -114,8 +114,8 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 		}
 	}
 	previous := &model.Rendered{Chart: p.Record.Chart}
-	if deployed := state.Deployed; deployed != nil {
-		previous, err = release.Rendered(deployed, s.client.Catalog)
+	if state.Deployed != nil {
+		previous, err = release.Rendered(state.Deployed, s.client.Catalog)
 		if err != nil {
 			return nil, err
 		}

@@ -27,8 +27,7 @@ func (r *Runner) store() storage.Store {
 
 // saveRecord writes a copy of the plan's record, with its status and what became of its hooks.
 func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
-	record := *step.Record
-	record.Release = new(*record.Release)
+	record := step.Record.Copy()
 	record.Info = new(*record.Info)
 	record.Hooks = nil
 	record.SetStatus(step.Status, step.Description)
@@ -43,7 +42,7 @@ func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 	if step.New {
 		save = r.store().Create
 	}
-	if err := save(ctx, &record); err != nil {
+	if err := save(ctx, record); err != nil {
 		return fmt.Errorf("writing revision %d of release %s: %w", step.Record.Version, step.Record.ID(), err)
 	}
 	r.Journal.Opened = true

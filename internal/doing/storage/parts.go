@@ -55,12 +55,12 @@ func (s Store) SaveSnapshot(ctx context.Context, id model.ReleaseID, name string
 	if err != nil {
 		return err
 	}
-	return s.createParts(ctx, release.Split{Shelf: release.Undo, Release: id, Name: name}.Secrets(data))
+	return s.createParts(ctx, release.Split{Purpose: release.Undo, Release: id, Name: name}.Secrets(data))
 }
 
 // Snapshot reads one, or returns nil if it is gone.
 func (s Store) Snapshot(ctx context.Context, id model.ReleaseID, name string) (model.Snapshot, error) {
-	split := release.Split{Shelf: release.Undo, Release: id, Name: name}
+	split := release.Split{Purpose: release.Undo, Release: id, Name: name}
 	data, err := s.ReadParts(ctx, split)
 	if err != nil {
 		return nil, err
@@ -72,11 +72,7 @@ func (s Store) Snapshot(ctx context.Context, id model.ReleaseID, name string) (m
 // DropSnapshots deletes all that a release's runs have saved.
 func (s Store) DropSnapshots(ctx context.Context, id model.ReleaseID) error {
 	heads, err := s.client.Heads(ctx, release.Undo.Query(id))
-	var parts []model.ObjectID
-	for _, head := range heads {
-		parts = append(parts, model.NewID(model.Secret, head.Namespace, head.Name))
-	}
-	return cmp.Or(s.DropParts(ctx, parts), err)
+	return cmp.Or(s.DropParts(ctx, model.IDsOf(model.Secret, heads)), err)
 }
 
 // Backups lists those of a release. An empty name or namespace stands for any.

@@ -3,10 +3,8 @@ package storage
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -16,28 +14,28 @@ import (
 	"helm.sh/helm/v4/pkg/storage/driver"
 )
 
-// oneSQL keeps the process to one connection. Opening a driver also sets a global of its migration library.
-var oneSQL sync.Mutex
+// Helm's driver has no Close and serves one namespace, so the process keeps one for each database
+// and namespace that it uses. Calls take turns, since a driver changes itself and a global as it works.
+var (
+	sqlTurn    sync.Mutex
+	sqlDrivers = map[[2]string]*driver.SQL{}
+)
 
-// useSQL runs one call on a connection of its own, and closes that.
 func useSQL(namespace string, call func(*helmstorage.Storage) error) error {
-	oneSQL.Lock()
-	defer oneSQL.Unlock()
-	sql, err := driver.NewSQL(os.Getenv("HELM_DRIVER_SQL_CONNECTION_STRING"), namespace)
-	if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
-		return errors.New("HELM_DRIVER_SQL_CONNECTION_STRING is no valid URL")
-	} else if err != nil {
-		return fmt.Errorf("opening the database of HELM_DRIVER_SQL_CONNECTION_STRING: %w", err)
+	sqlTurn.Lock()
+	defer sqlTurn.Unlock()
+	database := os.Getenv("HELM_DRIVER_SQL_CONNECTION_STRING")
+	key := [2]string{database, namespace}
+	if sqlDrivers[key] == nil {
+		sql, err := driver.NewSQL(database, namespace)
+		if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
+			return errors.New("HELM_DRIVER_SQL_CONNECTION_STRING is no valid URL")
+		} else if err != nil {
+			return fmt.Errorf("opening the database of HELM_DRIVER_SQL_CONNECTION_STRING: %w", err)
+		}
+		sqlDrivers[key] = sql
 	}
-	pool := poolOf(sql)
-	defer pool.Close()
-	return call(helmstorage.Init(sql))
-}
-
-// poolOf reaches into Helm's driver, which has no Close and does not export its connections.
-func poolOf(sql *driver.SQL) io.Closer {
-	db := reflect.ValueOf(sql).Elem().FieldByName("db")
-	return reflect.NewAt(db.Type().Elem(), db.UnsafePointer()).Interface().(io.Closer)
+	return call(helmstorage.Init(sqlDrivers[key]))
 }
 
 // deleteRow looks before it deletes. The driver's Delete calls any failure to
