@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/release/common"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	helmstorage "helm.sh/helm/v4/pkg/storage"
+	"helm.sh/helm/v4/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -86,6 +87,11 @@ func (s Store) stored(ctx context.Context, id model.ReleaseID) (*model.History, 
 			break
 		}
 		record, err := s.Get(ctx, id, head.Revision)
+		if errors.Is(err, driver.ErrReleaseNotFound) { // another run is deleting records
+			if now, failure := s.Heads(ctx, id); failure == nil && !slices.Equal(now, heads) {
+				return s.stored(ctx, id)
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
