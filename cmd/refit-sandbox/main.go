@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
+	"strings"
 	"syscall"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/refit-k8s/refit/internal/sandbox"
@@ -143,7 +144,7 @@ func killedBy(sig syscall.Signal) error {
 
 func stayUp(opts sandbox.Options) error {
 	return withSandbox(opts, func(s *sandbox.Sandbox, signals <-chan os.Signal) error {
-		if _, err := fmt.Printf("export KUBECONFIG=%s\n", shellescape.Quote(s.Kubeconfig)); err != nil {
+		if _, err := fmt.Printf("export KUBECONFIG=%s\n", shellQuote(s.Kubeconfig)); err != nil {
 			return err
 		}
 		fmt.Fprintln(os.Stderr, "The sandbox is up. Ctrl-C removes it.")
@@ -154,4 +155,13 @@ func stayUp(opts sandbox.Options) error {
 			return s.Err()
 		}
 	})
+}
+
+var plainWord = regexp.MustCompile(`^[\w/.+-]+$`)
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -108,9 +108,6 @@ func (d *schemaDiff) compareEnum(at place, old, next *props) {
 var intOrString = []props{{Type: "integer"}, {Type: "string"}}
 
 func (d *schemaDiff) compareJunctors(at place, old, next *props) {
-	if !hasJunctor(old) && !hasJunctor(next) {
-		return
-	}
 	compare := func(keyword string, was, is []props, harmless bool) {
 		if !same(was, is) {
 			d.note(at, keyword+" "+verb(len(was) > 0, len(is) > 0), len(is) > 0 && !harmless)

@@ -33,6 +33,7 @@ type examination struct {
 	guards                     guard.Guards
 	listings                   map[*unstructured.Unstructured]*listing
 	services                   map[model.ObjectID]*facts.Endpoints
+
 	// marks, manifests and records are the repairs, in that order.
 	marks, manifests []plan.Step
 	records          plan.Stages // one at a time, since they may change the same record

@@ -134,32 +134,41 @@ func resembles(text, word string) bool {
 
 // Values returns the values of the Secrets that the objects are or hold, decoded and in no order. Empty ones do not count.
 func Values(objects ...*unstructured.Unstructured) (values []string) {
-	for _, obj := range objects {
-		if !model.Is(model.IDOf(obj), model.CRD) {
-			eachField(obj.Object, func(f field) { values = appendValues(values, f.table[f.key], f.encoded) })
+	eachValue(objects, func(_ string, value any, encoded bool) {
+		if value == nil || value == "" {
+			return
 		}
-	}
+		text := Scalar(value)
+		if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && encoded {
+			text = string(decoded)
+		}
+		values = append(values, text)
+	})
 	return values
 }
 
-func appendValues(values []string, node any, encoded bool) []string {
-	switch node := node.(type) {
-	case map[string]any:
-		for _, item := range node {
-			values = appendValues(values, item, encoded)
+// eachValue visits all that is in the secret fields of some objects, with the nearest key. For a map or a list, value is nil.
+func eachValue(objects []*unstructured.Unstructured, visit func(key string, value any, encoded bool)) {
+	var walk func(key string, node any, encoded bool)
+	walk = func(key string, node any, encoded bool) {
+		switch node := node.(type) {
+		case map[string]any:
+			visit(key, nil, encoded)
+			for key, item := range node {
+				walk(key, item, encoded)
+			}
+		case []any:
+			visit(key, nil, encoded)
+			for _, item := range node {
+				walk(key, item, encoded)
+			}
+		default:
+			visit(key, node, encoded)
 		}
-		return values
-	case []any:
-		for _, item := range node {
-			values = appendValues(values, item, encoded)
+	}
+	for _, obj := range objects {
+		if obj != nil && !model.Is(model.IDOf(obj), model.CRD) {
+			eachField(obj.Object, func(f field) { walk(f.key, f.table[f.key], f.encoded) })
 		}
-		return values
 	}
-	if node == nil || node == "" {
-		return values
-	}
-	if decoded, err := base64.StdEncoding.DecodeString(Scalar(node)); err == nil && encoded {
-		return append(values, string(decoded))
-	}
-	return append(values, Scalar(node))
 }

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// learn notes every value at or below a key of a Secret.
+// learn notes a key of a Secret, and its value unless that is nil.
 func (s *Secrets) learn(key string, node any, encoded bool) {
 	if _, value, joined := cutJoined(key); joined {
 		s.add(value)
@@ -19,14 +19,6 @@ func (s *Secrets) learn(key string, node any, encoded bool) {
 	}
 	switch node := node.(type) {
 	case nil:
-	case map[string]any:
-		for key, item := range node {
-			s.learn(key, item, encoded)
-		}
-	case []any:
-		for _, item := range node {
-			s.learn(key, item, encoded)
-		}
 	case string:
 		value := node
 		if decoded, err := base64.StdEncoding.DecodeString(node); err == nil && encoded {

@@ -9,8 +9,6 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Hidden stands in for a value.
@@ -32,11 +30,7 @@ type Secrets struct {
 func (s *Secrets) Learn(objects ...*unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, obj := range objects {
-		if obj != nil && !model.Is(model.IDOf(obj), model.CRD) {
-			eachField(obj.Object, func(f field) { s.learn(f.key, f.table[f.key], f.encoded) })
-		}
-	}
+	eachValue(objects, s.learn)
 }
 
 // Add notes values that are in no object.
@@ -63,9 +57,6 @@ func (s *Secrets) Text(text string) string {
 		from := found.to - len(hit)
 		out.WriteString(text[done:from] + Hidden)
 		done = from + len(strings.TrimRightFunc(hit, unicode.IsSpace))
-	}
-	if done == 0 {
-		return text
 	}
 	return out.String() + text[done:]
 }

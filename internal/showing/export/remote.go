@@ -41,7 +41,10 @@ func locate(spec source.Spec, metadata *chart.Metadata) (*remote, error) {
 	switch {
 	case r.url != "":
 	case registry.IsOCI(spec.Ref) && !strings.Contains(spec.Ref, "@"):
-		r.inRegistry(spec.Ref)
+		var tag string
+		r.url, r.name = path.Split(spec.Ref)
+		r.name, tag, _ = strings.Cut(r.name, ":")
+		r.version = cmp.Or(tag, r.version)
 	case missing == nil || spec.Ref == "-" || strings.Contains(spec.Ref, "://"):
 		return nil, nil
 	default:
@@ -57,13 +60,6 @@ func locate(spec source.Spec, metadata *chart.Metadata) (*remote, error) {
 	address.User = nil
 	r.url = strings.TrimSuffix(address.String(), "/")
 	return r, nil
-}
-
-func (r *remote) inRegistry(ref string) {
-	var tag string
-	r.url, r.name = path.Split(ref)
-	r.name, tag, _ = strings.Cut(r.name, ":")
-	r.version = cmp.Or(tag, r.version)
 }
 
 func (r *remote) inRepository(ref, config string) error {

@@ -102,7 +102,7 @@ func (t tracer) reaching(ctx context.Context, scalars []scalar) []scalar {
 
 // reachingWithEnd changes only the end of a value whose form the chart insists on. If it takes no other at all, the value is one of its own words.
 func (t tracer) reachingWithEnd(ctx context.Context, s scalar) []scalar {
-	end := max(0, strings.LastIndexFunc(s.text, isAlphanumeric))
+	end := max(0, strings.LastIndexFunc(s.text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
 	other, err := t.renderWith(ctx, []scalar{s}, func(any) any { return s.text[:end] + shiftText(s.text[end:], 1) })
 	if err != nil || slices.Equal(t.into(other), t.texts) {
 		return nil
@@ -150,8 +150,6 @@ func shiftText(text string, by int) string {
 	}
 	return shifted
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // namesAnObject reports whether a value is part of an object's name, which hides nothing.
 func namesAnObject(s scalar, given, shifted *model.Rendered) bool {

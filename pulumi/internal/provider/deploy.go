@@ -134,7 +134,7 @@ func (c *call) deploy(ctx context.Context, old *state) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	if blocked(plan.Findings) {
+	if slices.ContainsFunc(plan.Findings, func(f refit.Finding) bool { return f.Severity == refit.Blocker }) {
 		return nil, c.report(plan.Findings)
 	}
 	digest := digestOf(c.in)

@@ -37,10 +37,6 @@ func coreAllowances(allow []string) []string {
 	})
 }
 
-func blocked(findings []refit.Finding) bool {
-	return slices.ContainsFunc(findings, func(f refit.Finding) bool { return f.Severity == refit.Blocker })
-}
-
 // report logs warnings and notes, and returns all blockers as one error.
 func (c *call) report(findings []refit.Finding) error {
 	var blockers []string
