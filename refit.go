@@ -77,22 +77,13 @@ func Drift(ctx context.Context, release string, opts Options) (*Result, error) {
 // takes as a chart, a manifest (file, folder, URL or "-"), or a folder with a
 // kustomization.
 func Apply(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
-	req, deployment, err := opts.deployment(release, source)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Apply(ctx, req, deployment)
+	return opts.apply(ctx, release, source, false)
 }
 
 // Prepare does only the steps of [Apply] that Helm cannot, so that Helm's own
 // upgrade --install of the same chart and values then succeeds.
 func Prepare(ctx context.Context, release, source string, opts ApplyOptions) (*Result, error) {
-	req, deployment, err := opts.deployment(release, source)
-	if err != nil {
-		return nil, err
-	}
-	req.Prepare = true
-	return engine.Apply(ctx, req, deployment)
+	return opts.apply(ctx, release, source, true)
 }
 
 // Rollback takes a release back to a revision or, for 0, to the one that was
@@ -137,9 +128,14 @@ func Migrate(ctx context.Context, crds []string, opts Options) (*Result, error) 
 // Check says what a source's CRDs would do to the cluster's objects or, with
 // CheckOptions.Old, to those of an older source. It writes nothing.
 func Check(ctx context.Context, source string, opts CheckOptions) (*Result, error) {
-	req, comparison, err := opts.comparison(source)
+	req, err := opts.request("release-name", opts.Old == "") // the name that helm template uses
 	if err != nil {
 		return nil, err
 	}
-	return engine.Check(ctx, req, comparison)
+	old := opts.SourceOptions
+	old.Version = opts.OldVersion
+	return engine.Check(ctx, req, engine.Comparison{
+		New: opts.spec(source), Old: old.spec(opts.Old), KubeVersion: opts.KubeVersion,
+		Objects: SourceOptions{Stdin: opts.Stdin}.spec(opts.Objects),
+	})
 }

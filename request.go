@@ -2,6 +2,7 @@ package refit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -91,9 +92,10 @@ func (o Options) recipients() ([]backup.Recipient, error) {
 
 func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).Spec(ref) }
 
-func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.Deployment, error) {
+func (o ApplyOptions) apply(ctx context.Context, release, ref string, prepare bool) (*Result, error) {
 	d := engine.Deployment{Source: o.spec(ref), Reviewed: o.Expect}
 	req, err := o.request(release, true)
+	req.Prepare = prepare
 	req.CreateNamespace = o.CreateNamespace
 	req.Labels = o.Labels
 	req.AssumeComing = o.AssumeComing && o.DryRun
@@ -135,7 +137,10 @@ func (o ApplyOptions) deployment(release, ref string) (engine.Request, engine.De
 	} else if o.From != "" {
 		d.From = model.ReleaseID{Namespace: req.Release.Namespace, Name: o.From}
 	}
-	return req, d, err
+	if err != nil {
+		return nil, err
+	}
+	return engine.Apply(ctx, req, d)
 }
 
 func (o UninstallOptions) cascade() (metav1.DeletionPropagation, error) {
@@ -151,14 +156,4 @@ func (o UninstallOptions) cascade() (metav1.DeletionPropagation, error) {
 		return metav1.DeletePropagationOrphan, nil
 	}
 	return "", fmt.Errorf("--cascade %s: use background, foreground, orphan", o.Cascade)
-}
-
-func (o CheckOptions) comparison(ref string) (engine.Request, engine.Comparison, error) {
-	req, err := o.request("release-name", o.Old == "") // the name that helm template uses
-	old := o.SourceOptions
-	old.Version = o.OldVersion
-	return req, engine.Comparison{
-		New: o.spec(ref), Old: old.spec(o.Old), KubeVersion: o.KubeVersion,
-		Objects: SourceOptions{Stdin: o.Stdin}.spec(o.Objects),
-	}, err
 }

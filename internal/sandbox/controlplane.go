@@ -110,17 +110,12 @@ func (s *Sandbox) startControllerManager() error {
 	)
 }
 
-func (s *Sandbox) awaitControllers(client kubernetes.Interface) error {
-	return s.await(controllerManager, func(ctx context.Context) error {
-		if _, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
-			return err
-		}
-		return checkAggregation(ctx, client)
-	})
-}
-
-// checkAggregation looks at admin alone, because rules flow from view through edit into it.
-func checkAggregation(ctx context.Context, client kubernetes.Interface) error {
+// checkControllers wants the default ServiceAccount, and the aggregated roles. Of those
+// it looks at admin alone, because rules flow from view through edit into it.
+func checkControllers(ctx context.Context, client kubernetes.Interface) error {
+	if _, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+		return err
+	}
 	roles := client.RbacV1().ClusterRoles()
 	admin, err := roles.Get(ctx, "admin", metav1.GetOptions{})
 	if err != nil {
@@ -173,7 +168,7 @@ func get(ctx context.Context, url string) error {
 	return nil
 }
 
-// freePorts returns distinct ports that were free a moment ago; see lostPort.
+// freePorts returns distinct ports that were free a moment ago; Start tries again if one is lost.
 func freePorts(n int) ([]int, error) {
 	ports := make([]int, n)
 	for i := range ports {
@@ -185,11 +180,6 @@ func freePorts(n int) ([]int, error) {
 		ports[i] = port
 	}
 	return ports, nil
-}
-
-// lostPort reports whether another process took a port before our program bound it.
-func lostPort(err error) bool {
-	return strings.Contains(err.Error(), "address already in use")
 }
 
 func listen() (net.Listener, int, error) {

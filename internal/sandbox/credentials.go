@@ -23,31 +23,22 @@ const (
 	controllersKubeconfig = "controller-manager.kubeconfig"
 )
 
-// credentials are made anew for each sandbox. Users have tokens rather than
-// client certificates, so that a client's --token can override them.
-type credentials struct {
-	// cert is the chain that the API server and the stand-in kubelet serve, and so also the trust root.
-	cert, key                          []byte
-	signingKey                         []byte
-	adminToken, controllerManagerToken string
-}
-
-func newCredentials() (credentials, error) {
-	c := credentials{adminToken: rand.Text(), controllerManagerToken: rand.Text()}
-	var err error
-	c.cert, c.key, err = cert.GenerateSelfSignedCertKey(loopback, nil, []string{"localhost"})
+// writeCredentials makes the files above anew, and sets Config and Kubeconfig. Users have
+// tokens rather than client certificates, so that a client's --token can override them.
+func (s *Sandbox) writeCredentials(server string) error {
+	// The API server and the stand-in kubelet serve this chain, which is so also the trust root.
+	chain, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, []string{"localhost"})
 	if err != nil {
-		return c, err
+		return err
 	}
-	c.signingKey, err = keyutil.MakeEllipticPrivateKeyPEM()
-	return c, err
-}
-
-// writeCredentials writes the files above and sets Config and Kubeconfig.
-func (s *Sandbox) writeCredentials(c credentials, server string) error {
-	tokens := fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,system:kube-controller-manager,controllers,system:masters\n",
-		c.adminToken, c.controllerManagerToken)
-	for name, data := range map[string][]byte{certFile: c.cert, keyFile: c.key, signingKeyFile: c.signingKey, tokensFile: tokens} {
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	admin := rand.Text()
+	manager := rand.Text()
+	tokens := fmt.Appendf(nil, "%s,admin,admin,system:masters\n%s,system:kube-controller-manager,controllers,system:masters\n", admin, manager)
+	for name, data := range map[string][]byte{certFile: chain, keyFile: key, signingKeyFile: signingKey, tokensFile: tokens} {
 		if err := os.WriteFile(s.path(name), data, 0o600); err != nil {
 			return err
 		}
@@ -55,15 +46,15 @@ func (s *Sandbox) writeCredentials(c credentials, server string) error {
 	s.Kubeconfig = s.path(adminKubeconfig)
 	s.Config = &rest.Config{
 		Host:            server,
-		BearerToken:     c.adminToken,
-		TLSClientConfig: rest.TLSClientConfig{CAData: c.cert},
+		BearerToken:     admin,
+		TLSClientConfig: rest.TLSClientConfig{CAData: chain},
 		QPS:             -1,
 	}
 	s.Servers = []*rest.Config{s.Config}
-	if err := s.writeKubeconfig(adminKubeconfig, c.adminToken); err != nil {
+	if err := s.writeKubeconfig(adminKubeconfig, admin); err != nil {
 		return err
 	}
-	return s.writeKubeconfig(controllersKubeconfig, c.controllerManagerToken)
+	return s.writeKubeconfig(controllersKubeconfig, manager)
 }
 
 func (s *Sandbox) writeKubeconfig(file, token string) error {

@@ -32,13 +32,17 @@ func (in *standIn) syncPod(ctx context.Context, pod *corev1.Pod) (time.Duration,
 		return in.syncProgram(ctx, pod)
 	}
 	wait := in.startingFor(pod)
-	status := statusOf(pod, wait > 0, metav1.Now())
+	return wait, in.report(ctx, pod, statusOf(pod, wait > 0, metav1.Now()))
+}
+
+// report gives a pod a status that it does not have yet.
+func (in *standIn) report(ctx context.Context, pod *corev1.Pod, status corev1.PodStatus) error {
 	if equality.Semantic.DeepEqual(status, pod.Status) {
-		return wait, nil
+		return nil
 	}
 	// The warning goes first, so that whoever sees the status finds its event.
 	in.warn(ctx, pod, status)
-	return wait, in.setStatus(ctx, pod, status)
+	return in.setStatus(ctx, pod, status)
 }
 
 func ended(pod *corev1.Pod) bool {

@@ -10,12 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -42,21 +42,12 @@ type instance struct {
 	process *os.Process
 	// ports maps each container port to the local one that stands for it.
 	ports map[int32]int
-	// done is closed once exitCode and endedAt are set.
-	done     chan struct{}
+	// exited is set after exitCode and endedAt.
+	exited   atomic.Bool
 	exitCode int
 	endedAt  time.Time
 
 	terminate sync.Once
-}
-
-func (i *instance) exited() bool {
-	select {
-	case <-i.done:
-		return true
-	default:
-		return false
-	}
 }
 
 // address returns where a container port, given by number or by name, is served.
@@ -71,9 +62,6 @@ func (i *instance) address(c corev1.Container, port intstr.IntOrString) (string,
 
 // of returns the pod's instance, or nil. There is none in a sandbox without programs.
 func (p *programs) of(uid types.UID) *instance {
-	if p == nil {
-		return nil
-	}
 	i, _ := p.started.Load(uid)
 	found, _ := i.(*instance)
 	return found
@@ -82,7 +70,7 @@ func (p *programs) of(uid types.UID) *instance {
 // pathFor returns the program that is named like the pod's first image, or "".
 func (p *programs) pathFor(pod *corev1.Pod) string {
 	c := pod.Spec.Containers[0]
-	if p == nil || neverStarts.in(c) || crashes.in(c) {
+	if p.sandbox.programs == "" || neverStarts.in(c) || crashes.in(c) {
 		return ""
 	}
 	name, _, _ := strings.Cut(path.Base(c.Image), "@")
@@ -100,7 +88,7 @@ func (in *standIn) syncProgram(ctx context.Context, pod *corev1.Pod) (again time
 	restarts := func() bool {
 		return policy == corev1.RestartPolicyAlways || policy == corev1.RestartPolicyOnFailure && i.exitCode != 0
 	}
-	if i == nil || i.exited() && restarts() && time.Since(i.endedAt) > restartDelay {
+	if i == nil || i.exited.Load() && restarts() && time.Since(i.endedAt) > restartDelay {
 		i, err = in.programs.start(ctx, pod)
 		if err != nil {
 			return 0, err
@@ -108,18 +96,14 @@ func (in *standIn) syncProgram(ctx context.Context, pod *corev1.Pod) (again time
 	}
 	var r run
 	switch {
-	case !i.exited():
+	case !i.exited.Load():
 		r.starting = policy != corev1.RestartPolicyAlways || !ready.PodReady(pod) && !i.passesProbe(ctx, pod.Spec.Containers[0])
 	case policy == corev1.RestartPolicyOnFailure:
 		r.starting = restarts()
 	default:
 		r.failed = restarts() || i.exitCode != 0
 	}
-	if status := r.status(pod, metav1.Now()); !equality.Semantic.DeepEqual(status, pod.Status) {
-		in.warn(ctx, pod, status)
-		err = in.setStatus(ctx, pod, status)
-	}
-	return probePeriod, err
+	return probePeriod, in.report(ctx, pod, r.status(pod, metav1.Now()))
 }
 
 func (i *instance) passesProbe(ctx context.Context, c corev1.Container) bool {
@@ -135,7 +119,7 @@ func (i *instance) passesProbe(ctx context.Context, c corev1.Container) bool {
 // stop asks a deleted pod's program to end, and reports whether it has. After the grace period it is killed.
 func (p *programs) stop(pod *corev1.Pod) bool {
 	i := p.of(pod.UID)
-	if i == nil || i.exited() {
+	if i == nil || i.exited.Load() {
 		return true
 	}
 	// A signal fails only if the program has just ended.
@@ -170,7 +154,7 @@ func (p *programs) start(ctx context.Context, pod *corev1.Pod) (*instance, error
 	}
 	defer log.Close()
 
-	i := &instance{ports: map[int32]int{}, done: make(chan struct{})}
+	i := &instance{ports: map[int32]int{}}
 	env, args := commandLine(pod)
 	for n, port := range c.Ports {
 		i.ports[port.ContainerPort] = ports[n]
@@ -181,7 +165,7 @@ func (p *programs) start(ctx context.Context, pod *corev1.Pod) (*instance, error
 	err = p.sandbox.start(cmd, log, func() {
 		i.exitCode = cmd.ProcessState.ExitCode()
 		i.endedAt = time.Now()
-		close(i.done)
+		i.exited.Store(true)
 	})
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -92,7 +93,8 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 		if err == nil {
 			return s, nil
 		}
-		if !lostPort(err) || attempt == startAttempts {
+		// Another process may take a port before our program binds it.
+		if !strings.Contains(err.Error(), "address already in use") || attempt == startAttempts {
 			return nil, fmt.Errorf("starting the sandbox: %w", err)
 		}
 	}
@@ -129,11 +131,7 @@ func (s *Sandbox) boot(lag time.Duration) error {
 	if err != nil {
 		return err
 	}
-	creds, err := newCredentials()
-	if err != nil {
-		return err
-	}
-	if err := s.writeCredentials(creds, loopbackURL("https", ports[0])); err != nil {
+	if err := s.writeCredentials(loopbackURL("https", ports[0])); err != nil {
 		return err
 	}
 	client, err := newClient(s.Config)
@@ -149,16 +147,16 @@ func (s *Sandbox) boot(lag time.Duration) error {
 	if err := s.startControllerManager(); err != nil {
 		return err
 	}
-	if err := s.startStandIn(client, creds); err != nil {
+	if err := s.startStandIn(client); err != nil {
 		return err
 	}
 	if lag > 0 {
-		if err := s.startSecondServer(creds, ports[3]); err != nil {
+		if err := s.startSecondServer(ports[3]); err != nil {
 			return err
 		}
 		s.SetLag(lag)
 	}
-	return s.awaitControllers(client)
+	return s.await(controllerManager, func(ctx context.Context) error { return checkControllers(ctx, client) })
 }
 
 // Stop kills the control plane, waits for it to go and removes its files.

@@ -13,7 +13,7 @@ import (
 
 // startSecondServer adds an API server on the same etcd, and points Config and
 // Kubeconfig at a balancer that gives each request to either server.
-func (s *Sandbox) startSecondServer(creds credentials, port int) error {
+func (s *Sandbox) startSecondServer(port int) error {
 	relay, err := s.startRelay()
 	if err != nil {
 		return err
@@ -28,16 +28,16 @@ func (s *Sandbox) startSecondServer(creds credentials, port int) error {
 	if err := s.startAPIServer(client, relay, port); err != nil {
 		return err
 	}
-	balancer, err := s.startBalancer(creds)
+	balancer, err := s.startBalancer()
 	if err != nil {
 		return err
 	}
 	s.Config = rest.CopyConfig(s.Config)
 	s.Config.Host = balancer
-	return s.writeKubeconfig(adminKubeconfig, creds.adminToken)
+	return s.writeKubeconfig(adminKubeconfig, s.Config.BearerToken)
 }
 
-func (s *Sandbox) startBalancer(creds credentials) (string, error) {
+func (s *Sandbox) startBalancer() (string, error) {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(s.Config))
 	if err != nil {
 		return "", err
@@ -50,19 +50,15 @@ func (s *Sandbox) startBalancer(creds credentials) (string, error) {
 		}
 		servers = append(servers, s.newProxy(target, transport))
 	}
-	port, err := s.serveTLS(creds, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	port, err := s.serveTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		servers[rand.IntN(len(servers))].ServeHTTP(w, r)
 	}))
 	return loopbackURL("https", port), err
 }
 
 // serveTLS is serveLoopback with the API server's certificate.
-func (s *Sandbox) serveTLS(creds credentials, handler http.Handler) (int, error) {
-	pair, err := tls.X509KeyPair(creds.cert, creds.key)
-	if err != nil {
-		return 0, err
-	}
-	return s.serveLoopback(&http.Server{Handler: handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}})
+func (s *Sandbox) serveTLS(handler http.Handler) (int, error) {
+	return s.serveLoopback(&http.Server{Handler: handler, TLSConfig: &tls.Config{}})
 }
 
 // serveLoopback runs a server until the sandbox ends, and returns its port.
@@ -77,7 +73,7 @@ func (s *Sandbox) serveLoopback(server *http.Server) (int, error) {
 		if server.TLSConfig == nil {
 			s.end(server.Serve(listener))
 		} else {
-			s.end(server.ServeTLS(listener, "", ""))
+			s.end(server.ServeTLS(listener, s.path(certFile), s.path(keyFile)))
 		}
 	})
 	return port, nil

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
@@ -32,8 +31,22 @@ type serviceProxy struct {
 func (in *standIn) proxyServices(ctx context.Context) {
 	p := &serviceProxy{in: in, listeners: map[string]net.Listener{}}
 	changed := make(chan struct{}, 1)
-	p.pods = p.watch(ctx, "pods", &corev1.Pod{}, changed)
-	p.services = p.watch(ctx, "services", &corev1.Service{}, changed)
+	notify := func(any) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	p.services = in.inform(ctx, "services", &corev1.Service{}, notify, notify)
+	p.pods = in.inform(ctx, "pods", &corev1.Pod{}, notify, func(object any) {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
+		}
+		if pod, ok := object.(*corev1.Pod); ok {
+			in.programs.forget(pod.UID)
+		}
+		notify(object)
+	})
 	in.running.Go(func() {
 		defer p.route(ctx, nil)
 		for {
@@ -44,24 +57,6 @@ func (in *standIn) proxyServices(ctx context.Context) {
 				return
 			}
 		}
-	})
-}
-
-func (p *serviceProxy) watch(ctx context.Context, resource string, example runtime.Object, changed chan<- struct{}) cache.Store {
-	notify := func(any) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-	return p.in.inform(ctx, resource, example, notify, func(object any) {
-		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
-			object = missed.Obj
-		}
-		if pod, ok := object.(*corev1.Pod); ok {
-			p.in.programs.forget(pod.UID)
-		}
-		notify(object)
 	})
 }
 

@@ -31,23 +31,21 @@ type standIn struct {
 	running *sync.WaitGroup
 	// slowSince maps a slow pod's UID to the time it started; its status has only whole seconds.
 	slowSince sync.Map
-	// programs is nil in a sandbox that runs none.
-	programs *programs
+	programs  programs
 }
 
-func (s *Sandbox) startStandIn(client kubernetes.Interface, creds credentials) error {
+func (s *Sandbox) startStandIn(client kubernetes.Interface) error {
 	// client-go logs through the context, and would otherwise write to stderr.
 	ctx := klog.NewContext(s.life, textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(s.log))))
-	in := &standIn{client: client, running: &s.running}
+	in := &standIn{client: client, running: &s.running, programs: programs{sandbox: s, client: client}}
 	if s.programs != "" {
-		in.programs = &programs{sandbox: s, client: client}
 		in.proxyServices(ctx)
 	}
 
 	// This is the one part of the kubelet's API that `kubectl logs` needs.
 	kubelet := http.NewServeMux()
 	kubelet.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", in.containerLogs)
-	port, err := s.serveTLS(creds, kubelet)
+	port, err := s.serveTLS(kubelet)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 )
 
 const (
@@ -25,10 +27,7 @@ func (in *standIn) provision(ctx context.Context, pvc *corev1.PersistentVolumeCl
 		return 0, err
 	}
 	_, err = in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(pvc, policy), metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) {
-		return 0, nil
-	}
-	return 0, err
+	return 0, apierr.Unless(err, apierrors.IsAlreadyExists)
 }
 
 // reclaimPolicy takes a class that does not exist for an ordinary one, so that any chart's PVCs bind.

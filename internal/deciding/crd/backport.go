@@ -98,12 +98,12 @@ func (b backport) remove(holder map[string]any, field, label string) bool {
 }
 
 func (b backport) versions(obj *unstructured.Unstructured) {
-	b.schema(site{schema: mapAt(obj.Object, "spec", "validation", "openAPIV3Schema")})
+	b.schema(site{schema: model.Table(obj.Object, "spec", "validation", "openAPIV3Schema")})
 	for _, v := range versionsOf(obj) {
 		name := model.Text(v, "name")
 		b.remove(v, "deprecated", name)
 		b.remove(v, "deprecationWarning", name)
-		b.schema(site{schema: mapAt(v, "schema", "openAPIV3Schema"), version: name})
+		b.schema(site{schema: model.Table(v, "schema", "openAPIV3Schema"), version: name})
 	}
 }
 
@@ -111,9 +111,9 @@ func (b backport) schema(s site) {
 	if s.schema == nil {
 		return
 	}
-	properties := mapAt(s.schema, "properties")
+	properties := model.Table(s.schema, "properties")
 	for name := range properties {
-		child := s.step(mapAt(properties, name), fieldPath(s.path, name), "")
+		child := s.step(model.Table(properties, name), fieldPath(s.path, name), "")
 		// An object that counted on the default must stay valid without it.
 		if b.remove(child.schema, defaultKey, child.label()) {
 			required, _ := s.schema["required"].([]any)
@@ -122,7 +122,7 @@ func (b backport) schema(s site) {
 		b.schema(child)
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
-		b.schema(s.step(mapAt(s.schema, keyword), eachPath(s.path), ""))
+		b.schema(s.step(model.Table(s.schema, keyword), eachPath(s.path), ""))
 	}
 	for _, branch := range branchesOf(s.schema) {
 		b.schema(s.step(branch, s.path, ""))
@@ -135,7 +135,7 @@ func (b backport) schema(s site) {
 }
 
 func branchesOf(schema map[string]any) []map[string]any {
-	return slices.Concat([]map[string]any{mapAt(schema, "not")}, model.Maps(schema, "allOf"), model.Maps(schema, "anyOf"), model.Maps(schema, "oneOf"))
+	return slices.Concat([]map[string]any{model.Table(schema, "not")}, model.Maps(schema, "allOf"), model.Maps(schema, "anyOf"), model.Maps(schema, "oneOf"))
 }
 
 func (b backport) losses() (lost []Loss) {
@@ -173,14 +173,14 @@ func toV1beta1(obj *unstructured.Unstructured) (*unstructured.Unstructured, erro
 // beforeWebhooks fits a v1beta1 CRD to 1.14, where conversion webhooks and all
 // that differs between versions are behind a feature gate that is off.
 func (b backport) beforeWebhooks(obj *unstructured.Unstructured) {
-	spec := mapAt(obj.Object, "spec")
+	spec := model.Table(obj.Object, "spec")
 	if spec[preserveKey] == false {
 		b.paths[preserveKey] = nil
 	}
 	delete(spec, preserveKey)
 
 	reason := ""
-	if model.Text(mapAt(spec, conversionKey), "strategy") == string(apiextensionsv1.WebhookConverter) {
+	if model.Text(model.Table(spec, conversionKey), "strategy") == string(apiextensionsv1.WebhookConverter) {
 		reason = conversionKey
 	} else if slices.ContainsFunc(versionsOf(obj), func(v map[string]any) bool { return v["schema"] != nil || v["subresources"] != nil }) {
 		reason = versionsKey

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func backported(t *testing.T, obj *unstructured.Unstructured, minor int) (spec map[string]any, lost []string) {
@@ -19,7 +21,7 @@ func backported(t *testing.T, obj *unstructured.Unstructured, minor int) (spec m
 	for _, loss := range losses {
 		lost = append(lost, strings.TrimSpace(loss.Field+" "+loss.Since+" "+strings.Join(loss.Paths, ",")))
 	}
-	return mapAt(fitted.Object, "spec"), lost
+	return model.Table(fitted.Object, "spec"), lost
 }
 
 func TestBackportRemovesWhatAServerLacks(t *testing.T) {
@@ -45,14 +47,14 @@ func TestBackportRemovesWhatAServerLacks(t *testing.T) {
 
 	spec, _ := backported(t, obj, 15)
 	equal(t, "pruning", spec["preserveUnknownFields"], any(false))
-	equal(t, "schema", mapAt(spec, "validation", "openAPIV3Schema", "properties", "spec"), fields(t, object(
+	equal(t, "schema", model.Table(spec, "validation", "openAPIV3Schema", "properties", "spec"), fields(t, object(
 		`size: {type: integer}, default: {type: string}, port: {x-kubernetes-int-or-string: true}, tags: {type: array, items: {type: string}}`,
 		"required: [default]")))
 }
 
 func TestBackportGivesAWebhookItsPort(t *testing.T) {
 	spec, _ := backported(t, manifest(t, versions(stored("v1", object("")))+", "+webhook), 15)
-	equal(t, "port", mapAt(spec, "conversion", "webhookClientConfig", "service")["port"], any(int64(443)))
+	equal(t, "port", model.Table(spec, "conversion", "webhookClientConfig", "service")["port"], any(int64(443)))
 }
 
 func TestBackportBeforeWebhooks(t *testing.T) {
@@ -72,7 +74,7 @@ func TestBackportBeforeWebhooks(t *testing.T) {
 			kept := spec["versions"].([]any)
 			equal(t, "versions", len(kept), c.versions)
 			equal(t, "the first version", spec["version"], kept[0].(map[string]any)["name"])
-			equal(t, "schema", mapAt(spec, "validation", "openAPIV3Schema", "properties", "spec"), fields(t, large))
+			equal(t, "schema", model.Table(spec, "validation", "openAPIV3Schema", "properties", "spec"), fields(t, large))
 			equal(t, "conversion", spec["conversion"], nil)
 		})
 	}
@@ -111,8 +113,8 @@ func TestBackportOfCorpusHoldsNothingThat114Lacks(t *testing.T) {
 			for _, v := range spec["versions"].([]any) {
 				only114(t, "version", v.(map[string]any))
 			}
-			equal(t, "has a schema", len(mapAt(spec, "validation", "openAPIV3Schema", "properties")) > 0, true)
-			only114(t, "schema", mapAt(spec, "validation", "openAPIV3Schema"))
+			equal(t, "has a schema", len(model.Table(spec, "validation", "openAPIV3Schema", "properties")) > 0, true)
+			only114(t, "schema", model.Table(spec, "validation", "openAPIV3Schema"))
 		}
 	}
 }

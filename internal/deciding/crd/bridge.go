@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Bridge returns the CRD to hold while an upgrade can still be undone: next,
@@ -37,7 +39,7 @@ func Bridge(live *Definition, next *unstructured.Unstructured) (*unstructured.Un
 }
 
 func keepVersions(bridge *unstructured.Unstructured, leaving []apiVersion, live, wanted *Definition) error {
-	spec := mapAt(bridge.Object, "spec")
+	spec := model.Table(bridge.Object, "spec")
 	versions, _ := spec["versions"].([]any)
 	if len(versions) == 0 {
 		return fmt.Errorf("it names no version")
@@ -112,7 +114,7 @@ func Retire(live *Definition, next *unstructured.Unstructured, versions []string
 		return nil, err
 	}
 	out := next.DeepCopy()
-	spec := mapAt(out.Object, "spec")
+	spec := model.Table(out.Object, "spec")
 	entries, _ := spec["versions"].([]any)
 	for _, name := range versions {
 		kept := keptVersion(findVersion(live, name), live, wanted)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func texts(problems []Problem) string {
@@ -165,6 +167,6 @@ func TestCheckerConcurrently(t *testing.T) {
 func TestSanitize(t *testing.T) {
 	d := widgets(t, object("a: {type: string}, b: {type: string, nullable: true}, c: {type: string, default: x}, free: "+object("", keepsUnknown)))
 	obj := &unstructured.Unstructured{Object: widget(fields(t, "{a: null, b: null, colour: red, free: {any: null}}"))}
-	mapAt(obj.Object, "metadata")["creationTimestamp"] = nil
+	model.Table(obj.Object, "metadata")["creationTimestamp"] = nil
 	equal(t, "sanitized", checkerOf(t, nil, d, 0).Sanitize(untouched(t, obj)).Object, widget(fields(t, "{b: null, free: {any: null}}")))
 }

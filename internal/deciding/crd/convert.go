@@ -47,7 +47,7 @@ func fromV1beta1(obj *unstructured.Unstructured) (*unstructured.Unstructured, []
 	if err := recode(spec, &fields); err != nil {
 		return nil, nil, err
 	}
-	metadata := copyMap(mapAt(obj.Object, "metadata"))
+	metadata := copyMap(model.Table(obj.Object, "metadata"))
 	if metadata["creationTimestamp"] == nil {
 		delete(metadata, "creationTimestamp")
 	}
@@ -86,7 +86,7 @@ func convertAPI(from, into any) error {
 // Kubernetes reserves, with the value meant for APIs that it has not reviewed.
 func markUnapproved(metadata map[string]any, group string) (notes []string) {
 	const key = apiextensionsv1.KubeAPIApprovedAnnotation
-	annotations := copyMap(mapAt(metadata, "annotations"))
+	annotations := copyMap(model.Table(metadata, "annotations"))
 	state, _ := apihelpers.GetAPIApprovalState(map[string]string{key: model.Text(annotations, key)})
 	if !apihelpers.IsProtectedCommunityGroup(group) || state == apihelpers.APIApproved || state == apihelpers.APIApprovalBypassed {
 		return nil

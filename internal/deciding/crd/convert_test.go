@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func legacy(t tester, spec string) *unstructured.Unstructured {
@@ -52,7 +53,7 @@ func TestToV1Schemas(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			converted, notes := convert(t, untouched(t, legacy(t, "validation: {openAPIV3Schema: {properties: {spec: "+c.old+"}}}")))
-			equal(t, "schema", mapAt(versionsOf(converted)[0], "schema", "openAPIV3Schema"), fields(t, object("spec: "+c.want, keepsUnknown)))
+			equal(t, "schema", model.Table(versionsOf(converted)[0], "schema", "openAPIV3Schema"), fields(t, object("spec: "+c.want, keepsUnknown)))
 			if all := strings.Join(notes, "\n"); !strings.Contains(all, c.note) {
 				t.Errorf("no note says %q:\n%s", c.note, all)
 			}

@@ -156,10 +156,10 @@ func conversionOf(d *Definition) *apiextensionsv1.CustomResourceConversion {
 
 // WebhookService returns the Service that a CRD declares, called or not. It is zero if there is none, or obj is nil.
 func WebhookService(obj *unstructured.Unstructured) model.ObjectID {
-	if obj == nil || mapAt(obj.Object, servicePath...) == nil {
+	if obj == nil || model.Table(obj.Object, servicePath...) == nil {
 		return model.ObjectID{}
 	}
-	service := mapAt(obj.Object, servicePath...)
+	service := model.Table(obj.Object, servicePath...)
 	return model.NewID(model.Service, model.Text(service, "namespace"), model.Text(service, "name"))
 }
 
@@ -173,7 +173,7 @@ func SetWebhookService(body map[string]any, service model.ObjectID) {
 // injects that webhook's certificate authority. Both must have a WebhookService.
 func WithWebhookOf(next, live *unstructured.Unstructured) *unstructured.Unstructured {
 	out := next.DeepCopy()
-	_ = unstructured.SetNestedMap(out.Object, mapAt(live.Object, servicePath...), servicePath...)
+	_ = unstructured.SetNestedMap(out.Object, model.Table(live.Object, servicePath...), servicePath...)
 	if model.Text(out.Object, CABundlePath...) != "" {
 		_ = unstructured.SetNestedField(out.Object, model.Text(live.Object, CABundlePath...), CABundlePath...)
 	}

@@ -3,6 +3,8 @@ package crd
 import (
 	"strings"
 	"testing"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func TestParse(t *testing.T) {
@@ -76,7 +78,7 @@ func TestDowngradeByMark(t *testing.T) {
 	const bundle, app, chart = "gateway.networking.k8s.io/bundle-version: ", appVersionKey + ": ", chartKey + ": "
 	marked := func(marks string) *Definition {
 		obj := manifest(t, versions(stored("v1", object(""))))
-		mapAt(obj.Object, "metadata")["annotations"] = fields(t, "{"+marks+"}")
+		model.Table(obj.Object, "metadata")["annotations"] = fields(t, "{"+marks+"}")
 		return parse(t, obj)
 	}
 	for _, c := range []struct{ name, live, next, by string }{

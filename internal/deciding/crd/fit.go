@@ -123,7 +123,7 @@ func losses(uses []use) (lost []Loss) {
 func withoutObservedGeneration(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	const key = "observedGeneration"
 	holders := func(obj *unstructured.Unstructured) []map[string]any {
-		parts := append(model.Maps(obj.Object, "status", "conditions"), mapAt(obj.Object, "status"))
+		parts := append(model.Maps(obj.Object, "status", "conditions"), model.Table(obj.Object, "status"))
 		return slices.DeleteFunc(parts, func(fields map[string]any) bool { return fields[key] == nil })
 	}
 	if len(holders(obj)) == 0 {

@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // withRules has properties named like the fields that Fit removes.
@@ -67,7 +69,7 @@ func TestFitStatus(t *testing.T) {
 	obj := manifest(t, "")
 	obj.Object["status"] = fields(t, "{observedGeneration: 1, conditions: [{type: Established, observedGeneration: 1}]}")
 	fitted, _ := Fit(untouched(t, obj), 34)
-	equal(t, "status", mapAt(fitted.Object, "status"), fields(t, "conditions: [{type: Established}]"))
+	equal(t, "status", model.Table(fitted.Object, "status"), fields(t, "conditions: [{type: Established}]"))
 }
 
 func TestUnknownFunctions(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // tester is what *testing.T, *testing.B and *rapid.T have in common.
@@ -32,7 +34,7 @@ func manifest(t tester, spec string) *unstructured.Unstructured {
 	obj := fields(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
 		spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}}`)
 	for key, value := range fields(t, "{"+spec+"}") {
-		mapAt(obj, "spec")[key] = value
+		model.Table(obj, "spec")[key] = value
 	}
 	return &unstructured.Unstructured{Object: obj}
 }

@@ -72,7 +72,7 @@ func SetProofColumn(obj *unstructured.Unstructured, name string) {
 
 // Reinstate adds a version that keeps every field, in place.
 func Reinstate(obj *unstructured.Unstructured, version string) error {
-	spec := mapAt(obj.Object, "spec")
+	spec := model.Table(obj.Object, "spec")
 	versions, _ := spec["versions"].([]any)
 	if slices.ContainsFunc(model.Maps(spec, "versions"), func(v map[string]any) bool { return v["name"] == version }) {
 		return fmt.Errorf("it has the version %s again; run this again", version)
@@ -97,5 +97,5 @@ func RemoveLeftovers(obj *unstructured.Unstructured) {
 			versions = append(versions, v)
 		}
 	}
-	mapAt(obj.Object, "spec")["versions"] = versions
+	model.Table(obj.Object, "spec")["versions"] = versions
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/refit-k8s/refit/internal/deciding/crd/crdtest"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/seeded"
 )
 
@@ -101,7 +102,7 @@ func TestToV1KeepsEveryField(t *testing.T) {
 		unstructure(d, schema)
 
 		beta := legacy(t, "")
-		mapAt(beta.Object, "spec")["validation"] = mapAt(versionsOf(drawn("v1", schema))[0], "schema")
+		model.Table(beta.Object, "spec")["validation"] = model.Table(versionsOf(drawn("v1", schema))[0], "schema")
 		converted, _ := convert(t, beta)
 		old := parse(t, drawn("v1", schema))
 		next := parse(t, converted)

@@ -57,16 +57,9 @@ func versionsOf(obj *unstructured.Unstructured) []map[string]any {
 	return model.Maps(obj.Object, "spec", "versions")
 }
 
-func mapAt(m map[string]any, path ...string) map[string]any {
-	for _, key := range path {
-		m, _ = m[key].(map[string]any)
-	}
-	return m
-}
-
 func sitesOf(obj *unstructured.Unstructured) (sites []site) {
 	for i, v := range versionsOf(obj) {
-		root := site{schema: mapAt(v, "schema", "openAPIV3Schema"), version: model.Text(v, "name"), index: i}
+		root := site{schema: model.Table(v, "schema", "openAPIV3Schema"), version: model.Text(v, "name"), index: i}
 		sites = root.collect(sites)
 	}
 	return sites
@@ -77,12 +70,12 @@ func (s site) collect(sites []site) []site {
 	if _, ok := s.schema[rulesKey]; ok {
 		sites = append(sites, s)
 	}
-	properties := mapAt(s.schema, "properties")
+	properties := model.Table(s.schema, "properties")
 	for name := range properties {
-		sites = s.step(mapAt(properties, name), fieldPath(s.path, name), ".properties["+name+"]").collect(sites)
+		sites = s.step(model.Table(properties, name), fieldPath(s.path, name), ".properties["+name+"]").collect(sites)
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {
-		if child := mapAt(s.schema, keyword); child != nil {
+		if child := model.Table(s.schema, keyword); child != nil {
 			sites = s.step(child, eachPath(s.path), "."+keyword).collect(sites)
 		}
 	}

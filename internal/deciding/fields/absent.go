@@ -15,8 +15,7 @@ import (
 // are. They name nothing within an atomic list or map.
 func Absent(obj *unstructured.Unstructured) (paths []string) {
 	for _, entry := range model.Maps(obj.Object, "metadata", "managedFields") {
-		owned, _ := entry["fieldsV1"].(map[string]any)
-		paths = append(paths, absentFrom(obj.Object, without(owned, "f:metadata"), "")...)
+		paths = append(paths, absentFrom(obj.Object, without(model.Table(entry, "fieldsV1"), "f:metadata"), "")...)
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)

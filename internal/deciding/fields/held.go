@@ -36,11 +36,8 @@ func HeldByOthers(live *unstructured.Unstructured) (held []Held) {
 	if !slices.ContainsFunc(entries, other) {
 		return nil
 	}
-	all := fieldpath.NewSet()
-	for _, entry := range entries {
-		all = all.Union(setOf(entry))
-	}
-	leaves := all.Leaves() // a map that one manager made and another filled is no value of the first
+	theirs, rest := parted(entries, other)
+	leaves := theirs.Union(rest).Leaves() // a map that one manager made and another filled is no value of the first
 	for _, entry := range entries {
 		if !other(entry) {
 			continue

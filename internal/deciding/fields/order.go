@@ -12,12 +12,9 @@ var sequences = []string{"env", "initContainers", "containers"}
 // InOrder reports whether got has want's containers and env entries in want's
 // order. Server-side apply on Kubernetes 1.22 keeps the live order, and appends.
 func InOrder(want, got map[string]any) bool {
-	for key, node := range want {
-		if table, ok := node.(map[string]any); ok {
-			below, _ := got[key].(map[string]any)
-			if !InOrder(table, below) {
-				return false
-			}
+	for key := range want {
+		if !InOrder(model.Table(want, key), model.Table(got, key)) {
+			return false
 		}
 		if slices.Contains(sequences, key) && !itemsInOrder(model.Maps(want, key), model.Maps(got, key)) {
 			return false

@@ -35,8 +35,7 @@ func withTheirConversion(want, live *unstructured.Unstructured) *unstructured.Un
 	}
 	conversion, _, _ := unstructured.NestedMap(live.Object, "spec", "conversion")
 	unstructured.RemoveNestedField(conversion, "webhook", "clientConfig", "caBundle") // which is renewed at any time
-	spec, _ := want.Object["spec"].(map[string]any)
-	spec = without(spec)
+	spec := without(model.Table(want.Object, "spec"))
 	spec["conversion"] = conversion
 	out := &unstructured.Unstructured{Object: without(want.Object)}
 	out.Object["spec"] = spec
@@ -52,17 +51,13 @@ func yieldPlaceholders(want, live *unstructured.Unstructured) *unstructured.Unst
 			continue
 		}
 		setOf(entry).Leaves().Iterate(func(path fieldpath.Path) {
-			name := path[len(path)-1].FieldName
-			if v, found := get(out.Object, path); !found || name == nil || !empty(v) {
+			if v, found := get(out.Object, path); !found || isItem(path[len(path)-1]) || !empty(v) {
 				return
 			}
 			if out == want {
 				out = want.DeepCopy()
 			}
-			parent, _ := get(out.Object, path[:len(path)-1])
-			if table, ok := parent.(map[string]any); ok {
-				delete(table, *name)
-			}
+			remove(out.Object, path)
 		})
 	}
 	return out
@@ -113,15 +108,7 @@ func Within(want, live any) bool {
 		return ok || live == nil
 	case []any:
 		list, _ := live.([]any)
-		if len(list) != len(want) {
-			return false
-		}
-		for i := range want {
-			if !Within(want[i], list[i]) {
-				return false
-			}
-		}
-		return true
+		return slices.EqualFunc(want, list, Within)
 	}
 	return want == nil || want == live
 }
@@ -135,9 +122,8 @@ func Same(a, b *unstructured.Unstructured) bool {
 // Content returns an object without its status and the server's bookkeeping.
 // The result shares structure with obj.
 func Content(obj *unstructured.Unstructured) map[string]any {
-	metadata, _ := obj.Object["metadata"].(map[string]any)
 	out := without(obj.Object, "status")
-	out["metadata"] = without(metadata, "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
+	out["metadata"] = without(model.Table(obj.Object, "metadata"), "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
 	return out
 }
 

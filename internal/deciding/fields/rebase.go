@@ -47,13 +47,9 @@ func Rebase(before, after, now *unstructured.Unstructured) *unstructured.Unstruc
 // No apply removes those, but within a list's item, where they may be the rivals of its own.
 func dropRemoved(before, now *unstructured.Unstructured) {
 	for _, held := range HeldByOthers(before) {
-		if held.In(now) != nil || held.ByInstaller() || slices.ContainsFunc(held.path, isItem) {
-			continue
+		if held.In(now) == nil && !held.ByInstaller() && !slices.ContainsFunc(held.path, isItem) {
+			remove(before.Object, held.path)
 		}
-		last := len(held.path) - 1
-		parent, _ := get(before.Object, held.path[:last])
-		table, _ := parent.(map[string]any)
-		delete(table, *held.path[last].FieldName)
 	}
 }
 

@@ -16,15 +16,7 @@ import (
 
 // byHelm parts an object's fields into those that refit or Helm wrote, and those that only others hold.
 func byHelm(obj *unstructured.Unstructured) (mine, theirs *fieldpath.Set) {
-	mine = fieldpath.NewSet()
-	theirs = fieldpath.NewSet()
-	for _, entry := range obj.GetManagedFields() {
-		if entry.Manager == Manager {
-			mine = mine.Union(setOf(entry))
-		} else {
-			theirs = theirs.Union(setOf(entry))
-		}
-	}
+	mine, theirs = parted(obj.GetManagedFields(), isMine)
 	return mine, theirs.Difference(mine)
 }
 
@@ -69,13 +61,13 @@ func Restoring(before, now *unstructured.Unstructured) *unstructured.Unstructure
 	out.Object = Content(out)
 	out.SetDeletionTimestamp(nil)
 	out.SetDeletionGracePeriodSeconds(nil)
-	switch manual, _, _ := unstructured.NestedBool(out.Object, "spec", "manualSelector"); {
+	switch {
 	case model.Custom(id) && status != nil: // where it may be an ordinary field
 		out.Object["status"] = status
 	case model.Is(id, model.PVC) && now != nil: // it cannot shrink
 		resources, _, _ := unstructured.NestedMap(now.Object, "spec", "resources")
 		_ = unstructured.SetNestedMap(out.Object, resources, "spec", "resources") // it has a spec
-	case model.Is(id, model.Job) && !manual: // the server makes these from the UID
+	case model.Is(id, model.Job) && model.Value(out.Object, "spec", "manualSelector") != true: // the server makes these from the UID
 		unstructured.RemoveNestedField(out.Object, "spec", "selector")
 		for _, label := range []string{"controller-uid", batchv1.ControllerUidLabel} {
 			unstructured.RemoveNestedField(out.Object, "metadata", "labels", label)
@@ -125,14 +117,8 @@ func withTheirs(was, now any, mine, theirs *fieldpath.Set) any {
 // Returned gives the fields that refit holds in a restored object back to the managers that had them
 // before. Otherwise its next apply would remove those that the source does not name.
 func Returned(before, now *unstructured.Unstructured) (entries []metav1.ManagedFieldsEntry) {
-	mine, _ := byHelm(now)
-	others := fieldpath.NewSet()
-	for _, entry := range now.GetManagedFields() {
-		if entry.Manager != Manager {
-			entries = append(entries, entry)
-			others = others.Union(setOf(entry))
-		}
-	}
+	mine, others := parted(now.GetManagedFields(), isMine)
+	entries = slices.DeleteFunc(now.GetManagedFields(), isMine)
 	earlier := before.GetManagedFields()
 	if len(earlier) == 0 { // it comes from a record
 		earlier = []metav1.ManagedFieldsEntry{withSet(metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}, mine.Difference(others))}

@@ -146,11 +146,8 @@ func share(step model.Write, entry metav1.ManagedFieldsEntry, set *fieldpath.Set
 // are invalid beside what the source now says.
 func staleDefaults(step model.Write) *fieldpath.Set {
 	stale := fieldpath.NewSet()
-	add := func(invalid bool, names ...string) {
-		path := make(fieldpath.Path, len(names))
-		for i, name := range names {
-			path[i] = field(name)
-		}
+	add := func(invalid bool, names ...any) {
+		path := fieldpath.MakePathOrDie(names...)
 		wanted, _ := get(step.Object.Object, path)
 		if live, found := get(step.Live.Object, path); invalid && found && wanted == nil {
 			insertTree(stale, path, live)
@@ -181,15 +178,7 @@ func insertTree(set *fieldpath.Set, path fieldpath.Path, node any) {
 
 // Applied returns the part of a live object that its installers wrote.
 func Applied(live *unstructured.Unstructured) *unstructured.Unstructured {
-	others := fieldpath.NewSet()
-	mine := fieldpath.NewSet()
-	for _, entry := range live.GetManagedFields() {
-		if entry.Subresource == "" && isInstaller(entry.Manager) {
-			mine = mine.Union(setOf(entry))
-		} else {
-			others = others.Union(setOf(entry))
-		}
-	}
+	mine, others := parted(live.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "" && isInstaller(e.Manager) })
 	// Releasing the others' fields leaves the installers' and the defaults.
 	rest := overlayMap(live.Object, nil, nil, others, mine)
 	return (&unstructured.Unstructured{Object: rest}).DeepCopy()

@@ -5,6 +5,7 @@ package fields
 
 import (
 	"bytes"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -18,6 +19,22 @@ func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	}
 	return set
 }
+
+// parted returns the fields of the entries that match, and those of the rest.
+func parted(entries []metav1.ManagedFieldsEntry, matches func(metav1.ManagedFieldsEntry) bool) (matching, rest *fieldpath.Set) {
+	matching = fieldpath.NewSet()
+	rest = fieldpath.NewSet()
+	for _, entry := range entries {
+		if matches(entry) {
+			matching = matching.Union(setOf(entry))
+		} else {
+			rest = rest.Union(setOf(entry))
+		}
+	}
+	return matching, rest
+}
+
+func isMine(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == Manager }
 
 func withSet(entry metav1.ManagedFieldsEntry, set *fieldpath.Set) metav1.ManagedFieldsEntry {
 	raw, _ := set.ToJSON() // a set that was decoded, or built from names, encodes
@@ -38,6 +55,14 @@ func get(node any, path fieldpath.Path) (any, bool) {
 		}
 	}
 	return node, true
+}
+
+// remove deletes a field, if it is there. The path must end in a name.
+func remove(obj map[string]any, path fieldpath.Path) {
+	last := len(path) - 1
+	parent, _ := get(obj, path[:last])
+	table, _ := parent.(map[string]any)
+	delete(table, *path[last].FieldName)
 }
 
 func child(node any, step fieldpath.PathElement) (any, bool) {
@@ -93,8 +118,6 @@ func holds(set *fieldpath.Set, step fieldpath.PathElement) bool {
 }
 
 // steps lists the path elements at the top of set.
-func steps(set *fieldpath.Set) (all []fieldpath.PathElement) {
-	set.Members.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
-	set.Children.Iterate(func(step fieldpath.PathElement) { all = append(all, step) })
-	return all
+func steps(set *fieldpath.Set) []fieldpath.PathElement {
+	return slices.AppendSeq(slices.Collect(set.Members.All()), set.Children.All())
 }

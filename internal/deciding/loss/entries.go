@@ -28,7 +28,7 @@ func EntriesOf(obj *unstructured.Unstructured) Entries {
 		return all
 	}
 	for _, field := range []string{"data", "binaryData"} {
-		table, _ := obj.Object[field].(map[string]any)
+		table := model.Table(obj.Object, field)
 		for key := range table {
 			value := model.Text(table, key)
 			if field == "binaryData" || obj.GetKind() == model.Secret.Kind {
@@ -37,7 +37,7 @@ func EntriesOf(obj *unstructured.Unstructured) Entries {
 			all[Entry{field, key}] = value
 		}
 	}
-	plain, _ := obj.Object["stringData"].(map[string]any)
+	plain := model.Table(obj.Object, "stringData")
 	for key := range plain {
 		all[Entry{"data", key}] = base64.StdEncoding.EncodeToString([]byte(model.Text(plain, key)))
 	}

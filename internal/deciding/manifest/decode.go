@@ -106,18 +106,6 @@ func checkEnd(doc Doc) error {
 	return nil
 }
 
-// decodeStrictly is decode for what users write themselves: it leaves no doubt and no rest.
-func decodeStrictly(doc Doc) (any, error) {
-	value, repeat, err := decode(doc)
-	switch {
-	case err != nil:
-		return nil, err
-	case repeat != "":
-		return nil, errors.New(repeat)
-	}
-	return value, checkEnd(doc)
-}
-
 // Values lays the documents of a values file over base, as Helm does. Of a
 // repeated key the last one wins, and repeats has each document's first.
 func Values(base map[string]any, path, text string) (repeats []string, err error) {

@@ -24,7 +24,7 @@ var hookAnnotations = []string{helm.HookAnnotation, helm.HookWeightAnnotation, h
 // inheritHook replaces an item's hook annotations with its List's. They are
 // all that tells a hook's object, once it is in the cluster, from a stranger's.
 func inheritHook(item map[string]any, list *unstructured.Unstructured) {
-	own, _, _ := unstructured.NestedFieldNoCopy(item, "metadata", "annotations")
+	own := model.Value(item, "metadata", "annotations")
 	if annotations, ok := own.(map[string]any); ok {
 		if _, claims := annotations[helm.HookAnnotation]; claims || IsHook(list) {
 			maps.DeleteFunc(annotations, func(key string, _ any) bool { return slices.Contains(hookAnnotations, key) })
@@ -46,8 +46,7 @@ func inheritHook(item map[string]any, list *unstructured.Unstructured) {
 // quoteAnnotations makes text of a List's annotations, such as an unquoted
 // weight. Helm reads them so, and no server ever sees them.
 func quoteAnnotations(list *unstructured.Unstructured) {
-	value, _, _ := unstructured.NestedFieldNoCopy(list.Object, "metadata", "annotations")
-	annotations, _ := value.(map[string]any)
+	annotations := model.Table(list.Object, "metadata", "annotations")
 	for key, value := range annotations {
 		if value != nil {
 			annotations[key] = fmt.Sprint(value)

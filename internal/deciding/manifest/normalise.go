@@ -15,24 +15,22 @@ import (
 func Normalise(id model.ObjectID, body *unstructured.Unstructured) (obj *unstructured.Unstructured, repeated []string) {
 	obj = CopyMetadata(body)
 	obj.SetNamespace(id.Namespace)
-	if !model.Custom(id) { // a custom resource's status may be an ordinary field
-		delete(obj.Object, "status")
+	if model.Custom(id) { // its status may be an ordinary field
+		return obj, nil
 	}
-	switch {
-	case model.Custom(id):
-	case model.Is(id, model.CRD):
+	delete(obj.Object, "status")
+	if model.Is(id, model.CRD) {
 		bundlePath := []string{"spec", "conversion", "webhook", "clientConfig", "caBundle"}
 		if bundle, found, _ := unstructured.NestedFieldNoCopy(obj.Object, bundlePath...); found && placeholder(bundle) {
 			obj = obj.DeepCopy()
 			unstructured.RemoveNestedField(obj.Object, bundlePath...)
 		}
-	default:
-		obj = obj.DeepCopy()
-		dropPlaceholderBundles(id, obj)
-		fillData(id, obj)
-		repeated = repeatedEnv(obj.Object["spec"])
+		return obj, nil
 	}
-	return obj, repeated
+	obj = obj.DeepCopy()
+	dropPlaceholderBundles(id, obj)
+	fillData(id, obj)
+	return obj, repeatedEnv(obj.Object["spec"])
 }
 
 // placeholder reports whether a caBundle, such as "Cg==", holds no certificate.

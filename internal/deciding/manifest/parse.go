@@ -4,11 +4,11 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,8 +44,7 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 	objects := make([][]model.Object, len(docs))
 	errs := make([]error, len(docs))
 	var aliases Aliases
-	var failed atomic.Bool
-	var group errgroup.Group
+	group, unfailed := errgroup.WithContext(context.Background())
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, doc := range docs {
 		if body, ok := known[doc.Text]; ok {
@@ -55,15 +54,12 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 		if !p.lenient {
 			errs[i] = aliases.Add(doc)
 		}
-		if errs[i] != nil || failed.Load() {
+		if errs[i] != nil || unfailed.Err() != nil {
 			break
 		}
 		group.Go(func() error {
 			objects[i], errs[i] = p.parse(doc)
-			if errs[i] != nil {
-				failed.Store(true)
-			}
-			return nil
+			return errs[i]
 		})
 	}
 	_ = group.Wait() // the errors are in errs, in the documents' order
@@ -74,12 +70,12 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 }
 
 func (p Parser) parse(doc Doc) (objects []model.Object, err error) {
-	var value any
-	var repeat string
-	if p.Strict {
-		value, err = decodeStrictly(doc)
-	} else {
-		value, repeat, err = decode(doc)
+	value, repeat, err := decode(doc)
+	if p.Strict && repeat != "" {
+		return nil, errors.New(repeat)
+	}
+	if p.Strict && err == nil {
+		err = checkEnd(doc)
 	}
 	if err != nil {
 		return nil, err
@@ -153,7 +149,7 @@ func (p Parser) listItems(body *unstructured.Unstructured) ([]model.Object, erro
 // StripServerFields removes what the API server set on an exported object, and
 // reports whether there was any.
 func StripServerFields(body *unstructured.Unstructured) bool {
-	metadata, _ := body.Object["metadata"].(map[string]any)
+	metadata := model.Table(body.Object, "metadata")
 	exported := false
 	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "selfLink",
 		"managedFields", "deletionTimestamp", "deletionGracePeriodSeconds"} {
@@ -164,7 +160,7 @@ func StripServerFields(body *unstructured.Unstructured) bool {
 	}
 	if exported {
 		delete(body.Object, "status")
-		annotations, _ := metadata["annotations"].(map[string]any)
+		annotations := model.Table(metadata, "annotations")
 		delete(annotations, LastApplied)
 		delete(annotations, "deployment.kubernetes.io/revision")
 	}

@@ -23,7 +23,7 @@ func validate(body *unstructured.Unstructured) error {
 	if _, err := schema.ParseGroupVersion(body.GetAPIVersion()); err != nil {
 		return fmt.Errorf("apiVersion %q is not GROUP/VERSION", body.GetAPIVersion())
 	}
-	metadata, _ := body.Object["metadata"].(map[string]any)
+	metadata := model.Table(body.Object, "metadata")
 	for _, key := range []string{"name", "namespace"} {
 		text, ok := metadata[key].(string)
 		if !ok && metadata[key] != nil {
@@ -51,7 +51,7 @@ func validate(body *unstructured.Unstructured) error {
 }
 
 func validateStrings(body *unstructured.Unstructured, path []string) error {
-	value, _, _ := unstructured.NestedFieldNoCopy(body.Object, path...)
+	value := model.Value(body.Object, path...)
 	name := strings.Join(path, ".")
 	table, ok := value.(map[string]any)
 	if !ok && value != nil {

@@ -6,10 +6,23 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// Value returns what is at path, without copying it, or nil.
+func Value(obj map[string]any, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
+	return value
+}
+
+// Table returns the map at path, without copying it, or nil.
+func Table(obj map[string]any, path ...string) map[string]any {
+	for _, key := range path {
+		obj, _ = obj[key].(map[string]any)
+	}
+	return obj
+}
+
 // Maps returns the maps of the list at path, without copying them.
 func Maps(obj map[string]any, path ...string) []map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
-	list, _ := value.([]any)
+	list, _ := Value(obj, path...).([]any)
 	var out []map[string]any
 	for _, item := range list {
 		if m, ok := item.(map[string]any); ok {
@@ -25,6 +38,12 @@ func Text(obj map[string]any, path ...string) string {
 	return s
 }
 
+// Int returns the whole number at path, or 0.
+func Int(obj map[string]any, path ...string) int64 {
+	n, _ := Value(obj, path...).(int64)
+	return n
+}
+
 // PodLabels returns the labels of a workload's pod template.
 func PodLabels(workload *unstructured.Unstructured) map[string]string {
 	labels, _, _ := unstructured.NestedNullCoercingStringMap(workload.Object, "spec", "template", "metadata", "labels")
@@ -34,8 +53,7 @@ func PodLabels(workload *unstructured.Unstructured) map[string]string {
 // PodSpec returns the spec of a Pod, or of the pods that an object makes, without copying it.
 func PodSpec(obj *unstructured.Unstructured) map[string]any {
 	for _, path := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}, {"spec"}} {
-		node, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
-		if spec, ok := node.(map[string]any); ok && spec["containers"] != nil {
+		if spec := Table(obj.Object, path...); spec["containers"] != nil {
 			return spec
 		}
 	}
@@ -52,8 +70,7 @@ func Replicas(workload *unstructured.Unstructured) int64 {
 
 // ObservedGeneration is the last generation that a workload's controller has acted on.
 func ObservedGeneration(workload *unstructured.Unstructured) int64 {
-	n, _, _ := unstructured.NestedInt64(workload.Object, "status", "observedGeneration")
-	return n
+	return Int(workload.Object, "status", "observedGeneration")
 }
 
 // ServiceSelector returns the labels that a Service selects.
@@ -69,9 +86,8 @@ func Converts(crd *unstructured.Unstructured) bool {
 
 // WebhookServices returns the Services that a webhook configuration or a CRD calls.
 func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
-	conversion, _, _ := unstructured.NestedFieldNoCopy(caller.Object, "spec", "conversion", "webhook")
 	webhooks := Maps(caller.Object, "webhooks")
-	if webhook, ok := conversion.(map[string]any); ok && Converts(caller) {
+	if webhook := Table(caller.Object, "spec", "conversion", "webhook"); webhook != nil && Converts(caller) {
 		webhooks = append(webhooks, webhook)
 	}
 	var services []ObjectID

@@ -13,15 +13,17 @@ import (
 
 const certManagerGroup = "cert-manager.io"
 
+var (
+	certificateKind   = schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}
+	issuerKind        = schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}
+	clusterIssuerKind = schema.GroupKind{Group: certManagerGroup, Kind: "ClusterIssuer"}
+)
+
 var certManager = operator{
-	home:  certManagerHome,
-	needs: certManagerNeeds,
-	readers: []Reader{
-		{schema.GroupKind{Group: certManagerGroup, Kind: "ClusterIssuer"}, certManagerSecrets},
-		{schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}, certManagerSecrets},
-		{schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, certManagerSecrets},
-	},
-	referredTo: []schema.GroupKind{{Group: certManagerGroup, Kind: "ClusterIssuer"}, {Group: certManagerGroup, Kind: "Issuer"}},
+	home:       certManagerHome,
+	needs:      certManagerNeeds,
+	readers:    []Reader{{clusterIssuerKind, certManagerSecrets}, {issuerKind, certManagerSecrets}, {certificateKind, certManagerSecrets}},
+	referredTo: []schema.GroupKind{clusterIssuerKind, issuerKind},
 	runs:       isCertManager,
 	advise:     certManagerAdvice,
 }
@@ -61,12 +63,11 @@ func certManagerAdvice(live, next *unstructured.Unstructured) *Advisory {
 	if !isCertManager(next) || fromErr != nil || toErr != nil || from.AtLeast(rotates) || !to.AtLeast(rotates) {
 		return nil
 	}
-	return &Advisory{Kind: schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}, Inspect: unsetRotation}
+	return &Advisory{Kind: certificateKind, Inspect: unsetRotation}
 }
 
 func unsetRotation(certificate *unstructured.Unstructured) []model.Finding {
-	isCA, _, _ := unstructured.NestedBool(certificate.Object, "spec", "isCA")
-	if !isCA || model.Text(certificate.Object, "spec", "privateKey", "rotationPolicy") != "" {
+	if model.Value(certificate.Object, "spec", "isCA") != true || model.Text(certificate.Object, "spec", "privateKey", "rotationPolicy") != "" {
 		return nil
 	}
 	return []model.Finding{check.KeyRotation.At("spec.privateKey.rotationPolicy").Warn(model.IDOf(certificate),

@@ -12,12 +12,6 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-var (
-	certificateKind    = schema.GroupKind{Group: certManagerGroup, Kind: "Certificate"}
-	issuerKind         = schema.GroupKind{Group: certManagerGroup, Kind: "Issuer"}
-	serviceAccountKind = schema.GroupKind{Kind: "ServiceAccount"}
-)
-
 // certManagerNeeds follows the chain from each ClusterIssuer: its Secrets, the
 // Certificates that renew those, their Issuers, and those Issuers' Secrets.
 func certManagerNeeds(objects []*unstructured.Unstructured) (needs []Need) {
@@ -43,7 +37,7 @@ func certManagerNeeds(objects []*unstructured.Unstructured) (needs []Need) {
 			add(Need{model.Secret, name, by, true})
 		}
 		for _, name := range references(obj, func(key string) bool { return key == "serviceAccountRef" }) {
-			add(Need{serviceAccountKind, name, by, false})
+			add(Need{model.ServiceAccount, name, by, false})
 		}
 		if issuer, name := issuerOf(obj); name != "" && !strings.Contains(issuer.Kind, "Cluster") {
 			add(Need{issuer, name, by, issuer == issuerKind}) // what another project's issuer needs is unknown

@@ -2,7 +2,6 @@ package operators
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -45,8 +44,7 @@ func (r Relocation) Kinds() (kinds []schema.GroupKind) {
 
 // Defines reports whether an object is one of the operator's CRDs.
 func (r Relocation) Defines(id model.ObjectID) bool {
-	_, group, _ := strings.Cut(id.Name, ".")
-	return model.Is(id, model.CRD) && slices.ContainsFunc(r.Kinds(), func(kind schema.GroupKind) bool { return kind.Group == group })
+	return model.Is(id, model.CRD) && slices.ContainsFunc(r.Kinds(), func(kind schema.GroupKind) bool { return kind.Group == model.GroupOf(id.Name) })
 }
 
 // Needs returns what the operator must find at home, each once.

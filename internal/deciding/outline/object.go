@@ -118,8 +118,7 @@ func (o Object) Sends() bool {
 
 // Expires reports whether an object is a Job that is removed some time after it has finished.
 func (o Object) Expires() bool {
-	ttl, _, _ := unstructured.NestedFieldNoCopy(o.Body.Object, "spec", "ttlSecondsAfterFinished")
-	return model.Is(o.ID, model.Job) && ttl != nil
+	return model.Is(o.ID, model.Job) && model.Value(o.Body.Object, "spec", "ttlSecondsAfterFinished") != nil
 }
 
 // Loses reports whether the live object must be saved before the run.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -45,34 +44,25 @@ const (
 	Relinked // after an earlier step, which lists the change
 )
 
+var ways = map[Way]struct{ action, detail string }{Anew: {Creates, ""}, Overwritten: {Updates, ""}, Completed: {Updates, "status or owner references"}}
+
 func (s Restore) Changes() (changes []Change) {
 	for _, o := range s.Objects {
-		switch o.Way {
-		case Anew:
-			changes = append(changes, listed(Creates, o.ID, "")...)
-		case Overwritten:
-			changes = append(changes, listed(Updates, o.ID, "")...)
-		case Completed:
-			changes = append(changes, listed(Updates, o.ID, "status or owner references")...)
-		case Relinked:
-		}
+		changes = append(changes, listed(ways[o.Way].action, o.ID, ways[o.Way].detail)...)
 	}
 	return changes
 }
 
-// inParts yields a step whole, unless it may list too many changes to hold twice.
-func inParts(step Step) iter.Seq[Step] {
-	return func(yield func(Step) bool) {
-		restore, large := step.(Restore)
-		if !large {
-			yield(step)
-		}
-		for some := range slices.Chunk(restore.Objects, 1000) {
-			if !yield(Restore{Objects: some}) {
-				return
-			}
-		}
+// inParts returns a step whole, unless it may list too many changes to hold twice.
+func inParts(step Step) (parts []Step) {
+	restore, large := step.(Restore)
+	if !large {
+		return []Step{step}
 	}
+	for some := range slices.Chunk(restore.Objects, 1000) {
+		parts = append(parts, Restore{Objects: some})
+	}
+	return parts
 }
 
 func (s Restore) Permissions() (all []Permission) {
@@ -122,11 +112,7 @@ type Reattach struct {
 }
 
 func (s Reattach) Changes() []Change {
-	var owners []string
-	for _, owner := range s.Owners {
-		owners = append(owners, owner.String())
-	}
-	return listed(Updates, s.ID, "owned by "+model.Few(owners)+" again")
+	return listed(Updates, s.ID, "owned by "+model.FewIDs(s.Owners)+" again")
 }
 
 func (s Reattach) Permissions() []Permission { return need(s.ID, "get", "patch") }

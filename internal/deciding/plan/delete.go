@@ -68,10 +68,8 @@ func detaching(dependents []model.Dependent) (all []Permission) {
 // deleting is what it takes to delete an object, which may get dependents at any moment.
 func deleting(id model.ObjectID) []Permission {
 	all := append(need(id, "delete"), mayNeed(every(model.PVC, id.Namespace), "patch"), mayNeed(every(model.StatefulSet, id.Namespace), "patch"))
-	for _, kind := range []schema.GroupKind{model.PersistentVolume, model.Namespace, model.CRD} {
-		if id.Namespace == "" {
-			all = append(all, mayNeed(every(kind, ""), "patch"))
-		}
+	if id.Namespace == "" {
+		all = append(all, mayNeed(every(model.PersistentVolume, ""), "patch"), mayNeed(every(model.Namespace, ""), "patch"), mayNeed(every(model.CRD, ""), "patch"))
 	}
 	return all
 }

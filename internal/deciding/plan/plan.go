@@ -156,7 +156,7 @@ func (p *Plan) Listed() iter.Seq2[int, Change] {
 	return func(yield func(int, Change) bool) {
 		i := 0
 		for _, step := range p.Steps() {
-			for part := range inParts(step) {
+			for _, part := range inParts(step) {
 				for _, change := range part.Changes() {
 					if !yield(i, change) {
 						return

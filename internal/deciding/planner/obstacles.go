@@ -96,9 +96,9 @@ func exclusive(obj *unstructured.Unstructured) (all []string) {
 	case obj == nil:
 	case model.Is(model.IDOf(obj), model.Service):
 		for _, port := range model.Maps(obj.Object, "spec", "ports") {
-			add("node port", number(port, "nodePort"))
+			add("node port", model.Int(port, "nodePort"))
 		}
-		add("node port", number(obj.Object, "spec", "healthCheckNodePort"))
+		add("node port", model.Int(obj.Object, "spec", "healthCheckNodePort"))
 		add("cluster IP", model.Text(obj.Object, "spec", "clusterIP"))
 		add("load balancer IP", model.Text(obj.Object, "spec", "loadBalancerIP"))
 	case ready.Workload(model.IDOf(obj)):
@@ -112,11 +112,6 @@ func exclusive(obj *unstructured.Unstructured) (all []string) {
 		}
 	}
 	return all
-}
-
-func number(table map[string]any, path ...string) int64 {
-	n, _, _ := unstructured.NestedInt64(table, path...)
-	return n
 }
 
 func hosts(ingress *unstructured.Unstructured) (all []string) {

@@ -22,7 +22,7 @@ type podCounts struct {
 }
 
 func count(w *unstructured.Unstructured) podCounts {
-	status := func(field string) int64 { return number(w, "status", field) }
+	status := func(field string) int64 { return model.Int(w.Object, "status", field) }
 	c := podCounts{
 		wanted: model.Replicas(w), existing: status("replicas"), updated: status("updatedReplicas"),
 		ready: status("readyReplicas"), available: status("availableReplicas"),
@@ -64,7 +64,7 @@ func count(w *unstructured.Unstructured) podCounts {
 func share(w *unstructured.Unstructured, total int64, roundUp bool, path ...string) int64 {
 	text := model.Text(w.Object, path...)
 	if text == "" {
-		return number(w, path...)
+		return model.Int(w.Object, path...)
 	}
 	n, _ := intstr.GetScaledValueFromIntOrPercent(new(intstr.FromString(text)), int(total), roundUp) // the server has validated it
 	return int64(n)
@@ -75,7 +75,7 @@ func onDelete(w *unstructured.Unstructured) bool {
 }
 
 func partition(set *unstructured.Unstructured) int64 {
-	return number(set, "spec", "updateStrategy", "rollingUpdate", "partition")
+	return model.Int(set.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
 }
 
 // owed is how many Ready pods make a workload no worse than it was: those that

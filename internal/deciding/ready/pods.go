@@ -102,7 +102,7 @@ func Stuck(set *unstructured.Unstructured, pod *corev1.Pod) bool {
 		return false
 	}
 	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name, set.GetName()+"-"), 10, 64)
-	return err == nil && ordinal >= number(set, "spec", "ordinals", "start")+partition(set) && !PodReady(pod)
+	return err == nil && ordinal >= model.Int(set.Object, "spec", "ordinals", "start")+partition(set) && !PodReady(pod)
 }
 
 // PodReady reports whether a pod takes traffic.

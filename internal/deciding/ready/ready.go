@@ -86,16 +86,6 @@ func condition(obj *unstructured.Unstructured, kind, status string) map[string]a
 	return nil
 }
 
-func number(obj *unstructured.Unstructured, path ...string) int64 {
-	n, _, _ := unstructured.NestedInt64(obj.Object, path...)
-	return n
-}
-
-func flag(obj *unstructured.Unstructured, path ...string) bool {
-	on, _, _ := unstructured.NestedBool(obj.Object, path...)
-	return on
-}
-
 // because appends a reason, if there is one.
 func because(text, reason string) string {
 	if reason == "" {

@@ -42,8 +42,7 @@ func Promise(crd *unstructured.Unstructured, version string) (condition string, 
 			continue
 		}
 		_, declared, _ := unstructured.NestedFieldNoCopy(v, "schema", "openAPIV3Schema", "properties", "status")
-		open, _, _ := unstructured.NestedBool(v, "schema", "openAPIV3Schema", "x-kubernetes-preserve-unknown-fields")
-		hasStatus = declared || open
+		hasStatus = declared || model.Value(v, "schema", "openAPIV3Schema", "x-kubernetes-preserve-unknown-fields") == true
 		for _, column := range model.Maps(v, "additionalPrinterColumns") {
 			if match := conditionColumn.FindStringSubmatch(model.Text(column, "jsonPath")); match != nil {
 				shown = append(shown, match[1])
@@ -97,13 +96,12 @@ func checkConditions(obj *unstructured.Unstructured, promised string) (s State, 
 			break
 		}
 	}
-	status, _ := obj.Object["status"].(map[string]any)
 	stalled := condition(obj, "Stalled", "True")
 	reconciling := condition(obj, "Reconciling", "True")
 	switch {
 	case verdict != nil && verdict["status"] != "True" && !outdated(obj, verdict) && stalled == nil:
 		return State{Phase: Waiting, Message: quote(verdict)}, false
-	case outdated(obj, status) || outdated(obj, verdict):
+	case outdated(obj, model.Table(obj.Object, "status")) || outdated(obj, verdict):
 		return state(Waiting, "its controller has not seen the change yet"), true
 	case stalled != nil:
 		return State{Phase: Failed, Message: quote(stalled)}, false
@@ -117,7 +115,7 @@ func checkConditions(obj *unstructured.Unstructured, promised string) (s State, 
 
 // outdated reports whether a status or a condition says that it is about an earlier spec.
 func outdated(obj *unstructured.Unstructured, part map[string]any) bool {
-	seen, _, _ := unstructured.NestedInt64(part, "observedGeneration")
+	seen := model.Int(part, "observedGeneration")
 	return seen != 0 && seen < obj.GetGeneration()
 }
 

@@ -13,7 +13,7 @@ import (
 func checkRollout(before, now *unstructured.Unstructured) State {
 	c := count(now)
 	switch {
-	case flag(now, "spec", "paused"):
+	case model.Value(now.Object, "spec", "paused") == true:
 		return checkPaused(before, now)
 	case c.complete():
 		return State{Phase: Ready, Message: keptBack(c)}

@@ -41,10 +41,10 @@ func checkJob(job *unstructured.Unstructured) State {
 			return State{Phase: Failed, Message: because("it failed", model.Text(failure, "message"))}
 		}
 	}
-	switch failed := number(job, "status", "failed"); {
+	switch failed := model.Int(job.Object, "status", "failed"); {
 	case job.GetDeletionTimestamp() != nil:
 		return state(Failed, "it was deleted before it finished")
-	case flag(job, "spec", "suspend"):
+	case model.Value(job.Object, "spec", "suspend") == true:
 		return state(Waiting, "it is suspended")
 	case failed > 0:
 		return state(Waiting, "it has not finished, and %s failed", model.Count(int(failed), "pod"))

@@ -74,7 +74,7 @@ func Drained(set *unstructured.Unstructured, pods []corev1.Pod) State {
 // on its cache, and its count shows that the pods have left that too.
 func ScaledDown(set *unstructured.Unstructured, pods []int64) State {
 	outside := slices.ContainsFunc(pods, func(ordinal int64) bool { return !statefulset.Ordinals(set).Has(ordinal) })
-	return Until(!outside && observed(set) && number(set, "status", "replicas") == int64(len(pods)), "the pods that go are stopping")
+	return Until(!outside && observed(set) && model.Int(set.Object, "status", "replicas") == int64(len(pods)), "the pods that go are stopping")
 }
 
 // Guard judges a dry run of a deletion that is to be refused by a group's guard or, once that is

@@ -45,7 +45,7 @@ func Ordinals(set *unstructured.Unstructured) Range {
 	if set == nil {
 		return Range{}
 	}
-	start, _, _ := unstructured.NestedInt64(set.Object, "spec", "ordinals", "start")
+	start := model.Int(set.Object, "spec", "ordinals", "start")
 	return Range{start, start + model.Replicas(set)}
 }
 

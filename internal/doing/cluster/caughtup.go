@@ -167,7 +167,7 @@ func callServed[T any](ctx context.Context, c *Client, r schema.GroupVersionReso
 // lags, and a kind that it lacks must not seem to have no objects.
 func (c *Client) locate(ctx context.Context, kind schema.GroupKind, version string) (schema.GroupVersionResource, error) {
 	resource, err := c.resource(kind, version)
-	if !errors.As(err, &notServedError{}) || version == "" || !c.MayLag(ctx, model.NewID(kind, "", "")) {
+	if !notServed(err) || version == "" || !c.MayLag(ctx, model.NewID(kind, "", "")) {
 		return resource, err
 	}
 	for range c.samples(ctx) {

@@ -35,21 +35,22 @@ type Client struct {
 	dynamic dynamic.Interface
 	meta    metadata.Interface
 	slots   chan struct{}
-	clock   *serverClock
 	servers *servers
+	// ahead follows the API server's time, so that Leases lapse alike for machines whose own clocks differ.
+	ahead *atomic.Int64
 	// waiting, when set, makes the client retry without end, and is told what it waits for.
 	waiting func(error)
 }
 
 // Connect reaches the cluster and reads what it serves. timeout bounds each request.
 func Connect(ctx context.Context, config *rest.Config, concurrency int, timeout time.Duration) (*Client, error) {
-	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), clock: &serverClock{}, servers: &servers{timeout: timeout}}
+	c := &Client{host: config.Host, slots: make(chan struct{}, concurrency), ahead: &atomic.Int64{}, servers: &servers{timeout: timeout}}
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // slots bound the load, and the server's 429s slow it
 	config.UserAgent = "refit"
 	config.Timeout = timeout
 	config.WarningHandlerWithContext = warningRouter{}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c.clock} })
+	config.Wrap(c.readingClock)
 
 	shared, err := rest.HTTPClientFor(config)
 	if err != nil {
@@ -212,34 +213,31 @@ func (c *Client) resource(kind schema.GroupKind, version string) (schema.GroupVe
 		}
 		return schema.GroupVersionResource{}, notServedError{kind}
 	}
-	if version == "" {
-		version = served.Versions[0]
-	}
-	return schema.GroupVersionResource{Group: kind.Group, Version: version, Resource: served.Resource}, nil
+	return schema.GroupVersionResource{Group: kind.Group, Version: cmp.Or(version, served.Versions[0]), Resource: served.Resource}, nil
 }
 
 type notServedError struct{ kind schema.GroupKind }
 
 func (e notServedError) Error() string { return "the cluster does not serve " + e.kind.String() }
 
-// serverClock follows the API server's time, so that Leases lapse alike for
-// machines whose own clocks differ.
-type serverClock struct{ ahead atomic.Int64 }
+// notServed reports whether a kind does not exist, and so has no objects.
+func notServed(err error) bool { return errors.As(err, &notServedError{}) }
 
 // Now returns the API server's time, to within about a second.
-func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.clock.ahead.Load())) }
+func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
 
-type clockReader struct {
-	next  http.RoundTripper
-	clock *serverClock
-}
-
-func (r clockReader) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := r.next.RoundTrip(req)
-	if err == nil {
-		if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
-			r.clock.ahead.Store(int64(time.Until(date) + time.Second/2))
+func (c *Client) readingClock(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(req *http.Request) (*http.Response, error) {
+		resp, err := next.RoundTrip(req)
+		if err == nil {
+			if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+				c.ahead.Store(int64(time.Until(date) + time.Second/2))
+			}
 		}
-	}
-	return resp, err
+		return resp, err
+	})
 }
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }

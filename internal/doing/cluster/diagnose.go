@@ -39,9 +39,8 @@ func selectorOf(workload *unstructured.Unstructured) (labels.Selector, error) {
 	if set, found, _ := unstructured.NestedStringMap(workload.Object, "spec", "selector"); found {
 		return labels.SelectorFromSet(set), nil // a ReplicationController's
 	}
-	fields, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
 	var selector metav1.LabelSelector
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(model.Table(workload.Object, "spec", "selector"), &selector); err != nil {
 		return nil, err
 	}
 	return metav1.LabelSelectorAsSelector(&selector)

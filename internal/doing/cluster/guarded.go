@@ -17,6 +17,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // ErrLagging is the conflict of a write that reached an API server with another schema than expected.
@@ -59,11 +60,7 @@ func guardedPatch(live *unstructured.Unstructured, patch any) ([]byte, error) {
 	}
 	ops = ops[:min(len(ops), mostTests)]
 
-	metadata := func(obj map[string]any) map[string]any {
-		table, _ := obj["metadata"].(map[string]any)
-		return table
-	}
-	ops = append(ops, replacements("/metadata", metadata(changes), metadata(live.Object), metadata(merged))...)
+	ops = append(ops, replacements("/metadata", model.Table(changes, "metadata"), model.Table(live.Object, "metadata"), model.Table(merged, "metadata"))...)
 	delete(changes, "metadata")
 	ops = append(ops, replacements("", changes, live.Object, merged)...)
 	// The tests cannot cover what has been added since live was read.

@@ -39,7 +39,7 @@ type Query = facts.Query
 func (c *Client) Each(ctx context.Context, q Query, visit func(*unstructured.Unstructured) error) error {
 	resource, err := c.locate(ctx, q.Kind, q.Version)
 	if err != nil {
-		return unlessNotServed(err)
+		return apierr.Unless(err, notServed)
 	}
 	decode := func(item *runtime.Unknown) error {
 		obj := &unstructured.Unstructured{}
@@ -101,7 +101,7 @@ func (c *Client) rawPage(ctx context.Context, r schema.GroupVersionResource, nam
 func (c *Client) EachHead(ctx context.Context, q Query, visit func(*metav1.PartialObjectMetadata) error) error {
 	resource, err := c.locate(ctx, q.Kind, q.Version)
 	if err != nil {
-		return unlessNotServed(err)
+		return apierr.Unless(err, notServed)
 	}
 	return each(ctx, q, firstPage, visit, func(opts metav1.ListOptions) (list, error) {
 		return callServed(ctx, c, resource, func() (list, error) { return c.meta.Resource(resource).Namespace(q.Namespace).List(ctx, opts) })
@@ -113,9 +113,7 @@ type list interface {
 	metav1.ListInterface
 }
 
-type lister func(metav1.ListOptions) (list, error)
-
-func each[T runtime.Object](ctx context.Context, q Query, size int64, visit func(T) error, read lister) error {
+func each[T runtime.Object](ctx context.Context, q Query, size int64, visit func(T) error, read func(metav1.ListOptions) (list, error)) error {
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		opts.Limit = size
 		page, err := read(opts)

@@ -14,20 +14,15 @@ func limitRate(config *rest.Config, qps float32, burst int) {
 		return
 	}
 	limiter := flowcontrol.NewTokenBucketRateLimiter(qps, max(burst, 1))
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return rateLimited{next, limiter} })
-}
-
-type rateLimited struct {
-	next    http.RoundTripper
-	limiter flowcontrol.RateLimiter
-}
-
-func (r rateLimited) RoundTrip(req *http.Request) (*http.Response, error) {
-	// A renewal that stood in line would lose the release's Lease.
-	if !strings.Contains(req.URL.Path, "/apis/coordination.k8s.io/v1/namespaces/") {
-		if err := r.limiter.Wait(req.Context()); err != nil {
-			return nil, err
-		}
-	}
-	return r.next.RoundTrip(req)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(req *http.Request) (*http.Response, error) {
+			// A renewal that stood in line would lose the release's Lease.
+			if !strings.Contains(req.URL.Path, "/apis/coordination.k8s.io/v1/namespaces/") {
+				if err := limiter.Wait(req.Context()); err != nil {
+					return nil, err
+				}
+			}
+			return next.RoundTrip(req)
+		})
+	})
 }

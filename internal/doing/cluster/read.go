@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"net/url"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -18,7 +17,7 @@ import (
 func (c *Client) Get(ctx context.Context, id model.ObjectID, version string) (*unstructured.Unstructured, error) {
 	resource, err := c.locate(ctx, id.GroupKind(), version)
 	if err != nil {
-		return nil, unlessNotServed(err)
+		return nil, apierr.Unless(err, notServed)
 	}
 	obj, err := callCaughtUp(ctx, c, resource, func() (*unstructured.Unstructured, error) {
 		return c.dynamic.Resource(resource).Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
@@ -27,14 +26,6 @@ func (c *Client) Get(ctx context.Context, id model.ObjectID, version string) (*u
 		return nil, apierr.Unless(err, apierr.Absent)
 	}
 	return c.unpruned(ctx, resource, obj)
-}
-
-// unlessNotServed drops the error for a kind that does not exist, and so has no objects.
-func unlessNotServed(err error) error {
-	if errors.As(err, &notServedError{}) {
-		return nil
-	}
-	return err
 }
 
 // Can asks the server whether the user has an RBAC permission.
@@ -51,7 +42,7 @@ func (c *Client) ID(ctx context.Context) (id model.ClusterID) {
 	if server, err := url.Parse(c.host); err == nil {
 		id.Server = server.Host
 	}
-	if namespace, _ := c.Get(ctx, model.NewID(model.Namespace, "", metav1.NamespaceSystem), ""); namespace != nil {
+	if namespace, _ := c.Get(ctx, model.NamespaceID(metav1.NamespaceSystem), ""); namespace != nil {
 		id.UID = string(namespace.GetUID())
 	}
 	return id

@@ -31,15 +31,6 @@ func (b *budget) text(name string, data []byte) (string, error) {
 	return text, b.nodes.Add(name, text)
 }
 
-func (b *budget) spend(size int64) error {
-	if size > largest-b.used {
-		b.used = largest
-		return errTooLarge
-	}
-	b.used += size
-	return nil
-}
-
 // counted is a reader that fails once the budget is spent.
 type counted struct {
 	io.Reader
@@ -48,8 +39,10 @@ type counted struct {
 
 func (c counted) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if err := c.spend(int64(n)); err != nil {
-		return 0, err
+	c.used += int64(n)
+	if c.used > largest {
+		c.used = largest
+		return 0, errTooLarge
 	}
 	return n, err
 }

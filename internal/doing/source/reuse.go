@@ -28,9 +28,7 @@ const (
 func (s *Source) reuse(how Reuse, previous *model.Record) (values, defaults map[string]any, err error) {
 	values = s.Values
 	switch {
-	case previous == nil || how == Reset:
-		return values, nil, nil
-	case how == ReuseIfNone && len(values) > 0:
+	case previous == nil || how == Reset, how == ReuseIfNone && len(values) > 0:
 		return values, nil, nil
 	case how == ReuseInherited && len(values) > 0:
 		return util.CoalesceTables(clone(values), clone(chartvalues.Only(previous.Config, previous.Extra.Inherited))), nil, nil

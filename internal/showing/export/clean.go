@@ -103,8 +103,7 @@ func (in *input) cleanTable(name, noun string, table, again map[string]string, i
 // clientConfig returns the conversion webhook's address in a CRD of either API version, or nil.
 func clientConfig(body *unstructured.Unstructured) map[string]any {
 	for _, path := range [][]string{{"spec", "conversion", "webhook", "clientConfig"}, {"spec", "conversion", "webhookClientConfig"}} {
-		value, _, _ := unstructured.NestedFieldNoCopy(body.Object, path...)
-		if config, ok := value.(map[string]any); ok {
+		if config := model.Table(body.Object, path...); config != nil {
 			return config
 		}
 	}
