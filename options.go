@@ -160,3 +160,11 @@ type CheckOptions struct {
 	// KubeVersion is the Kubernetes to assume with Old. It defaults to the newest.
 	KubeVersion string
 }
+
+// PurgeOptions are the options of [Purge].
+type PurgeOptions struct {
+	Options
+
+	// Confirm, unless it is nil, is shown the plan and may refuse it.
+	Confirm func(plan *Result) bool
+}

@@ -21,20 +21,21 @@ type Result = model.Result
 
 // The parts of a [Result], and of progress.
 type (
-	Status      = model.Status
-	Change      = model.Change
-	Effect      = model.Effect
-	Finding     = model.Finding
-	Severity    = model.Severity
-	ObjectID    = model.ObjectID
-	Event       = model.Event
-	Operator    = model.Operator
-	Definition  = model.Definition
-	Remedy      = model.Remedy
-	Option      = model.Option
-	Archive     = model.Archive
-	Hidden      = model.Hidden
-	HiddenField = model.HiddenField
+	Status       = model.Status
+	Change       = model.Change
+	Effect       = model.Effect
+	Finding      = model.Finding
+	Severity     = model.Severity
+	ObjectID     = model.ObjectID
+	Event        = model.Event
+	Operator     = model.Operator
+	Definition   = model.Definition
+	Remedy       = model.Remedy
+	Option       = model.Option
+	Archive      = model.Archive
+	Hidden       = model.Hidden
+	HiddenField  = model.HiddenField
+	GuardedGroup = model.GuardedGroup
 )
 
 // The ways in which a command ends.
@@ -138,4 +139,73 @@ func Check(ctx context.Context, source string, opts CheckOptions) (*Result, erro
 		New: opts.spec(source), Old: old.spec(opts.Old), KubeVersion: opts.KubeVersion,
 		Objects: SourceOptions{Stdin: opts.Stdin}.spec(opts.Objects),
 	})
+}
+
+// Guard has the API server refuse to delete the present and future CRDs of some
+// API groups and their sub-groups, and returns once it does. With no groups it
+// only fills in Result.Guards. It needs Kubernetes 1.30 or later.
+func Guard(ctx context.Context, groups []string, opts Options) (*Result, error) {
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Guard(ctx, req, groups) })
+}
+
+// Unguard lifts the guards of some API groups and their sub-groups.
+func Unguard(ctx context.Context, groups []string, opts Options) (*Result, error) {
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Unguard(ctx, req, groups) })
+}
+
+// BackupGroups is [Backup] for the CRDs of some API groups and their sub-groups, whoever installed them.
+func BackupGroups(ctx context.Context, groups []string, file string, opts Options) (*Result, error) {
+	opts.BackupFile = file
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.BackupGroups(ctx, req, groups) })
+}
+
+// Purge deletes the CRDs of some API groups and their sub-groups with all their
+// objects, after a backup. It refuses those that a living release lists.
+func Purge(ctx context.Context, groups []string, opts PurgeOptions) (*Result, error) {
+	return opts.run("", func(req engine.Request) (*Result, error) {
+		req.Confirm = opts.Confirm
+		return engine.Purge(ctx, req, groups)
+	})
+}
+
+// Backup writes a release's CRDs, all their objects, and the objects that those
+// own or name into a new file. For a folder it makes up the file's name.
+func Backup(ctx context.Context, release, file string, opts Options) (*Result, error) {
+	opts.BackupFile = file
+	return opts.run(release, func(req engine.Request) (*Result, error) { return engine.Backup(ctx, req) })
+}
+
+// BackupsOptions are the options of [Backups].
+type BackupsOptions struct {
+	Options
+	AllNamespaces bool
+	// Delete, unless it is empty, names the backup to delete.
+	Delete string
+}
+
+// Backups fills in Result.Archives with the backups that the cluster keeps of a release or, for "", of any.
+func Backups(ctx context.Context, release string, opts BackupsOptions) (*Result, error) {
+	return opts.run(release, func(req engine.Request) (*Result, error) {
+		if opts.AllNamespaces {
+			req.Release.Namespace = ""
+		}
+		return engine.Backups(ctx, req, opts.Delete)
+	})
+}
+
+// Restore puts the objects of a backup back.
+func Restore(ctx context.Context, file string, opts Options) (*Result, error) {
+	return RestoreAll(ctx, []string{file}, opts)
+}
+
+// RestoreAll is [Restore] for several backups, such as the Backups of one
+// [Result]. Of an object that more than one holds, the newest copy counts.
+func RestoreAll(ctx context.Context, files []string, opts Options) (*Result, error) {
+	return RestoreSaved(ctx, nil, files, opts)
+}
+
+// RestoreSaved is [RestoreAll] for backups that the cluster keeps in Options.Namespace, by
+// the Name of their [Archive], together with any files.
+func RestoreSaved(ctx context.Context, names, files []string, opts Options) (*Result, error) {
+	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Restore(ctx, req, files, names) })
 }

@@ -104,3 +104,12 @@ func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
 func NewNamespace(name string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": Namespace.Kind, "metadata": map[string]any{"name": name}}}
 }
+
+// RoleOf returns the role that a binding names.
+func RoleOf(binding ObjectID, body map[string]any) ObjectID {
+	name := Text(body, "roleRef", "name")
+	if Text(body, "roleRef", "kind") == Role.Kind {
+		return NewID(Role, binding.Namespace, name)
+	}
+	return NewID(ClusterRole, "", name)
+}

@@ -47,6 +47,7 @@ var (
 	Release    = schema.GroupKind{Group: "helm.sh", Kind: "Release"}
 	APIService = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 
+	Role               = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
 	ClusterRole        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 	RoleBinding        = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}
 	ClusterRoleBinding = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}

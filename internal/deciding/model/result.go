@@ -168,3 +168,51 @@ type Event struct {
 	// event makes it stale.
 	Waiting bool
 }
+
+// Effect is one thing that a change does to an object. From is empty for what comes, and To for what goes.
+type Effect struct {
+	// Topic is one of these, with what Name, From and To then hold:
+	//
+	//	image       a container, and its image
+	//	replicas    nothing, and their number
+	//	permission  a resource, and the verbs that a role gains on it
+	//	binding     a subject or an aggregated ClusterRole, and the role that it gains
+	//	webhook     an admission or conversion webhook, and its failure policy
+	//	version     a CRD's version, and "served" or "stored"
+	//	field       the path of a field that changes, and no values
+	Topic  string   `json:"topic"`
+	Object ObjectID `json:"object"`
+	Name   string   `json:"name,omitempty"`
+	From   string   `json:"from,omitempty"`
+	To     string   `json:"to,omitempty"`
+}
+
+// The topics of an Effect.
+const (
+	OfImage      = "image"
+	OfReplicas   = "replicas"
+	OfPermission = "permission"
+	OfBinding    = "binding"
+	OfWebhook    = "webhook"
+	OfVersion    = "version"
+	OfField      = "field"
+)
+
+// Hidden stands, in a plan, for what the changes' digests leave out: Secrets' values, and what may be a
+// checksum of one. Its digests are HMACs whose key is in the cluster and not in the plan.
+type Hidden struct {
+	// Key names the object whose UID is the key. It is zero, and the digests are empty, if none could be read.
+	Key ObjectID `json:"key,omitzero"`
+	// Values is the digest of the user's values.
+	Values string        `json:"values,omitempty"`
+	Fields []HiddenField `json:"fields"`
+}
+
+// HiddenField is one field that a change writes.
+type HiddenField struct {
+	Object ObjectID `json:"object"`
+	Field  string   `json:"field"`
+	Digest string   `json:"digest,omitempty"`
+	// Random says that the chart renders it otherwise each time. It then has no digest.
+	Random bool `json:"random,omitempty"`
+}

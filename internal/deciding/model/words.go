@@ -3,6 +3,7 @@ package model
 import (
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -68,3 +69,6 @@ func Bytes(n int) string {
 	}
 	return strings.TrimSuffix(english.Sprintf("%.1f", float64(n)/(1<<20)), ".0") + " MiB"
 }
+
+// Command joins words so that a POSIX shell reads each as it is. Whatever is offered for pasting goes through it.
+func Command(words ...string) string { return shellescape.QuoteCommand(words) }

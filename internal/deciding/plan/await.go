@@ -88,3 +88,12 @@ type ReportResources struct {
 	await
 	Resources []Resource
 }
+
+// AwaitGuard waits until dry runs show that a group's guard is in force or, with Lifted, that it no longer is.
+type AwaitGuard struct {
+	await
+	Group string
+	// CRD names one that only this guard protects, if there is any.
+	CRD    string
+	Lifted bool
+}

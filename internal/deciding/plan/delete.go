@@ -124,3 +124,14 @@ func (s PurgeCRDs) Changes() (changes []Change) {
 	}
 	return append(changes, collected(s.Dependents)...)
 }
+
+// Unguard deletes a guard's policy or binding, whatever keeps others from pruning it.
+type Unguard struct {
+	Live *unstructured.Unstructured
+}
+
+func (s Unguard) Changes() []Change {
+	return []Change{{Change: model.Change{Action: Deletes, Object: model.IDOf(s.Live)}, Before: s.Live}}
+}
+
+func (s Unguard) Permissions() []Permission { return deleting(model.IDOf(s.Live)) }

@@ -3,11 +3,14 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/cli"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
 // Config finds the cluster as Helm does.
@@ -27,4 +30,23 @@ func Config(settings *cli.EnvSettings) (*rest.Config, error) {
 func noContext(settings *cli.EnvSettings) bool {
 	raw, err := settings.RESTClientGetter().ToRawKubeConfigLoader().RawConfig()
 	return err == nil && raw.CurrentContext == "" && settings.KubeContext == ""
+}
+
+// limitRate applies Helm's --qps and --burst-limit. Without a rate there is no limit.
+func limitRate(config *rest.Config, qps float32, burst int) {
+	if qps <= 0 || burst < 0 {
+		return
+	}
+	limiter := flowcontrol.NewTokenBucketRateLimiter(qps, max(burst, 1))
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(req *http.Request) (*http.Response, error) {
+			// A renewal that stood in line would lose the release's Lease.
+			if !strings.Contains(req.URL.Path, "/apis/coordination.k8s.io/v1/namespaces/") {
+				if err := limiter.Wait(req.Context()); err != nil {
+					return nil, err
+				}
+			}
+			return next.RoundTrip(req)
+		})
+	})
 }

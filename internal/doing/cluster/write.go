@@ -3,8 +3,12 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -194,4 +198,41 @@ func (warningRouter) HandleWarningHeaderWithContext(ctx context.Context, _ int, 
 	if to, ok := ctx.Value(warningsKey{}).(*[]string); ok {
 		*to = append(*to, text)
 	}
+}
+
+// RetryOnConflict is the one read-modify-write loop. write gets live and then, whenever
+// it finds that out of date, the object as it is now, which is nil if it is absent.
+func (c *Client) RetryOnConflict(ctx context.Context, id model.ObjectID, version string, live *unstructured.Unstructured, write func(live *unstructured.Unstructured) error) error {
+	attempt := func(live *unstructured.Unstructured) (done bool, err error) {
+		err = write(live)
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || live != nil && apierr.Absent(err) {
+			return false, nil
+		}
+		return true, err
+	}
+	if done, err := attempt(live); done {
+		return err
+	}
+	return Poll(ctx, func() (bool, error) {
+		live, err := c.Get(ctx, id, version)
+		if err != nil {
+			return false, err
+		}
+		return attempt(live)
+	})
+}
+
+// misread are the characters that JSON leaves as they are, and that YAML refuses
+// or takes for a line break or a byte order mark.
+var misread = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
+// marshalAsYAML returns JSON that means the same to a YAML parser, which is what reads a server-side apply.
+func marshalAsYAML(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil || !slices.ContainsFunc(data, func(b byte) bool { return b >= 0x7f }) {
+		return data, err
+	}
+	return misread.ReplaceAllFunc(data, func(char []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, []rune(string(char))[0])
+	}), nil
 }
