@@ -22,27 +22,18 @@ func (in *standIn) provision(ctx context.Context, pvc *corev1.PersistentVolumeCl
 	if pvc.Spec.VolumeName != "" || pvc.DeletionTimestamp != nil {
 		return 0, nil
 	}
-	policy, err := in.reclaimPolicy(ctx, classOf(pvc))
-	if err != nil {
-		return 0, err
+	// A class that does not exist is taken for an ordinary one, so that any chart's PVCs bind.
+	policy := corev1.PersistentVolumeReclaimDelete
+	if name := classOf(pvc); name != "" {
+		class, err := in.client.StorageV1().StorageClasses().Get(ctx, name, metav1.GetOptions{})
+		if err == nil {
+			policy = *class.ReclaimPolicy // The server fills it in.
+		} else if !apierrors.IsNotFound(err) {
+			return 0, err
+		}
 	}
-	_, err = in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(pvc, policy), metav1.CreateOptions{})
+	_, err := in.client.CoreV1().PersistentVolumes().Create(ctx, volumeFor(pvc, policy), metav1.CreateOptions{})
 	return 0, apierr.Unless(err, apierrors.IsAlreadyExists)
-}
-
-// reclaimPolicy takes a class that does not exist for an ordinary one, so that any chart's PVCs bind.
-func (in *standIn) reclaimPolicy(ctx context.Context, className string) (corev1.PersistentVolumeReclaimPolicy, error) {
-	if className == "" {
-		return corev1.PersistentVolumeReclaimDelete, nil
-	}
-	class, err := in.client.StorageV1().StorageClasses().Get(ctx, className, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return corev1.PersistentVolumeReclaimDelete, nil
-	}
-	if err != nil {
-		return "", err
-	}
-	return *class.ReclaimPolicy, nil // The server fills it in.
 }
 
 func classOf(pvc *corev1.PersistentVolumeClaim) string {
