@@ -41,10 +41,7 @@ func deeperThan(value any, levels int) (deeper bool) {
 			deeper = deeper || deeperThan(item, levels-1)
 		}
 	case []any:
-		deeper = levels == 0
-		for _, item := range value {
-			deeper = deeper || deeperThan(item, levels-1)
-		}
+		deeper = levels == 0 || slices.ContainsFunc(value, func(item any) bool { return deeperThan(item, levels-1) })
 	}
 	return deeper
 }
