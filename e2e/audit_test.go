@@ -26,7 +26,7 @@ func (w *world) audit() error {
 	w.proxy.unaudited = nil
 	w.proxy.mu.Unlock()
 
-	var foreseen strings.Builder
+	var planned strings.Builder
 	files, _ := os.ReadDir(w.plans) // it is made by the first refit
 	for _, file := range files {
 		name := filepath.Join(w.plans, file.Name())
@@ -37,9 +37,9 @@ func (w *world) audit() error {
 		if err != nil {
 			return err
 		}
-		foreseen.Write(text)
+		planned.Write(text)
 	}
-	lines := sets.New(strings.Fields(foreseen.String())...)
+	lines := sets.New(strings.Fields(planned.String())...)
 	var errs []error
 	for _, write := range writes {
 		m := writeLine.FindStringSubmatch(write)
@@ -50,7 +50,7 @@ func (w *world) audit() error {
 		for _, how := range []string{"planned", "reviewed"} {
 			prefix := strings.Join([]string{how, verb, group, resource, ""}, "|")
 			// A create names its object only in its body.
-			named := verb == "create" && strings.Contains(foreseen.String(), prefix+namespace+"|")
+			named := verb == "create" && strings.Contains(planned.String(), prefix+namespace+"|")
 			if !named && !lines.HasAny(prefix+namespace+"|"+name, prefix+namespace+"|", prefix+"|") {
 				errs = append(errs, fmt.Errorf("not %s: %s", how, write))
 			}

@@ -4,7 +4,6 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"unique"
@@ -92,12 +91,25 @@ func (id ObjectID) GroupKind() schema.GroupKind {
 // String reads "Deployment shop/web" or "ClusterRole reader".
 func (id ObjectID) String() string { return id.Kind + " " + Path(id) }
 
-// About starts an error with the object that it concerns, unless it starts so already.
+// ObjectError is an error with the object that it concerns, which its text names once.
+type ObjectError struct {
+	ID  ObjectID
+	Err error
+}
+
+func (e ObjectError) Error() string {
+	prefix := e.ID.String() + ": "
+	return prefix + strings.TrimPrefix(e.Err.Error(), prefix)
+}
+
+func (e ObjectError) Unwrap() error { return e.Err }
+
+// About returns an ObjectError, or nil for no error.
 func About(id ObjectID, err error) error {
-	if err == nil || strings.HasPrefix(err.Error(), id.String()+": ") {
-		return err
+	if err == nil {
+		return nil
 	}
-	return fmt.Errorf("%s: %w", id, err)
+	return &ObjectError{id, err}
 }
 
 // Path reads "shop/web", or "reader" for an object outside any namespace.

@@ -72,7 +72,9 @@ func (s *session) runUndo(ctx context.Context, p, undo *planned) error {
 	left, err := r.RunBestEffort(ctx, undo.Stages)
 	findings := slices.DeleteFunc(slices.Clone(undo.Findings), func(f model.Finding) bool { return f.Check != check.NotUndone.Name })
 	for _, reason := range left {
-		undo.Changes = slices.DeleteFunc(undo.Changes, func(c model.Change) bool { return strings.HasPrefix(reason.Error(), c.Object.String()+": ") })
+		if about, ok := errors.AsType[*model.ObjectError](reason); ok {
+			undo.Changes = slices.DeleteFunc(undo.Changes, func(c model.Change) bool { return c.Object == about.ID })
+		}
 		findings = append(findings, check.NotUndone.Warn(model.ObjectID{}, "The undo leaves "+reason.Error()+".", ""))
 	}
 	p.Findings = s.Allow.Settle(append(p.Findings, findings...))
