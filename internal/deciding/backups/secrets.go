@@ -82,10 +82,7 @@ func dropLeftovers(p *plan.Plan, l *listing) plan.Stages {
 }
 
 func noteBackupsLeft(e pass.Env, l *listing) {
-	var names []string
-	for _, b := range release.Backups(l.secrets) {
-		names = append(names, b.Name)
-	}
+	names := model.Map(release.Backups(l.secrets), func(b release.StoredBackup) string { return b.Name })
 	if len(names) > 0 {
 		e.Add(check.Backup.Note(pass.Whole, fmt.Sprintf("Earlier backups of release %s stay until `refit backups --delete`: %s.", l.release, model.Few(names))))
 	}

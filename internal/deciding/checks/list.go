@@ -17,7 +17,7 @@ type Pass struct {
 // Commands are those that a Pass runs in.
 type Commands int
 
-// OnDeploy is for an apply and a prepare, and onCheck for `refit check`.
+// OnDeploy is for an apply and a prepare, and OnCheck for `refit check`.
 const (
 	OnDeploy Commands = 1 << iota
 	OnRollback

@@ -41,13 +41,6 @@ func problems(faults []fault) (list []Problem) {
 	return slices.Compact(list)
 }
 
-func faultsOf(errs field.ErrorList, word func(*field.Error) fault) (faults []fault) {
-	for _, err := range errs {
-		faults = append(faults, word(err))
-	}
-	return faults
-}
-
 func duplicateFault(err *field.Error) fault {
 	return fault{at: err.Field, kind: duplicate, message: cmp.Or(err.Detail, "duplicates an earlier item")}
 }

@@ -19,6 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/ptr"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 type rule = apiextensionsv1.ValidationRule
@@ -119,7 +121,7 @@ func (set *ruleSet) check(obj, old map[string]any, options ...cel.Option) []faul
 		return nil
 	}
 	errs, _ := compiled.Validate(context.Background(), nil, nil, obj, old, celconfig.RuntimeCELCostBudget, options...)
-	return faultsOf(errs, set.fault)
+	return model.Map(errs, set.fault)
 }
 
 func (set *ruleSet) fault(err *field.Error) fault {

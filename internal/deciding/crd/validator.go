@@ -12,7 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
@@ -23,6 +23,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // validator checks objects of one version as one release of the server does.
@@ -75,7 +77,7 @@ func formatsOf(server release) *version.Version {
 // runs the rules even after other faults, which might be old and hide new ones.
 func (v *validator) faults(obj map[string]any) []fault {
 	return slices.Concat(
-		faultsOf(validation.ValidateCustomResource(nil, obj, v.openAPI), openAPIFault),
+		model.Map(validation.ValidateCustomResource(nil, obj, v.openAPI), openAPIFault),
 		v.duplicates(obj),
 		v.unratchetedFaults(obj),
 		v.valueRules.check(obj, nil),
@@ -95,21 +97,21 @@ func (v *validator) refusals(obj, current map[string]any, faults []fault) []faul
 	if !v.server.has(ratchetingSince) || v.structural == nil {
 		return append(refusals, slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return f.kind == duplicate })...)
 	}
-	unchanged := common.NewCorrelatedObject(obj, current, &model.Structural{Structural: v.structural})
+	unchanged := common.NewCorrelatedObject(obj, current, &celmodel.Structural{Structural: v.structural})
 	return slices.Concat(
 		refusals,
-		faultsOf(validation.ValidateCustomResourceUpdate(nil, obj, current, v.openAPI, validation.WithRatcheting(unchanged)), openAPIFault),
+		model.Map(validation.ValidateCustomResourceUpdate(nil, obj, current, v.openAPI, validation.WithRatcheting(unchanged)), openAPIFault),
 		v.unratchetedFaults(obj),
 		v.valueRules.check(obj, current, cel.WithRatcheting(unchanged)),
 	)
 }
 
 func (v *validator) duplicates(obj map[string]any) []fault {
-	return faultsOf(listtype.ValidateListSetsAndMaps(nil, v.structural, obj), duplicateFault)
+	return model.Map(listtype.ValidateListSetsAndMaps(nil, v.structural, obj), duplicateFault)
 }
 
 func (v *validator) unratchetedFaults(obj map[string]any) []fault {
-	return append(faultsOf(objectmeta.Validate(context.Background(), nil, obj, v.structural, false), embeddedFault), v.scaleFaults(obj)...)
+	return append(model.Map(objectmeta.Validate(context.Background(), nil, obj, v.structural, false), embeddedFault), v.scaleFaults(obj)...)
 }
 
 // scaleFaults repeats a check that the server keeps private.

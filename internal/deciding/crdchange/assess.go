@@ -144,10 +144,7 @@ func (a Assessor) reportInvalid(c Change, harm crd.Harm) {
 
 // reportHarmless notes the changes that could have hurt objects.
 func (a Assessor) reportHarmless(c Change, total int) {
-	var changes []string
-	for _, change := range c.hurtful() {
-		changes = append(changes, change.String())
-	}
+	changes := model.Map(c.hurtful(), crd.Change.String)
 	switch {
 	case len(changes) == 0:
 	case c.Adopted && len(crd.Lacks(c.Next, c.Live)) > 0 && len(crd.Lacks(c.Live, c.Next)) == 0:

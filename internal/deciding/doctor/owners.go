@@ -18,10 +18,7 @@ import (
 
 // findOwners goes by a CRD's marks or, since plain Helm marks nothing from crds/, by the charts that ship it.
 func (e *examination) findOwners() {
-	var releases []owner.Footprint
-	for _, s := range e.living {
-		releases = append(releases, s.Footprint)
-	}
+	releases := model.Map(e.living, func(s *summary) owner.Footprint { return s.Footprint })
 	e.owners = map[*unstructured.Unstructured]*summary{}
 	for _, crd := range e.crds {
 		if who := owner.Of(crd, nil); who != (owner.Owner{}) {
@@ -51,10 +48,7 @@ func (e *examination) examineOwners(crd *unstructured.Unstructured) {
 	who := owner.Of(crd, nil)
 	marked := who.Release
 	listers := slices.DeleteFunc(slices.Clone(e.living), func(s *summary) bool { return !s.listed.Has(id) })
-	var names []string
-	for _, s := range listers {
-		names = append(names, s.Release.String())
-	}
+	names := model.Map(listers, func(s *summary) string { return s.Release.String() })
 	holder, known := e.releases[marked]
 	switch {
 	case len(names) > 1 && slices.Contains(listers, holder):

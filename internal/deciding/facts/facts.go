@@ -34,11 +34,7 @@ type Question interface {
 
 // Many returns questions of one type as an argument for Ask.
 func Many[Q Question](questions []Q) []Question {
-	all := make([]Question, len(questions))
-	for i, q := range questions {
-		all[i] = q
-	}
-	return all
+	return model.Map(questions, func(q Q) Question { return q })
 }
 
 // ErrNotAsked is the error of a Fact that has no answer.

@@ -163,9 +163,6 @@ func CompareReleases(a, b ReleaseID) int { return strings.Compare(a.String(), b.
 func NamespaceID(name string) ObjectID { return NewID(Namespace, "", name) }
 
 // IDsOf returns the identities of some objects of one kind.
-func IDsOf[T metav1.Object](kind schema.GroupKind, objects []T) (ids []ObjectID) {
-	for _, obj := range objects {
-		ids = append(ids, NewID(kind, obj.GetNamespace(), obj.GetName()))
-	}
-	return ids
+func IDsOf[T metav1.Object](kind schema.GroupKind, objects []T) []ObjectID {
+	return Map(objects, func(obj T) ObjectID { return NewID(kind, obj.GetNamespace(), obj.GetName()) })
 }

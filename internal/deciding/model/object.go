@@ -66,12 +66,7 @@ func IDs(objects []Object) []ObjectID {
 }
 
 // Bodies returns the bodies of the objects and the hooks.
-func (r *Rendered) Bodies() (bodies []*unstructured.Unstructured) {
-	for _, o := range r.Objects {
-		bodies = append(bodies, o.Body)
-	}
-	for _, h := range r.Hooks {
-		bodies = append(bodies, h.Body)
-	}
-	return bodies
+func (r *Rendered) Bodies() []*unstructured.Unstructured {
+	bodies := Map(r.Objects, func(o Object) *unstructured.Unstructured { return o.Body })
+	return append(bodies, Map(r.Hooks, func(h Hook) *unstructured.Unstructured { return h.Body })...)
 }

@@ -49,18 +49,10 @@ func joinFew(names []string, between, beforeRest string) string {
 }
 
 // FewPaths names the first few objects, without their kinds.
-func FewPaths(ids []ObjectID) string { return few(ids, Path) }
+func FewPaths(ids []ObjectID) string { return Few(Map(ids, Path)) }
 
 // FewIDs names the first few objects, with their kinds.
-func FewIDs(ids []ObjectID) string { return few(ids, ObjectID.String) }
-
-func few(ids []ObjectID, name func(ObjectID) string) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = name(id)
-	}
-	return Few(names)
-}
+func FewIDs(ids []ObjectID) string { return Few(Map(ids, ObjectID.String)) }
 
 // Bytes reads "3 KiB" or "1.5 MiB".
 func Bytes(n int) string {

@@ -75,11 +75,8 @@ func lostAddress(service, stored *unstructured.Unstructured, successor *outline.
 	return ""
 }
 
-func nodePorts(service map[string]any) (ports []string) {
-	for _, port := range model.Maps(service, "spec", "ports") {
-		ports = append(ports, fmt.Sprint(port["nodePort"]))
-	}
-	return ports
+func nodePorts(service map[string]any) []string {
+	return model.Map(model.Maps(service, "spec", "ports"), func(port map[string]any) string { return fmt.Sprint(port["nodePort"]) })
 }
 
 // addresses returns those that a controller has given to a Service, an Ingress or a Gateway.

@@ -129,10 +129,7 @@ func madeByOperator(e pass.Env, pruning outline.Pruning) (made []operatorMade) {
 	}
 	err := e.Ask.One(owned)
 	found := slices.DeleteFunc(owned.Value, func(d model.Dependent) bool { return d.Remade() || !model.Is(d.ID, owned.Kinds...) })
-	var ids []model.ObjectID
-	for _, d := range found {
-		ids = append(ids, d.ID)
-	}
+	ids := model.Map(found, func(d model.Dependent) model.ObjectID { return d.ID })
 	live := e.Ask.Get(ids...)
 	for _, d := range found {
 		err = cmp.Or(err, live[d.ID].Err())

@@ -35,11 +35,8 @@ func Relocations(before *model.Record, release model.ReleaseID, objects []model.
 }
 
 // Kinds are those whose objects Needs must be given: all that are in no namespace, and those in From.
-func (r Relocation) Kinds() (kinds []schema.GroupKind) {
-	for _, reader := range r.operator.readers {
-		kinds = append(kinds, reader.Kind)
-	}
-	return kinds
+func (r Relocation) Kinds() []schema.GroupKind {
+	return model.Map(r.operator.readers, func(reader Reader) schema.GroupKind { return reader.Kind })
 }
 
 // Defines reports whether an object is one of the operator's CRDs.

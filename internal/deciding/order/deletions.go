@@ -69,9 +69,6 @@ func Abandoned(p outline.Pruning) plan.Stages {
 	if len(p.Abandoned) == 0 {
 		return nil
 	}
-	var steps []plan.Step
-	for _, id := range p.Abandoned {
-		steps = append(steps, plan.DeleteOrphans{Workload: id})
-	}
+	steps := model.Map(p.Abandoned, func(id model.ObjectID) plan.Step { return plan.DeleteOrphans{Workload: id} })
 	return append(plan.Do("", plan.AwaitGone{IDs: p.Abandoned}), plan.Do("Removing the pods that a stopped run left", steps...)...)
 }

@@ -109,11 +109,7 @@ func (objs Objects) Namespaces(release model.ReleaseID) []model.ObjectID {
 	for _, o := range objs {
 		names.Insert(o.ID.Namespace)
 	}
-	var ids []model.ObjectID
-	for _, name := range sets.List(names.Delete("")) {
-		ids = append(ids, model.NamespaceID(name))
-	}
-	return ids
+	return model.Map(sets.List(names.Delete("")), model.NamespaceID)
 }
 
 // Manager returns the tool that deploys one of a command's releases from Git, or the zero Manager.

@@ -64,11 +64,8 @@ func (p Pruning) At(t Turn) []plan.Deletion {
 }
 
 // IDs returns those of the objects that are deleted, in order.
-func IDs(deletions []plan.Deletion) (ids []model.ObjectID) {
-	for _, d := range deletions {
-		ids = append(ids, model.IDOf(d.Live))
-	}
-	return ids
+func IDs(deletions []plan.Deletion) []model.ObjectID {
+	return model.Map(deletions, func(d plan.Deletion) model.ObjectID { return model.IDOf(d.Live) })
 }
 
 // Split parts the deletions of some kinds from the rest.

@@ -121,11 +121,8 @@ type Permission struct {
 	Without string
 }
 
-func need(id model.ObjectID, verbs ...string) (all []Permission) {
-	for _, verb := range verbs {
-		all = append(all, Permission{Verb: verb, ObjectID: id})
-	}
-	return all
+func need(id model.ObjectID, verbs ...string) []Permission {
+	return model.Map(verbs, func(verb string) Permission { return Permission{Verb: verb, ObjectID: id} })
 }
 
 func mayNeed(id model.ObjectID, verb string) Permission {

@@ -148,10 +148,7 @@ func validateLocally(e pass.Env, objs outline.Objects) outline.Objects {
 // withCRDs returns the catalog as the run leaves it. The kinds of a CRD that is
 // blocked count too, so that one cause gives one finding.
 func withCRDs(e pass.Env, objs outline.Objects) *model.Catalog {
-	var written []model.Object
-	for _, o := range objs.Where(outline.Object.Recorded) {
-		written = append(written, o.Object)
-	}
+	written := model.Map(objs.Where(outline.Object.Recorded), func(o outline.Object) model.Object { return o.Object })
 	return e.Catalog.With(written)
 }
 

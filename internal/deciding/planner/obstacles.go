@@ -114,11 +114,8 @@ func exclusive(obj *unstructured.Unstructured) (all []string) {
 	return all
 }
 
-func hosts(ingress *unstructured.Unstructured) (all []string) {
-	for _, rule := range model.Maps(ingress.Object, "spec", "rules") {
-		all = append(all, cmp.Or(model.Text(rule, "host"), "*"))
-	}
-	return all
+func hosts(ingress *unstructured.Unstructured) []string {
+	return model.Map(model.Maps(ingress.Object, "spec", "rules"), func(rule map[string]any) string { return cmp.Or(model.Text(rule, "host"), "*") })
 }
 
 // findDeadWebhooks finds the dropped webhook configurations that cannot answer, or that lose their server in this run.

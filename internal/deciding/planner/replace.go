@@ -105,10 +105,8 @@ func differing(paths []string, before, after *unstructured.Unstructured, alike f
 	})
 }
 
-func templateNames(workload *unstructured.Unstructured) (names []string) {
-	for _, template := range model.Maps(workload.Object, "spec", "volumeClaimTemplates") {
-		names = append(names, model.Text(template, "metadata", "name"))
-	}
+func templateNames(workload *unstructured.Unstructured) []string {
+	names := model.Map(model.Maps(workload.Object, "spec", "volumeClaimTemplates"), func(t map[string]any) string { return model.Text(t, "metadata", "name") })
 	slices.Sort(names)
 	return names
 }

@@ -141,10 +141,7 @@ func undone(e pass.Env, o outline.Outline) (*model.Record, plan.Stages) {
 }
 
 func withNames(names []string, ids []model.ObjectID) []string {
-	names = slices.Clone(names)
-	for _, id := range ids {
-		names = append(names, id.Name)
-	}
+	names = slices.Concat(names, model.Map(ids, func(id model.ObjectID) string { return id.Name }))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -124,9 +124,6 @@ func strayStages(strays, deletions []plan.Deletion) (s plan.Stages, rest []plan.
 		return nil, deletions
 	}
 	workloads, rest := outline.Split(deletions, model.RollsPods)
-	var stopped []plan.Step
-	for _, d := range workloads {
-		stopped = append(stopped, plan.AwaitStopped{Workload: d.Live})
-	}
+	stopped := model.Map(workloads, func(d plan.Deletion) plan.Step { return plan.AwaitStopped{Workload: d.Live} })
 	return slices.Concat(order.Delete("Stopping the operator", workloads), plan.Do("", stopped...), order.Delete("Deleting the webhook configurations that it made", strays)), rest
 }

@@ -66,11 +66,8 @@ var notDeclared = regexp.MustCompile(`(?m)(?:: |^ +)\.(.+?): field not declared 
 
 // undeclared reads the refusal of server-side apply, which is all that a server
 // before 1.25 says. It names only the first unknown field of each map.
-func undeclared(refusal error) (paths []string) {
-	for _, match := range notDeclared.FindAllStringSubmatch(fmt.Sprint(refusal), -1) {
-		paths = append(paths, match[1])
-	}
-	return paths
+func undeclared(refusal error) []string {
+	return model.Map(notDeclared.FindAllStringSubmatch(fmt.Sprint(refusal), -1), func(match []string) string { return match[1] })
 }
 
 // misspeltAmong leaves out the fields that a newer Kubernetes has. Unless unknown is complete, it adds those that none has.

@@ -67,11 +67,7 @@ func otherUsers(e pass.Env, all Inventory, definition metav1.Object) []owner.Foo
 }
 
 func fewReleases(releases []owner.Footprint) string {
-	var names []string
-	for _, f := range releases {
-		names = append(names, f.Release.String())
-	}
-	return model.Few(names)
+	return model.Few(model.Map(releases, func(f owner.Footprint) string { return f.Release.String() }))
 }
 
 func runsFinalizers(crd model.ObjectID, finalizers []string) model.Finding {

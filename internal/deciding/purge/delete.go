@@ -47,10 +47,7 @@ func Stages(e pass.Env, all Inventory) (objects, crds plan.Stages) {
 // when their objects are gone. It returns the steps that exempt them from their guards.
 func tryPurge(e pass.Env, all Inventory) (exemptions []plan.Step) {
 	crds := slices.DeleteFunc(slices.Clone(all.CRDs), func(definition *unstructured.Unstructured) bool { return definition.GetDeletionTimestamp() != nil })
-	var tries []*facts.DryDelete
-	for _, id := range model.IDsOf(model.CRD, crds) {
-		tries = append(tries, &facts.DryDelete{ID: id})
-	}
+	tries := model.Map(model.IDsOf(model.CRD, crds), func(id model.ObjectID) *facts.DryDelete { return &facts.DryDelete{ID: id} })
 	e.Ask(facts.Many(tries)...)
 	for i, try := range tries {
 		if try.Err() == nil {

@@ -56,10 +56,7 @@ func findHome(e pass.Env, all Inventory, namespace string) string {
 }
 
 func absentSecrets(e pass.Env, namespace string, names []string) []string {
-	var ids []model.ObjectID
-	for _, name := range names {
-		ids = append(ids, model.NewID(model.Secret, namespace, name))
-	}
+	ids := model.Map(names, func(name string) model.ObjectID { return model.NewID(model.Secret, namespace, name) })
 	live := e.Ask.Get(ids...)
 	return slices.DeleteFunc(names, func(name string) bool { return live[model.NewID(model.Secret, namespace, name)].Value != nil })
 }

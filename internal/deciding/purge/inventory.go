@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -81,10 +82,10 @@ func inventoryOf(e pass.Env, ids []model.ObjectID) Inventory {
 }
 
 // Kinds are those that the pruning leaves to a purge.
-func (all Inventory) Kinds(purging bool) (kinds []schema.GroupKind) {
-	for _, definition := range all.CRDs {
-		kinds = append(kinds, model.KindOf(definition).GroupKind)
-	}
+func (all Inventory) Kinds(purging bool) []schema.GroupKind {
+	kinds := model.Map(all.CRDs, func(definition *unstructured.Unstructured) schema.GroupKind {
+		return model.KindOf(definition).GroupKind
+	})
 	if purging {
 		kinds = append(kinds, model.CRD)
 	}

@@ -90,10 +90,7 @@ func where(a attributes) string {
 
 // forbidden reports the permissions that are missing for one resource in one namespace.
 func (r *Report) forbidden(p *plan.Plan, missing []attributes) {
-	var verbs []string
-	for _, a := range missing {
-		verbs = append(verbs, a.Verb)
-	}
+	verbs := model.Map(missing, func(a attributes) string { return a.Verb })
 	slices.Sort(verbs)
 	message := fmt.Sprintf("You may not %s %s.", strings.Join(slices.Compact(verbs), ", "), where(missing[0]))
 	named := slices.ContainsFunc(missing, func(a attributes) bool { return a.Name != "" }) // as a Lease of the source's is

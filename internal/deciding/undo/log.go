@@ -44,12 +44,7 @@ func EntryOf(b model.Before) Entry {
 }
 
 // Entries is EntryOf for a whole snapshot.
-func Entries(snapshot model.Snapshot) (entries []Entry) {
-	for _, b := range snapshot {
-		entries = append(entries, EntryOf(b))
-	}
-	return entries
-}
+func Entries(snapshot model.Snapshot) []Entry { return model.Map(snapshot, EntryOf) }
 
 // Landed reports whether the run has written or deleted an object, which is now as given, or nil.
 func (e Entry) Landed(now *unstructured.Unstructured) bool {

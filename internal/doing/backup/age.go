@@ -15,6 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // Recipient is a public key that archives are encrypted to.
@@ -158,10 +160,7 @@ func encrypting(w io.Writer, recipients []Recipient) (io.WriteCloser, error) {
 	if len(recipients) == 0 {
 		return unclosed{w}, nil
 	}
-	var keys []age.Recipient
-	for _, recipient := range recipients {
-		keys = append(keys, recipient.key)
-	}
+	keys := model.Map(recipients, func(r Recipient) age.Recipient { return r.key })
 	return age.Encrypt(w, keys...)
 }
 

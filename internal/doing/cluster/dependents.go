@@ -200,9 +200,5 @@ func (c *Client) Orphans(ctx context.Context, id model.ObjectID) ([]*unstructure
 // Ordinals returns those of a StatefulSet's pods, whether or not it exists and owns them.
 func (c *Client) Ordinals(ctx context.Context, set model.ObjectID) ([]int64, error) {
 	heads, err := c.Heads(ctx, Query{Kind: model.Pod, Namespace: set.Namespace, Labels: ordinal})
-	names := make([]string, len(heads))
-	for i, head := range heads {
-		names[i] = head.Name
-	}
-	return statefulset.Pods(set.Name, names), err
+	return statefulset.Pods(set.Name, model.Map(heads, (*metav1.PartialObjectMetadata).GetName)), err
 }

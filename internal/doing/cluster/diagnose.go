@@ -105,11 +105,7 @@ func (c *Client) warnings(ctx context.Context, obj metav1.Object) []string {
 	if err != nil {
 		return []string{"events could not be read: " + err.Error()}
 	}
-	var lines []string
-	for _, event := range list.Items[max(0, len(list.Items)-3):] {
-		lines = append(lines, "event: "+event.Reason+": "+event.Message)
-	}
-	return lines
+	return model.Map(list.Items[max(0, len(list.Items)-3):], func(e corev1.Event) string { return "event: " + e.Reason + ": " + e.Message })
 }
 
 // logLimit is the most bytes that are read of a log's last lines.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/refit-k8s/refit/internal/deciding/backups"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -46,13 +48,8 @@ func announceBackup(p *planned) error {
 	if p.BackupHome != nil {
 		where = "Secrets in namespace " + p.BackupHome.Release.Namespace
 	}
-	var names []string
-	for _, kind := range step.Kinds {
-		names = append(names, "all "+model.Plural(kind.Kind))
-	}
-	for _, id := range step.Objects {
-		names = append(names, id.String())
-	}
+	names := model.Map(step.Kinds, func(kind schema.GroupVersionKind) string { return "all " + model.Plural(kind.Kind) })
+	names = append(names, model.Map(step.Objects, model.ObjectID.String)...)
 	p.Findings = append(p.Findings, check.Backup.Note(model.ObjectID{}, "Backed up first, to "+where+": "+model.Few(names)+"."))
 	return err
 }

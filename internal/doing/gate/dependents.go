@@ -77,11 +77,8 @@ func (g *Gate) groupsFor(targets []Target) []string {
 	return groups
 }
 
-func wantedOf(dependents []model.Dependent) (objects []wanted) {
-	for _, d := range dependents {
-		objects = append(objects, wanted{d.ID, d.Version, d.State})
-	}
-	return objects
+func wantedOf(dependents []model.Dependent) []wanted {
+	return model.Map(dependents, func(d model.Dependent) wanted { return wanted{d.ID, d.Version, d.State} })
 }
 
 // search fails on an error that is neither ignored nor allowed.

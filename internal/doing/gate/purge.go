@@ -88,10 +88,7 @@ func (p Purge) listAll(ctx context.Context) ([]inventory, error) {
 }
 
 func (p Purge) clientOf(all []inventory) (*cluster.Client, []*unstructured.Unstructured) {
-	var crds []*unstructured.Unstructured
-	for _, inv := range all {
-		crds = append(crds, inv.crd)
-	}
+	crds := model.Map(all, func(inv inventory) *unstructured.Unstructured { return inv.crd })
 	return p.clientFor(crds...), crds
 }
 

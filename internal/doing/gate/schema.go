@@ -141,9 +141,8 @@ func harmsOf(definition, id model.ObjectID, effect crd.Effect) (harms []harm) {
 // clientFor returns a lister that knows the kinds of some live CRDs. Discovery
 // may lag, and a kind that it lacks would seem to have no objects.
 func (g *Gate) clientFor(crds ...*unstructured.Unstructured) *cluster.Client {
-	var objects []model.Object
-	for _, live := range crds {
-		objects = append(objects, model.Object{ID: model.IDOf(live), Body: live})
-	}
+	objects := model.Map(crds, func(live *unstructured.Unstructured) model.Object {
+		return model.Object{ID: model.IDOf(live), Body: live}
+	})
 	return g.Client.With(g.Catalog.With(objects))
 }

@@ -82,10 +82,7 @@ func succeeds(step plan.Apply) bool { return !manifest.IsHook(step.Object) && st
 
 // deleteMade deletes pods, ReplicaSets or revisions that a workload made.
 func (r *Runner) deleteMade(ctx context.Context, objects []*unstructured.Unstructured) error {
-	var targets []gate.Target
-	for _, obj := range objects {
-		targets = append(targets, gate.Target{ID: model.IDOf(obj), Listed: obj})
-	}
+	targets := model.Map(objects, func(obj *unstructured.Unstructured) gate.Target { return gate.Target{ID: model.IDOf(obj), Listed: obj} })
 	_, err := r.Delete(ctx, targets...)
 	return err
 }

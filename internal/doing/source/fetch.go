@@ -21,6 +21,8 @@ import (
 	"helm.sh/helm/v4/pkg/getter"
 	"helm.sh/helm/v4/pkg/registry"
 	"k8s.io/client-go/transport"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 // fetchChart finds a chart as Helm does, with the user's repositories and credentials.
@@ -106,10 +108,7 @@ func (s *Source) takeChart(name string, err error, load func() (*chart.Chart, er
 	if err := checkDefaults(s.chart); err != nil {
 		return fmt.Errorf("cannot load chart %s: %w", name, err)
 	}
-	var needed []helmchart.Dependency
-	for _, d := range s.chart.Metadata.Dependencies {
-		needed = append(needed, d)
-	}
+	needed := model.Map(s.chart.Metadata.Dependencies, func(d *chart.Dependency) helmchart.Dependency { return d })
 	if err := action.CheckDependencies(s.chart, needed); err != nil {
 		return fmt.Errorf("chart %s %w; run `refit dependency build`, or pass --dependency-update: %w", name, errDependencies, err)
 	}

@@ -106,9 +106,6 @@ func sortedKeys(tables ...map[string]any) (keys []string) {
 	return keys
 }
 
-func sortedValues(table map[string]any) (values []any) {
-	for _, key := range sortedKeys(table) {
-		values = append(values, table[key])
-	}
-	return values
+func sortedValues(table map[string]any) []any {
+	return model.Map(sortedKeys(table), func(key string) any { return table[key] })
 }

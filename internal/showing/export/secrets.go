@@ -78,20 +78,13 @@ func sameAt(path source.ValuePath, a, b map[string]any) bool {
 	return found && (reflect.DeepEqual(x, y) || redact.Scalar(x) == redact.Scalar(y))
 }
 
-func pathsOf(scalars []scalar) (paths []source.ValuePath) {
-	for _, s := range scalars {
-		paths = append(paths, s.path)
-	}
-	return slices.CompactFunc(paths, slices.Equal)
+func pathsOf(scalars []scalar) []source.ValuePath {
+	return slices.CompactFunc(model.Map(scalars, func(s scalar) source.ValuePath { return s.path }), slices.Equal)
 }
 
 // listed names every path, since the user has to act on each.
 func listed(paths []source.ValuePath) string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = path.String()
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(model.Map(paths, source.ValuePath.String), ", ")
 }
 
 // checkCopy refuses a chart whose folder has the file that the secret values came from.

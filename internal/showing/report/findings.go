@@ -139,5 +139,5 @@ func countKinds(ids []model.ObjectID) []string {
 	for _, id := range ids {
 		of[shortKind(id)]++
 	}
-	return each(distinct(ids, shortKind), func(kind string) string { return model.Count(of[kind], kind) })
+	return model.Map(distinct(ids, shortKind), func(kind string) string { return model.Count(of[kind], kind) })
 }

@@ -60,9 +60,9 @@ func list(words []string, width int) string {
 // names reads "Deployment shop/web", "Services shop/a, shop/b" or "Service shop/a, Job shop/b".
 func names(ids []model.ObjectID, width int) string {
 	if len(ids) < 2 || slices.ContainsFunc(ids, func(id model.ObjectID) bool { return id.Kind != ids[0].Kind }) {
-		return list(each(each(ids, model.ObjectID.String), oneLine), width)
+		return list(model.Map(model.Map(ids, model.ObjectID.String), oneLine), width)
 	}
-	words := each(each(ids, model.Path), oneLine)
+	words := model.Map(model.Map(ids, model.Path), oneLine)
 	words[0] = oneLine(model.Plural(shortKind(ids[0]))) + " " + words[0]
 	return list(words, width)
 }
@@ -102,12 +102,4 @@ func partition[T any](items []T, matches func(T) bool) (some, rest []T) {
 		return nil, items
 	}
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !matches(item) }), slices.DeleteFunc(slices.Clone(items), matches)
-}
-
-// each words some items.
-func each[T any](items []T, word func(T) string) (words []string) {
-	for _, item := range items {
-		words = append(words, word(item))
-	}
-	return words
 }

@@ -46,13 +46,13 @@ func (d *document) fold(summary, head string, items []string, noun string) {
 
 // table is add for rows, of which the first is the heading.
 func (d *document) table(rows [][]string, noun string) {
-	if lines := each(rows, markdownRow); len(lines) > 0 {
+	if lines := model.Map(rows, markdownRow); len(lines) > 0 {
 		d.add(lines[0]+strings.Repeat("| --- ", len(rows[0]))+"|\n", lines[1:], "", noun)
 	}
 }
 
 func markdownRow(cells []string) string {
-	return "| " + strings.Join(each(cells, escape), " | ") + " |\n"
+	return "| " + strings.Join(model.Map(cells, escape), " | ") + " |\n"
 }
 
 func bullet(line string) string { return "- " + escape(line) + "\n" }
@@ -64,7 +64,7 @@ func markdown(r *model.Result, verbose bool) string {
 		d.WriteString("\n" + counts + "\n")
 	}
 	if len(r.Guards) > 0 {
-		d.add("", []string{strings.Join(each(each(r.Guards, guardLine), bullet), "")}, "", "table of guards")
+		d.add("", []string{strings.Join(model.Map(model.Map(r.Guards, guardLine), bullet), "")}, "", "table of guards")
 	}
 	if r.Error != "" {
 		d.add("", []string{fenced("text", r.Error)}, "", "error")
@@ -102,7 +102,7 @@ func markdownSummary(d *document, r *model.Result) {
 	gone, _ := partition(r.Changes, removes)
 	d.add("### Deleted or replaced\n\n"+changesHead, markdownChanges(r, gone), "", "deletion")
 	for _, topic := range topics(r, true) {
-		items := each(topic.rows, bullet)
+		items := model.Map(topic.rows, bullet)
 		if len(items) > 12 {
 			d.fold(fmt.Sprintf("%s (%d)", topic.title, len(items)), "", items, topic.noun)
 		} else {

@@ -72,7 +72,7 @@ func textTable(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		_, _ = w.Write([]byte(strings.Join(each(row, oneLine), "\t") + "\n")) // a Builder cannot fail
+		_, _ = w.Write([]byte(strings.Join(model.Map(row, oneLine), "\t") + "\n")) // a Builder cannot fail
 	}
 	_ = w.Flush()
 	return b.String()

@@ -77,7 +77,7 @@ func text(r *model.Result, style Style) string {
 	case !style.PlanShown || r.Action == "doctor":
 		body = p.fitted()
 	case r.Status == model.Blocked:
-		body = each(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g[0].Severity != model.Blocker }), p.finding)
+		body = model.Map(slices.DeleteFunc(folded(r.Findings), func(g group) bool { return g[0].Severity != model.Blocker }), p.finding)
 		counts = ""
 	}
 	body = append(body, p.afterRun()...)
@@ -102,9 +102,9 @@ func (p *page) fitted() (sections []string) {
 func (p *page) sections() (all []string) {
 	p.shortened = false
 	all = append(all, textTable(operatorRows(p.Operators, p.verbose)), textTable(backupRows(p.Result)))
-	all = append(all, strings.Join(each(p.Guards, guardLine), ""))
+	all = append(all, strings.Join(model.Map(p.Guards, guardLine), ""))
 	notes, serious := partition(folded(p.Findings), group.isNote)
-	all = append(all, each(serious, p.finding)...)
+	all = append(all, model.Map(serious, p.finding)...)
 	switch {
 	case p.Status == model.Blocked && p.Findings[0].Check == check.PlanDiffers.Name:
 		all = append(all, p.changeLines(slices.DeleteFunc(slices.Clone(p.Changes), func(c model.Change) bool { return c.Diff == "" }), byObject))
@@ -167,7 +167,7 @@ func (p *page) wrapped(margin int, s string) string {
 		p.shortened = true
 		rows[p.wraps-1] += " …"
 	}
-	return strings.Join(each(rows, func(row string) string { return p.line(margin, row) }), strings.Repeat(" ", margin))
+	return strings.Join(model.Map(rows, func(row string) string { return p.line(margin, row) }), strings.Repeat(" ", margin))
 }
 
 // names is the function of that name, for what room is left on a line.

@@ -31,7 +31,7 @@ func topics(r *model.Result, verbose bool) []topic {
 	}
 	return slices.DeleteFunc([]topic{
 		{"Images", "image", imageRows(of(model.OfImage), verbose)},
-		{"Replicas", "replica count", each(of(model.OfReplicas), replicaRow)},
+		{"Replicas", "replica count", model.Map(of(model.OfReplicas), replicaRow)},
 		{"RBAC permissions gained", "role", rbacRows(of(model.OfPermission), of(model.OfBinding), action, verbose)},
 		{"Webhooks", "webhook", webhookRows(of(model.OfWebhook))},
 		{"CRD versions", "CRD version", versionRows(of(model.OfVersion), action)},
