@@ -104,6 +104,9 @@ endif
 bench: tools
 	go run ./bench $(BENCH)
 
+# golangci-lint caches findings with their paths. A cache shared with another checkout
+# would report that one's files, to which no exclusion applies.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	@tools/fill.sh "$(tools_dir)" golangci-lint
 	go vet ./...
