@@ -23,6 +23,9 @@ type Options struct {
 	Allow []string
 	// DryRun stops after the plan.
 	DryRun bool
+	// ReadOnly is DryRun for a user who may only get and list. Immutable fields and validity are
+	// judged without the server, and admission, quotas and RBAC permissions stay unchecked.
+	ReadOnly bool
 	// Diff fills in Change.Diff.
 	Diff bool
 	// DiffContext is the number of lines around a change in a diff. It defaults

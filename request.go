@@ -36,6 +36,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	case o.NoBackup && o.BackupFile != "":
 		return engine.Request{}, errors.New("--backup and --no-backup exclude each other")
 	}
+	o.DryRun = o.DryRun || o.ReadOnly
 	settings := cli.New()
 	if o.RESTConfig == nil && online {
 		o.RESTConfig, err = cluster.Config(settings)
@@ -53,6 +54,7 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 			HistoryMax: max(0, cmp.Or(o.HistoryMax, settings.MaxHistory)), WaitForResources: o.WaitForResources,
 		},
 	}
+	req.ReadOnly = o.ReadOnly
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}
 	req.Recipients, err = o.recipients()
 	if err != nil {
@@ -98,7 +100,7 @@ func (o ApplyOptions) apply(ctx context.Context, release, ref string, prepare bo
 	req.Prepare = prepare
 	req.CreateNamespace = o.CreateNamespace
 	req.Labels = o.Labels
-	req.AssumeComing = o.AssumeComing && o.DryRun
+	req.AssumeComing = o.AssumeComing && req.DryRun
 	if _, invalid := labels.ValidatedSelectorFromSet(o.Labels); invalid != nil {
 		err = fmt.Errorf("--labels: %w", invalid)
 	}

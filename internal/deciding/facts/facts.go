@@ -40,6 +40,17 @@ func Many[Q Question](questions []Q) []Question {
 // ErrNotAsked is the error of a Fact that has no answer.
 var ErrNotAsked = errors.New("the cluster was not asked")
 
+// ErrReadOnly is the error of a question that takes more than get and list.
+var ErrReadOnly = errors.New("only get and list requests are made")
+
+// Unread is the error of an answer that depends on an object which could not be read.
+type Unread struct {
+	ID  model.ObjectID
+	Err error
+}
+
+func (e *Unread) Error() string { return e.ID.String() + " could not be read: " + e.Err.Error() }
+
 // Fact is one answer: found, absent, unreadable or not asked.
 type Fact[T any] struct {
 	// Value is zero for what is absent. After an error it is at most a part of the answer.

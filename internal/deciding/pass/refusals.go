@@ -14,7 +14,9 @@ import (
 
 // Refused reports a dry run that the server did not accept.
 func (e Env) Refused(id model.ObjectID, verb string, err error) {
-	switch {
+	switch unread, depends := errors.AsType[*facts.Unread](err); {
+	case depends:
+		e.Unreadable(unread.ID, unread.Err)
 	case apierr.DeniedCreate(err):
 		e.Deny("create", id)
 	case apierr.Denied(err):

@@ -3,15 +3,16 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/dryrun"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -71,38 +72,24 @@ func asCluster(old, files *model.Rendered, minor int) (facts.Ask, error) {
 	}).WithFiles(cmp.Or(files, &model.Rendered{}).Objects), nil
 }
 
-// irreplaceable lists the fields that cannot change in kinds that refit never deletes.
-var irreplaceable = map[schema.GroupKind][]string{
-	model.PVC:              {"spec.accessModes", "spec.storageClassName", "spec.volumeMode", "spec.volumeName", "spec.selector", "spec.dataSource"},
-	model.PersistentVolume: {"spec.csi", "spec.hostPath", "spec.local", "spec.nfs", "spec.volumeMode", "spec.nodeAffinity"},
-}
-
 // compareImmutable finds immutable-field changes between two sources, where there is no server to refuse them.
 func compareImmutable(e pass.Env, objs outline.Objects) {
-	for _, o := range objs.Where(func(o outline.Object) bool { return !o.IsCRD() && o.Live != nil }) {
-		old := o.Live
-		next := o.Write.Object
-		for _, field := range differing(irreplaceable[o.ID.GroupKind()], old, next, reflect.DeepEqual) {
-			cannotChange(e, o, field, fmt.Sprintf("%s is immutable, and a %s is never replaced.", field, o.ID.Kind))
-		}
-		paths := replaceable[o.ID.GroupKind()]
-		if model.Is(o.ID, model.ConfigMap, model.Secret) && old.Object["immutable"] != true {
-			paths = []string{"type"}
-		}
-		changed := differing(paths, old, next, func(a, b any) bool { return reflect.DeepEqual(undefault(a), undefault(b)) })
-		if renamed := renamedTemplates(o); renamed != "" {
-			cannotChange(e, o, "spec.volumeClaimTemplates", renamed)
-		} else if len(changed) > 0 {
+	objs = objs.Where(func(o outline.Object) bool { return !o.IsCRD() && !model.Custom(o.ID) && o.Live != nil })
+	runs := model.Map(objs, func(o outline.Object) *facts.DryRun { return &facts.DryRun{Write: o.Write} })
+	dryrun.Locally(e.Ask, e.Catalog)(facts.Many(runs)...)
+	for i, o := range objs {
+		// What would not be created either is a fault of the object, and not of the change.
+		faults := apierr.Causes(runs[i].Value.CreateErr)
+		causes := slices.DeleteFunc(apierr.Causes(runs[i].Err()), func(cause metav1.StatusCause) bool { return slices.Contains(faults, cause) })
+		switch fixed, _ := immutable(o.ID, causes); {
+		case len(causes) == 0:
+		case len(fixed) == 0:
+			cannotChange(e, o, causes[0].Field, fmt.Sprintf("%s: %s. A %s is never replaced.", causes[0].Field, causes[0].Message, o.ID.Kind))
+		case renamedTemplates(o) != "":
+			cannotChange(e, o, "spec.volumeClaimTemplates", renamedTemplates(o))
+		default:
+			changed := changedFields(o, fixed)
 			e.Add(check.ImmutableField.At(changed[0]).Warn(o.ID, strings.Join(changed, ", ")+" changes and is immutable. refit replaces the object; plain Helm and kubectl fail.", ""))
 		}
 	}
-}
-
-// undefault makes a default that is spelt out equal to one that is left out.
-func undefault(value any) any {
-	switch value {
-	case "", "Opaque", "OrderedReady", "Delete", "Immediate", "NonIndexed", "PreemptLowerPriority", "ReadWriteOnceWithFSType":
-		return nil
-	}
-	return value
 }

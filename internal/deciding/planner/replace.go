@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -44,8 +45,8 @@ var replaceable = map[schema.GroupKind][]string{
 }
 
 // immutable returns the fields in a refused update for which the kind is replaced.
-func immutable(id model.ObjectID, err error) (fixed, all []string) {
-	for _, cause := range apierr.Causes(err) {
+func immutable(id model.ObjectID, causes []metav1.StatusCause) (fixed, all []string) {
+	for _, cause := range causes {
 		cause.Field = strings.Replace(cause.Field, "attachedRequired", "attachRequired", 1) // the server misspells it
 		all = append(all, cause.Field)
 		if slices.ContainsFunc(replaceable[id.GroupKind()], func(field string) bool {
@@ -62,7 +63,7 @@ func immutable(id model.ObjectID, err error) (fixed, all []string) {
 func byInvalidUpdate(e pass.Env, objs outline.Objects, o outline.Object) outline.Fate {
 	err := o.DryRun.Err()
 	createErr := o.DryRun.Value.CreateErr
-	fixed, all := immutable(o.ID, err)
+	fixed, all := immutable(o.ID, apierr.Causes(err))
 	switch renamed := renamedTemplates(o); {
 	case createErr != nil && len(fixed) == 0:
 		refused(e, objs, o.ID, "patch", err)
@@ -87,21 +88,21 @@ func changedFields(o outline.Object, fixed []string) []string {
 	if !slices.Equal(fixed, []string{"spec"}) {
 		return fixed
 	}
-	if changed := differing(replaceable[model.StatefulSet], o.Live, o.Write.Object, func(live, want any) bool { return fields.Within(want, live) }); len(changed) > 0 {
+	if changed := differing(replaceable[model.StatefulSet], o.Live, o.Write.Object); len(changed) > 0 {
 		return changed
 	}
 	return fixed
 }
 
-// differing returns the paths at which two objects are not alike.
-func differing(paths []string, before, after *unstructured.Unstructured, alike func(before, after any) bool) []string {
+// differing returns the paths at which an object has values that an earlier one lacks.
+func differing(paths []string, before, after *unstructured.Unstructured) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		old, _, _ := unstructured.NestedFieldNoCopy(before.Object, strings.Split(path, ".")...)
 		next, _, _ := unstructured.NestedFieldNoCopy(after.Object, strings.Split(path, ".")...)
 		if path == "spec.selector" {
 			return reflect.DeepEqual(old, next) // it has no defaults
 		}
-		return path == "spec" || alike(old, next)
+		return path == "spec" || fields.Within(next, old)
 	})
 }
 

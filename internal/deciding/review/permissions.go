@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -18,6 +19,9 @@ import (
 )
 
 type attributes = authorizationv1.ResourceAttributes
+
+// NotTried is the reason to Skip with where no dry run reached the server.
+const NotTried = "Nothing was tried on the server. Immutable fields and common faults were checked here, but not admission, quotas and the deployer's RBAC permissions"
 
 // resolve puts a permission in RBAC's terms. It has no Resource if its kind is not served.
 func resolve(permission plan.Permission, p *plan.Plan, cluster facts.Cluster) attributes {
@@ -44,7 +48,9 @@ func (r *Report) reviewPermissions(p *plan.Plan, cluster facts.Cluster, permissi
 	}
 	access := &facts.Access{Needed: slices.Collect(maps.Keys(certain))}
 	if len(certain) > 0 {
-		if err := cluster.Ask.One(access); err != nil {
+		if err := cluster.Ask.One(access); errors.Is(err, facts.ErrReadOnly) {
+			r.Skip(NotTried)
+		} else if err != nil {
 			r.Skip(fmt.Sprintf("Your RBAC permissions could not be reviewed beyond the dry runs (%v)", err))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
@@ -162,6 +163,9 @@ func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target 
 // readState reads the release, and the one that moves into it.
 func (s *session) readState(ctx context.Context, d Deployment) (history.State, error) {
 	own, err := s.store.History(ctx, s.Release)
+	if s.ReadOnly && apierr.Denied(err) {
+		err = fmt.Errorf("%w\nA plan needs them to know the release's values and what it prunes. Get the RBAC permissions to get and list them, or use `refit check`", err)
+	}
 	if err != nil {
 		return history.State{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/refit-k8s/refit/internal/deciding/diff"
+	"github.com/refit-k8s/refit/internal/deciding/dryrun"
 	"github.com/refit-k8s/refit/internal/deciding/effects"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/history"
@@ -44,6 +45,7 @@ type Request struct {
 	Concurrency int
 	Timeout     time.Duration
 	DryRun      bool
+	ReadOnly    bool // in a DryRun, make only get and list requests
 	Diff        bool // fill in each change's
 	DiffContext int  // the lines around a change; negative for all
 	Prepare     bool // in an Apply, do only what Helm cannot
@@ -124,12 +126,16 @@ func WithAuditor(ctx context.Context, auditor Auditor) context.Context {
 // facts returns the cluster as a plan sees it.
 func (s *session) facts(ctx context.Context) facts.Cluster {
 	observer := observe.New(ctx, s.client, s.store)
-	return facts.Cluster{Catalog: s.client.Catalog, Storage: s.store.Kind, Now: s.client.Now(), Ask: func(questions ...facts.Question) {
+	ask := func(questions ...facts.Question) {
 		if s.auditor != nil {
 			s.auditor.Asking(questions)
 		}
 		observer.Answer(ctx, questions)
-	}}
+	}
+	if s.ReadOnly {
+		ask = dryrun.Locally(ask, s.client.Catalog)
+	}
+	return facts.Cluster{Catalog: s.client.Catalog, Storage: s.store.Kind, Now: s.client.Now(), Ask: ask}
 }
 
 // plan gives a command of the planner its input.

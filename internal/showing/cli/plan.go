@@ -26,6 +26,7 @@ cluster with the deployed revision, and list what was edited by hand.
   refit plan widgets`,
 		Args: takes(1, 2),
 	}, &opts.Options)
+	c.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "make only get and list requests; admission, quotas and RBAC permissions stay unchecked")
 	var common []string
 	c.Flags().VisitAll(func(f *pflag.Flag) { common = append(common, f.Name) })
 	c.deployFlags(opts)
