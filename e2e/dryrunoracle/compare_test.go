@@ -130,8 +130,9 @@ func changes(live, result *unstructured.Unstructured) []string {
 
 var index = regexp.MustCompile(`\[\d+\]`)
 
+// named ignores case, as older servers write "Value".
 func named(err error) sets.Set[string] {
-	return sets.New(model.Map(apierr.Causes(err), func(cause metav1.StatusCause) string { return index.ReplaceAllString(cause.Field, "") })...)
+	return sets.New(model.Map(apierr.Causes(err), func(cause metav1.StatusCause) string { return index.ReplaceAllString(strings.ToLower(cause.Field), "") })...)
 }
 
 func unknown(warnings []string) sets.Set[string] {

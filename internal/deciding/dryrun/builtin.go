@@ -50,7 +50,7 @@ func (s *server) builtIn(write model.Write) (out facts.Outcome, _ error) {
 	rules := rulesOf(next)
 	v := verdict{minor: s.catalog.Minor(), stored: stored(write.Live)}
 	if old != nil {
-		rules.keep(next, old)
+		rules.keep(v, next, old)
 	}
 	if err := invalid(write.Object, v.judge(rules, merged, next, write.Live, old)); err != nil {
 		return out, err

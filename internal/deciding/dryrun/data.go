@@ -76,7 +76,7 @@ func (v *verdict) frozen(name string, next, old any) {
 
 var namespaces = kind[*corev1.Namespace]{
 	Name: always(validation.ValidateNamespaceName),
-	Keep: func(next, old *corev1.Namespace) { next.Spec.Finalizers = old.Spec.Finalizers },
+	Keep: func(_ verdict, next, old *corev1.Namespace) { next.Spec.Finalizers = old.Spec.Finalizers },
 }
 
 var serviceAccounts = kind[*corev1.ServiceAccount]{}

@@ -13,7 +13,7 @@ import (
 )
 
 var jobs = kind[*batchv1.Job]{
-	Keep: func(next, old *batchv1.Job) { // its alias, which no manifest sets, keeps the ServiceAccount
+	Keep: func(_ verdict, next, old *batchv1.Job) { // its alias, which no manifest sets, keeps the ServiceAccount
 		fill(&next.Spec.Template.Spec.ServiceAccountName, old.Spec.Template.Spec.ServiceAccountName)
 		fill(&next.Spec.Template.Spec.DeprecatedServiceAccount, old.Spec.Template.Spec.ServiceAccountName)
 	},

@@ -23,7 +23,7 @@ var kinds = []rules{
 type rules interface {
 	goType() reflect.Type
 	name(v verdict) validation.ValidateNameFunc
-	keep(next, old runtime.Object)
+	keep(v verdict, next, old runtime.Object)
 	validate(v *verdict, obj runtime.Object)
 	update(v *verdict, next, old runtime.Object)
 }
@@ -42,7 +42,7 @@ type kind[T runtime.Object] struct {
 	// Name is the rule for names, by default that of DNS subdomains.
 	Name func(v verdict) validation.ValidateNameFunc
 	// Keep changes next as the server does before it validates an update.
-	Keep func(next, old T)
+	Keep func(v verdict, next, old T)
 	// Validate finds what is wrong with an object in itself, and Update what is wrong with a change.
 	Validate func(v *verdict, obj T)
 	Update   func(v *verdict, next, old T)
@@ -57,9 +57,9 @@ func (k kind[T]) name(v verdict) validation.ValidateNameFunc {
 	return k.Name(v)
 }
 
-func (k kind[T]) keep(next, old runtime.Object) {
+func (k kind[T]) keep(v verdict, next, old runtime.Object) {
 	if k.Keep != nil {
-		k.Keep(next.(T), old.(T))
+		k.Keep(v, next.(T), old.(T))
 	}
 }
 

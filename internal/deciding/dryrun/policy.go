@@ -26,6 +26,11 @@ var disruptionBudgets = kind[*policyv1.PodDisruptionBudget]{
 }
 
 var autoscalers = kind[*autoscalingv2.HorizontalPodAutoscaler]{
+	Keep: func(v verdict, next, old *autoscalingv2.HorizontalPodAutoscaler) {
+		if !v.since(25) { // an apply to such a server does not remove it
+			fill(&next.Spec.Behavior, old.Spec.Behavior)
+		}
+	},
 	Validate: func(v *verdict, autoscaler *autoscalingv2.HorizontalPodAutoscaler) {
 		s := autoscaler.Spec
 		v.refuse(s.MaxReplicas < max(1, *s.MinReplicas), spec.Child("maxReplicas"), "must be greater than 0, and no less than `minReplicas`")

@@ -19,7 +19,7 @@ var services = kind[*corev1.Service]{
 		}
 		return validation.NameIsDNS1035Label
 	},
-	Keep: func(next, old *corev1.Service) {
+	Keep: func(_ verdict, next, old *corev1.Service) {
 		keepAllocated(&next.Spec, &old.Spec)
 		dropOfOldType(&next.Spec, &old.Spec)
 	},

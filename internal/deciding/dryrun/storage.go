@@ -14,7 +14,10 @@ import (
 )
 
 var claims = kind[*corev1.PersistentVolumeClaim]{
-	Keep: func(next, old *corev1.PersistentVolumeClaim) {
+	Keep: func(v verdict, next, old *corev1.PersistentVolumeClaim) {
+		if !v.since(24) { // which brings dataSourceRef
+			return
+		}
 		mirrorSource(&old.Spec)
 		if next.Spec.DataSource == nil { // the one that the manifest did not have stays
 			fill(&next.Spec.DataSourceRef, old.Spec.DataSourceRef)
@@ -32,7 +35,9 @@ var claims = kind[*corev1.PersistentVolumeClaim]{
 		size := next.Spec.Resources.Requests.Storage()
 		was := old.Spec.DeepCopy()
 		fill(&was.VolumeName, next.Spec.VolumeName)
-		fill(&was.StorageClassName, next.Spec.StorageClassName)
+		if v.since(26) || !v.stored { // an older manifest does not tell which class was the default
+			fill(&was.StorageClassName, next.Spec.StorageClassName)
+		}
 		was.VolumeAttributesClassName = next.Spec.VolumeAttributesClassName
 		if bound := old.Status.Phase == corev1.ClaimBound || !v.stored; bound && was.Resources.Requests != nil {
 			was.Resources.Requests[corev1.ResourceStorage] = *size

@@ -87,6 +87,9 @@ var statefulSets = kind[*appsv1.StatefulSet]{
 			if !v.since(31) {
 				part.RevisionHistoryLimit = s.RevisionHistoryLimit
 			}
+			if !v.since(23) && v.stored { // such a server drops it from a create, and refuses it in an update
+				part.MinReadySeconds = s.MinReadySeconds
+			}
 			return part
 		}
 		changed := differing(spec, fixed(next.Spec), fixed(old.Spec))
