@@ -156,12 +156,25 @@ type CheckOptions struct {
 	SourceOptions
 
 	// Old is a source to compare with in place of a cluster. It is rendered
-	// with the same values, at OldVersion.
+	// with the same values, at OldVersion. For a repository it is the same path
+	// in another checkout.
 	Old, OldVersion string
 	// Objects is a file or folder of objects to check.
 	Objects string
 	// KubeVersion is the Kubernetes to assume with Old. It defaults to the newest.
 	KubeVersion string
+
+	// Destination is the name or the URL by which Argo CD knows the cluster
+	// that is checked. It defaults to the one that Argo CD runs in.
+	Destination string
+	// Environment and Selectors are passed on to helmfile.
+	Environment string
+	Selectors   []string
+	// HelmBinary is what helmfile deploys with, if the helmfile does not name it.
+	HelmBinary string
+	// TrustHelmfile lets a helmfile run its hooks and programs, and read the
+	// environment and any file.
+	TrustHelmfile bool
 }
 
 // PurgeOptions are the options of [Purge].

@@ -13,6 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/engine"
+	"github.com/refit-k8s/refit/internal/doing/repository"
 )
 
 // Result is what a command did or would do. It is also the CLI's JSON output;
@@ -36,6 +37,7 @@ type (
 	Hidden       = model.Hidden
 	HiddenField  = model.HiddenField
 	GuardedGroup = model.GuardedGroup
+	Unit         = model.Unit
 )
 
 // The ways in which a command ends.
@@ -126,8 +128,10 @@ func Migrate(ctx context.Context, crds []string, opts Options) (*Result, error) 
 	return opts.run("", func(req engine.Request) (*Result, error) { return engine.Migrate(ctx, req, crds) })
 }
 
-// Check says what a source's CRDs would do to the cluster's objects or, with
-// CheckOptions.Old, to those of an older source. It writes nothing.
+// Check says what is lost, what gets stuck and what changes if a repository that
+// Flux, Argo CD or helmfile deploys is merged as it is. For any other source it says
+// what the CRDs would do to objects. It compares with the cluster or, with
+// CheckOptions.Old, with an older copy, and writes nothing.
 func Check(ctx context.Context, source string, opts CheckOptions) (*Result, error) {
 	req, err := opts.request("release-name", opts.Old == "") // the name that helm template uses
 	if err != nil {
@@ -137,7 +141,8 @@ func Check(ctx context.Context, source string, opts CheckOptions) (*Result, erro
 	old.Version = opts.OldVersion
 	return engine.Check(ctx, req, engine.Comparison{
 		New: opts.spec(source), Old: old.spec(opts.Old), KubeVersion: opts.KubeVersion,
-		Objects: SourceOptions{Stdin: opts.Stdin}.spec(opts.Objects),
+		Objects: SourceOptions{Stdin: opts.Stdin}.spec(opts.Objects), Destination: opts.Destination,
+		Helmfile: repository.Helmfile{Environment: opts.Environment, Selectors: opts.Selectors, Binary: opts.HelmBinary, Trusted: opts.TrustHelmfile},
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
-var claimDeletion = Pass{Check: check.ClaimDeletion, On: OnDeploy | OnRollback, Run: checkRetention}
+var claimDeletion = Pass{Check: check.ClaimDeletion, On: OnDeploy | OnRollback | OnMerge, Run: checkRetention}
 
 // checkRetention finds the PVCs that the StatefulSet controller would delete. An undo keeps them in any case.
 func checkRetention(c check.Check, e pass.Env, planned outline.Outline) {
@@ -27,7 +27,7 @@ func checkRetention(c check.Check, e pass.Env, planned outline.Outline) {
 		if o.Writes() && (statefulset.Deletes(o.Live, statefulset.WhenScaled) || statefulset.Deletes(o.Write.Object, statefulset.WhenScaled)) {
 			checkScaling(c, e, o)
 		}
-		if o.Hook == nil && !manifest.Keeps(o.Body) && statefulset.Deletes(o.Outcome(), statefulset.WhenDeleted) {
+		if e.Release.Name != "" && o.Hook == nil && !manifest.Keeps(o.Body) && statefulset.Deletes(o.Outcome(), statefulset.WhenDeleted) {
 			e.Add(c.Warn(o.ID, "Its whenDeleted is Delete, so a plain `helm uninstall` deletes its PVCs, and so does a `helm upgrade` that drops it.",
 				"set whenDeleted to Retain, or remove it only with refit, which keeps them."))
 		}

@@ -17,13 +17,14 @@ type Pass struct {
 // Commands are those that a Pass runs in.
 type Commands int
 
-// OnDeploy is for an apply and a prepare, and OnCheck for `refit check`.
+// OnDeploy is for an apply and a prepare, OnCheck for `refit check` of a source, and OnMerge for each unit of a repository.
 const (
 	OnDeploy Commands = 1 << iota
 	OnRollback
 	OnUndo
 	OnUninstall
 	OnCheck
+	OnMerge
 )
 
 // all lists every check, in the manual's order. Those of package check have no function
@@ -40,6 +41,7 @@ var all = []interface{ Text() check.Check }{
 	check.Unconfirmed, check.PurgeShared, check.Finalizers, check.Differs, check.CRDMismatch, check.CRDAtRisk, check.CRDOwnerGone, check.CRDListedTwice, check.StaleStorage, webhookDown,
 	check.APIUnavailable, check.EmptyBackup, check.Backup, check.BackupRefused, check.Unsaved, check.MixedClusters, check.UndoLeft,
 	gitOpsManaged, storageNamespace, check.Guarded, check.GuardWider, check.GuardBroken, check.NoCRDs, check.CRDManaged, check.NoController, check.SecretMissing,
+	check.Unread, check.DataLoss, check.StoredVersion, check.StaleCRD, check.ClaimedTwice, check.ChangesHands, check.DependsOn, check.StillNeeded,
 }
 
 // Run makes those of a command.

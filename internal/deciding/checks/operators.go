@@ -12,7 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-var keyRotation = Pass{Check: check.KeyRotation, On: OnDeploy | OnRollback | OnCheck, Run: advise}
+var keyRotation = Pass{Check: check.KeyRotation, On: OnDeploy | OnRollback | OnCheck | OnMerge, Run: advise}
 
 // advise looks at what the operators package wants looked at.
 func advise(_ check.Check, e pass.Env, planned outline.Outline) {

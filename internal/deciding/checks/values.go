@@ -36,11 +36,14 @@ var unknownValue = Pass{
 		Summary: "A value's key looks like a misspelling of one of the chart's defaults.",
 		Doc:     "It differs from that only in letter case or by one character, and the chart's templates, `values.yaml` and schema never mention it. Keys that differ by a digit, such as `web` and `web2`, do not count.",
 	},
-	On:  OnDeploy,
+	On:  OnDeploy | OnMerge,
 	Run: checkMisspelt,
 }
 
 func checkMisspelt(c check.Check, e pass.Env, _ outline.Outline) {
+	if e.Source.Chart == nil {
+		return
+	}
 	for _, slip := range values.Misspelt(e.Source.Values, e.Source.Chart) {
 		e.Add(c.At(slip.Key).Warn(pass.Whole, fmt.Sprintf("The chart never mentions %s. Did you mean %s?", slip.Key, slip.Meant), ""))
 	}

@@ -70,7 +70,7 @@ func (a Assessor) judge(c Change, found scanned) (v Verdict) {
 	hurt := len(found.Pruned)+len(found.Invalid)+len(found.Refused) > 0
 	// What could not be read may be there, and may be hurt.
 	v.BackUp = v.removed == "" && (hurt || migrates && found.Total > 0 || !known && risky())
-	if v.BackUp && (v.Unchecked || unserved) && a.Allow.Has(check.Unsaved, c.ID) {
+	if v.BackUp && a.Deployer == "" && (v.Unchecked || unserved) && a.Allow.Has(check.Unsaved, c.ID) {
 		v.BackUp = false
 		a.Add(check.Unsaved.Block(c.ID, "Its objects cannot be read, so it changes without a backup of them.", ""))
 	}
@@ -113,8 +113,16 @@ func (c Change) among(found []model.ObjectID, total int) (ids []model.ObjectID, 
 	return ids, model.Number(len(ids)) + " of " + model.Count(total, c.Kind().Kind)
 }
 
+// override ends a fix with the way to go ahead all the same.
+func (a Assessor) override() string {
+	if a.Deployer != "" {
+		return "{option}. Nothing backs them up."
+	}
+	return "{option} (refit backs them up first)."
+}
+
 func (a Assessor) reportPruned(c Change, harm crd.Harm) {
-	fix := "remove the field from them, or {option} (refit backs them up first)."
+	fix := "remove the field from them, or " + a.override()
 	if !slices.Contains(crd.Versions(c.Live), crd.StorageVersion(c.Next)) && c.Route != NoMigration {
 		fix = c.inBetween() + " and converts them; or " + fix
 	}
@@ -138,7 +146,7 @@ func (a Assessor) reportInvalid(c Change, harm crd.Harm) {
 	}
 	refused := maps.Clone(harm.Refused)
 	maps.DeleteFunc(refused, func(problem crd.Problem, _ []model.ObjectID) bool { return harm.Invalid[problem] != nil })
-	report(harm.Invalid, "The new schema makes %s invalid (%s): %s.", "correct them first, or {option} (refit backs them up first).", check.ObjectInvalid.Allow())
+	report(harm.Invalid, "The new schema makes %s invalid (%s): %s.", "correct them first, or "+a.override(), check.ObjectInvalid.Allow())
 	report(refused, "The migration must rewrite %s that the server would refuse as invalid (%s): %s.", "correct or delete them first.")
 }
 

@@ -28,6 +28,8 @@ type Assessor struct {
 	Release model.ReleaseID
 	// Offline says that there may be no objects to ask for. Each change that could hurt one then warns.
 	Offline bool
+	// Deployer names the tool that writes the CRDs, if that is not refit. It migrates nothing, and makes no backup.
+	Deployer string
 }
 
 // Change is what happens to one CRD.
@@ -69,7 +71,9 @@ func Parse(write model.Write, source *crd.Definition) (Change, error) {
 // Compare finds the differences, and the Route. resumed says that an earlier run has left its new versions in
 // the live CRD, whose webhook may not be running yet. It returns a blocker if the server cannot make the change.
 func (a Assessor) Compare(c Change, resumed bool) (Change, *model.Finding) {
-	if reason, older := crd.Downgrade(c.Live, c.Next); older && !c.Ahead {
+	if reason, older := crd.Downgrade(c.Live, c.Next); older && a.Deployer != "" {
+		a.Add(check.Downgrade.Warn(c.ID, a.Deployer+" would apply an older copy: "+reason+".", ""))
+	} else if older && !c.Ahead {
 		a.Add(check.Downgrade.Block(c.ID, "The source's copy is a downgrade: "+reason+".",
 			"{option} to leave the CRDs as they are, or {option}.", check.SkipCRDs, check.Downgrade.Allow()))
 	}
@@ -86,6 +90,11 @@ func (a Assessor) Compare(c Change, resumed bool) (Change, *model.Finding) {
 		field = "spec.scope"
 	case old.Names.Kind != next.Names.Kind:
 		field = "spec.names.kind"
+	case a.Deployer != "":
+		c = c.routed(resumed)
+		c.Route = NoMigration
+		c.gap = false
+		return c, c.stillStored(a.Deployer)
 	default:
 		return a.retire(c.routed(resumed)), nil
 	}

@@ -18,6 +18,20 @@ func (c Change) inBetween() string {
 	return fmt.Sprintf("first upgrade to a release in between that serves both %s and %s", crd.StorageVersion(c.Live), crd.StorageVersion(c.Next))
 }
 
+// stillStored returns the blocker for a CRD that drops a version of storedVersions with no migration before it, or nil.
+func (c Change) stillStored(deployer string) *model.Finding {
+	stored := slices.DeleteFunc(crd.Stored(c.Live), func(v string) bool { return !slices.Contains(c.dropped, v) })
+	if len(stored) == 0 {
+		return nil
+	}
+	fix := "run `" + model.Command("refit", "migrate", c.ID.Name) + "` before this is merged."
+	if slices.Contains(stored, crd.StorageVersion(c.Live)) {
+		fix = c.inBetween() + " and stores the latter. Then " + fix
+	}
+	return new(check.StoredVersion.At("status.storedVersions").Block(c.ID,
+		fmt.Sprintf("It drops %s, which objects may be stored in. The server refuses that, and %s does not migrate them.", strings.Join(stored, ", "), deployer), fix))
+}
+
 // servedByBoth returns a version that clients can move to before the change and keep after it, or "".
 func (c Change) servedByBoth() string {
 	for _, v := range append([]string{crd.StorageVersion(c.Next)}, crd.Versions(c.Next)...) {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -112,4 +113,13 @@ func RoleOf(binding ObjectID, body map[string]any) ObjectID {
 		return NewID(Role, binding.Namespace, name)
 	}
 	return NewID(ClusterRole, "", name)
+}
+
+// ImageRepository is an image without its tag and digest.
+func ImageRepository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon]
+	}
+	return image
 }

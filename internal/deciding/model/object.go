@@ -13,9 +13,13 @@ type Object struct {
 	Body *unstructured.Unstructured
 	Text string // Body as YAML, in the source's own layout where possible
 	Path string // the file it came from
+	Line int    // in that file, if it is a repository's own
 
 	// RepeatedKey says where a chart's Text sets a key twice, if it does.
 	RepeatedKey string
+
+	// Encrypted says that SOPS has encrypted it, so that Body has placeholders for its values.
+	Encrypted bool
 
 	// OutsideManifest objects stay out of the stored manifest, as those of crds/ do.
 	OutsideManifest bool

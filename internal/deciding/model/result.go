@@ -40,8 +40,23 @@ type Result struct {
 	APIGroups []string `json:"groups,omitempty"`
 	// Guards are those of the cluster, for doctor and for a guard that names no group.
 	Guards []GuardedGroup `json:"guards,omitempty"`
+	// Units are all those of a repository that was checked.
+	Units []Unit `json:"units,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
+}
+
+// Unit is a release or a set of manifests that Flux, Argo CD or helmfile deploys from a repository.
+type Unit struct {
+	// Name reads "HelmRelease shop/web".
+	Name string `json:"name"`
+	// File, from the repository's top, and Line define it. One that is removed may have those of the unit above it.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Action is install, upgrade, reinstall, apply, remove or unread. It is empty if the change does not concern the unit.
+	Action string `json:"action,omitempty"`
+	// Detail names a release's chart and its versions.
+	Detail string `json:"detail,omitempty"`
 }
 
 // GuardedGroup is an API group whose CRDs the API server refuses to delete.
@@ -77,6 +92,8 @@ type Change struct {
 	VersionOnly bool `json:"versionOnly,omitempty"`
 	// Digest, in a plan, stands for what is written, without any Secret's values.
 	Digest string `json:"digest,omitempty"`
+	// Unit, in the check of a repository, names the one that makes the change.
+	Unit string `json:"unit,omitempty"`
 }
 
 // Finding is one thing that a check found.
@@ -100,6 +117,10 @@ type Finding struct {
 	Final bool `json:"final,omitempty"`
 	// Allowed says that this was a blocker, and that the user overrode it.
 	Allowed bool `json:"allowed,omitempty"`
+	// Unit, File and Line, in the check of a repository, say where in it the cause is.
+	Unit string `json:"unit,omitempty"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 // Remedy is advice that may name options of the command.

@@ -56,7 +56,7 @@ func managerOf(obj metav1.Object) Manager {
 		return Manager{HelmRelease, fluxName(labels[helmReleaseNamespace], labels[helmReleaseName])}
 	case labels[argoInstance] != "" || writtenBy(obj, "argocd-controller", "argocd-application-controller"):
 		// Before version 3, Argo CD tracks by the label that charts set too. It marks no CRD, so that may have no name.
-		return Manager{Application, cmp.Or(labels[argoInstance], labels["app.kubernetes.io/instance"])}
+		return Manager{Application, cmp.Or(labels[argoInstance], labels[instance])}
 	case labels["addonmanager.kubernetes.io/mode"] != "" || writtenBy(obj, "eks"):
 		return Manager{Kind: AddOnManager}
 	}

@@ -13,6 +13,7 @@ const (
 	nameMark      = "meta.helm.sh/release-name"
 	namespaceMark = "meta.helm.sh/release-namespace"
 	managedBy     = "app.kubernetes.io/managed-by"
+	instance      = "app.kubernetes.io/instance"
 )
 
 func marked(obj metav1.Object) model.ReleaseID {
@@ -47,6 +48,33 @@ func Unmark(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	obj = manifest.CopyMetadata(obj)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", nameMark)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", namespaceMark)
+	return obj
+}
+
+// MarkLike returns a copy of obj with the marks that Helm, Flux or Argo CD has put on live, as that tool would put them again.
+func MarkLike(obj, live *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = manifest.CopyMetadata(obj)
+	marks := labels.Set{}
+	keys := []string{kustomizationName, kustomizationNamespace, helmReleaseName, helmReleaseNamespace, argoInstance}
+	if marked(live).Name != "" {
+		keys = append(keys, managedBy)
+	}
+	if managerOf(live).Kind == Application && live.GetAnnotations()[argoTrackingID] == "" {
+		keys = append(keys, instance)
+	}
+	for _, key := range keys {
+		if value := live.GetLabels()[key]; value != "" {
+			marks[key] = value
+		}
+	}
+	if len(marks) > 0 {
+		obj.SetLabels(labels.Merge(obj.GetLabels(), marks))
+	}
+	for _, key := range []string{nameMark, namespaceMark, argoTrackingID, manifest.LastApplied} {
+		if value := live.GetAnnotations()[key]; value != "" {
+			manifest.Annotate(obj, key, value)
+		}
+	}
 	return obj
 }
 

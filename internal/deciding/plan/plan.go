@@ -100,7 +100,15 @@ type Change struct {
 	Before, After *unstructured.Unstructured
 	// Wanted is what the source asks for, without what the server or others add. It is nil if no object is applied.
 	Wanted *unstructured.Unstructured
+	// Opaque says that Before may hold a Secret's values that nobody could learn, so it gets no diff.
+	Opaque bool
 }
+
+// ByOthers is the step for what another tool would change. It never runs.
+type ByOthers []Change
+
+func (s ByOthers) Changes() []Change       { return s }
+func (ByOthers) Permissions() []Permission { return nil }
 
 // listed returns a change without a diff, or none for the empty action.
 func listed(action string, id model.ObjectID, detail string) []Change {

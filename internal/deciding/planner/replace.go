@@ -58,6 +58,20 @@ func immutable(id model.ObjectID, causes []metav1.StatusCause) (fixed, all []str
 	return slices.Compact(fixed), slices.Compact(all)
 }
 
+// Immutable names the fields for which a dry run was refused though they could be created so, and says whether refit would replace the object.
+func Immutable(o outline.Object) (names []string, replaces bool) {
+	fixed, all := immutable(o.ID, apierr.Causes(o.DryRun.Err()))
+	switch {
+	case o.Live == nil || o.DryRun.Anew:
+		return nil, false
+	case len(fixed) > 0:
+		return changedFields(o, fixed), renamedTemplates(o) == ""
+	case o.DryRun.Value.CreateErr == nil:
+		return all, false
+	}
+	return nil, false
+}
+
 // byInvalidUpdate reads a refused update. If the same object could be created,
 // the fault lies in the change and not in the object.
 func byInvalidUpdate(e pass.Env, objs outline.Objects, o outline.Object) outline.Fate {

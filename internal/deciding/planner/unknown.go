@@ -16,6 +16,9 @@ import (
 
 const unknownFieldWarning = "unknown field "
 
+// UnknownFields returns those of an object that its dry run did not know.
+func UnknownFields(o outline.Object) []string { return warnedOf(o.DryRun.Value.Warnings) }
+
 // checkUnknownFields reports the fields that a dry run dropped, also if it was refused for something else.
 func checkUnknownFields(e pass.Env, o outline.Object) {
 	outcome := o.DryRun.Value

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/doing/repository"
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
@@ -45,15 +47,22 @@ type Comparison struct {
 	// Objects are checked beside the cluster's, unless its Ref is empty.
 	Objects     source.Spec
 	KubeVersion string
+	// Destination and Helmfile are for a repository.
+	Destination string
+	Helmfile    repository.Helmfile
 }
 
-// Check finds what applying a source's CRDs would do to objects.
+// Check finds what merging a change to a repository would do, or else what applying a source's CRDs would do to objects.
 func Check(ctx context.Context, req Request, c Comparison) (*model.Result, error) {
-	if c.Old.Ref != "" {
-		return checkOffline(ctx, req, c)
-	}
-	if c.KubeVersion != "" {
+	switch {
+	case c.Old.Ref == "" && c.KubeVersion != "":
 		return nil, errors.New("--kube-version goes with --old; otherwise the cluster's version counts")
+	case c.ofRepository():
+		return checkRepository(ctx, req, c)
+	case c.Destination != "" || !reflect.ValueOf(c.Helmfile).IsZero():
+		return nil, fmt.Errorf("%s is read as one source, and the flags for Argo CD and helmfile are for a repository", c.New.Ref)
+	case c.Old.Ref != "":
+		return checkOffline(ctx, req, c)
 	}
 	s, src, err := open(ctx, req, c.New)
 	if err != nil {

@@ -165,7 +165,9 @@ func (s *session) show(p *plan.Plan, in pass.Input) *planned {
 		if s.digests {
 			p.Changes[i].Digest = effects.Digest(change, &s.secrets)
 		}
-		if s.Diff && (change.Before != nil || change.After != nil) {
+		if s.Diff && change.Opaque {
+			p.Changes[i].Diff = "(no diff, since it may hold values of a Secret)\n"
+		} else if s.Diff && (change.Before != nil || change.After != nil) {
 			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)
 		}
 	}

@@ -24,7 +24,7 @@ func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) e
 		return err
 	}
 	catalog := t.Catalog.With(slices.Concat(out.Objects, slices.Concat(parsed...)))
-	set := objectSet{out: out, at: map[model.ObjectID]int{}, where: map[model.ObjectID]string{}, strict: strict}
+	set := objectSet{out: out, at: map[model.ObjectID]int{}, where: map[model.ObjectID]string{}, strict: strict, unprotected: t.rendering.unprotected}
 	place := func(o model.Object) model.Object {
 		o.ID = catalog.Place(o.ID, t.Release.Namespace)
 		if o.RepeatedKey != "" {
@@ -72,6 +72,8 @@ type objectSet struct {
 	at     map[model.ObjectID]int
 	where  map[model.ObjectID]string
 	strict bool
+	// unprotected leaves out the marks that keep what holds data.
+	unprotected bool
 }
 
 func (s objectSet) add(o model.Object, where string) error {
@@ -94,7 +96,10 @@ func (s objectSet) put(o model.Object, where string) {
 		s.at[o.ID] = len(s.out.Objects)
 		s.out.Objects = append(s.out.Objects, o)
 	}
-	s.out.Objects[s.at[o.ID]] = manifest.Protect(o)
+	if !s.unprotected {
+		o = manifest.Protect(o)
+	}
+	s.out.Objects[s.at[o.ID]] = o
 	s.where[o.ID] = where
 }
 

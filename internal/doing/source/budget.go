@@ -9,11 +9,11 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 )
 
-// largest is the most that refit reads of a source, and again of its values.
+// Largest is the most that refit reads of a source, and again of its values.
 // It is also Helm's limit for a chart.
-const largest = 100 << 20
+const Largest = 100 << 20
 
-var errTooLarge = fmt.Errorf("the input is larger than %d MiB, which is refit's limit", largest>>20)
+var errTooLarge = fmt.Errorf("the input is larger than %d MiB, which is refit's limit", Largest>>20)
 
 // budget counts the bytes that have been read, and the keys and values in those that get parsed.
 type budget struct {
@@ -40,8 +40,8 @@ type counted struct {
 func (c counted) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
 	c.used += int64(n)
-	if c.used > largest {
-		c.used = largest
+	if c.used > Largest {
+		c.used = Largest
 		return 0, errTooLarge
 	}
 	return n, err
@@ -62,7 +62,7 @@ func (b *budget) readFile(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	var data bytes.Buffer
-	if info, err := file.Stat(); err == nil && info.Size() > largest-b.used {
+	if info, err := file.Stat(); err == nil && info.Size() > Largest-b.used {
 		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
 	} else if err == nil {
 		data.Grow(int(info.Size()) + bytes.MinRead)

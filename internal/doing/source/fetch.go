@@ -140,22 +140,32 @@ func updateDependencies(spec Spec, dir string) error {
 
 func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
 
-// download stands in for Helm's getter, which reads without end.
-func (b *budget) download(u *url.URL, fetch action.ChartPathOptions) ([]byte, error) {
+// HTTPClient returns one with the TLS settings of some flags.
+func HTTPClient(fetch action.ChartPathOptions) (*http.Client, error) {
 	if fetch.InsecureSkipTLSVerify {
 		fetch.CaFile = "" // Helm takes both flags, and client-go does not
 	}
 	config, err := tlsConfig(fetch)
+	return &http.Client{
+		Timeout:   getter.DefaultHTTPTimeout * time.Second,
+		Transport: &http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, DisableCompression: true, DisableKeepAlives: true},
+	}, err
+}
+
+// Download gets one file, within the limit.
+func Download(u *url.URL, fetch action.ChartPathOptions) ([]byte, error) {
+	return new(budget).download(u, fetch)
+}
+
+// download stands in for Helm's getter, which reads without end.
+func (b *budget) download(u *url.URL, fetch action.ChartPathOptions) ([]byte, error) {
+	client, err := HTTPClient(fetch)
 	if err != nil {
 		return nil, err
 	}
 	request := &http.Request{URL: u, Header: http.Header{"User-Agent": {"refit"}}}
 	if fetch.Username != "" && fetch.Password != "" {
 		request.SetBasicAuth(fetch.Username, fetch.Password)
-	}
-	client := &http.Client{
-		Timeout:   getter.DefaultHTTPTimeout * time.Second,
-		Transport: &http.Transport{TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, DisableCompression: true, DisableKeepAlives: true},
 	}
 	response, err := client.Do(request)
 	if err != nil {

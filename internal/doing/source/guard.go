@@ -86,7 +86,7 @@ func (g *chartGuard) archive(prefix string, r io.Reader, depth int) error {
 			return onlyLimit(err)
 		}
 		name := nameInChart(entry.Name)
-		if entry.Size > largest-g.used {
+		if entry.Size > Largest-g.used {
 			return fmt.Errorf("%s: unpacked, %w", prefix+name, errTooLarge)
 		}
 		// A sparse file takes less of the stream than it unpacks to.

@@ -1,16 +1,22 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/openapi/kubernetesapi"
 	"sigs.k8s.io/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -20,23 +26,54 @@ import (
 
 func (s *Source) kustomize(dir string) error {
 	files := &kustomizeFiles{FileSystem: filesys.MakeFsOnDisk()}
-	var data []byte
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
-	if err == nil {
-		data, err = resources.AsYaml()
-	}
-	if files.refusal != nil {
-		err = files.refusal // kustomize would go on to try the file as a folder, and say that
-	}
+	files.load = files.limit.readFile
+	resources, err := files.build(krusty.MakeDefaultOptions(), dir)
 	if err != nil {
-		return fmt.Errorf("building the kustomization in %s: %w", dir, files.secrets().Error(err))
+		return err
+	}
+	data, err := resources.AsYaml()
+	if err != nil {
+		return err
 	}
 	return s.addManifest("kustomization", data)
 }
 
+// kustomizing guards kustomize's OpenAPI schema, which is global and which a kustomization can replace.
+var kustomizing sync.Mutex
+
+// Kustomize builds a kustomization as Flux and Argo CD do, with no plugins. It is for files to keep it within its repository.
+func Kustomize(files filesys.FileSystem, dir string) (resmap.ResMap, error) {
+	kustomizing.Lock()
+	defer kustomizing.Unlock()
+	defer func() {
+		if openapi.GetSchemaVersion() != kubernetesapi.DefaultOpenAPI {
+			openapi.ResetOpenAPI()
+		}
+	}()
+	limited := &kustomizeFiles{FileSystem: files, load: files.ReadFile}
+	return limited.build(&krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}, dir)
+}
+
+func (f *kustomizeFiles) build(options *krusty.Options, dir string) (resources resmap.ResMap, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // kustomize panics on some malformed patches
+			err = fmt.Errorf("%v", cause)
+		}
+		if err != nil {
+			// After a refusal, kustomize goes on to try the file as a folder, and says that.
+			err = fmt.Errorf("building the kustomization in %s: %w", dir, f.secrets().Error(cmp.Or(f.refusal, err)))
+		}
+	}()
+	return krusty.MakeKustomizer(options).Run(f, dir)
+}
+
+// ErrRefused is in the error of a file that may not be read, which then is the error of the build.
+var ErrRefused = errors.New("refused")
+
 // kustomizeFiles holds what kustomize reads to the limits.
 type kustomizeFiles struct {
 	filesys.FileSystem
+	load    func(name string) ([]byte, error)
 	limit   budget
 	aliases manifest.Aliases
 	refusal error
@@ -44,8 +81,8 @@ type kustomizeFiles struct {
 }
 
 func (f *kustomizeFiles) ReadFile(name string) ([]byte, error) {
-	data, err := f.limit.readFile(name)
-	if errors.Is(err, errTooLarge) {
+	data, err := f.load(name)
+	if errors.Is(err, errTooLarge) || errors.Is(err, ErrRefused) {
 		f.refusal = err
 	}
 	if err != nil {

@@ -173,7 +173,7 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 		return map[string]any{}, nil
 	}}
 	if t.rendering.steady {
-		funcs = steadyFuncs()
+		maps.Copy(funcs, steadyFuncs())
 	}
 	return engine.Engine{EnableDNS: t.rendering.dns, CustomTemplateFuncs: funcs}.RenderWithContext(ctx, ch, top)
 }
@@ -200,7 +200,8 @@ func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
 // rendering holds Helm's --skip-schema-validation, --enable-dns and --render-subchart-notes.
 type rendering struct {
 	skipSchema, dns, subchartNotes bool
-	steady                         bool // for a Probe
+	steady                         bool // renders are to be compared
+	unprotected                    bool // another tool deploys it, and marks nothing for keeping
 }
 
 // notes has the chart's own first. Helm's order is random, which would make every run a change.

@@ -46,6 +46,13 @@ type Spec struct {
 	rendering        rendering
 }
 
+// Filled reports whether it has values, a post-renderer or a chart's repository or version.
+func (spec Spec) Filled() bool {
+	flags := spec.Flags
+	given := slices.Concat(flags.ValueFiles, flags.Values, flags.StringValues, flags.FileValues, flags.JSONValues, flags.LiteralValues)
+	return len(given)+len(spec.Values) > 0 || spec.PostRenderer+spec.Fetch.RepoURL+spec.Fetch.Version != ""
+}
+
 func (spec Spec) stdin() io.Reader { return cmp.Or[io.Reader](spec.Stdin, os.Stdin) }
 
 // Source is a loaded source, ready to be rendered any number of times.

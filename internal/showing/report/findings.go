@@ -28,6 +28,9 @@ func (p *page) finding(g group) string {
 		label += "  " + p.names(objects, used+2+len(suffix))
 	}
 	text := label + suffix + "\n"
+	if where := place(g[0]); where != "" {
+		text += "  " + oneLine(where) + "\n"
+	}
 	if len(entries) == 1 {
 		return text + p.paragraph(g, "  ", entries[0].message) + p.fixes(g, "  ", entries[0].fixes)
 	}

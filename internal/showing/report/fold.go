@@ -10,7 +10,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
-// group is the findings of one check and severity that are all allowed or not. A report shows them as one.
+// group is the findings of one check, severity and place that are all allowed or not. A report shows them as one.
 type group []model.Finding
 
 // entry is one thing that a group says, of any number of objects.
@@ -21,7 +21,7 @@ type entry struct {
 }
 
 func folded(findings []model.Finding) []group {
-	return groupBy(group(findings), func(f model.Finding) [3]any { return [3]any{f.Check, f.Severity, f.Allowed} })
+	return groupBy(group(findings), func(f model.Finding) [4]any { return [4]any{f.Check, f.Severity, f.Allowed, place(f)} })
 }
 
 func (g group) isNote() bool { return g[0].Severity == model.Note }

@@ -60,7 +60,7 @@ func bullet(line string) string { return "- " + escape(line) + "\n" }
 func markdown(r *model.Result, verbose bool) string {
 	d := &document{unlimited: verbose}
 	d.WriteString("## " + escape(cut(headline(r), 1000)) + "\n")
-	if counts := countChanges(r); counts != "" && listsChanges(r) {
+	if counts := strings.TrimSpace(countUnits(r) + " " + countChanges(r)); counts != "" && listsChanges(r) {
 		d.WriteString("\n" + counts + "\n")
 	}
 	if len(r.Guards) > 0 {
@@ -71,6 +71,10 @@ func markdown(r *model.Result, verbose bool) string {
 	}
 	notes, serious := partition(folded(r.Findings), group.isNote)
 	d.add("### Findings\n\n", markdownFindings(serious, verbose), "", "finding")
+	if hint := allowHint(r); hint != "" {
+		d.add("", []string{escape(hint) + "\n"}, "", "hint")
+	}
+	d.table(unitRows(r), "unit")
 	d.table(operatorRows(r.Operators, verbose), "operator")
 	d.table(backupRows(r), "backup")
 	for _, archive := range written(r) {
@@ -118,6 +122,9 @@ func markdownFindings(groups []group, verbose bool) (items []string) {
 			severity = "allowed"
 		}
 		head := fmt.Sprintf("- **%s** `%s`", severity, g[0].Check)
+		if where := place(g[0]); where != "" {
+			head += " in " + escape(where) + "."
+		}
 		entries := g.entries(verbose)
 		for i, e := range entries {
 			width := 1000

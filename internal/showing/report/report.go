@@ -17,7 +17,7 @@ import (
 )
 
 // Formats are the values of --output.
-var Formats = []string{"text", "json", "yaml", "markdown"}
+var Formats = []string{"text", "json", "yaml", "markdown", "sarif"}
 
 // Style says how a result is printed. JSON and YAML are always complete.
 type Style struct {
@@ -46,6 +46,8 @@ func Write(w io.Writer, r *model.Result, style Style) error {
 		out = plain.YAML("---\n" + string(data))
 	case "markdown":
 		out = markdown(r, style.Verbose)
+	case "sarif":
+		return writeSARIF(w, r)
 	default:
 		out = text(r, style)
 	}
@@ -114,6 +116,8 @@ const refuses = "the API server refuses to delete the CRDs of "
 func headline(r *model.Result) string {
 	line := cmp.Or(headlines[r.Action][r.Status], headlines[r.Action][""])
 	switch {
+	case len(r.Units) > 0 && r.Status == model.Blocked:
+		return "Blocked: this change must not be merged as it is."
 	case line != "" || r.Status == model.Blocked:
 	case r.Action == "backups" && len(r.Archives) == 0:
 		return "No backups."
@@ -189,7 +193,7 @@ func countChanges(r *model.Result) string {
 
 // listsChanges reports whether the planned changes are what happened, or what would.
 func listsChanges(r *model.Result) bool {
-	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" || r.Action == "drift" ||
+	return r.Status == model.Planned || r.Status == model.Done || r.Action == "doctor" || r.Action == "drift" || len(r.Units) > 0 ||
 		r.Status == model.Blocked && r.Findings[0].Check == check.Unconfirmed.Name ||
 		r.Status == model.Blocked && hasDiffs(r)
 }

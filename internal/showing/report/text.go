@@ -72,6 +72,9 @@ func text(r *model.Result, style Style) string {
 	if all := countChanges(r); all != "" && listsChanges(r) {
 		counts = all + "\n"
 	}
+	if len(r.Units) > 0 {
+		counts = strings.TrimSpace(countUnits(r)+" "+counts) + "\n"
+	}
 	var body []string
 	switch {
 	case !style.PlanShown || r.Action == "doctor":
@@ -91,20 +94,32 @@ func text(r *model.Result, style Style) string {
 func (p *page) fitted() (sections []string) {
 	for _, p.density = range densities {
 		sections = p.sections()
-		if p.verbose || hasDiffs(p.Result) || strings.Count(strings.Join(sections, "\n"), "\n")+3 <= screenLines {
+		if p.verbose || hasDiffs(p.Result) || strings.Count(strings.Join(sections, "\n"), "\n")+3 <= p.room() {
 			break
 		}
 	}
 	return sections
 }
 
+// room is the lines that a summary aims at. A pull request that changes one unit and raises nothing gets fewer.
+func (p *page) room() int {
+	const harmless, perUnit = 20, 5
+	if len(p.Units) == 0 || slices.ContainsFunc(p.Findings, func(f model.Finding) bool { return f.Severity != model.Note }) {
+		return screenLines
+	}
+	return min(screenLines, harmless+perUnit*max(0, len(concerned(p.Result))-2))
+}
+
 // sections come in the order in which a reviewer wants them.
 func (p *page) sections() (all []string) {
 	p.shortened = false
 	all = append(all, textTable(operatorRows(p.Operators, p.verbose)), textTable(backupRows(p.Result)))
-	all = append(all, strings.Join(model.Map(p.Guards, guardLine), ""))
+	all = append(all, strings.Join(model.Map(p.Guards, guardLine), ""), p.unitLines())
 	notes, serious := partition(folded(p.Findings), group.isNote)
 	all = append(all, model.Map(serious, p.finding)...)
+	if hint := allowHint(p.Result); hint != "" {
+		all = append(all, strings.Join(wrap(hint, p.width), "\n")+"\n")
+	}
 	switch {
 	case p.Status == model.Blocked && p.Findings[0].Check == check.PlanDiffers.Name:
 		all = append(all, p.changeLines(slices.DeleteFunc(slices.Clone(p.Changes), func(c model.Change) bool { return c.Diff == "" }), byObject))

@@ -62,8 +62,8 @@ func imageRows(effects []model.Effect, verbose bool) (rows []string) {
 			text = "+ " + to
 		case to == "":
 			text = "- " + from
-		case repository(from) == repository(to):
-			text = from + " → " + strings.TrimPrefix(to[len(repository(to)):], ":")
+		case model.ImageRepository(from) == model.ImageRepository(to):
+			text = from + " → " + strings.TrimPrefix(to[len(model.ImageRepository(to)):], ":")
 		default:
 			text = from + " → " + to
 		}
@@ -83,7 +83,7 @@ func acrossRenames(effects []model.Effect) []model.Effect {
 	paired := slices.Clone(effects)
 	for i, old := range effects {
 		for _, next := range effects {
-			if old.To == "" && next.To != "" && next.Object == old.Object && repository(next.To) == repository(old.From) {
+			if old.To == "" && next.To != "" && next.Object == old.Object && model.ImageRepository(next.To) == model.ImageRepository(old.From) {
 				paired[i].To = next.To
 			}
 		}
@@ -97,15 +97,6 @@ func acrossRenames(effects []model.Effect) []model.Effect {
 	return slices.DeleteFunc(paired, func(e model.Effect) bool {
 		return e.From == e.To || e.From == "" && replaced[model.Effect{Object: e.Object, To: e.To}]
 	})
-}
-
-// repository is an image without its tag and digest.
-func repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
-	}
-	return image
 }
 
 func replicaRow(e model.Effect) string {

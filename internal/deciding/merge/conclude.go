@@ -1,0 +1,223 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/checks"
+	"github.com/refit-k8s/refit/internal/deciding/deployer"
+	"github.com/refit-k8s/refit/internal/deciding/hidden"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
+)
+
+// AllowAnnotation holds what --allow takes, for the unit that has it and those below that.
+const AllowAnnotation = "refit-k8s.github.io/allow"
+
+// self is the unit as it will be or, if it goes, as it was.
+func (u *unit) self() *deployer.Unit { return cmp.Or(u.After, u.Before) }
+
+func (u *unit) id() model.ObjectID { return u.self().ID }
+
+// changes reports whether a unit writes or deletes anything, its hooks aside, or gets another chart.
+func (m *merge) changes(u *unit) bool {
+	for i, o := range u.objects {
+		if o.Writes() && !u.Writes[i].Hook {
+			return true
+		}
+	}
+	return len(u.Deletions) > 0 || u.known && version(u.before()) != version(u.After.Have())
+}
+
+// version leaves out what Flux appends to a chart's.
+func version(content *deployer.Content) string {
+	version, _, _ := strings.Cut(content.ChartVersion, "+")
+	return version
+}
+
+func (m *merge) conclude() *plan.Plan {
+	m.each(m.units, m.finish)
+	p := &plan.Plan{Result: model.Result{Action: "check", Status: model.Unchanged, Findings: m.Findings}, Catalog: m.next}
+	var changes []plan.Change
+	for _, u := range m.units {
+		listed := model.Unit{Name: u.id().String()}
+		listed.File, listed.Line = u.place(model.ObjectID{})
+		own := m.changesOf(u)
+		findings := m.findingsOf(u)
+		if m.concerns(u) {
+			listed.Action = cmp.Or(u.Action, deployer.Unread)
+			listed.Detail = u.detail()
+			p.Unchanged += len(u.objects.Where(func(o outline.Object) bool { return o.Is(outline.Unchanged) }))
+		}
+		p.Units = append(p.Units, listed)
+		p.Findings = append(p.Findings, findings...)
+		changes = append(changes, own...)
+	}
+	p.Findings = check.Allowances{}.Settle(p.Findings)
+	p.Stages = plan.Do("", plan.ByOthers(changes))
+	p.Changes = append([]model.Change{}, model.Map(changes, func(c plan.Change) model.Change { return c.Change })...)
+	switch {
+	case check.Blocked(p.Findings):
+		p.Status = model.Blocked
+	case slices.ContainsFunc(p.Units, func(u model.Unit) bool { return u.Action != "" }):
+		p.Status = model.Planned
+	}
+	return p
+}
+
+func (m *merge) concerns(u *unit) bool {
+	return u.After == nil || !u.Same && u.deploys() && (!u.known || m.changes(u) || check.Blocked(u.Findings()))
+}
+
+// finish makes the checks that need nothing but a unit's own outline, and says what could not be read.
+func (m *merge) finish(u *unit) {
+	switch {
+	case u.After == nil:
+		if err := u.before().Err; err != nil {
+			u.unread(fmt.Errorf("what it has now is unknown, and so is what its removal deletes: %w", err))
+		}
+		u.leftOpen(u.before())
+	case !u.deploys() && !u.Same:
+		u.Add(check.Unchecked.Warn(u.id(), "It changes, and was not checked: "+u.After.Skipped+".", ""))
+	case !u.deploys():
+	case u.Same && !u.known && u.tried:
+		u.Add(check.Unread.Warn(u.id(), fmt.Sprintf("Its settings do not change, and it could not be read: %v.", u.After.Have().Err), ""))
+	case u.Same:
+	case !u.known && errors.Is(u.After.Have().Err, deployer.ErrHidden):
+		u.Add(check.Unchecked.Warn(u.id(), fmt.Sprintf("It changes, and was not checked: %v.", u.After.Have().Err), ""))
+	case !u.known:
+		u.unread(u.After.Have().Err)
+	case m.concerns(u):
+		if err := u.before().Err; err != nil {
+			u.unread(fmt.Errorf("what it has now is unknown, and so is what the change deletes: %w", err))
+		}
+		u.leftOpen(u.before())
+		u.leftOpen(u.After.Have())
+		u.Add(u.After.Have().Findings...)
+		checks.Run(u.Env, outline.Outline{Objects: u.objects, Live: m.live, NextCatalog: m.next}, checks.OnMerge)
+	}
+}
+
+func (u *unit) unread(err error) {
+	u.Add(check.Unread.Block(u.id(), strings.TrimSuffix(fmt.Sprintf("It could not be read: %v", err), ".")+".", "mend that, or {option} to go on without checking it.", check.Unread.Allow()))
+}
+
+func (u *unit) leftOpen(content *deployer.Content) {
+	for _, reason := range content.Unchecked {
+		u.Skip(reason)
+	}
+}
+
+// detail reads "cert-manager v1.17.4 → v1.21.1".
+func (u *unit) detail() string {
+	before := u.before()
+	after := before
+	if u.known {
+		after = u.After.Have()
+	}
+	switch {
+	case after.ChartName == "" || before.ChartName == "":
+		return strings.TrimSpace(cmp.Or(after.ChartName, before.ChartName) + " " + cmp.Or(version(after), version(before)))
+	case before.ChartName != after.ChartName:
+		return fmt.Sprintf("%s %s → %s %s", before.ChartName, version(before), after.ChartName, version(after))
+	case version(before) != version(after):
+		return fmt.Sprintf("%s %s → %s", after.ChartName, version(before), version(after))
+	}
+	return after.ChartName + " " + version(after)
+}
+
+// place returns where the repository has an object, or else the unit, or else whatever removes that.
+func (u *unit) place(id model.ObjectID) (file string, line int) {
+	for _, w := range u.Writes {
+		if w.ID == id && w.Line > 0 {
+			return w.Path, w.Line
+		}
+	}
+	for at := u.self(); at != nil; at = at.Parent {
+		if at.File != "" {
+			return at.File, at.Line
+		}
+	}
+	if u.cause != nil {
+		return u.cause.by.place(model.ObjectID{})
+	}
+	return "", 0
+}
+
+// findingsOf returns a unit's findings with their places, less what the user or the repository allows.
+func (m *merge) findingsOf(u *unit) []model.Finding {
+	u.Report.Allow = m.Allow
+	for _, obj := range u.annotated() {
+		if text := obj.GetAnnotations()[AllowAnnotation]; text != "" {
+			more, err := checks.Allow(checks.Split(text))
+			if err != nil && m.concerns(u) {
+				u.Add(check.Unread.Warn(model.IDOf(obj), fmt.Sprintf("Its annotation %s is not understood: %v.", AllowAnnotation, err), ""))
+			}
+			u.Report.Allow = slices.Concat(u.Report.Allow, more)
+		}
+	}
+	findings := u.Forecast(&plan.Plan{Catalog: m.next}, m.Cluster).Findings
+	if !m.concerns(u) {
+		findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity == model.Note })
+	}
+	for i := range findings {
+		f := &findings[i]
+		f.Unit = u.id().String()
+		f.File, f.Line = u.place(f.Object)
+		f.Message = hidden.Text(f.Message)
+	}
+	return findings
+}
+
+// annotated are the objects whose annotations count for a unit: its own, and those of the units above it.
+func (u *unit) annotated() (objects []*unstructured.Unstructured) {
+	for at := u.self(); at != nil; at = at.Parent {
+		objects = append(objects, at.Object)
+	}
+	if u.cause != nil {
+		objects = append(objects, u.cause.by.annotated()...)
+	}
+	return objects
+}
+
+func (m *merge) changesOf(u *unit) (changes []plan.Change) {
+	for i, o := range u.objects {
+		for _, change := range o.Step().Changes() {
+			if u.Writes[i].Hook {
+				change.Action = plan.Hooks
+			}
+			if o.DryRun != nil && o.DryRun.Err() != nil && !m.offline && o.Live != nil { // no server has filled in its defaults
+				change.Before = cmp.Or(o.Write.Previous, o.Live)
+				change.After = o.Write.Object
+			}
+			change.Opaque = !m.offline && o.Live != nil && (u.After.Have().Opaque || hidden.In(o.Body.Object)) && !model.Is(o.ID, model.Secret)
+			changes = append(changes, change)
+		}
+	}
+	for _, d := range m.deletions {
+		if d.by != u || d.taker != nil {
+			continue
+		}
+		change := plan.Change{Change: model.Change{Action: plan.Deletes, Object: d.ID}, Before: m.live[d.ID].Value}
+		if d.IfAsked {
+			change.Detail = "once somebody prunes or confirms"
+		}
+		changes = append(changes, change)
+	}
+	for i := range changes {
+		changes[i].Unit = u.id().String()
+		for _, obj := range []**unstructured.Unstructured{&changes[i].Before, &changes[i].After} {
+			if *obj != nil && hidden.In((*obj).Object) {
+				*obj = &unstructured.Unstructured{Object: hidden.Shown((*obj).Object)}
+			}
+		}
+	}
+	return changes
+}

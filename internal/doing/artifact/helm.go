@@ -1,0 +1,116 @@
+package artifact
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/registry"
+	repo "helm.sh/helm/v4/pkg/repo/v1"
+
+	"github.com/refit-k8s/refit/internal/doing/source"
+)
+
+// Chart returns the archive of a chart from a Helm repository or an OCI registry. version may be a range, or empty for the newest.
+func (s *Store) Chart(ctx context.Context, remote Remote, name, version string) ([]byte, error) {
+	type key struct {
+		Remote
+		name, version string
+	}
+	return Once(s, key{remote, name, version}, func() (data []byte, err error) {
+		if strings.HasPrefix(remote.URL, "http://") || strings.HasPrefix(remote.URL, "https://") {
+			data, err = s.fromIndex(remote, name, version)
+		} else {
+			remote.URL = strings.TrimSuffix(remote.URL, "/") + "/" + name
+			data, _, err = s.Pull(ctx, remote, OfVersion(version), registry.ChartLayerMediaType)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("fetching chart %s: %w", strings.TrimSpace(name+" "+version), err)
+		}
+		return data, nil
+	})
+}
+
+func (s *Store) fromIndex(remote Remote, name, version string) ([]byte, error) {
+	index, err := s.index(remote)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := index.Get(name, version)
+	if err != nil || len(entry.URLs) == 0 {
+		return nil, fmt.Errorf("%s has no such chart or version", remote)
+	}
+	address, err := repo.ResolveReferenceURL(remote.URL, entry.URLs[0])
+	if err != nil {
+		return nil, err
+	}
+	return s.download(address, remote)
+}
+
+func (s *Store) index(remote Remote) (*repo.IndexFile, error) {
+	return Once(s, remote, func() (*repo.IndexFile, error) {
+		address, err := repo.ResolveReferenceURL(remote.URL, "index.yaml")
+		if err != nil {
+			return nil, err
+		}
+		data, err := s.download(address, remote)
+		if err != nil {
+			return nil, err
+		}
+		files, err := s.NewFiles()
+		if err != nil {
+			return nil, err
+		}
+		if err := files.Write("index.yaml", data); err != nil {
+			return nil, err
+		}
+		index, err := repo.LoadIndexFile(filepath.Join(files.Dir, "index.yaml"))
+		if err != nil { // it could quote what any address answers
+			return nil, fmt.Errorf("%s has no valid index.yaml", remote)
+		}
+		return index, nil
+	})
+}
+
+// File downloads a file with no credentials.
+func (s *Store) File(address string) ([]byte, error) {
+	return Once(s, address, func() ([]byte, error) { return s.download(address, Remote{}) })
+}
+
+// download sends a repository's credentials only to its own scheme, host and port.
+func (s *Store) download(address string, repository Remote) ([]byte, error) {
+	u, err := parse(address)
+	if err != nil {
+		return nil, err
+	}
+	fetch := s.flags(Remote{})
+	if home, err := url.Parse(repository.URL); err == nil && home.Scheme == u.Scheme && home.Host == u.Host {
+		fetch = s.credentials(repository)
+	}
+	return source.Download(u, fetch)
+}
+
+// credentials are those of `helm repo add` for that URL, or else the flags'.
+func (s *Store) credentials(repository Remote) action.ChartPathOptions {
+	file, _ := repo.LoadFile(s.spec.Settings.RepositoryConfig) // there need be none
+	for _, entry := range file.Repositories {
+		if strings.TrimSuffix(entry.URL, "/") == strings.TrimSuffix(repository.URL, "/") {
+			return action.ChartPathOptions{
+				Username: entry.Username, Password: entry.Password, CertFile: entry.CertFile, KeyFile: entry.KeyFile,
+				CaFile: entry.CAFile, InsecureSkipTLSVerify: entry.InsecureSkipTLSVerify,
+			}
+		}
+	}
+	return s.flags(repository)
+}
+
+// flags returns those for fetching, without the credentials unless the host is trusted.
+func (s *Store) flags(remote Remote) action.ChartPathOptions {
+	if remote.Trusted {
+		return s.spec.Fetch
+	}
+	return action.ChartPathOptions{CaFile: s.spec.Fetch.CaFile, InsecureSkipTLSVerify: s.spec.Fetch.InsecureSkipTLSVerify}
+}
