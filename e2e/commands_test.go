@@ -78,6 +78,14 @@ var commands = map[string]command{
 	"repository":  serveRepository,
 	"registry":    serveRegistry,
 
+	"git-repository": gitRepository,
+	"merged":         merged,
+	"reverted":       reverted,
+	"change":         change,
+	"publish":        publish,
+	"valid-sarif":    validSARIF,
+	"at-most-lines":  atMostLines,
+
 	"report": compareReport,
 	"type":   typeLine,
 	"screen": awaitScreen,

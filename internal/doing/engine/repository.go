@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/lifecycle"
 	"github.com/refit-k8s/refit/internal/deciding/merge"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
@@ -35,6 +36,8 @@ func checkRepository(ctx context.Context, req Request, c Comparison) (_ *model.R
 		opts.Ask = cluster.Ask
 		opts.Lookup = s.target(ctx, req.Release).Lookup
 		opts.Server = req.Config.Host
+	} else {
+		cluster.Catalog = lifecycle.Serving(cluster.Catalog)
 	}
 	opts.Catalog = cluster.Catalog
 	opts.Secrets = &s.secrets

@@ -128,6 +128,23 @@ func withoutPrograms(files artifact.Files) error {
 	})
 }
 
+var callsEnv = regexp.MustCompile(`\{\{[^}]*\benv +"`)
+
+// readsEnvironment reports whether a helmfile that ran without it would have liked to.
+func (t *tree) readsEnvironment() (found bool) {
+	if t.Helmfile.Trusted || !isHelmfile(t.files, t.way) {
+		return false
+	}
+	_ = t.files.Walk(path.Dir(t.way), func(name string) error { // helmfile has just read the folder
+		if path.Ext(name) == ".gotmpl" {
+			data, _ := t.files.Read(name)
+			found = found || callsEnv.Match(data)
+		}
+		return nil
+	})
+	return found
+}
+
 var namesBinary = regexp.MustCompile(`(?m)^helmBinary: *["']?([^\s"']+)`)
 
 // helmBinary finds out what deploys the releases. It runs a program only if the user has named that, or it is helm.
