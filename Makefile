@@ -32,7 +32,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-race fuzz test-faults test-differential test-versions test-pulumi test-cert-manager bench lint demo demo-cert-manager clean
+.PHONY: build tools test-unit test test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager bench lint demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -67,6 +67,9 @@ test-faults: tools
 REFIT_SEQUENCES ?= 500
 test-differential: tools
 	REFIT_SEQUENCES=$(REFIT_SEQUENCES) go test -count=1 -timeout 3h -v ./e2e/differential
+
+test-helmfile: tools
+	REFIT_CHANGES=$(or $(REFIT_CHANGES),100) go test -count=1 -timeout 3h -v ./e2e -run TestHelmfileOracle
 
 test-versions: tools
 ifeq ($(shell command -v micromamba),)

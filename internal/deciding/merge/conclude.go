@@ -100,6 +100,9 @@ func (m *merge) finish(u *unit) {
 		}
 		u.leftOpen(u.before())
 		u.leftOpen(u.After.Have())
+		if slices.ContainsFunc(u.objects, outline.Object.Writes) {
+			u.Skip("Admission, quotas and the deployer's RBAC permissions were not checked")
+		}
 		u.Add(u.After.Have().Findings...)
 		checks.Run(u.Env, outline.Outline{Objects: u.objects, Live: m.live, NextCatalog: m.next}, checks.OnMerge)
 	}

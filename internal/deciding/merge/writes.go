@@ -183,6 +183,12 @@ func (m *merge) byDryRun(u *unit, w deployer.Write, o outline.Object) outline.Fa
 		u.stick(check.UnknownField.At(unknown[0]).Block(o.ID, "The server does not know "+model.Few(unknown)+", so it refuses the object.",
 			"check the spelling and the indentation, or {option}.", check.UnknownField.Allow()))
 	}
+	if outcome := o.DryRun.Value; len(outcome.Rules) > 0 {
+		u.stick(check.Rejected.Block(o.ID, fmt.Sprintf("This server is too old for its validation rules: %v.", outcome.Refusal), "upgrade Kubernetes first."))
+	} else if apierr.RepeatedKey(outcome.Untyped) && !w.Lenient && !w.LastApplied && !u.Migrates {
+		u.stick(check.Rejected.Block(o.ID, fmt.Sprintf("%s applies it on the server, which refuses a list that repeats a key: %v.", u.Tool, outcome.Untyped),
+			"take the repeat out, or {option}.", check.Rejected.Allow()))
+	}
 	switch result := o.DryRun.Value.Result; {
 	case err != nil:
 		return m.byRefusal(u, w, o)
