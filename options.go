@@ -31,6 +31,8 @@ type Options struct {
 	// DiffContext is the number of lines around a change in a diff. It defaults
 	// to 3; a negative number shows whole objects.
 	DiffContext *int
+	// DiffFields fills in Change.Fields.
+	DiffFields bool
 	// NoWait does not wait for workloads, unless something is switched over to them.
 	NoWait bool
 	// WaitForJobs also waits until the release's Jobs have finished.
@@ -63,6 +65,22 @@ type Options struct {
 
 	// Progress is called with each event, never concurrently.
 	Progress func(Event)
+
+	// Helm, unless it is nil, makes [Apply], [Rollback] and [Uninstall] Helm's verbs.
+	Helm *HelmOptions
+}
+
+// HelmOptions keep Helm 4's contract. Every run writes a revision and runs hooks, a wait and an undo are
+// Helm's, and Result.HelmRelease is filled in. For Helm's defaults, also set NoWait and NoUndo.
+type HelmOptions struct {
+	// LegacyWait waits as --wait=legacy does, and not as the watcher.
+	LegacyWait bool
+	// CleanupOnFail, with NoUndo, deletes what a failed upgrade or rollback created.
+	CleanupOnFail bool
+	// ClientOnly, with DryRun, renders the result without lookup. An install then asks no cluster, and checks nothing.
+	ClientOnly bool
+	// Installing, unless it is nil, is called once or more if the release turns out not to exist.
+	Installing func()
 }
 
 // SourceOptions say how to fetch a source and fill it in. The fields mean what
@@ -109,6 +127,8 @@ type ApplyOptions struct {
 	Labels map[string]string
 	// OnlyCRDs and SkipCRDs take only the CRDs, or all but them. The rest is not pruned.
 	OnlyCRDs, SkipCRDs bool
+	// SkipCRDsFolder leaves out only a chart's crds/, as Helm's --skip-crds does.
+	SkipCRDsFolder bool
 	// InstallOnly fails if the release exists, and UpgradeOnly if it does not.
 	InstallOnly, UpgradeOnly bool
 	// Replace lets InstallOnly pass if the release's last revision failed.

@@ -38,6 +38,8 @@ type (
 	HiddenField  = model.HiddenField
 	GuardedGroup = model.GuardedGroup
 	Unit         = model.Unit
+	FieldDiff    = model.FieldDiff
+	FieldChange  = model.FieldChange
 )
 
 // The ways in which a command ends.

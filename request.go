@@ -19,6 +19,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/backup"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/engine"
@@ -55,6 +56,12 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 		},
 	}
 	req.ReadOnly = o.ReadOnly
+	req.DiffFields = o.DiffFields
+	if o.Helm != nil {
+		req.AsHelm = true
+		req.CleanUp = o.Helm.CleanupOnFail
+		req.Strategy = o.Helm.strategy(req.Wait)
+	}
 	req.Release = model.ReleaseID{Namespace: cmp.Or(o.Namespace, "default"), Name: release}
 	req.Recipients, err = o.recipients()
 	if err != nil {
@@ -62,6 +69,16 @@ func (o Options) request(release string, online bool) (engine.Request, error) {
 	}
 	req.Identities, err = backup.Identities(o.IdentityFiles)
 	return req, err
+}
+
+func (o HelmOptions) strategy(wait bool) ready.Strategy {
+	switch {
+	case !wait:
+		return ready.Own // for what must be waited for all the same
+	case o.LegacyWait:
+		return ready.Legacy
+	}
+	return ready.Watcher
 }
 
 // run gives a command the request for a cluster.
@@ -96,7 +113,14 @@ func (o SourceOptions) spec(ref string) source.Spec { return source.Options(o).S
 
 func (o ApplyOptions) apply(ctx context.Context, release, ref string, prepare bool) (*Result, error) {
 	d := engine.Deployment{Source: o.spec(ref), Reviewed: o.Expect}
-	req, err := o.request(release, true)
+	if prepare {
+		o.Helm = nil
+	}
+	if o.Helm != nil {
+		d.ClientOnly = o.Helm.ClientOnly && o.DryRun
+		d.Installing = o.Helm.Installing
+	}
+	req, err := o.request(release, !d.ClientOnly || !o.InstallOnly || o.From != "")
 	req.Prepare = prepare
 	req.CreateNamespace = o.CreateNamespace
 	req.Labels = o.Labels
@@ -108,12 +132,14 @@ func (o ApplyOptions) apply(ctx context.Context, release, ref string, prepare bo
 		err = fmt.Errorf("the labels %s are Helm's own", strings.Join(driver.GetSystemLabels(), ", "))
 	}
 	switch {
-	case o.OnlyCRDs && o.SkipCRDs:
+	case o.OnlyCRDs && (o.SkipCRDs || o.SkipCRDsFolder):
 		err = errors.New("--only-crds and --skip-crds exclude each other")
 	case o.OnlyCRDs:
 		req.Scope = pass.OnlyCRDs
 	case o.SkipCRDs:
 		req.Scope = pass.SkipCRDs
+	case o.SkipCRDsFolder:
+		req.Scope = pass.SkipCRDsFolder
 	}
 	switch { // in Helm's order of precedence
 	case o.ResetValues:

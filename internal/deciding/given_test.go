@@ -48,6 +48,7 @@ type given struct {
 	Labels                                                       map[string]string
 	KeepHistory, AssumeComing, WaitForResources                  bool
 	Cascade                                                      metav1.DeletionPropagation
+	AsHelm                                                       bool
 	// Groups are those of a guard, or of a backup or a purge by group.
 	Groups []string
 	// Target is the revision of a rollback.
@@ -251,7 +252,7 @@ func (g given) input() pass.Input {
 		Options: pass.Options{
 			Scope: g.Scope, Purge: g.Purge, NoHooks: g.NoHooks, Wait: g.Wait, WaitForJobs: g.WaitForJobs, CreateNamespace: g.CreateNamespace, NoBackup: g.NoBackup,
 			HistoryMax: g.HistoryMax, Allow: must(checks.Allow(g.Allow)), Labels: g.Labels,
-			KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
+			AsHelm: g.AsHelm, KeepHistory: g.KeepHistory, AssumeComing: g.AssumeComing, Cascade: g.Cascade, WaitForResources: g.WaitForResources,
 		},
 		State: history.Read(g.history(id, catalog), nil), Source: g.Source.render(catalog, id.Namespace),
 	}

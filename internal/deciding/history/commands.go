@@ -14,6 +14,9 @@ import (
 // ErrNoRelease is wrapped by the error for a release that has no records, or is uninstalled.
 var ErrNoRelease = errors.New("release not found")
 
+// ErrNameInUse is wrapped by the error for an install of a release that exists.
+var ErrNameInUse = errors.New("cannot reuse a name that is still in use")
+
 // NotFound returns the error for a release that is not there.
 func NotFound(id model.ReleaseID) error {
 	return fmt.Errorf("%w: %s in namespace %s", ErrNoRelease, id.Name, id.Namespace)
@@ -39,7 +42,7 @@ func (s State) MayDeploy(expect Expectation, from model.ReleaseID) error {
 	case from.Name != "" && !s.History.Living():
 		return fmt.Errorf("--from: %w", NotFound(from))
 	case !s.Install && (expect == New || expect == NewOrFailed && s.Phase != Failed):
-		return fmt.Errorf("cannot reuse a name that is still in use: release %s exists; use `refit apply` or `refit upgrade`", s.Release)
+		return fmt.Errorf("%w: release %s exists; use `refit apply` or `refit upgrade`", ErrNameInUse, s.Release)
 	case expect == Existing && !s.History.Living():
 		return fmt.Errorf("%w; use `refit apply` or pass --install", NotFound(s.Release))
 	}

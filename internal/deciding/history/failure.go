@@ -9,12 +9,14 @@ type Failure struct {
 	// Stale says that another plan would get round what has changed in the cluster.
 	Stale  bool
 	NoUndo bool
+	// CleanUp counts only with NoUndo.
+	CleanUp bool
 }
 
 // Transition is what the engine does about a Failure.
 type Transition string
 
-// Only Undo reverses anything.
+// Only Undo and CleanUp reverse anything.
 const (
 	Retake  Transition = "take the Lease again, and resume"
 	Replan  Transition = "resume with a new plan"
@@ -22,6 +24,7 @@ const (
 	Stop    Transition = "leave it for the next run to finish"
 	Discard Transition = "delete what was saved for an undo"
 	Close   Transition = "close the revision as failed"
+	CleanUp Transition = "delete what the revision created, and close it as failed"
 	Undo    Transition = "undo the revision"
 )
 
@@ -38,6 +41,8 @@ func (s State) After(f Failure) Transition {
 		return Stop
 	case !f.Opened:
 		return Discard
+	case f.NoUndo && f.CleanUp:
+		return CleanUp
 	case f.NoUndo:
 		return Close
 	}

@@ -162,13 +162,15 @@ func TestRollbackTarget(t *testing.T) {
 func TestAfterAFailure(t *testing.T) {
 	living := stateOf(byHelm(1, deployed))
 	for failure, want := range map[Failure]Transition{
-		{}:                               Discard,
-		{Superseded: true}:               Discard,
-		{Opened: true}:                   Undo,
-		{Opened: true, NoUndo: true}:     Close,
-		{Opened: true, Stale: true}:      Replan,
-		{Committing: true, Stale: true}:  Replan,
-		{Opened: true, Committing: true}: Stop,
+		{}:                           Discard,
+		{Superseded: true}:           Discard,
+		{Opened: true}:               Undo,
+		{Opened: true, NoUndo: true}: Close,
+		{Opened: true, NoUndo: true, CleanUp: true}:   CleanUp,
+		{Opened: true, CleanUp: true}:                 Undo,
+		{Opened: true, Stale: true}:                   Replan,
+		{Committing: true, Stale: true}:               Replan,
+		{Opened: true, Committing: true}:              Stop,
 		{Opened: true, Superseded: true, Stale: true}: Yield,
 		{Committing: true, Superseded: true}:          Yield,
 		{Opened: true, LeaseLost: true, Stale: true}:  Retake,

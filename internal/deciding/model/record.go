@@ -28,6 +28,9 @@ func (r *Record) SetObjects(objects []Object) {
 	}
 }
 
+// DryRunComplete is the description by which Helm knows a release that was only rendered.
+const DryRunComplete = "Dry run complete"
+
 // Extra is what refit notes in a record beyond Helm's own fields. Its JSON is
 // a stored format: see docs/formats.md.
 type Extra struct {

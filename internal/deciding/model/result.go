@@ -1,6 +1,10 @@
 package model
 
-import "strings"
+import (
+	"strings"
+
+	helm "helm.sh/helm/v4/pkg/release/v1"
+)
 
 // The types in this file are the Go API's and, through their tags, the JSON
 // output's. Add to them; never rename or remove.
@@ -44,6 +48,9 @@ type Result struct {
 	Units []Unit `json:"units,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
+	// HelmRelease, under Helm's verbs, is the revision that was deployed, rendered for a dry
+	// run, or uninstalled. Nothing in it is hidden: it holds the values of Secrets.
+	HelmRelease *helm.Release `json:"-"`
 }
 
 // Unit is a release or a set of manifests that Flux, Argo CD or helmfile deploys from a repository.
@@ -94,6 +101,26 @@ type Change struct {
 	Digest string `json:"digest,omitempty"`
 	// Unit, in the check of a repository, names the one that makes the change.
 	Unit string `json:"unit,omitempty"`
+	// Fields is a diff as data. It is filled on request, and never holds a Secret's values.
+	Fields *FieldDiff `json:"-"`
+}
+
+// FieldDiff is how one object changes.
+type FieldDiff struct {
+	APIVersion string
+	// Changes is empty for an object that comes or goes.
+	Changes []FieldChange
+}
+
+// FieldChange is one field that changes, as in helm-diff's structured output.
+type FieldChange struct {
+	// Path leads to the map or the list that holds Field, as in spec.containers[0].
+	Path  string `json:"path,omitempty"`
+	Field string `json:"field,omitempty"`
+	// Change is add, remove or replace.
+	Change   string `json:"change"`
+	OldValue any    `json:"oldValue,omitempty"`
+	NewValue any    `json:"newValue,omitempty"`
 }
 
 // Finding is one thing that a check found.

@@ -36,9 +36,13 @@ func Tidy(e pass.Env, deployed int) plan.Stages {
 		older = nil
 	}
 	var first, last []plan.Step
+	if e.AsHelm {
+		first = MakeRoom(*e.Input)
+		last = supersedeFailed(e, first)
+	}
 	for i, head := range older {
 		revision := plan.Revision{Release: e.History.Stored(), Number: head.Revision}
-		switch excess := e.HistoryMax > 0 && len(older)-i >= e.HistoryMax; {
+		switch excess := !e.AsHelm && e.HistoryMax > 0 && len(older)-i >= e.HistoryMax; {
 		case head.Status == common.StatusDeployed && excess:
 			last = append(last, plan.DropRecord{Revision: revision})
 		case head.Status == common.StatusDeployed:
@@ -48,6 +52,33 @@ func Tidy(e pass.Env, deployed int) plan.Stages {
 		}
 	}
 	return slices.Concat(plan.Do("", first...), plan.Do("", last...), DropAll(e.From))
+}
+
+// MakeRoom does to earlier records what Helm does for each new revision, even one that fails. An install
+// supersedes an uninstalled one. Any other drops the oldest, but never the deployed one.
+func MakeRoom(in pass.Input) (steps []plan.Step) {
+	older := slices.DeleteFunc(slices.Clone(in.History.Heads), func(h model.Head) bool { return h.Revision >= in.Next })
+	for _, head := range older {
+		revision := plan.Revision{Release: in.History.Stored(), Number: head.Revision}
+		switch {
+		case in.Install && head.Status == common.StatusUninstalled && head.Revision == in.Next-1:
+			steps = append(steps, plan.CloseRecord{Revision: revision, Status: common.StatusSuperseded, Description: "superseded by new release"})
+		case !in.Install && in.HistoryMax > 0 && len(older)-len(steps) >= in.HistoryMax && head.Status != common.StatusDeployed:
+			steps = append(steps, plan.DropRecord{Revision: revision})
+		}
+	}
+	return steps
+}
+
+// supersedeFailed follows an upgrade of a release that was never deployed, unless the record is dropped.
+func supersedeFailed(e pass.Env, dropped []plan.Step) []plan.Step {
+	if e.Install || e.Source.Stored || e.Deployed != nil || e.Base == nil || slices.ContainsFunc(dropped, func(step plan.Step) bool {
+		drop, ok := step.(plan.DropRecord)
+		return ok && drop.Number == e.Base.Version
+	}) {
+		return nil
+	}
+	return []plan.Step{plan.CloseRecord{Revision: plan.Revision{Release: e.History.Stored(), Number: e.Base.Version}, Status: common.StatusSuperseded}}
 }
 
 // DropAll deletes a release's records, the newest last: while that is there,

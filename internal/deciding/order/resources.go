@@ -16,14 +16,19 @@ import (
 // Resources returns either the wait for the release's resources, or the look at them
 // that ends a run. If nothing changes, those that are ready already need neither.
 func Resources(e pass.Env, o outline.Outline, changing bool) (wait, report plan.Stages) {
+	strategy := e.Strategy
+	if e.WaitForResources {
+		strategy = ready.Own
+	}
 	objs := o.Objects.Manifest().Where(func(obj outline.Object) bool {
-		return !obj.LeftAlone() && obj.ID.Name != "" && ready.Resource(obj.Write.Object)
+		return !obj.LeftAlone() && obj.ID.Name != "" && strategy.Resource(obj.Write.Object)
 	})
 	crds := crdsOf(e, o, objs)
 	lazy := lazyClasses(e, o.Objects, objs)
 	var resources []plan.Resource
 	for _, obj := range objs {
 		r := plan.Resource{ID: obj.ID, Version: obj.Write.Object.GroupVersionKind().Version}
+		r.Strategy = strategy
 		hasStatus := true
 		if crd := crds[obj.ID.GroupKind()]; crd != nil {
 			r.Condition, hasStatus = ready.Promise(crd, r.Version)
@@ -38,11 +43,13 @@ func Resources(e pass.Env, o outline.Outline, changing bool) (wait, report plan.
 	switch {
 	case len(resources) == 0:
 		return nil, nil
-	case e.WaitForResources:
+	case waitsForResources(e):
 		return plan.Do("Waiting for resources", plan.AwaitResources{Resources: resources}), nil
 	}
 	return nil, plan.Do("", plan.ReportResources{Resources: resources})
 }
+
+func waitsForResources(e pass.Env) bool { return e.WaitForResources || e.Strategy != ready.Own }
 
 func isReady(r plan.Resource, live *unstructured.Unstructured) bool {
 	state, _ := r.Check(live)
@@ -82,7 +89,7 @@ func lazyClasses(e pass.Env, source, objs outline.Objects) (names []string) {
 		return nil
 	}
 	classes, err := e.Ask.List(model.StorageClass)
-	if err != nil && e.WaitForResources {
+	if err != nil && waitsForResources(e) {
 		e.Skip("StorageClasses could not be listed, so the run also waits for a PVC that is bound only once a pod uses it")
 	}
 	for _, o := range source.Where(func(o outline.Object) bool { return model.Is(o.ID, model.StorageClass) && o.Writes() }) {

@@ -25,7 +25,7 @@ func (r Order) waitsForAll() bool { return r.Wait || r.WaitForResources || r.swi
 // awaitReady waits for those of the workloads and Jobs that before returns an earlier state for, which may be nil.
 // hooks is the event whose hooks follow, if those may be what a workload needs.
 func (r Order) awaitReady(hooks helm.HookEvent, before func(outline.Object) (*unstructured.Unstructured, bool)) []plan.Step {
-	step := plan.AwaitReady{Hooks: hooks}
+	step := plan.AwaitReady{Hooks: hooks, Strategy: r.Strategy}
 	all := r.waitsForAll()
 	for _, o := range r.Objects.Manifest().Active() {
 		if wanted := all && ready.Workload(o.ID) || r.WaitForJobs && model.Is(o.ID, model.Job); !wanted {
@@ -67,6 +67,6 @@ func (r Order) AwaitUnready() []plan.Step {
 func (r Order) AwaitRestored() []plan.Step {
 	return r.awaitReady("", func(o outline.Object) (*unstructured.Unstructured, bool) {
 		was := o.Restores
-		return was, (o.Writes() || r.Place(o).Replaced) && ready.Workload(o.ID) && (was.GetUID() == "" || !ready.Down(was))
+		return was, (o.Writes() || r.Place(o).Replaced) && ready.Workload(o.ID) && (was == nil || was.GetUID() == "" || !ready.Down(was))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // Scope selects a part of the source.
@@ -21,7 +22,11 @@ const (
 	Everything Scope = iota
 	OnlyCRDs
 	SkipCRDs
+	SkipCRDsFolder // as Helm's --skip-crds: templated ones are in scope
 )
+
+// SkipsFolder reports whether the CRDs of crds/ are left out.
+func (s Scope) SkipsFolder() bool { return s == SkipCRDs || s == SkipCRDsFolder }
 
 // Options are the user's choices.
 type Options struct {
@@ -42,6 +47,11 @@ type Options struct {
 	AssumeComing    bool                       // a missing namespace or custom kind only warns; the plan must not run
 
 	WaitForResources bool
+
+	// AsHelm keeps the contract of Helm's verbs: its revisions, its history and its rollback after a failure.
+	AsHelm bool
+	// Strategy is what Wait asks of the release's objects.
+	Strategy ready.Strategy
 }
 
 // Input is what a plan starts from.
@@ -58,6 +68,9 @@ type Input struct {
 func (in Input) Own() *owner.Facts { return &owner.Facts{Own: in.Both()} }
 
 func (in Input) OutOfScope(o model.Object) bool {
+	if in.Scope == SkipCRDsFolder {
+		return o.OutsideManifest
+	}
 	return in.Scope != Everything && o.AmongCRDs() != (in.Scope == OnlyCRDs)
 }
 

@@ -143,6 +143,11 @@ type Patch struct {
 func (s Patch) Changes() []Change         { return listed(s.Action, s.ID, s.Detail) }
 func (s Patch) Permissions() []Permission { return need(s.ID, "patch") }
 
+// HookError is wrapped by the error of a hook of that event.
+type HookError helm.HookEvent
+
+func (e HookError) Error() string { return string(e) + " hook" }
+
 // RunHooks runs the hooks of one event, one after another.
 type RunHooks struct {
 	Event helm.HookEvent

@@ -46,7 +46,8 @@ type AwaitReady struct {
 	await
 	Workloads []Workload
 	// Hooks, unless it is empty, is the event whose hooks --wait=false would let run at once.
-	Hooks helm.HookEvent
+	Hooks    helm.HookEvent
+	Strategy ready.Strategy
 }
 
 // Workload is one of an AwaitReady.

@@ -54,6 +54,7 @@ func deploy(e pass.Env, events events) outline.Outline {
 
 // Rollback plans the way back to target, of which Source is the rendering.
 func Rollback(in pass.Input, target *model.Record) *plan.Plan {
+	in.Install = false // also where nothing is deployed
 	return backups.Deploying(in, "rollback", func(e pass.Env) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
 		o := survey(e, events, model.Object.AmongCRDs)

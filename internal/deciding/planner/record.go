@@ -76,6 +76,9 @@ func compose(e pass.Env, o outline.Outline, carried func(model.Object) bool) *mo
 		r.Labels = previous.Labels
 		r.Info.FirstDeployed = previous.Info.FirstDeployed
 	}
+	if e.AsHelm && !e.Moving() {
+		r.Labels = helmsLabels(e)
+	}
 	r.Labels = labels.Merge(r.Labels, e.Labels)
 	maps.DeleteFunc(r.Labels, func(key, _ string) bool { return e.Labels[key] == "null" })
 	for _, h := range source.Hooks {
@@ -90,6 +93,14 @@ func compose(e pass.Env, o outline.Outline, carried func(model.Object) bool) *mo
 	list(e, r, o.Objects.Manifest(), carried)
 	noteProgress(e, r, o)
 	return r
+}
+
+// helmsLabels are those that Helm carries over: the newest revision's, and none into an install.
+func helmsLabels(e pass.Env) map[string]string {
+	if e.Install {
+		return nil
+	}
+	return e.Latest.Labels
 }
 
 // list fills in the objects that the record claims.
@@ -110,8 +121,10 @@ func list(e pass.Env, r *model.Record, objs outline.Objects, carried func(model.
 				all = append(all, old)
 			}
 		}
-		if e.Scope == pass.SkipCRDs {
-			r.Extra.NewerCRDs = base.Extra.NewerCRDs
+		for _, name := range base.Extra.NewerCRDs {
+			if e.Scope.SkipsFolder() && wanted[model.NewID(model.CRD, "", name)] == nil {
+				r.Extra.NewerCRDs = append(r.Extra.NewerCRDs, name)
+			}
 		}
 		if len(r.Extra.NewerCRDs) > 0 {
 			r.Extra.Older = history.Digests(base, e.Catalog.Minor())

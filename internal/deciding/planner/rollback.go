@@ -53,12 +53,17 @@ func rolledBack(e pass.Env, r, target *model.Record) *model.Record {
 
 // restoring returns a record as one that puts target back.
 func restoring(e pass.Env, r, target *model.Record) *model.Record {
-	out := *r
+	out := r.Copy()
+	out.Info = new(*r.Info)
+	out.Info.RollbackRevision = target.Version
+	if e.AsHelm {
+		out.Labels = target.Labels
+	}
 	out.Extra.Older = history.Digests(target, e.Catalog.Minor())
 	out.Extra.Inherited = target.Extra.Inherited
 	out.Extra.Restores = target.Version
 	out.Extra.Install = target.WasInstall()
 	out.Extra.OnlyCRDs = target.Extra.OnlyCRDs
 	out.Extra.Serves = target.Extra.Serves
-	return &out
+	return out
 }

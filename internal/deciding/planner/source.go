@@ -21,17 +21,17 @@ import (
 // manifestOf picks the source's objects that are in scope. A CRD is checked and
 // upgraded as one, whatever its hook annotations.
 func manifestOf(e pass.Env) (objs outline.Objects) {
-	all := slices.Clone(e.Source.Objects)
+	all := slices.DeleteFunc(slices.Clone(e.Source.Objects), e.OutOfScope)
 	for _, h := range e.Source.Hooks {
 		deploys := slices.ContainsFunc(h.Spec.Events, func(event helm.HookEvent) bool {
 			return slices.Contains([]helm.HookEvent{helm.HookPreInstall, helm.HookPostInstall, helm.HookPreUpgrade, helm.HookPostUpgrade}, event)
 		})
-		if model.Is(h.ID, model.CRD) && deploys && !e.NoHooks && !slices.Contains(model.IDs(all), h.ID) {
+		if model.Is(h.ID, model.CRD) && deploys && !e.NoHooks && !e.OutOfScope(h.Object) && !slices.Contains(model.IDs(all), h.ID) {
 			h.OutsideManifest = true
 			all = append(all, h.Object)
 		}
 	}
-	for _, o := range slices.DeleteFunc(all, e.OutOfScope) {
+	for _, o := range all {
 		objs = append(objs, outline.Object{Input: outline.Input{Object: o}})
 	}
 	return objs

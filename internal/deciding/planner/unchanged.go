@@ -21,7 +21,7 @@ func changes(e pass.Env, o outline.Outline, next *model.Record) bool {
 	if deployed != nil && deployed.Extra.Oversized {
 		next = slim(next)
 	}
-	return deployed == nil || e.Stopped() || len(o.Pruning.Deletions)+len(o.Copies)+len(o.Repoints) > 0 ||
+	return e.AsHelm || deployed == nil || e.Stopped() || len(o.Pruning.Deletions)+len(o.Copies)+len(o.Repoints) > 0 ||
 		slices.ContainsFunc(o.Objects.Manifest(), func(o outline.Object) bool { return o.Writes() && !expired(deployed, o) || o.Is(outline.Blocked) }) ||
 		!sameRecord(deployed, next)
 }

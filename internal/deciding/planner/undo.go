@@ -9,25 +9,41 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/history"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/order"
 	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
 )
 
 // Undo plans the way back from History's pending revision, under that run's locks. Source is the rendering
-// of the deployed one, or has no objects.
+// of the deployed one, or has no objects. Under Helm's verbs it is a whole rollback to that revision.
 func Undo(in pass.Input, writes []undo.Entry) *plan.Plan {
 	in.Scope = pass.Everything
 	in.Labels = nil
 	return pass.Command(in, "rollback", func(e pass.Env) *plan.Plan {
 		events := hookEvents(in, helm.HookPreRollback, helm.HookPostRollback)
-		o := goBack(e, e.RecallOwners(e.Ask, e.Report), writes, events)
+		way := wayBack{writes: writes}
+		if e.AsHelm && e.Deployed != nil {
+			way = toDeployed(e, writes)
+		}
+		o := goBack(e, e.RecallOwners(e.Ask, e.Report), way, events)
 		p := &plan.Plan{Catalog: o.NextCatalog, Stages: reversal(e, o, events), BackupHome: backups.Home(e)}
 		p.Record, p.Commit = undone(e, o)
 		return p
+	})
+}
+
+// CleanUp plans Helm's --cleanup-on-fail: the part of an Undo that deletes what the run created.
+func CleanUp(in pass.Input, writes []undo.Entry) *plan.Plan {
+	created := slices.DeleteFunc(slices.Clone(writes), func(w undo.Entry) bool { return w.Before != nil })
+	return pass.Command(in, "rollback", func(e pass.Env) *plan.Plan {
+		o := goBack(e, history.Past{State: e.State}, wayBack{writes: created}, events{})
+		o.HandBack = nil // the failed revision stays
+		return &plan.Plan{Catalog: o.NextCatalog, Stages: reversal(e, o, events{}), BackupHome: backups.Home(e)}
 	})
 }
 
@@ -35,24 +51,51 @@ func Undo(in pass.Input, writes []undo.Entry) *plan.Plan {
 func GiveUp(in pass.Input) *plan.Plan {
 	return backups.Deploying(in, "rollback", func(e pass.Env) *plan.Plan {
 		past := e.Recall(e.Ask, e.Report)
-		o := goBack(e, past, undo.Entries(past.Snapshot), events{})
+		o := goBack(e, past, wayBack{writes: undo.Entries(past.Snapshot)}, events{})
 		_, drop := undone(e, o)
 		return &plan.Plan{Catalog: o.NextCatalog, Locks: pass.Locks(e), Commit: slices.Concat(reversal(e, o, events{}), order.Close(e.Latest, plan.ClosePending(e.Latest)), drop)}
 	})
 }
 
-// goBack outlines the reversal of the newest revision's writes.
-func goBack(e pass.Env, past history.Past, writes []undo.Entry, events events) outline.Outline {
-	objs, changed := putBack(e, writes)
+// wayBack is what follows a failure.
+type wayBack struct {
+	writes []undo.Entry // are reversed
+	// deployed are written as the deployed revision has them, whatever the run found.
+	deployed outline.Objects
+	// leftover are those of earlier failed revisions.
+	leftover []outline.Removal
+}
+
+// toDeployed reverses only the writes to what was not the release's. The state before the run may be
+// that of another failed revision, which Helm's verbs leave in place.
+func toDeployed(e pass.Env, writes []undo.Entry) wayBack {
+	way := wayBack{deployed: manifestOf(e).Where(func(o outline.Object) bool { return !o.AmongCRDs() })}
+	way.writes = slices.DeleteFunc(slices.Clone(writes), func(w undo.Entry) bool {
+		return way.deployed.Find(w.ID) != nil || w.Before != nil && !manifest.IsHook(w.Before) && owner.Of(w.Before, nil).Release == e.Release
+	})
+	way.leftover = slices.DeleteFunc(unwanted(e, nil, held(e, model.Object.AmongCRDs)), func(r outline.Removal) bool {
+		return slices.ContainsFunc(way.writes, func(w undo.Entry) bool { return w.ID == r.ID })
+	})
+	return way
+}
+
+// goBack outlines the reversal of the newest revision.
+func goBack(e pass.Env, past history.Past, way wayBack, events events) outline.Outline {
+	objs, changed := putBack(e, way.writes)
 	if len(changed) > 0 {
 		e.Add(check.NotUndone.Of(changed).Warn(pass.Whole, "A hook or somebody else has changed what the run did not write, and the undo leaves it: "+model.FewIDs(changed)+".",
 			"apply the previous source to bring those back to it."))
 	}
-	objs = append(objs, hooksOf(e, events)...)
-	leaving, entries := absentBefore(e, writes)
+	objs = append(inOrder(append(objs, way.deployed...)), hooksOf(e, events)...)
+	leaving, entries := absentBefore(e, way.writes)
+	leaving = append(leaving, way.leftover...)
 	live := read(e, objs, leaving)
 	leaving = slices.DeleteFunc(leaving, func(r outline.Removal) bool {
-		return live[r.ID].Value != nil && !entries[r.ID].Landed(live[r.ID].Value)
+		now := live[r.ID].Value
+		if entry, written := entries[r.ID]; written {
+			return now != nil && !entry.Landed(now)
+		}
+		return now != nil && owner.Of(now, nil).Release != e.Release
 	})
 	o := decide(e, outline.Outline{Objects: claim(e, see(e, objs, live)), Pruning: prune(e, leaving, live, nil), Live: live, HandBack: handBackCRDs(e, past, nil)})
 	checks.Run(e, o, checks.OnUndo)
@@ -115,7 +158,7 @@ func undone(e pass.Env, o outline.Outline) (*model.Record, plan.Stages) {
 	failed := e.Latest
 	target := e.Deployed
 	if target == nil {
-		if len(e.History.Heads) == 1 && len(failed.Extra.Leftover) == 0 {
+		if (len(e.History.Heads) == 1 || e.AsHelm) && len(failed.Extra.Leftover) == 0 {
 			return nil, order.DropAll(e.History) // a first install leaves no release behind
 		}
 		return nil, nil

@@ -28,6 +28,7 @@ type Expected struct {
 	Condition string
 	// LazyClasses are the StorageClasses that bind a PVC only once a pod uses it.
 	LazyClasses []string
+	Strategy    Strategy
 }
 
 var conditionColumn = regexp.MustCompile(`^\.status\.conditions\[\?\(\s*@\.type\s*==\s*["'](\w+)["']\s*\)\]`)
@@ -62,6 +63,8 @@ func (x Expected) Check(obj *unstructured.Unstructured) (s State, silent bool) {
 		return state(Failed, "it is being deleted"), false
 	case model.Is(id, model.PVC):
 		return x.checkPVC(obj), false
+	case x.Strategy == Watcher:
+		return checkStatus(obj), false
 	case model.Is(id, model.APIService):
 		return checkConditions(obj, "Available")
 	case model.Custom(id):

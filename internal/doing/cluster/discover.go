@@ -19,6 +19,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
+// ErrUnreachable is wrapped by the error for a cluster that does not answer.
+var ErrUnreachable = errors.New("unreachable")
+
 // Discover reads the Catalog afresh.
 func (c *Client) Discover(ctx context.Context) error {
 	api := c.Typed.Discovery()
@@ -107,7 +110,7 @@ func (c *Client) explain(err error) error {
 	case errors.As(err, &untrusted):
 		return fmt.Errorf("the certificate of the cluster at %s is not trusted: %w", c.host, untrusted.Err)
 	}
-	return fmt.Errorf("the cluster at %s is unreachable: %w", c.host, err)
+	return fmt.Errorf("the cluster at %s is %w: %w", c.host, ErrUnreachable, err)
 }
 
 // Discovered returns a kind's entry in discovery just now, or nil.

@@ -29,6 +29,10 @@ type Deployment struct {
 	Expect history.Expectation
 	// Reviewed, unless it is nil, is the plan whose changes the run must make.
 	Reviewed *model.Result
+	// ClientOnly makes a dry run Helm's --dry-run=client.
+	ClientOnly bool
+	// Installing, unless it is nil, is called with each plan that finds no living release.
+	Installing func()
 }
 
 // Apply installs, upgrades or moves a release.
@@ -49,6 +53,9 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 		if req.Scope == pass.OnlyCRDs {
 			return nil, errors.New("--from moves a whole release, and cannot go with --only-crds; use --take-ownership to take only the CRDs")
 		}
+	}
+	if d.ClientOnly && d.From.Name == "" && (d.Expect == history.New || d.Expect == history.NewOrFailed) {
+		return installOffline(ctx, req, d.Source)
 	}
 	s, src, err := open(ctx, req, d.Source)
 	if err != nil {
@@ -95,10 +102,17 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	if err != nil {
 		return nil, source.Target{}, err
 	}
+	if d.Installing != nil && !state.History.Living() {
+		d.Installing()
+	}
 	target := s.target(ctx, state.Release)
 	target.Previous = state.Previous
 	target.Reuse = d.reuse(state)
-	var asDeployed *model.Rendered
+	if s.AsHelm {
+		p, err := s.planAsHelm(ctx, src, state, &target, d.ClientOnly)
+		return p, target, err
+	}
+	asDeployed := s.renderAsDeployed(ctx, src, state, target)
 	command := func(in pass.Input) *plan.Plan {
 		in.AsDeployed = asDeployed
 		if s.Prepare {
@@ -110,16 +124,12 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	// A template can tell one revision from the next, so whether anything
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
-	if state.Phase == history.Deployed && !s.Prepare && mayEqual(state.Deployed, src) && (s.Scope == pass.OnlyCRDs || !state.Install) {
+	if asDeployed != nil {
 		target.Revision = state.Deployed.Version
 		target.Install = state.Deployed.WasInstall()
-		// A chart may refuse to render as an install twice; the next render tells.
-		if rendered, err := src.Render(ctx, target); err == nil {
-			asDeployed = rendered
-			first, err = s.plan(ctx, state, rendered, command)
-			if err != nil || first.Record == nil || !src.IsChart() {
-				return first, target, err
-			}
+		first, err = s.plan(ctx, state, asDeployed, command)
+		if err != nil || first.Record == nil || !src.IsChart() {
+			return first, target, err
 		}
 	}
 	target.Revision = state.Next
@@ -136,6 +146,20 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	return p, target, err
 }
 
+// renderAsDeployed renders the source for the deployed revision's number, if it may be that revision's. Otherwise it returns nil.
+func (s *session) renderAsDeployed(ctx context.Context, src *source.Source, state history.State, target source.Target) *model.Rendered {
+	if state.Phase != history.Deployed || s.Prepare || !mayEqual(state.Deployed, src) || s.Scope != pass.OnlyCRDs && state.Install {
+		return nil
+	}
+	target.Revision = state.Deployed.Version
+	target.Install = state.Deployed.WasInstall()
+	rendered, err := src.Render(ctx, target)
+	if err != nil { // a chart may refuse to render as an install twice; the next render tells
+		return nil
+	}
+	return rendered
+}
+
 // reuse lets a move keep the old release's values, unless the user says otherwise. Once it is over, only those that it brought stay.
 func (d Deployment) reuse(state history.State) source.Reuse {
 	switch {
@@ -149,7 +173,7 @@ func (d Deployment) reuse(state history.State) source.Reuse {
 
 func (s *session) target(ctx context.Context, id model.ReleaseID) source.Target {
 	return source.Target{
-		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope == pass.SkipCRDs,
+		Release: id, Revision: 1, Install: true, Catalog: s.client.Catalog, SkipCRDs: s.Scope.SkipsFolder(),
 		Lookup: func(catalog *model.Catalog, kind schema.GroupVersionKind, namespace, name string) (*unstructured.UnstructuredList, error) {
 			list, err := s.client.Lookup(ctx, catalog, kind, namespace, name)
 			for i := 0; err == nil && i < len(list.Items); i++ {
@@ -177,6 +201,9 @@ func (s *session) readState(ctx context.Context, d Deployment) (history.State, e
 		from, err = s.store.History(ctx, d.From)
 	}
 	state := history.Read(own, from)
+	if err == nil && s.AsHelm {
+		state, err = state.ForHelm(d.Expect)
+	}
 	return state, cmp.Or(err, state.MayDeploy(d.Expect, d.From))
 }
 

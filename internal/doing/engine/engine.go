@@ -50,6 +50,8 @@ type Request struct {
 	DiffContext int  // the lines around a change; negative for all
 	Prepare     bool // in an Apply, do only what Helm cannot
 	NoUndo      bool
+	CleanUp     bool // with NoUndo, still delete what a failed run created
+	DiffFields  bool // fill in each change's Fields
 	BackupFile  string
 	Recipients  []backup.Recipient // of the backups that are written
 	Identities  []backup.Identity  // for those that are read
@@ -169,6 +171,9 @@ func (s *session) show(p *plan.Plan, in pass.Input) *planned {
 			p.Changes[i].Diff = "(no diff, since it may hold values of a Secret)\n"
 		} else if s.Diff && (change.Before != nil || change.After != nil) {
 			p.Changes[i].Diff = diff.Objects(change.Before, change.After, s.DiffContext, &s.secrets)
+		}
+		if s.DiffFields && (change.Before != nil || change.After != nil) {
+			p.Changes[i].Fields = diff.Fields(change.Before, change.After, &s.secrets)
 		}
 	}
 	return &planned{Plan: p, in: in}

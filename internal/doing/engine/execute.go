@@ -184,11 +184,15 @@ func (s *session) run(ctx, held context.Context, p *planned) (history.Failure, e
 		if p.Status == model.Planned {
 			p.Status = model.Done
 		}
+		if s.AsHelm && p.Record != nil {
+			p.HelmRelease = p.journal.Saved
+		}
 		return history.Failure{}, nil
 	}
 	p.Status = model.Failed
+	nowhereToGo := s.AsHelm && !p.in.Install && p.in.Deployed == nil // Helm uninstalls only after an install
 	failure := history.Failure{
-		Opened: p.journal.Opened, Committing: committing, NoUndo: s.NoUndo,
+		Opened: p.journal.Opened, Committing: committing, NoUndo: s.NoUndo || nowhereToGo, CleanUp: s.CleanUp && !p.in.Install,
 		LeaseLost: held.Err() != nil, Superseded: errors.Is(err, run.ErrSuperseded), Stale: errors.Is(err, plan.ErrCRDCreated),
 	}
 	if committing && !failure.Superseded {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/backups"
@@ -18,7 +19,11 @@ import (
 // Rollback takes a release back to a revision or, for 0, to the one that was deployed before.
 func Rollback(ctx context.Context, req Request, revision int) (*model.Result, error) {
 	return withRelease(ctx, req, func(ctx context.Context, s *session, state history.State) (*planned, error) {
-		wanted, err := state.RollbackTarget(revision)
+		choose := state.RollbackTarget
+		if s.AsHelm {
+			choose = state.HelmRollbackTarget
+		}
+		wanted, err := choose(revision)
 		if err != nil {
 			return nil, err
 		}
@@ -45,9 +50,16 @@ func Uninstall(ctx context.Context, req Request) (*model.Result, error) {
 			return nil, err
 		}
 		if !state.History.Living() {
+			if s.AsHelm && s.KeepHistory && !s.DryRun {
+				return nil, fmt.Errorf("the release named %q is already deleted", s.Release.Name)
+			}
 			rendered.Hooks = nil
 		}
-		return s.plan(ctx, state, rendered, planner.Uninstall)
+		p, err := s.plan(ctx, state, rendered, planner.Uninstall)
+		if err == nil && s.AsHelm && (state.History.Living() || s.DryRun) {
+			p.HelmRelease = state.Latest.Release
+		}
+		return p, err
 	})
 	if errors.Is(err, history.ErrNoRelease) && !req.DryRun {
 		err = errors.Join(err, tidy(ctx, req))

@@ -18,6 +18,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/planner"
 	"github.com/refit-k8s/refit/internal/deciding/release"
+	"github.com/refit-k8s/refit/internal/deciding/undo"
 	"github.com/refit-k8s/refit/internal/doing/run"
 )
 
@@ -28,7 +29,7 @@ func (s *session) end(ctx context.Context, p *planned, next history.Transition, 
 		return s.yield(ctx, p, cause)
 	case history.Discard:
 		return errors.Join(cause, s.runner(p).Run(ctx, order.Forget(p.Record)))
-	case history.Close, history.Undo:
+	case history.Close, history.CleanUp, history.Undo:
 		return s.abandon(ctx, p, next, cause)
 	}
 	return cause
@@ -39,13 +40,22 @@ func (s *session) end(ctx context.Context, p *planned, next history.Transition, 
 func (s *session) abandon(ctx context.Context, p *planned, next history.Transition, cause error) error {
 	reason, _, _ := strings.Cut(s.secrets.Text(cause.Error()), "\n")
 	closing := order.Close(p.Record, plan.SaveRecord{
-		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("The %s failed: %.500s", p.Action, reason),
+		Record: p.Record, Status: common.StatusFailed, Description: fmt.Sprintf("%s failed: %.500s", s.failing(p), reason),
 	})
-	if next == history.Close {
+	if next == history.CleanUp {
+		cause = errors.Join(cause, s.cleanUp(ctx, p))
+	}
+	if errors.Is(cause, run.ErrSuperseded) && next == history.CleanUp {
+		return s.yield(ctx, p, cause)
+	}
+	if next != history.Undo {
+		if s.AsHelm {
+			closing = append(closing, plan.Do("", order.MakeRoom(p.in)...)...)
+		}
 		return errors.Join(cause, s.runner(p).Run(ctx, closing))
 	}
 	s.progress(model.Event{Message: "Undoing the " + p.Action + ": " + apierr.Brief(reason)})
-	undo, err := s.planUndo(ctx, p)
+	undo, err := s.planUndo(ctx, p, planner.Undo)
 	if err == nil {
 		err = s.runUndo(ctx, p, undo)
 	}
@@ -61,6 +71,29 @@ func (s *session) abandon(ctx context.Context, p *planned, next history.Transiti
 	p.Status = model.Undone
 	p.Undone = undo.Changes
 	return cause
+}
+
+// failing starts the description of a revision that has failed.
+func (s *session) failing(p *planned) string {
+	switch {
+	case !s.AsHelm:
+		return "The " + p.Action
+	case p.Action == "upgrade":
+		return fmt.Sprintf("Upgrade %q", p.Release)
+	}
+	return fmt.Sprintf("Release %q", p.Release)
+}
+
+func (s *session) cleanUp(ctx context.Context, p *planned) error {
+	s.progress(model.Event{Message: "Deleting what the " + p.Action + " created"})
+	cleaning, err := s.planUndo(ctx, p, planner.CleanUp)
+	if err == nil {
+		err = s.runUndo(ctx, p, cleaning)
+	}
+	if err != nil {
+		return fmt.Errorf("an error occurred while cleaning up resources: %w", err)
+	}
+	return nil
 }
 
 // runUndo runs as much of an undo as it can, and tells p what it left.
@@ -94,7 +127,7 @@ func (s *session) yield(ctx context.Context, p *planned, cause error) error {
 
 // planUndo plans the way back like any other change, so that it too replaces
 // workloads safely, backs up what it deletes and keeps what holds data.
-func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
+func (s *session) planUndo(ctx context.Context, p *planned, back func(pass.Input, []undo.Entry) *plan.Plan) (*planned, error) {
 	if err := s.client.Discover(ctx); err != nil {
 		return nil, err
 	}
@@ -122,7 +155,7 @@ func (s *session) planUndo(ctx context.Context, p *planned) (*planned, error) {
 			return nil, err
 		}
 	}
-	return s.plan(ctx, state, previous, func(in pass.Input) *plan.Plan { return planner.Undo(in, writes) })
+	return s.plan(ctx, state, previous, func(in pass.Input) *plan.Plan { return back(in, writes) })
 }
 
 // obstacles are the blockers for which an undo left an object out. It tries the others.

@@ -47,7 +47,7 @@ func (r *Runner) runHooks(ctx context.Context, step plan.RunHooks) error {
 		}
 		r.Journal.executions.Store(hook.Spec, execution)
 		if failure != nil {
-			failure = errors.Join(fmt.Errorf("%s hook %w", step.Event, failure), r.deleteHook(ctx, ran, helm.HookFailed))
+			failure = errors.Join(fmt.Errorf("%w %w", plan.HookError(step.Event), failure), r.deleteHook(ctx, ran, helm.HookFailed))
 			break
 		}
 		r.showLogs(ctx, ran)

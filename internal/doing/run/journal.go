@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	helm "helm.sh/helm/v4/pkg/release/v1"
+
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/undo"
@@ -15,6 +17,8 @@ import (
 type Journal struct {
 	// Opened says that the pending record was written.
 	Opened bool
+	// Saved is the record as it was last written.
+	Saved *helm.Release
 	// Writes are those that an undo reverses.
 	Writes *undo.Log
 	// NotReady are the findings of a ReportResources.

@@ -24,7 +24,9 @@ import (
 )
 
 func (r *Runner) awaitReady(ctx context.Context, step plan.AwaitReady) error {
-	err := together(ctx, step.Workloads, r.bestEffort, r.awaitWorkload)
+	err := together(ctx, step.Workloads, r.bestEffort, func(ctx context.Context, w plan.Workload) error {
+		return r.awaitWorkload(ctx, w, step.Strategy)
+	})
 	if err != nil && step.Hooks != "" && errors.Is(context.Cause(ctx), timeout.Err) {
 		return fmt.Errorf("%w\nThe %s hooks run only after this wait. If the pods need them first, pass --wait=false", err, step.Hooks)
 	}
@@ -41,7 +43,7 @@ func present(obj *unstructured.Unstructured, err error) (*unstructured.Unstructu
 	return obj, err
 }
 
-func (r *Runner) awaitWorkload(ctx context.Context, w plan.Workload) error {
+func (r *Runner) awaitWorkload(ctx context.Context, w plan.Workload, strategy ready.Strategy) error {
 	defer r.Progress.Waiting(w.ID.String(), "")
 	last, err := present(r.startingState(ctx, w.ID))
 	if errors.Is(err, errDeleted) && w.Expires {
@@ -52,7 +54,7 @@ func (r *Runner) awaitWorkload(ctx context.Context, w plan.Workload) error {
 	}
 	state, err := r.watchWithPods(ctx, w.ID.String(), last, w.Unstick, func(now *unstructured.Unstructured, gone bool) ready.State {
 		last = now
-		return ready.Check(w.Before, now).UnlessGone(gone, w.Expires)
+		return strategy.Check(w.Before, now).UnlessGone(gone, w.Expires)
 	})
 	switch expired := errors.Is(context.Cause(ctx), timeout.Err); {
 	case err != nil && !expired:

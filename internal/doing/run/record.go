@@ -35,6 +35,9 @@ func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 		hook := *spec
 		if execution, ran := r.Journal.executions.Load(spec); ran {
 			hook.LastRun = execution.(helm.HookExecution)
+			if len(hook.DeletePolicies) == 0 { // Helm records its default
+				hook.DeletePolicies = []helm.HookDeletePolicy{helm.HookBeforeHookCreation}
+			}
 		}
 		record.Hooks = append(record.Hooks, &hook)
 	}
@@ -46,6 +49,7 @@ func (r *Runner) saveRecord(ctx context.Context, step plan.SaveRecord) error {
 		return fmt.Errorf("writing revision %d of release %s: %w", step.Record.Version, step.Record.ID(), err)
 	}
 	r.Journal.Opened = true
+	r.Journal.Saved = record.Release
 	if step.New {
 		r.Journal.newest.Store(record.Stored(), record.Version)
 	}
