@@ -105,15 +105,26 @@ func mergedWithHook(t turn, d difference) bool {
 }
 
 func TestAllowancesAreDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/helm.md")
+	documented(t, "helm.md", "Where the result differs from Helm's", allowances)
+	const screen = 24
+	if section := documented(t, "helm-cli.md", "Differences from Helm", verbAllowances); strings.Count(section, "\n") > screen {
+		t.Errorf("the differences under Helm's verbs take more than %d lines", screen)
+	}
+}
+
+// documented returns the section of a page that must have a row for each allowance.
+func documented(t *testing.T, name, heading string, all []allowance) string {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, section, _ := strings.Cut(string(page), "\n## Where the result differs from Helm's\n")
+	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
-	for _, a := range allowances {
+	for _, a := range all {
 		if !strings.Contains(section, "\n| "+a.row+" |") {
-			t.Errorf("the table of differences in docs/helm.md has no row %q", a.row)
+			t.Errorf("the table of differences in docs/%s has no row %q", name, a.row)
 		}
 	}
+	return section
 }

@@ -24,6 +24,8 @@ type chart struct {
 	// Alias is the name under which the sub-chart is used, and SubOff its condition.
 	Alias  string
 	SubOff bool
+	// Fault, unless it is empty, makes an install or an upgrade fail.
+	Fault fault
 }
 
 type config struct {
@@ -92,6 +94,7 @@ func (c chart) files() map[string]string {
 		"Chart.yaml": fmt.Sprintf("{apiVersion: v2, name: op, version: %d.0.0, dependencies: [{name: sub, version: 1.0.0, alias: %s, condition: %[2]s.enabled}]}\n",
 			c.Version, c.Alias),
 		"values.yaml":            fmt.Sprintf("{global: {tier: base}, %s: {enabled: %t}}\n", c.Alias, !c.SubOff),
+		"templates/NOTES.txt":    "Revision {{ .Release.Revision }} of {{ .Release.Name }}, an install: {{ .Release.IsInstall }}\n",
 		"charts/sub/Chart.yaml":  "{apiVersion: v2, name: sub, version: 1.0.0}\n",
 		"charts/sub/values.yaml": "{word: own}\n",
 		"charts/sub/templates/own.yaml": document("v1", "ConfigMap", fields{"name": "{{ .Chart.Name }}"},
@@ -117,6 +120,9 @@ func (c chart) files() map[string]string {
 	}
 	if c.Lookup {
 		add(false, "seen", seenTemplate)
+	}
+	if c.Fault != "" {
+		add(false, "fault", c.Fault.template(c.Version))
 	}
 	return files
 }

@@ -26,14 +26,25 @@ type step struct {
 	// chart is what the release is to be or, for an uninstall, what it was.
 	chart chart
 	flags []string
-	// back is the index of the step whose revision a rollback restores.
+	// helmFlags are given only to Helm 4, and to refit under its name.
+	helmFlags []string
+	// back is the index of the step whose revision a rollback restores, or previous.
 	back int
 }
+
+// previous stands for a rollback that names no revision.
+const previous = -1
+
+func (s step) deploys() bool { return s.verb == install || s.verb == upgrade }
 
 type sequence struct {
 	seed  uint64
 	steps []step
+	// common counts the first steps, which every tool takes. The rest are about Helm's verbs.
+	common int
 }
+
+func (s sequence) opening() sequence { return sequence{s.seed, s.steps[:s.common], s.common} }
 
 // describe tells the first n steps, with each chart as its changes to the last.
 func (s sequence) describe(n int) string {
@@ -43,11 +54,11 @@ func (s sequence) describe(n int) string {
 		for _, e := range step.edits {
 			fmt.Fprintf(&b, "   by hand: %s\n", e)
 		}
-		fmt.Fprintf(&b, "%d. %s %s", i+1, step.verb, strings.Join(step.flags, " "))
-		if step.verb == rollback {
-			fmt.Fprintf(&b, "to %d.", step.back+1)
+		fmt.Fprintf(&b, "%d. %s %s", i+1, step.verb, strings.Join(slices.Concat(step.flags, step.helmFlags), " "))
+		if step.verb == rollback && step.back != previous {
+			fmt.Fprintf(&b, " to %d.", step.back+1)
 		}
-		if step.verb == install || step.verb == upgrade {
+		if step.deploys() {
 			for _, line := range step.chart.changesFrom(files) {
 				b.WriteString("\n     " + line)
 			}
@@ -102,7 +113,8 @@ func generate(seed uint64) sequence {
 		}
 		current, s.steps = next.chart, append(s.steps, next)
 	}
-	return s
+	s.common = len(s.steps)
+	return dice{rand.New(rand.NewPCG(seed, 2))}.withHelmsVerbs(s)
 }
 
 func (d dice) flags(s step) []string {

@@ -1,5 +1,7 @@
 // Package differential_test runs generated sequences of commands under Helm 3,
-// Helm 4 and refit, and compares the objects that each leaves.
+// Helm 4 and refit. With refit's own verbs it compares the objects that each
+// leaves. With Helm's verbs it goes on through failures, and also compares exit
+// codes, histories, standard output and error texts with Helm 4's.
 //
 // REFIT_SEQUENCES says how many sequences to run, and REFIT_SEED is the first
 // one's seed. A seed gives the same sequence every time. REFIT_HELM_OUTCOMES
@@ -48,6 +50,10 @@ func startLab(t *testing.T) *lab {
 	l := &lab{cache: t.TempDir(), programs: map[tool]string{
 		helm3: filepath.Join(binDir, "helm3"), helm4: filepath.Join(binDir, "helm4"), refit: filepath.Join(t.TempDir(), "refit"),
 	}}
+	l.programs[standIn] = filepath.Join(t.TempDir(), "helm")
+	if err := os.Symlink(l.programs[refit], l.programs[standIn]); err != nil {
+		t.Fatal(err)
+	}
 	if out, err := exec.Command("go", "build", "-o", l.programs[refit], "../../cmd/refit").CombinedOutput(); err != nil {
 		t.Fatalf("building refit: %v\n%s", err, out)
 	}
@@ -77,19 +83,23 @@ func setting(t *testing.T, name string, fallback uint64) uint64 {
 func TestSequences(t *testing.T) {
 	first, count := setting(t, "REFIT_SEED", 1), setting(t, "REFIT_SEQUENCES", sample)
 	l := startLab(t)
-	var sum tally
+	var own, verbs tally
 	t.Cleanup(func() {
-		t.Log(&sum)
+		t.Logf("refit's verbs: %s\nHelm's verbs: %s", &own, &verbs)
 		// Or a generator whose charts no Helm takes would pass.
-		if sum.begun >= sample && sum.counts[compared] < 2*sum.begun {
-			t.Errorf("only %d commands of %d sequences were compared", sum.counts[compared], sum.begun)
+		for _, sum := range []*tally{&own, &verbs} {
+			if sum.begun >= sample && sum.counts[compared] < 2*sum.begun {
+				t.Errorf("only %d commands of %d sequences were compared", sum.counts[compared], sum.begun)
+			}
 		}
 	})
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
-			sum.begin()
-			l.play(t, generate(seed), &sum)
+			s := generate(seed)
+			newest := l.reference(t, helm4, s)
+			t.Run("apply", func(t *testing.T) { l.play(t, s.opening(), newest, &own) })
+			t.Run("as-helm", func(t *testing.T) { l.playVerbs(t, s, newest, &verbs) })
 		})
 	}
 }

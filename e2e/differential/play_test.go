@@ -20,16 +20,18 @@ type turn struct {
 	helms []outcome
 }
 
-func (l *lab) play(t *testing.T, s sequence, sum *tally) {
+// play compares refit's own verbs with each Helm up to its first failure. newest are Helm 4's outcomes.
+func (l *lab) play(t *testing.T, s sequence, newest []outcome, sum *tally) {
+	sum.begin()
 	helms := make([][]outcome, len(s.steps))
-	for _, name := range []tool{helm3, helm4} {
-		for i, o := range l.reference(t, name, s) {
+	for _, outcomes := range [][]outcome{l.reference(t, helm3, s), newest[:min(len(newest), len(s.steps))]} {
+		for i, o := range outcomes {
 			if o.Failed {
-				sum.add(string(name) + " failed")
-				t.Logf("%s failed at step %d: %s", name, i+1, o.Output[strings.LastIndex(o.Output, "\n")+1:])
-			} else {
-				helms[i] = append(helms[i], o)
+				sum.add(string(o.Tool) + " failed")
+				t.Logf("%s failed at step %d: %s", o.Tool, i+1, o.Stderr[strings.LastIndex(o.Stderr, "\n")+1:])
+				break
 			}
+			helms[i] = append(helms[i], o)
 		}
 	}
 	p := l.newPlayer(t, refit, s.seed)
@@ -37,28 +39,36 @@ func (l *lab) play(t *testing.T, s sequence, sum *tally) {
 		if len(helms[i]) == 0 {
 			return
 		}
-		sum.add(compared)
-		problems, parted := judge(turn{step: step, earlier: s.steps[:i], refit: p.take(t, step), helms: helms[i]}, sum)
-		if len(problems) > 0 {
-			t.Fatalf("refit differs from Helm after step %d; repeat it with REFIT_SEED=%d REFIT_SEQUENCES=1\n%s\n%s",
-				i+1, s.seed, s.describe(i+1), strings.Join(problems[:min(len(problems), 8)], "\n"))
-		}
-		if parted {
-			sum.add("sequences ended by an allowed difference")
+		if !s.settle(t, turn{step: step, earlier: s.steps[:i], refit: p.take(t, step), helms: helms[i]}, allowances, sum) {
 			return
 		}
 	}
 }
 
+// settle judges a turn, and reports whether the sequence can go on.
+func (s sequence) settle(t *testing.T, now turn, allowed []allowance, sum *tally) bool {
+	t.Helper()
+	sum.add(compared)
+	problems, parted := judge(now, allowed, sum)
+	if n := len(now.earlier) + 1; len(problems) > 0 {
+		t.Fatalf("refit differs from Helm after step %d; repeat it with REFIT_SEED=%d REFIT_SEQUENCES=1\n%s\n%s\nrefit said:\n%s\n%s said:\n%s",
+			n, s.seed, s.describe(n), strings.Join(problems[:min(len(problems), 8)], "\n"), now.refit.Stderr, now.helms[0].Tool, now.helms[0].Stderr)
+	}
+	if parted {
+		sum.add("sequences ended by an allowed difference")
+	}
+	return !parted
+}
+
 // difference is a path at which refit has what no Helm has. Where refit's
-// command failed, its object is empty.
+// exit code is another, its object is empty.
 type difference struct {
 	object, path string
 }
 
 // judge returns the differences that nothing allows. parted says that an
 // allowed one has left refit where the rest of the sequence would not compare.
-func judge(t turn, sum *tally) (problems []string, parted bool) {
+func judge(t turn, allowances []allowance, sum *tally) (problems []string, parted bool) {
 	used := map[string]bool{}
 	for _, d := range t.differences() {
 		i := slices.IndexFunc(allowances, func(a allowance) bool { return a.covers(t, d) })
@@ -75,7 +85,7 @@ func judge(t turn, sum *tally) (problems []string, parted bool) {
 }
 
 func (t turn) differences() []difference {
-	if t.refit.Failed {
+	if t.refit.Code != t.helms[0].Code {
 		return []difference{{}}
 	}
 	found := map[difference]bool{}
@@ -102,7 +112,7 @@ func (t turn) differences() []difference {
 
 func (t turn) show(d difference) string {
 	if d.object == "" {
-		return fmt.Sprintf("refit failed where %s did not:\n%s", t.helms[0].Tool, t.refit.Output)
+		return fmt.Sprintf("refit exits with %d, and %s with %d:\n%s", t.refit.Code, t.helms[0].Tool, t.helms[0].Code, t.refit.Stdout)
 	}
 	text := "at " + d.object + " " + d.path
 	for _, p := range append([]outcome{t.refit}, t.helms...) {

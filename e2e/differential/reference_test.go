@@ -9,8 +9,7 @@ import (
 	"testing"
 )
 
-// reference returns a Helm's outcomes up to its first failure, after which it
-// is in no state to compare with.
+// reference returns a Helm's outcomes. They end with a failure in the opening steps, which no generated fault has caused.
 func (l *lab) reference(t *testing.T, name tool, s sequence) (outcomes []outcome) {
 	t.Helper()
 	folder := os.Getenv("REFIT_HELM_OUTCOMES")
@@ -19,8 +18,8 @@ func (l *lab) reference(t *testing.T, name tool, s sequence) (outcomes []outcome
 		return outcomes
 	}
 	p := l.newPlayer(t, name, s.seed)
-	for _, step := range s.steps {
-		if p.take(t, step).Failed {
+	for i, step := range s.steps {
+		if p.take(t, step).Failed && i < s.common {
 			break
 		}
 	}

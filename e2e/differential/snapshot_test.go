@@ -1,11 +1,14 @@
 package differential_test
 
 import (
+	"compress/gzip"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 
+	helm "helm.sh/helm/v4/pkg/release/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,10 +34,16 @@ type object map[string]string
 type snapshot struct {
 	Objects  map[string]object
 	Revision int
+	History  map[int]revision
+}
+
+// revision is what a record says, less its times, and less the reason for a failure, which is in each tool's own words.
+type revision struct {
+	Status, Description, Chart, Values, Team string
 }
 
 func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) {
-	s := snapshot{Objects: map[string]object{}}
+	s := snapshot{Objects: map[string]object{}, History: map[int]revision{}}
 	for _, resource := range kinds {
 		list, err := l.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -43,7 +52,9 @@ func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) 
 		for _, item := range list.Items {
 			switch {
 			case model.Text(item.Object, "type") == "helm.sh/release.v1":
-				s.addRecord(item.GetLabels())
+				if err := s.addRecord(&item); err != nil {
+					return s, err
+				}
 			case item.GetDeletionTimestamp() != nil, len(item.GetOwnerReferences()) > 0, item.GetName() == "kube-root-ca.crt":
 			case model.Text(item.Object, "type") == string(release.Backup.Type()):
 			case item.GetKind() == "Pod" && item.GetGenerateName() != "":
@@ -56,10 +67,22 @@ func (l *lab) snapshot(ctx context.Context, namespace string) (snapshot, error) 
 }
 
 // addRecord lets the newest record's status stand for the release.
-func (s *snapshot) addRecord(labels map[string]string) {
-	if revision, _ := strconv.Atoi(labels["version"]); revision > s.Revision {
-		s.Revision, s.Objects["Release/op"] = revision, object{"": "exists", ".status": labels["status"]}
+func (s *snapshot) addRecord(secret *unstructured.Unstructured) error {
+	once := base64.NewDecoder(base64.StdEncoding, strings.NewReader(model.Text(secret.Object, "data", "release")))
+	text, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, once))
+	var r helm.Release
+	if err == nil {
+		err = json.NewDecoder(text).Decode(&r)
 	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", secret.GetName(), err)
+	}
+	description, _, _ := strings.Cut(r.Info.Description, " failed: ")
+	s.History[r.Version] = revision{r.Info.Status.String(), description, r.Chart.Metadata.Version, encode(r.Config), secret.GetLabels()["team"]}
+	if r.Version > s.Revision {
+		s.Revision, s.Objects["Release/op"] = r.Version, object{"": "exists", ".status": secret.GetLabels()["status"]}
+	}
+	return nil
 }
 
 // assigned are the paths that the server and its controllers fill in.

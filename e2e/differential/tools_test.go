@@ -21,14 +21,17 @@ const (
 	helm3 tool = "helm3"
 	helm4 tool = "helm4"
 	refit tool = "refit"
+	// standIn is refit under the name helm.
+	standIn tool = "verbs"
 )
 
 // outcome is what one tool made of one step.
 type outcome struct {
-	Tool          tool
-	Failed        bool
-	Output        string
-	Before, After snapshot
+	Tool           tool
+	Failed         bool
+	Code           int
+	Stdout, Stderr string
+	Before, After  snapshot
 }
 
 // player runs a sequence with one tool, in a namespace of its own.
@@ -64,14 +67,17 @@ func (p *player) prepare(ctx context.Context) error {
 }
 
 func (p *player) arguments(s step) []string {
-	args := []string{string(s.verb), "op"}
-	switch s.verb {
-	case install, upgrade:
+	args := []string{string(s.verb), "op", "--namespace", p.namespace, "--timeout=60s"}
+	switch {
+	case s.deploys():
 		args = append(args, chartDir(s.chart))
+		if p.tool == refit {
+			args[0] = "apply"
+		}
 		if p.tool != refit {
 			args = append(args, "--disable-openapi-validation") // which takes longer than all the rest
 		}
-	case rollback:
+	case s.verb == rollback && s.back != previous:
 		args = append(args, fmt.Sprint(p.outcomes[s.back].After.Revision))
 	}
 	if p.tool == refit {
@@ -80,7 +86,10 @@ func (p *player) arguments(s step) []string {
 	if p.tool != helm3 && s.verb != uninstall {
 		args = append(args, "--force-conflicts") // or an edit by hand would be the end of it
 	}
-	return append(append(args, s.flags...), "--namespace", p.namespace, "--timeout=60s")
+	if p.tool == helm4 || p.tool == standIn {
+		args = append(args, s.helmFlags...)
+	}
+	return append(args, s.flags...)
 }
 
 // take plays the next step.
@@ -108,11 +117,14 @@ func (p *player) take(t *testing.T, s step) outcome {
 	cmd.Dir = p.dir
 	// A command is too short to gain from a second thread, or to need its garbage collected.
 	cmd.Env = []string{"HOME=" + p.dir, "KUBECONFIG=" + p.kubeconfig, "KUBECACHEDIR=" + p.cache, "GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=512MiB"}
-	out, err := cmd.CombinedOutput()
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err = cmd.Run()
 	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) {
 		must(err)
 	}
-	o.Failed, o.Output = err != nil, strings.TrimSpace(string(out))
+	o.Failed, o.Code = err != nil, cmd.ProcessState.ExitCode()
+	o.Stdout, o.Stderr = strings.ReplaceAll(stdout.String(), p.namespace, "NAMESPACE"), strings.TrimSpace(stderr.String())
 	o.After, err = p.snapshot(ctx, p.namespace)
 	must(err)
 	p.outcomes = append(p.outcomes, o)

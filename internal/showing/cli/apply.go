@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v4/pkg/action"
 
 	"github.com/refit-k8s/refit"
 )
@@ -36,46 +35,6 @@ func newPrepare() *cobra.Command {
 changes to immutable fields. Give it the chart and values that Helm will get.`,
 		Example: "  refit prepare widgets ./chart -f values.yaml && helm upgrade --install widgets ./chart -f values.yaml",
 	})
-}
-
-func newInstall() *cobra.Command {
-	opts := &refit.ApplyOptions{InstallOnly: true}
-	naming := &action.Install{}
-	c := newCommand(&cobra.Command{
-		Use:   "install RELEASE SOURCE",
-		Short: "Apply a release that does not exist yet",
-		Long:  "Do what apply does, but fail if the release exists.\n\n" + sourceHelp,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if naming.GenerateName || naming.NameTemplate != "" {
-				return takes(1, 2)(cmd, args)
-			}
-			return takes(2, 2)(cmd, args)
-		},
-	}, &opts.Options)
-	c.deployFlags(opts)
-	f := c.Flags()
-	f.BoolVarP(&naming.GenerateName, "generate-name", "g", false, "name the release after the source and the time, in place of RELEASE")
-	f.StringVar(&naming.NameTemplate, "name-template", "", "name the release by this template, in place of RELEASE")
-	f.BoolVar(&opts.Replace, "replace", false, "also install over a release whose last revision failed")
-	return c.run(func(args []string) (*refit.Result, error) {
-		release, source, err := naming.NameAndChart(args)
-		if err != nil {
-			return nil, err
-		}
-		return refit.Apply(c.Context(), release, source, *opts)
-	})
-}
-
-func newUpgrade() *cobra.Command {
-	opts := &refit.ApplyOptions{}
-	cmd := deploying(refit.Apply, opts, &cobra.Command{
-		Use:   "upgrade RELEASE SOURCE",
-		Short: "Apply a release that exists",
-		Long:  "Do what apply does, but without --install fail if the release does not exist.\n\n" + sourceHelp,
-	})
-	install := cmd.Flags().BoolP("install", "i", false, "install the release if it does not exist")
-	cmd.PreRun = func(*cobra.Command, []string) { opts.UpgradeOnly = !*install }
-	return cmd
 }
 
 // deploying makes cmd one of the commands that apply a source.

@@ -41,6 +41,7 @@ var errPending = errors.New("changes are pending")
 func Main(ctx context.Context) int {
 	root := newRoot()
 	args := asPlugin(root, os.Args[0], os.Args[1:])
+	standIn(root, os.Args[0], args)
 	if code, ran := runHelmCommand(root, args); ran {
 		return code
 	}
@@ -78,6 +79,9 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	case errors.Is(err, errPending):
 		return exitPending
 	case errors.Is(err, refit.ErrBlocked):
+		if _, sought := errors.AsType[helmError](err); sought {
+			fmt.Fprintln(stderr, "Error: "+report.Plain(err.Error()))
+		}
 		return exitBlocked
 	default:
 		fmt.Fprintln(stderr, "Error: "+report.Plain(strings.TrimSpace(err.Error())))

@@ -49,6 +49,7 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: os.Getenv("HELM_DIFF_IGNORE_UNKNOWN_FLAGS") == "true"},
 	}, &opts.Options)
 	c.deployFlags(opts)
+	c.helmCRDFlags(opts)
 	view := &diffView{command: c}
 	c.show = view.show
 
@@ -56,7 +57,7 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 	f.Bool("allow-unreleased", false, "plan an install if the release does not exist")
 	f.BoolP("install", "i", false, "the same as --allow-unreleased")
 	f.Bool("disable-validation", false, "the same as --allow "+check.Rejected.Name)
-	f.StringVar(&view.format, "output", cmp.Or(os.Getenv("HELM_DIFF_OUTPUT"), "diff"), "print as diff, simple, json or template")
+	f.StringVar(&view.format, "output", cmp.Or(os.Getenv("HELM_DIFF_OUTPUT"), "diff"), "print as diff, simple, json, structured or template")
 	opts.DiffContext = f.IntP("context", "C", contextLines(), "the lines to show around a change; -1 shows all")
 	f.StringArrayVar(&view.kinds, "suppress", nil, "show no diffs of this kind")
 	f.BoolP("suppress-secrets", "q", false, "the same as --suppress Secret")
@@ -79,6 +80,7 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 		}
 		opts.UpgradeOnly = !c.on("allow-unreleased") && !c.on("install") && !opts.DryRun
 		opts.Diff = view.diffs()
+		opts.DiffFields = view.format == "structured"
 		opts.AssumeComing = true
 		return refit.Plan(c.Context(), args[0], args[1], *opts)
 	})
@@ -113,8 +115,8 @@ type diffEntry struct {
 func (v *diffView) diffs() bool { return v.format == "diff" || v.format == "dyff" }
 
 func (v *diffView) prepare() error {
-	if !v.diffs() && !slices.Contains([]string{"simple", "json", "template"}, v.format) {
-		return fmt.Errorf("--output %s: use diff, simple, json, template", v.format)
+	if !v.diffs() && !slices.Contains([]string{"simple", "json", "structured", "template"}, v.format) {
+		return fmt.Errorf("--output %s: use diff, simple, json, structured, template", v.format)
 	}
 	if v.on("suppress-secrets") {
 		v.kinds = append(v.kinds, "Secret")
@@ -141,11 +143,12 @@ func (v *diffView) prepare() error {
 
 // show keeps standard output for changes, since scripts take an empty one to mean that there are none.
 func (v *diffView) show(result *refit.Result) error {
+	nameAllCRDsFlag(result)
 	for i, change := range result.Changes {
 		result.Changes[i].Diff = v.unsuppressed(change)
 	}
 	result.Effects = nil // they would tell what is suppressed, and scripts take a line that starts with + or - for a diff's
-	data := v.format == "json" || v.format == "template"
+	data := v.format == "json" || v.format == "structured" || v.format == "template"
 	if !data && result.Status != refit.Unchanged {
 		return v.text(v.OutOrStdout(), result)
 	}
@@ -162,6 +165,9 @@ func (v *diffView) show(result *refit.Result) error {
 	}
 	encoder := json.NewEncoder(plain.NewJSONWriter(v.OutOrStdout()))
 	encoder.SetIndent("", "  ")
+	if v.format == "structured" {
+		return encoder.Encode(v.structured(result))
+	}
 	return encoder.Encode(diffEntries(result))
 }
 
@@ -188,13 +194,14 @@ func (v *diffView) unsuppressed(change refit.Change) string {
 	return kept.String()
 }
 
-// diffEntries leaves out hooks and migrations, which are no changes to the manifest.
+// diffWords are helm-diff's for each action. Hooks and migrations have none, since they are no changes to the manifest.
+var diffWords = map[string]string{"create": "ADD", "update": "MODIFY", "replace": "MODIFY", "adopt": "OWNERSHIP", "delete": "REMOVE"}
+
 func diffEntries(result *refit.Result) []diffEntry {
-	words := map[string]string{"create": "ADD", "update": "MODIFY", "replace": "MODIFY", "adopt": "OWNERSHIP", "delete": "REMOVE"}
 	entries := []diffEntry{}
 	for _, c := range result.Changes {
-		if id := c.Object; words[c.Action] != "" {
-			entries = append(entries, diffEntry{cmp.Or(id.Group, "v1"), id.Kind, cmp.Or(id.Namespace, result.Namespace), id.Name, words[c.Action]})
+		if id := c.Object; diffWords[c.Action] != "" {
+			entries = append(entries, diffEntry{cmp.Or(id.Group, "v1"), id.Kind, cmp.Or(id.Namespace, result.Namespace), id.Name, diffWords[c.Action]})
 		}
 	}
 	return entries

@@ -106,7 +106,7 @@ func (c *command) sourceFlags(o *refit.SourceOptions) {
 // choice adds a switch that also takes Helm's words for on and off. meanings
 // maps each word to what target becomes.
 func (c *command) choice(name, usage string, target *bool, on bool, meanings map[string]bool) {
-	flag := c.Flags().VarPF(choice{target, meanings}, name, "", usage)
+	flag := c.Flags().VarPF(&choice{target: target, meanings: meanings}, name, "", usage)
 	flag.NoOptDefVal = "true"
 	flag.DefValue = strconv.FormatBool(on)
 }
@@ -114,9 +114,13 @@ func (c *command) choice(name, usage string, target *bool, on bool, meanings map
 type choice struct {
 	target   *bool
 	meanings map[string]bool
+	word     string // the last that was given
 }
 
-func (c choice) Set(word string) error {
+// word returns the one that a choice was given, if any.
+func (c *command) word(name string) string { return c.Flag(name).Value.(*choice).word }
+
+func (c *choice) Set(word string) error {
 	if on, err := strconv.ParseBool(word); err == nil {
 		word = strconv.FormatBool(on)
 	}
@@ -125,12 +129,13 @@ func (c choice) Set(word string) error {
 		return fmt.Errorf("use %s", strings.Join(slices.Sorted(maps.Keys(c.meanings)), ", "))
 	}
 	*c.target = value
+	c.word = word
 	return nil
 }
 
-func (c choice) String() string { return strconv.FormatBool(*c.target == c.meanings["true"]) }
-func (choice) Type() string     { return "bool" }
-func (choice) IsBoolFlag() bool { return true }
+func (c *choice) String() string { return strconv.FormatBool(*c.target == c.meanings["true"]) }
+func (*choice) Type() string     { return "bool" }
+func (*choice) IsBoolFlag() bool { return true }
 
 // allowFlag is a list with commas whose items may hold commas too, as an object's name can.
 type allowFlag struct{ specs *[]string }
@@ -194,7 +199,7 @@ func (c *command) flagNotes() (notes []refit.Finding) {
 		{c.on("force-replace"), "--force-replace" + noForce},
 		{c.on("recreate-pods"), "--recreate-pods deletes no pods, as Helm 4 does not. To restart them, run `kubectl rollout restart`."},
 		{c.value("server-side") == "false", "--server-side=false changes nothing. refit applies on the server, and patches what that would refuse."},
-		{c.on("cleanup-on-fail") && c.opts.NoUndo, "--cleanup-on-fail is part of the undo, which is turned off. What a failed run created stays."},
+		{c.on("cleanup-on-fail") && c.opts.NoUndo && c.opts.Helm == nil, "--cleanup-on-fail is part of the undo, which is turned off. What a failed run created stays."},
 		{c.on("show-secrets") || c.on("show-secrets-decoded"), "Secrets' values stay hidden, whatever the flags."},
 	} {
 		if note.applies {

@@ -15,6 +15,11 @@ import (
 var everyday = strings.Fields(`namespace kube-context kubeconfig values set version repo install create-namespace reuse-values reset-values
 	wait wait-for-jobs timeout rollback-on-failure dry-run no-hooks take-ownership force-conflicts skip-crds ignore-not-found keep-history`)
 
+// inHelmsVerbs are those that have an effect only there. helmVerbKey is the annotation of such a command.
+var inHelmsVerbs = []string{"cleanup-on-fail", "hide-secret"}
+
+const helmVerbKey = "helm-verb"
+
 // rare are those that help only names.
 var rare = []struct{ title, names string }{
 	{"Values", "set-string set-file set-json set-literal reset-then-reuse-values skip-schema-validation"},
@@ -39,12 +44,15 @@ func usage(cmd *cobra.Command) error {
 	if cmd.HasExample() {
 		fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
 	}
+	asHelm := cmd.Annotations[helmVerbKey] != ""
 	var own, helms pflag.FlagSet
 	named := make([][]string, len(rare))
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		group := slices.IndexFunc(rare, func(g struct{ title, names string }) bool { return slices.Contains(strings.Fields(g.names), f.Name) })
 		switch {
 		case f.Hidden:
+		case asHelm && slices.Contains(inHelmsVerbs, f.Name):
+			helms.AddFlag(f)
 		case group >= 0:
 			named[group] = append(named[group], "--"+f.Name)
 		case slices.Contains(everyday, f.Name):

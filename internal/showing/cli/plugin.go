@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,7 +12,7 @@ import (
 // and returns the arguments to run. Under Helm only the name changes: the flags
 // that Helm keeps for itself arrive as HELM_* variables, which refit reads anyway.
 func asPlugin(root *cobra.Command, program string, args []string) []string {
-	switch name := strings.TrimSuffix(filepath.Base(program), ".exe"); {
+	switch name := programName(program); {
 	case name == "kubectl_complete-refit":
 		return append([]string{cobra.ShellCompRequestCmd}, args...)
 	case name == "kubectl-refit":

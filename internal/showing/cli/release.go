@@ -7,11 +7,16 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"helm.sh/helm/v4/pkg/storage/driver"
 
 	"github.com/refit-k8s/refit"
+	"github.com/refit-k8s/refit/internal/deciding/check"
 )
 
-func newUninstall() *cobra.Command {
+func newUninstall() *cobra.Command { return uninstallAs(false) }
+
+// uninstallAs returns refit's command, or Helm's verb.
+func uninstallAs(helm bool) *cobra.Command {
 	var opts refit.UninstallOptions
 	c := newCommand(&cobra.Command{
 		Use:     "uninstall RELEASE...",
@@ -32,7 +37,7 @@ With --purge the CRDs and all their objects are backed up and deleted too.`,
 	c.Flags().StringVar(&opts.Cascade, "cascade", "background", "what becomes of dependents: background, foreground or orphan")
 	c.confirmFlag(&opts.Confirm)
 	c.perArgument = true
-	return c.run(func(args []string) (*refit.Result, error) {
+	uninstall := func(args []string) (*refit.Result, error) {
 		result, err := refit.Uninstall(c.Context(), args[0], opts)
 		if *ignoreMissing && errors.Is(err, refit.ErrNoRelease) {
 			return &refit.Result{
@@ -41,10 +46,25 @@ With --purge the CRDs and all their objects are backed up and deleted too.`,
 			}, nil
 		}
 		return result, err
+	}
+	if !helm {
+		return c.run(uninstall)
+	}
+	v := asHelm(c)
+	v.print = printUninstalled
+	return v.run(func(args []string) (*refit.Result, error) {
+		result, err := uninstall(args)
+		if errors.Is(err, refit.ErrNoRelease) {
+			err = lead("uninstall: Release not loaded: "+args[0], driver.ErrReleaseNotFound)
+		}
+		return result, inHelmsWords(result, err)
 	})
 }
 
-func newRollback() *cobra.Command {
+func newRollback() *cobra.Command { return rollbackAs(false) }
+
+// rollbackAs returns refit's command, or Helm's verb.
+func rollbackAs(helm bool) *cobra.Command {
 	var opts refit.Options
 	c := newCommand(&cobra.Command{
 		Use:   "rollback RELEASE [REVISION]",
@@ -56,7 +76,7 @@ CRDs stay as they are.`,
 		Args:    takes(1, 2),
 	}, &opts)
 	c.revisionFlags()
-	return c.run(func(args []string) (*refit.Result, error) {
+	rollback := func(args []string) (*refit.Result, error) {
 		if len(args) == 1 {
 			return refit.Rollback(c.Context(), args[0], 0, opts)
 		}
@@ -65,5 +85,20 @@ CRDs stay as they are.`,
 			return nil, fmt.Errorf("%q is not a revision number", args[1])
 		}
 		return refit.Rollback(c.Context(), args[0], revision, opts)
+	}
+	if !helm {
+		return c.run(rollback)
+	}
+	c.Long = `Apply an earlier revision again, with the same checks as any other change.
+Without REVISION, it is the one before the newest. CRDs stay as they are.`
+	v := asHelm(c)
+	v.print = printRolledBack
+	return v.run(func(args []string) (*refit.Result, error) {
+		opts.Allow = append(opts.Allow, check.PendingRelease.Name) // in Helm, this is the cure for one
+		result, err := rollback(args)
+		if errors.Is(err, refit.ErrNoRelease) {
+			err = driver.ErrReleaseNotFound
+		}
+		return result, inHelmsWords(result, err)
 	})
 }

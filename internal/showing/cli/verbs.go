@@ -93,6 +93,7 @@ func helmRoot(root *cobra.Command, args []string, forDiffPlugin bool, stdout, st
 			helm.RemoveCommand(verb)
 		}
 	}
+	takeHelm3Flags(helm)
 	helm.SetArgs(args)
 	helm.SetErr(stderr)
 	return helm, nil

@@ -42,7 +42,10 @@ func readBuild() buildInfo {
 	}
 }
 
-func newVersion() *cobra.Command {
+func newVersion() *cobra.Command { return versionAs(false) }
+
+// versionAs returns refit's command, or Helm's verb.
+func versionAs(helm bool) *cobra.Command {
 	var output, format string
 	var short bool
 	cmd := &cobra.Command{
@@ -58,6 +61,8 @@ func newVersion() *cobra.Command {
 				return err
 			case output == "json":
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(b)
+			case output == "text" && helm:
+				return helmVersion(cmd.OutOrStdout(), `{{printf "%#v\n" .}}`, b.Helm)
 			case output == "text":
 				_, err := fmt.Fprintf(cmd.OutOrStdout(), "refit %s (Helm %s, client-go %s, %s, %s)\n", b.Version, b.Helm, b.ClientGo, b.Go, b.Platform)
 				return err
