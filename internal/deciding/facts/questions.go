@@ -48,6 +48,8 @@ type Scan struct {
 type Heads struct {
 	Query
 	Visit func(*metav1.PartialObjectMetadata)
+	// Stored is for a search of many kinds. It takes any version that can be listed, and nothing for a kind that has gone since discovery.
+	Stored bool
 	Fact[struct{}]
 }
 

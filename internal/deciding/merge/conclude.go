@@ -60,6 +60,9 @@ func (m *merge) conclude() *plan.Plan {
 		p.Findings = append(p.Findings, findings...)
 		changes = append(changes, own...)
 	}
+	if slices.ContainsFunc(changes, func(c plan.Change) bool { return c.Action != plan.Deletes }) {
+		p.Findings = append(p.Findings, check.Unchecked.Note(model.ObjectID{}, "Admission, quotas and the deployer's RBAC permissions were not checked."))
+	}
 	p.Findings = check.Allowances{}.Settle(p.Findings)
 	p.Stages = plan.Do("", plan.ByOthers(changes))
 	p.Changes = append([]model.Change{}, model.Map(changes, func(c plan.Change) model.Change { return c.Change })...)
@@ -100,9 +103,6 @@ func (m *merge) finish(u *unit) {
 		}
 		u.leftOpen(u.before())
 		u.leftOpen(u.After.Have())
-		if slices.ContainsFunc(u.objects, outline.Object.Writes) {
-			u.Skip("Admission, quotas and the deployer's RBAC permissions were not checked")
-		}
 		u.Add(u.After.Have().Findings...)
 		checks.Run(u.Env, outline.Outline{Objects: u.objects, Live: m.live, NextCatalog: m.next}, checks.OnMerge)
 	}

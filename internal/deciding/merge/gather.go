@@ -125,7 +125,8 @@ func reachesOthers(u *unit) bool {
 
 // ofDeployer reports whether an object is of Flux's or Argo CD's own kinds.
 func ofDeployer(id model.ObjectID) bool {
-	return strings.HasSuffix(id.Group, ".fluxcd.io") || model.Is(id, deployer.Application, deployer.ApplicationSet)
+	return strings.HasSuffix(id.Group, ".fluxcd.io") || model.Is(id, deployer.Application, deployer.ApplicationSet) ||
+		id.Group == deployer.Application.Group && id.Kind == "AppProject"
 }
 
 func sortedUnits(units map[model.ObjectID]*deployer.Unit) (all []*deployer.Unit) {

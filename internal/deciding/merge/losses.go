@@ -57,7 +57,7 @@ func (m *merge) checkLosses() {
 func (m *merge) search(d *deletion) *held {
 	h := &held{}
 	list := func(kind schema.GroupKind, namespace string, counts func(model.ObjectID, *metav1.PartialObjectMetadata) bool) {
-		h.questions = append(h.questions, &facts.Heads{Query: facts.Query{Kind: kind, Namespace: namespace}, Visit: func(head *metav1.PartialObjectMetadata) {
+		h.questions = append(h.questions, &facts.Heads{Query: facts.Query{Kind: kind, Namespace: namespace}, Stored: true, Visit: func(head *metav1.PartialObjectMetadata) {
 			h.Lock()
 			defer h.Unlock()
 			if id := model.NewID(kind, head.Namespace, head.Name); counts(id, head) {

@@ -110,7 +110,7 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 		}
 		before := len(listed)
 		errs = append(errs, ForEach(ctx, c, queries, func(q Query) error {
-			if err := c.eachStored(ctx, q, add); err != nil {
+			if err := c.EachStored(ctx, q, add); err != nil {
 				return fmt.Errorf("%s: %w", model.Plural(q.Kind.Kind), err)
 			}
 			return nil
@@ -120,9 +120,9 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 	return f, errors.Join(errs...)
 }
 
-// eachStored lists a kind whose CRD may have changed or gone since discovery, or
+// EachStored lists a kind whose CRD may have changed or gone since discovery, or
 // whose conversion webhook is down. Its storage version needs none.
-func (c *Client) eachStored(ctx context.Context, q Query, visit func(schema.GroupVersionKind, *metav1.PartialObjectMetadata)) error {
+func (c *Client) EachStored(ctx context.Context, q Query, visit func(schema.GroupVersionKind, *metav1.PartialObjectMetadata)) error {
 	list := func() error {
 		return c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
 			visit(q.Kind.WithVersion(q.Version), head)

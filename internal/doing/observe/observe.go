@@ -73,7 +73,11 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 	case *facts.Each:
 		q.Fail(o.Client.Each(ctx, q.Query, infallible(q.Visit)))
 	case *facts.Heads:
-		q.Fail(o.Client.EachHead(ctx, q.Query, infallible(q.Visit)))
+		if q.Stored {
+			q.Fail(o.Client.EachStored(ctx, q.Query, func(_ schema.GroupVersionKind, head *metav1.PartialObjectMetadata) { q.Visit(head) }))
+		} else {
+			q.Fail(o.Client.EachHead(ctx, q.Query, infallible(q.Visit)))
+		}
 	case *facts.Scan:
 		q.Fail(o.scan(ctx, q))
 	case *facts.Release:

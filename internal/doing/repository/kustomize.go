@@ -125,6 +125,10 @@ func readKustomization(name string, data []byte) (*kustypes.Kustomization, error
 func (c *confined) localise(dir string, original *kustypes.Kustomization) (_ []byte, err error) {
 	k := *original
 	k.FixKustomization()
+	if len(k.CommonLabels) > 0 { // of which kustomize would warn on standard error
+		k.Labels = append(slices.Clone(k.Labels), kustypes.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
+		k.CommonLabels = nil
+	}
 	k.Resources = slices.Clone(k.Resources)
 	k.Components = slices.Clone(k.Components)
 	for _, entries := range [][]string{k.Resources, k.Components} {
@@ -255,8 +259,23 @@ func hasAddress(key string, node any) bool {
 
 // inflate renders a kustomization's helmCharts with refit's own renderer, where kustomize would run helm.
 func (c *confined) inflate(dir string, k *kustypes.Kustomization) error {
-	for _, chart := range k.HelmCharts {
-		text, err := c.tree.inflated(artifact.Files{Dir: c.rootOf(dir)}, filepath.ToSlash(dir[len(c.rootOf(dir)):]), k, chart)
+	own := artifact.Files{Dir: c.rootOf(dir)}
+	inner := filepath.ToSlash(dir[len(own.Dir):])
+	charts := slices.Clone(k.HelmCharts)
+	k.Generators = slices.DeleteFunc(slices.Clone(k.Generators), func(name string) bool {
+		var generator struct {
+			Kind string `json:"kind"`
+			kustypes.HelmChart
+		}
+		data, _ := own.Read(path.Join(inner, name)) // what is wrong with any other generator is for kustomize to say
+		if len(manifest.Split(name, string(data))) != 1 || yaml.Unmarshal(data, &generator) != nil || generator.Kind != "HelmChartInflationGenerator" {
+			return false
+		}
+		charts = append(charts, generator.HelmChart)
+		return true
+	})
+	for _, chart := range charts {
+		text, err := c.tree.inflated(own, inner, k, chart)
 		if err != nil {
 			return err
 		}

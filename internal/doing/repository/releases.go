@@ -99,7 +99,7 @@ func (c *cluster) findMarked() (map[model.ReleaseID][]model.ObjectID, error) {
 		if id := model.NewID(kind, "", ""); model.Is(id, model.Secret) || model.Remade(id) && !model.Is(id, model.Job) {
 			continue
 		}
-		questions = append(questions, &facts.Heads{Query: facts.Query{Kind: kind, Labels: "app.kubernetes.io/managed-by=Helm"}, Visit: func(head *metav1.PartialObjectMetadata) {
+		questions = append(questions, &facts.Heads{Query: facts.Query{Kind: kind, Labels: "app.kubernetes.io/managed-by=Helm"}, Stored: true, Visit: func(head *metav1.PartialObjectMetadata) {
 			mu.Lock()
 			defer mu.Unlock()
 			if id := owner.Of(head, nil).Release; id.Name != "" && metav1.GetControllerOf(head) == nil && !manifest.IsHook(head) {
