@@ -35,6 +35,9 @@ func lines(p *plan.Plan) (all []line) {
 	for _, f := range p.Findings {
 		add(f.Severity, f.Check, f.Object, f.Field, when(f.Allowed, "(allowed)"), "|", f.Message, when(f.Fix != "", "| fix: "+f.Fix))
 	}
+	for _, u := range p.Units {
+		add("unit", u.Name, u.Action, u.Detail)
+	}
 	for _, o := range p.Operators {
 		add("operator", flatJSON(o))
 	}

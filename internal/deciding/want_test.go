@@ -63,7 +63,7 @@ func (p pattern) possible() bool {
 	switch p[0] {
 	case "blocker", "warning", "note":
 		return len(p) == 1 || slices.ContainsFunc(checks.All(), func(c check.Check) bool { return c.Name == p[1] })
-	case "status", "operator", "guarded", "unchecked", "lists", "needs":
+	case "status", "unit", "operator", "guarded", "unchecked", "lists", "needs":
 		return true
 	}
 	return slices.Contains(planTypes(), p[0])

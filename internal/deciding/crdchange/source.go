@@ -113,7 +113,7 @@ func (v *Validator) Validate(write model.Write, mayPrune bool) *unstructured.Uns
 	}
 	effect := v.checker.Object(write.Object.Object)
 	for _, path := range effect.Pruned {
-		message := "The source sets " + path + ", which the source's own CRD does not have."
+		message := "The source sets " + path + ", which the new CRD does not have."
 		if mayPrune {
 			v.assessor.Add(check.FieldInUse.At(path).Warn(write.ID, message, ""))
 		} else {
@@ -121,7 +121,7 @@ func (v *Validator) Validate(write model.Write, mayPrune bool) *unstructured.Uns
 		}
 	}
 	for _, problem := range effect.Invalid {
-		v.assessor.Add(check.ObjectInvalid.At(problem.Path).Block(write.ID, "The source's own CRD rejects it: "+problem.String()+".", "correct the object."))
+		v.assessor.Add(check.ObjectInvalid.At(problem.Path).Block(write.ID, "The new CRD rejects it: "+problem.String()+".", "correct the object."))
 	}
 	return v.checker.Sanitize(write.Object)
 }

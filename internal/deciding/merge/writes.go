@@ -104,6 +104,7 @@ func (m *merge) tryWrites(u *unit) {
 			}
 		}
 	}
+	m.checkOwners(u)
 	m.checkRecord(u)
 }
 
@@ -144,9 +145,16 @@ func (m *merge) checkPlace(u *unit, w deployer.Write, o outline.Object) {
 			fmt.Sprintf("%s applies it on the client, which copies it into an annotation. At %s it is too long for that: metadata.annotations may have %s.",
 				u.Tool, model.Bytes(len(text)), model.Bytes(validation.TotalAnnotationSizeLimitB)), u.Fixes.TooLarge+"."))
 	}
-	if u.Claims.Name != "" && !m.offline && !w.Shared && o.Live != nil && !owner.HasMarks(o.Live, u.Claims) && w.Previous == nil {
-		u.stick(check.Unowned.Block(o.ID, fmt.Sprintf("It exists and belongs to %s, so %s stops with \"invalid ownership metadata\".", cmp.Or(owner.Of(o.Live, nil).String(), "no release"), u.Tool),
-			u.Fixes.Unowned+"."))
+}
+
+// checkOwners finds the objects that are new to a release and exist. Helm stops at those even if they are as it wants them.
+func (m *merge) checkOwners(u *unit) {
+	for i, w := range u.Writes {
+		live := u.objects[i].Live
+		if u.Claims.Name != "" && !m.offline && !w.Shared && live != nil && w.Previous == nil && !owner.HasMarks(live, u.Claims) {
+			u.stick(check.Unowned.Block(w.ID, fmt.Sprintf("It exists and belongs to %s, so %s stops with \"invalid ownership metadata\".", cmp.Or(owner.Of(live, nil).String(), "no release"), u.Tool),
+				u.Fixes.Unowned+"."))
+		}
 	}
 }
 
