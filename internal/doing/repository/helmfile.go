@@ -20,9 +20,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/deployer"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/artifact"
 	"github.com/refit-k8s/refit/internal/doing/confine"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // Helmfile says how helmfile is asked for its releases.
@@ -44,7 +46,8 @@ func isHelmfile(files artifact.Files, name string) bool {
 		return true
 	}
 	data, _ := files.Read(name) // a folder is none
-	return listsReleases.Match(data) && !kindLine.Match(data)
+	docs, _ := source.Documents(name, data)
+	return slices.ContainsFunc(docs, func(doc manifest.Doc) bool { return listsReleases.MatchString(doc.Text) && !kindLine.MatchString(doc.Text) })
 }
 
 // plantHelmfile adds a unit for each release or, if helmfile fails, one that says why.

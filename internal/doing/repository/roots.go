@@ -7,20 +7,32 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/refit-k8s/refit/internal/deciding/applicationset"
 	"github.com/refit-k8s/refit/internal/deciding/deployer"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/artifact"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
-var definesUnit = regexp.MustCompile(`(?m)^apiVersion: *["']?((helm|kustomize)\.toolkit\.fluxcd\.io/|argoproj\.io/v1alpha1["']?\s+(#.*\s+)*kind: *["']?Application)`)
+// definesUnit goes by a document's lines if that does not parse, as a chart's template does not.
+func definesUnit(doc manifest.Doc) bool {
+	kind := kindLine.FindStringSubmatch(doc.Text)
+	return slices.ContainsFunc(unitKinds, func(unit schema.GroupKind) bool {
+		if !strings.Contains(doc.Text, unit.Group+"/") {
+			return false
+		}
+		objects, err := parse(doc)
+		return err != nil && kind != nil && kind[1] == unit.Kind || slices.ContainsFunc(objects, func(o model.Object) bool { return model.Is(o.ID, unit) })
+	})
+}
 
 // Is reports whether a path is read as a repository, and not as one source: a helmfile, a folder of
 // manifests in a Git checkout, or anything that defines a Kustomization, a HelmRelease or an Application.
@@ -46,7 +58,8 @@ func Defines(name string) (found bool) {
 	_ = files.Walk(filepath.Base(full), func(name string) error { // what cannot be read is reported by whoever reads the source
 		if isManifest(name) {
 			data, _ := files.Read(name)
-			found = definesUnit.Match(data)
+			docs, _ := source.Documents(name, data)
+			found = slices.ContainsFunc(docs, definesUnit)
 		}
 		if found {
 			return filepath.SkipAll
