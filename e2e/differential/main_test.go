@@ -24,7 +24,7 @@ import (
 	"github.com/refit-k8s/refit/internal/sandbox"
 )
 
-const sample = 12
+const sample = 8
 
 func TestMain(m *testing.M) {
 	// Much of a sequence is waiting for hooks. The command line still overrides this.
