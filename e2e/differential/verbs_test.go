@@ -52,12 +52,15 @@ func (s step) features(helm outcome) (found []string) {
 
 // asItTurnedOut gives a step the chart that Helm's newest record has, which the generator cannot always know.
 func (s sequence) asItTurnedOut(now step, helm outcome) step {
+	if now.deploys() && helm.After.Revision == helm.Before.Revision {
+		return now // it has left no record
+	}
 	records := helm.After
 	if now.verb == uninstall {
 		records = helm.Before
 	}
 	for _, other := range s.steps {
-		if fmt.Sprint(other.chart.Version, ".0.0") == records.History[records.Revision].Chart && !now.has("--dry-run") {
+		if fmt.Sprint(other.chart.Version, ".0.0") == records.History[records.Revision].Chart {
 			now.chart = other.chart
 		}
 	}
