@@ -3,6 +3,7 @@ package deployer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
@@ -33,6 +35,21 @@ func sparedByFlux(obj *unstructured.Unstructured) bool {
 	return ignoredByFlux(obj) || says(obj, "prune", kustomizev1.DisabledValue)
 }
 
+// losesTypos reports whether Flux drops unknown fields of an object in silence, as it passes it through its Go type.
+func losesTypos(o model.Object) bool {
+	if o.Body == nil || model.Is(o.ID, model.Role, model.ClusterRole) {
+		return false
+	}
+	typos, typed := fields.Typos(o.Body)
+	return typed && len(typos) > 0
+}
+
+// prunesFirst reports whether a Kustomization may meet the new revision with its old prune: true, before its parent has updated it.
+func (c kustomizeController) prunesFirst(before, after *Unit) bool {
+	return before != nil && settings[kustomizev1.Kustomization](before).Spec.Prune && !settings[kustomizev1.Kustomization](before).Spec.Suspend &&
+		(after.Parent == nil || !slices.Contains(c.Order(before).Needs, after.Parent.ID))
+}
+
 func (c kustomizeController) Deploy(before, after *Unit, live facts.Objects) Deployment {
 	spec := settings[kustomizev1.Kustomization](after).Spec
 	d := Deployment{Tool: "Flux", Action: Applies, AllOrNothing: true, Fixes: Fixes{
@@ -40,7 +57,7 @@ func (c kustomizeController) Deploy(before, after *Unit, live facts.Objects) Dep
 		Namespace: "add the Namespace to a Kustomization",
 	}}
 	for _, o := range after.Have().Objects {
-		write := Write{Object: o, Shared: model.Is(o.ID, model.Namespace) && sparedByFlux(o.Body)}
+		write := Write{Object: o, Lenient: losesTypos(o), Shared: model.Is(o.ID, model.Namespace) && sparedByFlux(o.Body)}
 		switch obj := live[o.ID].Value; {
 		case ignoredByFlux(o.Body) || ignoredByFlux(obj):
 			write.When = Never
@@ -55,6 +72,12 @@ func (c kustomizeController) Deploy(before, after *Unit, live facts.Objects) Dep
 		d.Deletions = c.deletes(after, dropped(before.Have(), after.Have()), live, Deletion{
 			Cause:  fmt.Sprintf("Flux prunes it, since %s no longer has it.", after.ID),
 			Fix:    "first merge the annotation " + fluxPrefix + "prune: disabled on it",
+			Yields: true,
+		})
+	} else if c.prunesFirst(before, after) {
+		d.Deletions = c.deletes(after, dropped(before.Have(), after.Have()), live, Deletion{
+			Cause:  fmt.Sprintf("Flux can prune it before %s gets its prune: false.", after.ID),
+			Fix:    "first merge prune: false alone",
 			Yields: true,
 		})
 	}
@@ -110,7 +133,11 @@ type folder struct{}
 func (folder) Deploy(before, after *Unit, live facts.Objects) Deployment {
 	pruning := *after
 	pruning.Object = &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"prune": true}}}
-	return kustomizeController{}.Deploy(before, &pruning, live)
+	d := kustomizeController{}.Deploy(before, &pruning, live)
+	for i := range d.Writes {
+		d.Writes[i].Lenient = false // the tool is not known, and kubectl refuses unknown fields
+	}
+	return d
 }
 
 func (folder) Remove(*Unit, facts.Objects) []Deletion       { return nil }
