@@ -55,8 +55,12 @@ type Takeover struct {
 func TakeOver(step model.Write) Takeover {
 	t := Takeover{mine: fieldpath.NewSet(), others: fieldpath.NewSet()}
 	own := metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply}
-	stale := staleDefaults(step)
-	rivals := rivals(step)
+	stale := fieldpath.NewSet()
+	rival := fieldpath.NewSet()
+	if !step.Plain {
+		stale = staleDefaults(step)
+		rival = rivals(step)
+	}
 	for _, entry := range step.Live.GetManagedFields() {
 		if entry.Subresource == "status" {
 			t.Entries = append(t.Entries, entry)
@@ -68,7 +72,7 @@ func TakeOver(step model.Write) Takeover {
 			t.mine = t.mine.Union(set)
 			continue
 		}
-		invalid := set.Difference(set.RecursiveDifference(stale.Union(rivals)))
+		invalid := set.Difference(set.RecursiveDifference(stale.Union(rival)))
 		taken := share(step, entry, set).Union(invalid)
 		t.Claims = t.Claims || !invalid.Empty()
 		rest := set.Difference(taken)
