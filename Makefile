@@ -32,7 +32,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager bench lint demo demo-cert-manager clean
+.PHONY: build tools test-unit test test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -103,6 +103,9 @@ else
 	REFIT_OLDER_BIN="$(tools_dir)/k8s-$(before_selectable_fields)/bin" $(MAKE) -C certmanager test
 endif
 
+test-flux: build tools
+	$(MAKE) -C flux test
+
 # BENCH may name parts, such as install, and take -rounds N before them.
 bench: tools
 	go run ./bench $(BENCH)
@@ -116,6 +119,7 @@ lint:
 	"$(tools_dir)/bin/golangci-lint" run ./...
 	$(MAKE) -C pulumi lint
 	$(MAKE) -C certmanager lint
+	$(MAKE) -C flux lint
 
 demo: build tools
 	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh

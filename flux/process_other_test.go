@@ -1,0 +1,7 @@
+//go:build !linux
+
+package flux
+
+import "syscall"
+
+var withParent *syscall.SysProcAttr
