@@ -56,7 +56,7 @@ func (c helmController) Deploy(before, after *Unit, live facts.Objects) Deployme
 	case setting != "":
 		d = c.install(hr, &next, live)
 		d.Action = Reinstalls
-		d.Deletions = helmUninstalls(installed, live, reinstalling(hr, setting, installed.Release))
+		d.Deletions = helmUninstalls(withinReach(installed, &next), live, reinstalling(hr, setting, installed.Release))
 	case installed.Release.Name == "":
 		d = c.install(hr, &next, live)
 	default:
@@ -67,6 +67,24 @@ func (c helmController) Deploy(before, after *Unit, live facts.Objects) Deployme
 	d.Fixes.Namespace = "add the Namespace to a Kustomization or, for the targetNamespace, set spec.install.createNamespace"
 	d.Fixes.Unowned = "unset disableTakeOwnership"
 	return d
+}
+
+// withinReach returns a release with only the objects that its uninstall finds. Flux looks for those that name no namespace
+// in the next release's, so after a change of targetNamespace they stay. Without the records, the next manifest tells which.
+func withinReach(installed, next *Content) *Content {
+	if installed.Release.Namespace == next.Release.Namespace {
+		return installed
+	}
+	found := *installed
+	found.Objects = slices.DeleteFunc(slices.Clone(installed.Objects), func(o model.Object) bool {
+		if !installed.FromLive {
+			return o.ID.Namespace != "" && o.Body.GetNamespace() == ""
+		}
+		moved := model.NewID(o.ID.GroupKind(), next.Release.Namespace, o.ID.Name)
+		return o.ID.Namespace == installed.Release.Namespace &&
+			slices.ContainsFunc(next.Objects, func(n model.Object) bool { return n.ID == moved && n.Body.GetNamespace() == "" })
+	})
+	return &found
 }
 
 func reinstalling(hr *helmv2.HelmRelease, setting string, release model.ReleaseID) Deletion {
