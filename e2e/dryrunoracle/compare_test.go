@@ -95,7 +95,7 @@ func (tr trial) missed() bool { return tr.real.Err() != nil && tr.local.Err() ==
 
 // disagreement returns "" if the planner would make the same of both answers, or if the refusal is only missed.
 func (tr trial) disagreement() string {
-	real, local := tr.real.Value, tr.local.Value
+	actual, local := tr.real.Value, tr.local.Value
 	switch {
 	case tr.missed():
 		return ""
@@ -103,16 +103,16 @@ func (tr trial) disagreement() string {
 		return "a false refusal"
 	case tr.real.Err() == nil:
 		live := tr.real.Write.Live
-		if live != nil && fields.Same(live, real.Result) != fields.Same(live, local.Result) {
-			return fmt.Sprintf("the server changes %v, and foreseen are %v", changes(live, real.Result), changes(live, local.Result))
+		if live != nil && fields.Same(live, actual.Result) != fields.Same(live, local.Result) {
+			return fmt.Sprintf("the server changes %v, and foreseen are %v", changes(live, actual.Result), changes(live, local.Result))
 		}
-		if (real.Untyped == nil) != (local.Untyped == nil) && client.Catalog.Minor() > 22 { // which orders lists otherwise
-			return fmt.Sprintf("server-side apply says %v, and foreseen is %v", real.Untyped, local.Untyped)
+		if (actual.Untyped == nil) != (local.Untyped == nil) && client.Catalog.Minor() > 22 { // which orders lists otherwise
+			return fmt.Sprintf("server-side apply says %v, and foreseen is %v", actual.Untyped, local.Untyped)
 		}
-		if a, b := unknown(real.Warnings), unknown(local.Warnings); !a.Equal(b) && client.Catalog.Minor() >= 25 {
+		if a, b := unknown(actual.Warnings), unknown(local.Warnings); !a.Equal(b) && client.Catalog.Minor() >= 25 {
 			return fmt.Sprintf("the server warns of %v, and foreseen are %v", sets.List(a), sets.List(b))
 		}
-	case real.CreateErr == nil && local.CreateErr != nil && apierrors.IsInvalid(tr.real.Err()):
+	case actual.CreateErr == nil && local.CreateErr != nil && apierrors.IsInvalid(tr.real.Err()):
 		return fmt.Sprintf("a false refusal to create it: %v", local.CreateErr)
 	case apierrors.IsInvalid(tr.real.Err()) && apierrors.IsInvalid(tr.local.Err()) && !named(tr.real.Err()).HasAny(sets.List(named(tr.local.Err()))...):
 		return "other fields are named"
