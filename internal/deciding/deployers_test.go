@@ -1,6 +1,8 @@
 package deciding
 
 import (
+	"crypto/rand"
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -23,6 +25,13 @@ var (
 	usersWidgets = []body{widget("one", "size: 1"), widget("two", "size: 2")}
 	root         = kustomization("root", pruning)
 )
+
+// noise is text that does not compress.
+func noise(size int) string {
+	data := make([]byte, size*3/4)
+	must(rand.Read(data))
+	return base64.StdEncoding.EncodeToString(data)
+}
 
 func TestFluxKustomizations(t *testing.T) {
 	const flux = "kustomize.toolkit.fluxcd.io/"
@@ -162,6 +171,9 @@ func TestFluxHelmReleases(t *testing.T) {
 		},
 		"it can with crds/": {
 			after: one(op("", widget("own", "size: 1")).shipping(sized)), want: passes + "must lists create Widget",
+		},
+		"a record that is too large sticks": {
+			after: one(op("", configMap("a", noise(600<<10)), configMap("b", noise(600<<10)))), want: blocks + "must blocker rejected HelmRelease ns/op 1 MiB",
 		},
 		"Flux takes an object over unless that is disabled": {
 			after: one(op("install: {disableTakeOwnership: true}", settings)), others: []body{settings}, want: blocks + "must blocker unowned ConfigMap disableTakeOwnership",

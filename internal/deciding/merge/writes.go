@@ -106,6 +106,7 @@ func (m *merge) tryWrites(u *unit) {
 	}
 	m.checkOwners(u)
 	m.checkRecord(u)
+	m.checkRecordSize(u)
 }
 
 // reaches reports whether a write gets as far as the server's validation, and can be tried against the present CRDs.
@@ -263,17 +264,4 @@ func (u *unit) recreate(id model.ObjectID, why string) outline.Fate {
 		ID: id, Cause: fmt.Sprintf("%s is told to force it and %s, so it is deleted and created again.", u.Tool, why), Fix: "keep it as it is, or take the force off",
 	})
 	return outline.Replace.Because(why)
-}
-
-// checkRecord finds an API that the stored manifest names and that is gone. Helm reads the whole of that before an upgrade.
-func (m *merge) checkRecord(u *unit) {
-	if m.offline || !m.changes(u) {
-		return
-	}
-	for _, o := range u.Parses {
-		if gvk := o.Body.GroupVersionKind(); !m.Catalog.Serves(gvk) && m.Catalog.GroupError(gvk.Group) == nil && !m.next.Serves(gvk) {
-			u.stick(check.APIVersion.Block(o.ID, fmt.Sprintf("The stored manifest has it as %s, which is not served, so Helm cannot read the release.", gvk.GroupVersion()),
-				"repair the record with `helm mapkubeapis` before this is merged."))
-		}
-	}
 }
