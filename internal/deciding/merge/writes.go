@@ -89,10 +89,13 @@ func (m *merge) tryWrites(u *unit) {
 		for i, w := range u.Writes {
 			o := &u.objects[i]
 			switch {
+			case w.Hook == hooks && o.Is(outline.Unchanged):
+				u.checkFault(o.ID)
 			case w.Hook != hooks || !o.Writes():
 			case hooks && !m.changes(u):
 				o.Fate = outline.Skipped
 			case m.reaches(u, w, o):
+				o.Write.Plain = !w.Lenient && !w.LastApplied && !u.Migrates
 				o.DryRun = &facts.DryRun{Write: o.Write, Anew: w.Hook || w.Recreate == deployer.EachTime}
 				runs = append(runs, o.DryRun)
 			}
@@ -138,13 +141,18 @@ func (m *merge) checkPlace(u *unit, w deployer.Write, o outline.Object) {
 	case !m.offline && m.live.Absent(namespace) && !m.creates(namespace) && !u.stuck.Has(namespace):
 		u.stick(check.NamespaceMissing.Block(namespace, "It does not exist, and no unit brings it.", u.Fixes.Namespace+". If something else creates it, {option}.", check.NamespaceMissing.Allow()))
 	}
-	if fault := u.After.Have().Faults[o.ID]; fault != "" {
-		u.stick(check.Rejected.Block(o.ID, fault, "correct it, or {option}.", check.Rejected.Allow()))
-	}
+	u.checkFault(o.ID)
 	if text, _ := json.Marshal(o.Body); w.LastApplied && len(text) > validation.TotalAnnotationSizeLimitB { // it was decoded from JSON
 		u.stick(check.Rejected.At("metadata.annotations").Block(o.ID,
 			fmt.Sprintf("%s applies it on the client, which copies it into an annotation. At %s it is too long for that: metadata.annotations may have %s.",
 				u.Tool, model.Bytes(len(text)), model.Bytes(validation.TotalAnnotationSizeLimitB)), u.Fixes.TooLarge+"."))
+	}
+}
+
+// checkFault is also for an object that comes out unchanged, as one can whose variable is not set.
+func (u *unit) checkFault(id model.ObjectID) {
+	if fault := u.After.Have().Faults[id]; fault != "" {
+		u.stick(check.Rejected.Block(id, fault, "correct it, or {option}.", check.Rejected.Allow()))
 	}
 }
 

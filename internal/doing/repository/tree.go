@@ -249,7 +249,7 @@ func (n *node) sum() [sha256.Size]byte {
 	case n.Have().Err != nil:
 		parts = append(parts, n.digest, n.Have().Err.Error())
 	default:
-		parts = append(parts, n.Have().Bodies())
+		parts = append(parts, n.Have().Bodies(), fmt.Sprint(n.Have().Faults))
 	}
 	text, _ := json.Marshal(parts) // all of it was decoded from JSON
 	return sha256.Sum256(text)
