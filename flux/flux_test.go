@@ -81,15 +81,19 @@ func (f finding) covers(d datum) bool {
 	return slices.ContainsFunc(d.holders(), func(holder id) bool { return f.Object == holder || slices.Contains(f.Affected, holder) })
 }
 
-// explains reports whether a blocker foresees that a unit sticks: it names the unit, or the CRD or Namespace that the unit then misses.
+// explains reports whether a blocker foresees that a unit sticks. It names the unit, or the object on which
+// that fails, or the deleted CRD or Namespace that it then misses.
 func (o outcome) explains(f finding, name string) bool {
-	missed := f.Object.Name
-	if f.Object.Kind == "CustomResourceDefinition" {
-		_, missed, _ = strings.Cut(missed, ".")
-	} else if f.Object.Kind != "Namespace" {
-		return f.Unit == name
+	message := o.units[name].ready().Message
+	failsOn := func(object id) bool {
+		return strings.HasPrefix(message, object.Kind+"/"+object.Namespace+"/"+object.Name+" ")
 	}
-	return f.Unit == name || slices.ContainsFunc(o.data, f.covers) && strings.Contains(o.units[name].ready().Message, missed)
+	if f.Unit == name || slices.ContainsFunc(f.Affected, failsOn) {
+		return true
+	}
+	_, group, _ := strings.Cut(f.Object.Name, ".")
+	missed, holds := map[string]string{"CustomResourceDefinition": group, "Namespace": f.Object.Name}[f.Object.Kind]
+	return holds && slices.ContainsFunc(o.data, f.covers) && strings.Contains(message, missed)
 }
 
 func (o outcome) disagreements(racy bool) (all []string) {
@@ -115,7 +119,7 @@ func (o outcome) disagreements(racy bool) (all []string) {
 }
 
 func (o outcome) cameTrue(f finding) bool {
-	return slices.Contains(o.stuck(), f.Unit) || slices.ContainsFunc(o.data, f.covers)
+	return slices.ContainsFunc(o.stuck(), func(name string) bool { return o.explains(f, name) }) || slices.ContainsFunc(o.data, f.covers)
 }
 
 func (o outcome) String() string {
