@@ -139,6 +139,12 @@ func TestFluxHelmReleases(t *testing.T) {
 		"a CRD that moves to crds/ is deleted": {
 			before: one(op("", sized)), after: one(op("").shipping(sized)), others: usersWidgets, want: blocks + "must blocker data-loss CRD 2 Widgets moved",
 		},
+		"unless Flux first writes it with the resource policy": {
+			before: one(op("", sized)), after: one(op("upgrade: {crds: CreateReplace}").shipping(kept)), others: usersWidgets, want: passes + "never lists delete CRD",
+		},
+		"which Skip does not": {
+			before: one(op("", sized)), after: one(op("upgrade: {crds: Skip}").shipping(kept)), others: usersWidgets, want: blocks + "must blocker data-loss CRD 2 Widgets moved",
+		},
 		"another releaseName uninstalls": {
 			before: one(op("", claim("a"))), after: one(op("releaseName: other", claim("a"))),
 			want: blocks + "must unit HelmRelease ns/op reinstall; must blocker data-loss PersistentVolumeClaim releaseName",

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
@@ -118,6 +119,12 @@ func (helmController) upgrade(hr *helmv2.HelmRelease, installed, next *Content, 
 	mode := cmp.Or(upgrade.ServerSideApply, helmv2.ServerSideApplyAuto)
 	serverSide := mode == helmv2.ServerSideApplyEnabled || mode == helmv2.ServerSideApplyAuto && installed.ServerSide
 	d := helmRun{crds: crdPolicy(upgrade.CRDs, serverSide), serverSide: serverSide, noHooks: upgrade.DisableHooks}.deploy(installed, next, live)
+	// Flux writes crds/ before Helm reads the live resource policy of what it prunes.
+	d.Deletions = slices.DeleteFunc(d.Deletions, func(deletion Deletion) bool {
+		return slices.ContainsFunc(d.Writes, func(w Write) bool {
+			return w.ID == deletion.ID && w.OutsideManifest && w.When == Always && manifest.Keeps(w.Body)
+		})
+	})
 	d.Fixes.StaleCRD = "set spec.upgrade.crds: CreateReplace"
 	if upgrade.DisableTakeOwnership {
 		d.Claims = next.Release
