@@ -170,6 +170,16 @@ type DoctorOptions struct {
 	Confirm func(plan *Result) bool
 }
 
+// OutdatedOptions are the options of [Outdated]. Each release is tried with its own values.
+type OutdatedOptions struct {
+	Options
+	SourceOptions
+
+	// Chart is that of the one release: REPO/NAME, an oci:// reference, or a name in Repo.
+	Chart         string
+	AllNamespaces bool
+}
+
 // CheckOptions are the options of [Check].
 type CheckOptions struct {
 	Options

@@ -38,6 +38,7 @@ type (
 	HiddenField  = model.HiddenField
 	GuardedGroup = model.GuardedGroup
 	Unit         = model.Unit
+	Outlook      = model.Outlook
 	FieldDiff    = model.FieldDiff
 	FieldChange  = model.FieldChange
 )
@@ -121,6 +122,14 @@ func Doctor(ctx context.Context, opts DoctorOptions) (*Result, error) {
 	return opts.run("", func(req engine.Request) (*Result, error) {
 		req.Confirm = opts.Confirm
 		return engine.Doctor(ctx, req, opts.Fix, opts.KubeVersion)
+	})
+}
+
+// Outdated fills in Result.Releases with how far a release, or for "" each, can
+// be upgraded, and by which stops. It only reads.
+func Outdated(ctx context.Context, release string, opts OutdatedOptions) (*Result, error) {
+	return opts.run(release, func(req engine.Request) (*Result, error) {
+		return engine.Outdated(ctx, req, opts.spec(opts.Chart), opts.AllNamespaces)
 	})
 }
 

@@ -85,6 +85,9 @@ type rendering struct {
 	// Objects include the hooks. CRDs are those of crds/.
 	Objects, CRDs []body
 	Switches      map[string][]body
+	// Random has the keys that the chart makes at random in every Secret, with the values that set them. Ignored are values.
+	Random  map[string]string
+	Ignored []string
 }
 
 type record struct {
@@ -205,6 +208,16 @@ func (r rendering) render(catalog *model.Catalog, namespace string) *model.Rende
 		out.Hooks = append(out.Hooks, model.Hook{Object: o, Spec: must(specs, err)[0]})
 	}
 	manifest.Sort(out.Objects)
+	if r.Random != nil {
+		random := map[model.ObjectID]map[string]string{}
+		for _, o := range out.Objects {
+			random[o.ID] = r.Random
+		}
+		out.Random = func() map[model.ObjectID]map[string]string { return random }
+	}
+	if r.Ignored != nil {
+		out.Ignored = func(*chart.Chart, string) []string { return r.Ignored }
+	}
 	for _, value := range slices.Sorted(maps.Keys(r.Switches)) {
 		out.Switches = append(out.Switches, model.Switch{Value: value, CRDs: objects(r.Switches[value])})
 	}

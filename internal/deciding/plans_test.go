@@ -64,6 +64,9 @@ func TestPlanningLeavesItsInputAlone(t *testing.T) {
 		in := g.input()
 		fresh := g.input()
 		g.plan(in)
+		for _, source := range []*model.Rendered{in.Source, fresh.Source} {
+			source.Random, source.Ignored = nil, nil // functions are never equal
+		}
 		if !reflect.DeepEqual([]any{in.Source, in.History, in.From}, []any{fresh.Source, fresh.History, fresh.From}) {
 			t.Error("a pass has changed the source or a record")
 		}

@@ -31,6 +31,9 @@ func Stage(e pass.Env, step plan.Backup, objs outline.Objects, deletions []plan.
 		if hurts || o.Loses(e.Known()) {
 			ids = append(ids, o.ID)
 		}
+		for _, dependent := range o.Dependents {
+			ids = append(ids, dependent.ID)
+		}
 	}
 	if e.NoBackup || len(ids) == 0 {
 		return nil

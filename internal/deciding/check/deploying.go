@@ -52,7 +52,28 @@ var (
 	Kept = Check{
 		Name:    "kept",
 		Summary: "An object leaves the release and is not pruned.",
-		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, PVCs, objects marked `helm.sh/resource-policy: keep`, and objects that have changed hands. Where garbage collection would take a kept object along with its owner, the owner reference is removed first.",
+		Doc:     "refit keeps CRDs, Namespaces, PersistentVolumes, PVCs, objects marked `helm.sh/resource-policy: keep`, the Secrets, ConfigMaps and ServiceAccounts that the new pods need, and objects that have changed hands. Where garbage collection would take a kept object along with its owner, the owner reference is removed first.",
+	}
+	HookOwns = Check{
+		Name:    "hook-owns",
+		Summary: "A hook is a custom resource that owns other objects, and is deleted before it runs again.",
+		Doc:     "Kubernetes then deletes what it owns, as under Helm. refit backs those objects up first, and keeps the PVCs.",
+	}
+	ClaimsStaySmall = Check{
+		Name:     "claims-stay-small",
+		Summary:  "A StatefulSet's claim template grows, and its PVCs cannot.",
+		Doc:      "refit grows the bound PVCs along with their template, once the upgrade has succeeded. That takes a StorageClass with `allowVolumeExpansion`.",
+		Override: "Only the PVCs of new pods get the new size.",
+	}
+	NewDefault = Check{
+		Name:    "new-default",
+		Summary: "A CRD's new default changes what its objects mean.",
+		Doc:     "Each object that lacks the field reads as having the default from then on. It is a warning where the objects could have had the field before, and otherwise a note. Of a changed default, the objects that have the old one are counted: any that was stored before there was one gets the new.",
+	}
+	NeedsStops = Check{
+		Name:    "needs-stops",
+		Summary: "An upgrade is blocked, and would go through by way of other versions.",
+		Doc:     "refit looks for them among the chart's published versions, as `refit outdated` does. The first stop is planned against the cluster, and each later one is checked against the CRDs and manifests of the one before.",
 	}
 	DeleteHook = Check{
 		Name:    "delete-hook",
@@ -173,14 +194,14 @@ var (
 	}
 	ServiceAddress = Check{
 		Name:     "service-address",
-		Summary:  "Replacing or moving a Service would lose its address.",
-		Doc:      "Clients that hold the old address stop reaching it. A replacement loses a cluster IP or a load balancer. In a move, what counts is a load balancer, a node port, an external IP or a cluster IP that the manifest chose, also of a Service that the operator made, and an address that only one Ingress or Gateway has.",
+		Summary:  "Replacing, renaming or moving a Service would lose its address.",
+		Doc:      "Clients that hold the old address stop reaching it. A replacement loses a cluster IP or a load balancer. In a move or a rename, what counts is a load balancer, a node port, an external IP or a cluster IP that the manifest chose, also of a Service that the operator made, and an address that only one Ingress or Gateway has.",
 		Override: "The object is deleted and created again.",
 	}
 	EmptyClaims = Check{
 		Name:     "empty-claims",
-		Summary:  "A move would start a workload on new, empty PVCs.",
-		Doc:      "PVCs belong to a namespace, and a StatefulSet's are named after it. This includes those of workloads that the operator made from the release's custom resources. Create the new PVCs with the data first.",
+		Summary:  "A move or an upgrade would start a workload on new, empty volumes.",
+		Doc:      "Its claim is renamed or becomes an `emptyDir`, or the workload moves: PVCs belong to a namespace, and a StatefulSet's are named after it. This includes those of workloads that the operator made from the release's custom resources. Create the new PVCs with the data first.",
 		Override: "The workload starts on empty PVCs. The old PVCs stay where they are.",
 	}
 	SecretsLeft = Check{

@@ -4,7 +4,7 @@ package check
 var (
 	ContentsLost = Check{
 		Name:     "contents-lost",
-		Summary:  "A move would lose what a controller or a person wrote into one of the release's Secrets or ConfigMaps.",
+		Summary:  "A move or a rename would lose what a controller or a person wrote into one of the release's Secrets or ConfigMaps.",
 		Doc:      "A move carries such keys over to the object that takes the old one's place. It blocks if there is none, or if that is immutable or has another value for the key. A certificate for one of the old Services is left behind with a warning, since it is not valid for the new one.",
 		Override: "The old object is backed up, and deleted with those keys.",
 	}

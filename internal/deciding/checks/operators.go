@@ -30,3 +30,11 @@ func advise(_ check.Check, e pass.Env, planned outline.Outline) {
 		}
 	}
 }
+
+var versionSkipped = Pass{Check: check.VersionSkipped, On: OnDeploy | OnMerge | OnStop, Run: checkJump}
+
+func checkJump(_ check.Check, e pass.Env, planned outline.Outline) {
+	if old := planned.Installed; old != nil && e.Source.Chart != nil && old.Name() == e.Source.Chart.Name() {
+		e.Add(operators.CheckJump(old.Name(), old.Metadata.Version, e.Source.Chart.Metadata.Version)...)
+	}
+}

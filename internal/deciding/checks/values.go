@@ -48,3 +48,28 @@ func checkMisspelt(c check.Check, e pass.Env, _ outline.Outline) {
 		e.Add(c.At(slip.Key).Warn(pass.Whole, fmt.Sprintf("The chart never mentions %s. Did you mean %s?", slip.Key, slip.Meant), ""))
 	}
 }
+
+var valueIgnored = Pass{
+	Check: check.Check{
+		Name:    "value-ignored",
+		Summary: "The new chart ignores a value that the old one read.",
+		Doc:     "refit renders both charts with and without the value. It tries up to 20 of those that the new chart's defaults lack or that its templates never mention. A record has no sub-charts, so a value of one is found only if its text was in the manifest.",
+	},
+	On:  OnDeploy | OnMerge,
+	Run: checkIgnored,
+}
+
+func checkIgnored(c check.Check, e pass.Env, planned outline.Outline) {
+	old := planned.Installed
+	if old == nil || e.Source.Ignored == nil || old.Name() != e.Source.Chart.Name() || values.SameChart(old, e.Source.Chart) {
+		return
+	}
+	stored := ""
+	if e.Previous != nil {
+		stored = e.Previous.Manifest
+	}
+	if keys := e.Source.Ignored(old, stored); len(keys) > 0 {
+		e.Add(c.At(keys[0]).Warn(pass.Whole, fmt.Sprintf("Version %s of the chart read these values, and the new one ignores them: %s.", old.Metadata.Version, strings.Join(keys, ", ")),
+			"look up their new names in the chart's values.yaml."))
+	}
+}

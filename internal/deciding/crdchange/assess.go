@@ -30,7 +30,15 @@ type Verdict struct {
 func (a Assessor) Assess(changes []Change) []Verdict {
 	verdicts := make([]Verdict, len(changes))
 	users := a.users(changes)
-	for i, found := range a.scan(changes) {
+	defaults := defaultings(changes)
+	var finish func()
+	a.Ask, finish = a.Ask.Along(model.Map(defaults, func(d *defaulting) facts.Question { return &d.Scan })...)
+	scans := a.scan(changes)
+	finish()
+	for _, d := range defaults {
+		a.reportDefaults(d)
+	}
+	for i, found := range scans {
 		if c := changes[i]; c.Differs || c.migration {
 			verdicts[i] = a.judge(c, found)
 			a.reportUnserved(c, found.Managers, users)

@@ -65,22 +65,25 @@ type AppSource struct {
 
 // AppHelm is how a source's chart is rendered.
 type AppHelm struct {
-	ReleaseName             string         `json:"releaseName"`
-	Namespace               string         `json:"namespace"`
-	KubeVersion             string         `json:"kubeVersion"`
-	APIVersions             []string       `json:"apiVersions"`
-	ValueFiles              []string       `json:"valueFiles"`
-	IgnoreMissingValueFiles bool           `json:"ignoreMissingValueFiles"`
-	Values                  string         `json:"values"`
-	ValuesObject            map[string]any `json:"valuesObject"`
-	Parameters              []struct {
-		Name        string `json:"name"`
-		Value       string `json:"value"`
-		ForceString bool   `json:"forceString"`
-	} `json:"parameters"`
-	FileParameters       []AppFileParameter `json:"fileParameters"`
-	SkipCrds             bool               `json:"skipCrds"`
-	SkipSchemaValidation bool               `json:"skipSchemaValidation"`
+	ReleaseName             string             `json:"releaseName"`
+	Namespace               string             `json:"namespace"`
+	KubeVersion             string             `json:"kubeVersion"`
+	APIVersions             []string           `json:"apiVersions"`
+	ValueFiles              []string           `json:"valueFiles"`
+	IgnoreMissingValueFiles bool               `json:"ignoreMissingValueFiles"`
+	Values                  string             `json:"values"`
+	ValuesObject            map[string]any     `json:"valuesObject"`
+	Parameters              []AppParameter     `json:"parameters"`
+	FileParameters          []AppFileParameter `json:"fileParameters"`
+	SkipCrds                bool               `json:"skipCrds"`
+	SkipSchemaValidation    bool               `json:"skipSchemaValidation"`
+}
+
+// AppParameter is a --set.
+type AppParameter struct {
+	Name        string `json:"name"`
+	Value       string `json:"value"`
+	ForceString bool   `json:"forceString"`
 }
 
 // AppFileParameter is a --set-file.

@@ -10,6 +10,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/pods"
 )
 
 // helmfile runs `helm upgrade --install` for each release, and `helm uninstall` for one with `installed: false`.
@@ -89,7 +90,8 @@ func byRefit(d Deployment) Deployment {
 	d.Migrates = true
 	d.Parses = nil
 	d.Fixes.Immutable = "give the object a new name and move its contents yourself"
-	d.Deletions = slices.DeleteFunc(d.Deletions, func(deletion Deletion) bool { return model.HoldsData(deletion.ID) })
+	needed := pods.Needed(model.Map(d.Writes, func(w Write) model.Object { return w.Object }))
+	d.Deletions = slices.DeleteFunc(d.Deletions, func(deletion Deletion) bool { return model.HoldsData(deletion.ID) || needed[deletion.ID].Name != "" })
 	for i := range d.Deletions {
 		d.Deletions[i].Orphans = true // as far as they hold data
 	}

@@ -157,6 +157,11 @@ func staleDefaults(step model.Write) *fieldpath.Set {
 			insertTree(stale, path, live)
 		}
 	}
+	if step.Previous != nil && model.Text(model.PodSpec(step.Previous), "serviceAccountName") != "" && model.Text(model.PodSpec(step.Object), "serviceAccountName") == "" {
+		// The server would take the name back from its deprecated twin.
+		add(true, "spec", "template", "spec", "serviceAccount")
+		add(true, "spec", "jobTemplate", "spec", "template", "spec", "serviceAccount")
+	}
 	switch want := step.Object.Object; {
 	case model.Is(step.ID, model.Deployment):
 		add(model.Text(want, "spec", "strategy", "type") == "Recreate", "spec", "strategy", "rollingUpdate")

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/checks"
 	"github.com/refit-k8s/refit/internal/deciding/deployer"
 	"github.com/refit-k8s/refit/internal/deciding/hidden"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/move"
 	"github.com/refit-k8s/refit/internal/deciding/outline"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
@@ -104,8 +106,25 @@ func (m *merge) finish(u *unit) {
 		u.leftOpen(u.before())
 		u.leftOpen(u.After.Have())
 		u.Add(u.After.Have().Findings...)
-		checks.Run(u.Env, outline.Outline{Objects: u.objects, Live: m.live, NextCatalog: m.next}, checks.OnMerge)
+		planned := m.outline(u)
+		checks.Run(u.Env, planned, checks.OnMerge)
+		move.Check(u.Env, planned, nil)
 	}
+}
+
+// outline is a unit's change as refit's own plans have one.
+func (m *merge) outline(u *unit) outline.Outline {
+	o := outline.Outline{
+		Objects: u.objects, Live: m.live, NextCatalog: m.next, Installed: u.before().Chart, Offline: m.offline,
+		Others: func(id model.ObjectID) bool { return len(m.claims[id]) > 0 || m.anyUnread() },
+	}
+	for _, d := range m.deletions {
+		if live := m.live[d.ID].Value; d.by == u && live != nil && m.gone(d.ID) {
+			o.Pruning.Deletions = append(o.Pruning.Deletions, plan.Deletion{Live: live})
+		}
+	}
+	o.Pruning.Deleted = sets.New(outline.IDs(o.Pruning.Deletions)...)
+	return o
 }
 
 func (u *unit) unread(err error) {

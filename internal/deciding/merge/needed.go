@@ -15,6 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/deployer"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pods"
 )
 
 // checkNeeded finds what the change deletes for good though something that stays needs it.
@@ -26,6 +27,7 @@ func (m *merge) checkNeeded() {
 			}
 		}
 	}
+	m.checkPods()
 	m.checkWebhooks()
 	for _, u := range m.units {
 		if i := slices.IndexFunc(m.deletions, func(d *deletion) bool { return d.by == u && m.lastOfItsImage(d.ID) }); i >= 0 && !m.offline {
@@ -37,6 +39,24 @@ func (m *merge) checkNeeded() {
 func (m *merge) stillNeeded(id model.ObjectID, message, fix string) {
 	d := m.deleted[id]
 	d.by.Add(check.StillNeeded.Block(id, d.Cause+" "+message, fix+". If that is seen to, {option}.", check.StillNeeded.Allow()))
+}
+
+// checkPods looks for the pods that name a deleted Secret, ConfigMap or ServiceAccount.
+func (m *merge) checkPods() {
+	var staying []model.Object
+	for _, u := range m.where(func(u *unit) bool { return u.known }) {
+		for _, w := range u.Writes {
+			if !w.Hook && w.When == deployer.Always {
+				staying = append(staying, w.Object)
+			}
+		}
+	}
+	needed := pods.Needed(staying)
+	for _, d := range m.deletions {
+		if workload, found := needed[d.ID]; found && m.gone(d.ID) && !m.gone(workload) {
+			m.stillNeeded(d.ID, fmt.Sprintf("The pods of %s name it, and could not start again.", workload), d.Fix)
+		}
+	}
 }
 
 // afterwards returns an object as the change leaves it, or nil.
@@ -66,7 +86,7 @@ func (m *merge) checkWebhooks() {
 		if caller == nil {
 			continue
 		}
-		for _, service := range model.WebhookServices(mustAnswer(caller)) {
+		for _, service := range model.WebhookServices(model.MustAnswer(caller)) {
 			switch {
 			case !m.gone(service):
 			case !model.Is(model.IDOf(caller), model.CRD):
@@ -77,17 +97,6 @@ func (m *merge) checkWebhooks() {
 			}
 		}
 	}
-}
-
-// mustAnswer returns a webhook configuration without the webhooks whose failures are ignored.
-func mustAnswer(caller *unstructured.Unstructured) *unstructured.Unstructured {
-	var webhooks []any
-	for _, webhook := range model.Maps(caller.Object, "webhooks") {
-		if model.Text(webhook, "failurePolicy") != "Ignore" {
-			webhooks = append(webhooks, webhook)
-		}
-	}
-	return &unstructured.Unstructured{Object: map[string]any{"spec": caller.Object["spec"], "webhooks": webhooks}}
 }
 
 func (m *merge) mayHaveObjects(definition *unstructured.Unstructured) bool {
@@ -105,20 +114,11 @@ func (m *merge) lastOfItsImage(id model.ObjectID) bool {
 		return false
 	}
 	for other, claims := range m.claims {
-		if model.RollsPods(other) && !claims[0].Same && (claims[0].unit == m.deleted[id].by || program(claims[0].Body) == program(live)) {
+		if model.RollsPods(other) && !claims[0].Same && (claims[0].unit == m.deleted[id].by || pods.Program(claims[0].Body) == pods.Program(live)) {
 			return false
 		}
 	}
 	return true
-}
-
-// program is the image of a workload's first container, without its tag.
-func program(workload *unstructured.Unstructured) string {
-	containers := model.Maps(model.PodSpec(workload), "containers")
-	if len(containers) == 0 {
-		return ""
-	}
-	return model.ImageRepository(model.Text(containers[0], "image"))
 }
 
 // checkFinalizers finds the objects that wait for an operator which a unit removes.

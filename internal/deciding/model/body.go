@@ -101,6 +101,17 @@ func WebhookServices(caller *unstructured.Unstructured) []ObjectID {
 	return services
 }
 
+// MustAnswer returns a webhook configuration without the webhooks whose failures are ignored.
+func MustAnswer(caller *unstructured.Unstructured) *unstructured.Unstructured {
+	var webhooks []any
+	for _, webhook := range Maps(caller.Object, "webhooks") {
+		if Text(webhook, "failurePolicy") != "Ignore" {
+			webhooks = append(webhooks, webhook)
+		}
+	}
+	return &unstructured.Unstructured{Object: map[string]any{"spec": caller.Object["spec"], "webhooks": webhooks}}
+}
+
 // NewNamespace returns a bare Namespace.
 func NewNamespace(name string) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": Namespace.Kind, "metadata": map[string]any{"name": name}}}

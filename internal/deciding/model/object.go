@@ -52,6 +52,11 @@ type Rendered struct {
 	Switches []Switch
 	// Stored says that it comes from a record, which the user cannot edit.
 	Stored bool
+	// Random and Ignored render the chart again, and are nil if that cannot tell. Random returns the keys of Secrets that the
+	// chart makes at random, each with the value that would set it or with "". Ignored returns the Values that only an older
+	// chart reads. stored is a manifest of that, or "".
+	Random  func() map[ObjectID]map[string]string
+	Ignored func(old *chart.Chart, stored string) []string
 }
 
 // Switch is a chart value that turns CRDs on.

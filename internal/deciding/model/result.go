@@ -20,6 +20,8 @@ type Result struct {
 	Chart        string `json:"chart,omitempty"`
 	ChartVersion string `json:"chartVersion,omitempty"`
 	AppVersion   string `json:"appVersion,omitempty"`
+	// InstalledVersion is that of the release's chart before the run, if it is another.
+	InstalledVersion string `json:"installedVersion,omitempty"`
 	// CRDs names the definitions that the source ships.
 	CRDs     []string  `json:"crds,omitempty"`
 	Findings []Finding `json:"findings"`
@@ -46,11 +48,30 @@ type Result struct {
 	Guards []GuardedGroup `json:"guards,omitempty"`
 	// Units are all those of a repository that was checked.
 	Units []Unit `json:"units,omitempty"`
+	// Releases is the table of `refit outdated`.
+	Releases []Outlook `json:"releases,omitempty"`
 	// Error is why the run failed.
 	Error string `json:"error,omitempty"`
 	// HelmRelease, under Helm's verbs, is the revision that was deployed, rendered for a dry
 	// run, or uninstalled. Nothing in it is hidden: it holds the values of Secrets.
 	HelmRelease *helm.Release `json:"-"`
+}
+
+// Outlook is how far a release can be upgraded.
+type Outlook struct {
+	Release   string `json:"release"`
+	Namespace string `json:"namespace"`
+	Chart     string `json:"chart"`
+	Installed string `json:"installed"`
+	// Source is where the chart was found, and Newest its last version that is no pre-release. Unknown says why they are empty.
+	Source  string `json:"source,omitempty"`
+	Newest  string `json:"newest,omitempty"`
+	Unknown string `json:"unknown,omitempty"`
+	// Stops are the versions to upgrade to in turn. The first can be reached now.
+	Stops []string `json:"stops,omitempty"`
+	// Blocked is the first version after the Stops, if there is one, and Blockers say why.
+	Blocked  string    `json:"blocked,omitempty"`
+	Blockers []Finding `json:"blockers,omitempty"`
 }
 
 // Unit is a release or a set of manifests that Flux, Argo CD or helmfile deploys from a repository.

@@ -17,27 +17,27 @@ import (
 // entrances are the kinds that, like a Service, may have a load balancer of their own.
 var entrances = []schema.GroupKind{{Group: "networking.k8s.io", Kind: "Ingress"}, {Group: "gateway.networking.k8s.io", Kind: "Gateway"}}
 
-// checkAddresses finds the addresses that go with the old release of a move.
-func checkAddresses(e pass.Env, o outline.Outline, made []operatorMade, successorOf counterpart) {
+// checkAddresses finds the addresses that go with the old objects.
+func checkAddresses(e pass.Env, o outline.Outline, base *model.Record, made []operatorMade, successorOf counterpart) {
 	block := func(id model.ObjectID, goes, lost string) {
 		if lost != "" {
 			e.Add(check.ServiceAddress.Block(id, fmt.Sprintf("%s, and it would lose %s.", goes, lost),
 				"prepare its clients for another address, and {option}.", check.ServiceAddress.Allow()))
 		}
 	}
-	for _, old := range leftByMove(e, o.Pruning, model.Service) {
+	for _, old := range left(e, o, successorOf, model.Service) {
 		id := model.IDOf(old)
-		stored, _ := e.FromBase.Find(id)
-		block(id, "The move deletes it", lostAddress(old, stored.Body, successorOf(id)))
+		stored, _ := base.Find(id)
+		block(id, "It is deleted", lostAddress(old, stored.Body, successorOf(id)))
 	}
 	for _, m := range made {
 		if id := model.IDOf(m.live); model.Is(id, model.Service) {
-			block(id, "The move deletes it along with "+m.from.String(), lostAddress(m.live, nil, nil))
+			block(id, "It is deleted along with "+m.from.String(), lostAddress(m.live, nil, nil))
 		}
 	}
-	for _, old := range leftByMove(e, o.Pruning, entrances...) {
+	for _, old := range left(e, o, successorOf, entrances...) {
 		if own := unshared(e, o.Pruning, addresses(old)); len(own) > 0 {
-			block(model.IDOf(old), "The move deletes it", "its address "+model.Few(own))
+			block(model.IDOf(old), "It is deleted", "its address "+model.Few(own))
 		}
 	}
 }

@@ -23,7 +23,7 @@ import (
 
 // carryContents returns the steps that give the new Secrets and ConfigMaps what controllers and people wrote into the old.
 func carryContents(e pass.Env, o outline.Outline, successorOf counterpart) (steps []plan.Step) {
-	for _, old := range leftByMove(e, o.Pruning, model.Secret, model.ConfigMap) {
+	for _, old := range left(e, o, successorOf, model.Secret, model.ConfigMap) {
 		id := model.IDOf(old)
 		written := e.Known().Unrecorded(old)
 		if keys := servingCertificate(o.Pruning, id, written); len(keys) > 0 {
@@ -36,7 +36,7 @@ func carryContents(e pass.Env, o outline.Outline, successorOf counterpart) (step
 		successor := successorOf(id)
 		keys, why := cannotCarry(e, successor, id, written)
 		if len(keys) > 0 {
-			e.Add(check.ContentsLost.Block(id, fmt.Sprintf("The move deletes it, and it alone has what was written to these keys: %s. %s", model.Few(keys), why),
+			e.Add(check.ContentsLost.Block(id, fmt.Sprintf("It is deleted, and it alone has what was written to these keys: %s. %s", model.Few(keys), why),
 				"put those contents into the values or another object, and {option}.", check.ContentsLost.Allow()))
 		}
 		if len(written) > 0 && !successor.LeftAlone() {

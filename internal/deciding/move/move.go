@@ -1,4 +1,4 @@
-// Package move finds what must follow a release to another name or namespace, and what cannot.
+// Package move finds what must follow a release or an object to another name or namespace, and what cannot.
 package move
 
 import (
@@ -51,23 +51,34 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 	return out
 }
 
-// Over carries what only the old release's objects hold to the new ones, or blocks.
+// Over carries what only the old objects hold to those that take their places, or blocks.
 func Over(e pass.Env, o outline.Outline) outline.Outline {
-	if e.Moving() {
-		made := madeByOperator(e, o.Pruning)
-		successorOf := counterparts(e, o.Objects)
-		checkEmptyPVCs(e, o.Objects)
-		checkOperatorPVCs(e, o, made, successorOf)
-		checkAddresses(e, o, made, successorOf)
+	if base := cmp.Or(e.FromBase, e.Base); base != nil {
+		successorOf := counterparts(e, base, o)
+		Check(e, o, base)
 		o.Carried = carryContents(e, o, successorOf)
 	}
 	return relocate(e, o)
 }
 
-// leftByMove returns the old release's objects that are deleted, of some kinds or of any.
-func leftByMove(e pass.Env, pruning outline.Pruning, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
-	for _, d := range pruning.Deletions {
-		if owner.Of(d.Live, nil).Release == e.From.Release && (len(kinds) == 0 || model.Is(model.IDOf(d.Live), kinds...)) {
+// Check finds the data and the addresses that stay behind when a release moves, or when an upgrade renames its objects. base may be nil.
+func Check(e pass.Env, o outline.Outline, base *model.Record) {
+	successorOf := counterparts(e, base, o)
+	var made []operatorMade
+	if !o.Offline {
+		made = madeByOperator(e, left(e, o, successorOf))
+	}
+	checkVolumes(e, o)
+	checkOperatorPVCs(e, o, made, successorOf)
+	checkAddresses(e, o, base, made, successorOf)
+}
+
+// left returns the deleted objects, of some kinds or of any, that are the old release's or that an upgrade renames.
+func left(e pass.Env, o outline.Outline, successorOf counterpart, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
+	for _, d := range o.Pruning.Deletions {
+		id := model.IDOf(d.Live)
+		moves := e.Moving() && owner.Of(d.Live, nil).Release == e.From.Release
+		if (moves || !e.Moving() && successorOf(id) != nil) && (len(kinds) == 0 || model.Is(id, kinds...)) {
 			all = append(all, d.Live)
 		}
 	}
@@ -78,8 +89,11 @@ func leftByMove(e pass.Env, pruning outline.Pruning, kinds ...schema.GroupKind) 
 type counterpart func(old model.ObjectID) *outline.Object
 
 // counterparts go by the same name, or the same but for what charts make of the release's.
-func counterparts(e pass.Env, objs outline.Objects) counterpart {
-	base := e.FromBase
+func counterparts(e pass.Env, base *model.Record, planned outline.Outline) counterpart {
+	if !e.Moving() {
+		return renamed(base, planned)
+	}
+	objs := planned.Objects
 	key := func(id model.ObjectID, name string) model.ObjectID { return model.NewID(id.GroupKind(), "", name) }
 	byName := map[model.ObjectID]outline.Objects{}
 	byStem := map[model.ObjectID]outline.Objects{}
@@ -106,6 +120,26 @@ func counterparts(e pass.Env, objs outline.Objects) counterpart {
 	}
 }
 
+// renamed pairs an upgrade's objects: the one of a kind that goes with the one that comes, or else those whose names end in the same word.
+func renamed(base *model.Record, planned outline.Outline) counterpart {
+	coming := planned.Objects.Manifest().Where(func(o outline.Object) bool { return o.Is(outline.Create) || base != nil && !base.Lists(o.ID) })
+	return func(old model.ObjectID) *outline.Object {
+		found := coming.Where(func(o outline.Object) bool { return model.Is(o.ID, old.GroupKind()) })
+		going, _ := outline.Split(planned.Pruning.Deletions, func(id model.ObjectID) bool { return model.Is(id, old.GroupKind()) })
+		if len(found) > 1 || len(going) > 1 || model.Is(old, model.Secret, model.ConfigMap) { // which come and go for many reasons
+			found = found.Where(func(o outline.Object) bool {
+				return lastWord(o.ID) == lastWord(old)
+			})
+		}
+		if len(found) != 1 {
+			return nil
+		}
+		return &found[0]
+	}
+}
+
+func lastWord(id model.ObjectID) string { return id.Name[strings.LastIndex(id.Name, "-")+1:] }
+
 // stem undoes Helm's usual full name, which is RELEASE-CHART, or RELEASE if that has the chart's name in it.
 func stem(name, release, chart string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(name+"-", release+"-"), chart+"-")
@@ -117,9 +151,9 @@ type operatorMade struct {
 	from model.ObjectID
 }
 
-func madeByOperator(e pass.Env, pruning outline.Pruning) (made []operatorMade) {
+func madeByOperator(e pass.Env, left []*unstructured.Unstructured) (made []operatorMade) {
 	owned := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.OfKinds, Kinds: []schema.GroupKind{model.StatefulSet, model.Deployment, model.Pod, model.Service}}
-	for _, old := range leftByMove(e, pruning) {
+	for _, old := range left {
 		if id := model.IDOf(old); model.Custom(id) {
 			owned.Roots[old.GetUID()] = id
 		}

@@ -39,6 +39,8 @@ type Decision struct {
 	Former model.ReleaseID
 	// ClientSide says that plain Helm 4 could not apply it on the server.
 	ClientSide bool
+	// Dependents go with the live object of a hook that is deleted before it runs.
+	Dependents []model.Dependent
 	Trial
 	CRD
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -32,6 +33,13 @@ type Outline struct {
 	// Secrets and ConfigMaps, and Repoints for the conversion webhooks of CRDs that are not the source's.
 	Copies            []*unstructured.Unstructured
 	Carried, Repoints []plan.Step
+	// Resizes grow the PVCs of StatefulSets whose claim templates grow.
+	Resizes []plan.Step
+	// Installed is the chart that the release has now, or nil.
+	Installed *chart.Chart
+	// Offline says that another checkout stands in for the cluster. Others, unless it is nil, reports whether another unit of a repository has an object.
+	Offline bool
+	Others  func(model.ObjectID) bool
 }
 
 // Objects are those of the manifest, in Helm's order, and then the hooks.

@@ -20,6 +20,8 @@ type Removal struct {
 	Kept bool
 	// Exposed says that a hook may delete it or, for a CRD, its objects.
 	Exposed bool
+	// NeededBy, unless it is zero, is a workload of the source whose pods name it.
+	NeededBy model.ObjectID
 }
 
 // Pruning is what becomes of the removals.

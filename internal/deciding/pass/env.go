@@ -54,6 +54,9 @@ func Describe(e Env, action string, p *plan.Plan) *plan.Plan {
 		p.Chart = chart.Metadata.Name
 		p.ChartVersion = chart.Metadata.Version
 		p.AppVersion = chart.Metadata.AppVersion
+		if old := e.Previous; old != nil && old.Chart.Name() == p.Chart && old.Chart.Metadata.Version != p.ChartVersion {
+			p.InstalledVersion = old.Chart.Metadata.Version
+		}
 	}
 	for _, o := range e.Source.Objects {
 		if model.Is(o.ID, model.CRD) {

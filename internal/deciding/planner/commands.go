@@ -48,6 +48,11 @@ func deploy(e pass.Env, events events) outline.Outline {
 		o.HandBack = handBackCRDs(e, o.Past, o.Objects)
 	}
 	o = decide(e, o)
+	o.Objects = findHookDependents(e, o.Objects)
+	o.Resizes = growClaims(e, o.Objects)
+	if e.Previous != nil {
+		o.Installed = e.Previous.Chart
+	}
 	checks.Run(e, o, checks.OnDeploy)
 	return move.Over(e, o)
 }
@@ -71,7 +76,7 @@ func Rollback(in pass.Input, target *model.Record) *plan.Plan {
 func survey(e pass.Env, events events, stays func(model.Object) bool) outline.Outline {
 	past := e.Recall(e.Ask, e.Report)
 	objs := fitCRDs(e, append(giveBack(e, manifestOf(e), past), hooksOf(e, events)...))
-	leaving := unwanted(e, objs, held(e, stays))
+	leaving := needed(e, unwanted(e, objs, held(e, stays)))
 	live := read(e, objs, leaving)
 	return outline.Outline{Objects: withPredecessors(see(e, objs, live), past), Pruning: findAbandoned(e, prune(e, leaving, live, nil), live), Live: live, Past: past}
 }

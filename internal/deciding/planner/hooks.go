@@ -2,12 +2,15 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/order"
 	"github.com/refit-k8s/refit/internal/deciding/outline"
@@ -54,5 +57,37 @@ func runnable(e pass.Env, hooks outline.Objects, post helm.HookEvent, purged []s
 			e.Add(check.APIVersion.Warn(o.ID, fmt.Sprintf("The hook does not run, since %s is not served in %s at its turn.", kind.Kind, kind.GroupVersion()), ""))
 		}
 		return !gone
+	})
+}
+
+// findHookDependents looks at the custom resources that are deleted so that their hooks run again.
+func findHookDependents(e pass.Env, objs outline.Objects) outline.Objects {
+	roots := map[types.UID]model.ObjectID{}
+	for _, o := range objs {
+		if o.Hook != nil && o.Live != nil && o.Write.Replace && model.Custom(o.ID) {
+			roots[o.Live.GetUID()] = o.ID
+		}
+	}
+	if len(roots) == 0 {
+		return objs
+	}
+	saved := &facts.Dependents{Roots: roots, Of: facts.NeedBackup}
+	workloads := &facts.Dependents{Roots: roots, Of: facts.OfKinds, Kinds: []schema.GroupKind{model.StatefulSet, model.Deployment, model.DaemonSet, model.Service}}
+	e.Ask(saved, workloads)
+	if saved.Err() != nil || workloads.Err() != nil {
+		e.Skip("Not all that these hooks own could be listed", slices.Collect(maps.Values(roots))...)
+	}
+	return objs.Decide(func(o outline.Object) outline.Decision {
+		var ids []model.ObjectID
+		for _, d := range slices.Concat(saved.Value, workloads.Value) {
+			if d.Root == o.ID && !d.Remade() && !model.HoldsData(d.ID) && !slices.Contains(ids, d.ID) {
+				o.Dependents = append(o.Dependents, d)
+				ids = append(ids, d.ID)
+			}
+		}
+		if len(ids) > 0 {
+			e.Add(check.HookOwns.Of(ids).Warn(o.ID, "The hook is deleted before it runs again, and takes along what it owns: "+model.FewIDs(ids)+".", "make it an ordinary template, or {option}.", check.NoHooks))
+		}
+		return o.Decision
 	})
 }

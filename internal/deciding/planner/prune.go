@@ -22,6 +22,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/owner"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
+	"github.com/refit-k8s/refit/internal/deciding/pods"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 )
 
@@ -59,6 +60,15 @@ func unwanted(e pass.Env, objs outline.Objects, removals []outline.Removal) []ou
 	return slices.DeleteFunc(removals, func(r outline.Removal) bool { return wanted[r.ID] })
 }
 
+// needed notes which removals the source's pods still name.
+func needed(e pass.Env, removals []outline.Removal) []outline.Removal {
+	by := pods.Needed(e.Source.Objects)
+	for i, r := range removals {
+		removals[i].NeededBy = by[r.ID]
+	}
+	return removals
+}
+
 // prune decides which removals are deleted, and finds what would go with them. It leaves some kinds to a purge.
 func prune(e pass.Env, removals []outline.Removal, live facts.Objects, purged []schema.GroupKind) outline.Pruning {
 	p := outline.Pruning{Removals: slices.DeleteFunc(slices.Clone(removals), func(r outline.Removal) bool { return model.Is(r.ID, purged...) })}
@@ -76,6 +86,8 @@ func prune(e pass.Env, removals []outline.Removal, live facts.Objects, purged []
 			e.Add(check.Kept.Note(r.ID, "It stays, since it no longer belongs to release "+r.Owner.String()+"."))
 		case r.Kept || manifest.Keeps(obj):
 			e.Add(check.Kept.Note(r.ID, "It leaves the release and stays, since it is marked "+manifest.Policy+": keep."))
+		case r.NeededBy.Name != "":
+			e.Add(check.Kept.Warn(r.ID, "It leaves the release and stays, since the pods of "+r.NeededBy.String()+" name it. Helm would delete it.", "look after it yourself from now on."))
 		default:
 			p.Deletions = append(p.Deletions, plan.Deletion{Live: obj, Cascade: e.Cascade})
 		}

@@ -84,6 +84,8 @@ func byInvalidUpdate(e pass.Env, objs outline.Objects, o outline.Object) outline
 		return o.Fate
 	case len(fixed) == 0:
 		return cannotChange(e, o, all[0], fmt.Sprintf("The change is refused, and refit never deletes a %s to make one: %v", o.ID.Kind, err))
+	case renamed != "" && addsTemplates(o):
+		return cannotAddTemplates(e, o)
 	case renamed != "":
 		return cannotChange(e, o, "spec.volumeClaimTemplates", renamed)
 	case createErr != nil:
@@ -120,22 +122,6 @@ func differing(paths []string, before, after *unstructured.Unstructured) []strin
 	})
 }
 
-func templateNames(workload *unstructured.Unstructured) []string {
-	names := model.Map(model.Maps(workload.Object, "spec", "volumeClaimTemplates"), func(t map[string]any) string { return model.Text(t, "metadata", "name") })
-	slices.Sort(names)
-	return names
-}
-
-// renamedTemplates says why a StatefulSet's replacement would not find its PVCs, or returns "".
-func renamedTemplates(o outline.Object) string {
-	old := strings.Join(templateNames(o.Live), " ")
-	next := strings.Join(templateNames(o.Write.Object), " ")
-	if old == next {
-		return ""
-	}
-	return fmt.Sprintf("Its volumeClaimTemplates are renamed from [%s] to [%s], so its pods would lose their PVCs or come back with new, empty ones.", old, next)
-}
-
 func replaceFor(e pass.Env, o outline.Object, field string) outline.Fate {
 	if o.Hook != nil {
 		return outline.Replace
@@ -147,7 +133,7 @@ func replaceFor(e pass.Env, o outline.Object, field string) outline.Fate {
 		message = field + " cannot change, so the object is replaced while its pods keep running."
 	}
 	if strings.Contains(field, "volumeClaimTemplates") {
-		message += " PVCs that exist stay as they are."
+		message += " PVCs that exist stay as they are, but for their size."
 	}
 	e.Add(check.ImmutableField.At(field).Note(o.ID, message))
 	if model.Is(o.ID, model.Service) {

@@ -66,6 +66,7 @@ func revise(e pass.Env, o outline.Outline, record *model.Record, events events, 
 	))
 	p.Commit = slices.Concat(
 		steps.FinalCRDs(),
+		plan.Do("Growing PVCs", o.Resizes...),
 		plan.Do("Handing CRDs back", o.HandBack...),
 		order.Prune(e, o.Pruning.At(outline.AtTheEnd), false),
 		order.Abandoned(o.Pruning),

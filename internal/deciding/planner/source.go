@@ -12,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/history"
+	"github.com/refit-k8s/refit/internal/deciding/loss"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/outline"
@@ -83,6 +84,9 @@ func see(e pass.Env, objs outline.Objects, live facts.Objects) outline.Objects {
 		}
 		if o.Live != nil && o.Hook == nil {
 			obj = fields.Yield(obj, o.Live)
+			obj = fields.KeepDefaulted(obj, o.Live, func() []*unstructured.Unstructured {
+				return model.Map(e.Known()[o.ID], func(c loss.Copy) *unstructured.Unstructured { return c.Body })
+			})
 		}
 		o.Write = model.Write{ID: o.ID, Object: obj, Live: o.Live, Merge: o.ClientSide, Restores: o.Restores}
 		if previous, found := e.Previous.Find(o.ID); found {

@@ -242,15 +242,8 @@ func (a *app) values(s appSource, chart *source.Source, h *deployer.AppHelm) (ma
 	}
 	err := source.ReadValues(values, "the Application's values", []byte(inline))
 	for _, p := range h.Parameters {
-		value := a.expand(p.Value, s.AppSource)
-		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
-			value = strings.ReplaceAll(strings.ReplaceAll(value, `\,`, ","), ",", `\,`)
-		}
-		parse := strvals.ParseInto
-		if p.ForceString {
-			parse = strvals.ParseIntoString
-		}
-		err = cmp.Or(err, parse(p.Name+"="+value, values))
+		p.Value = a.expand(p.Value, s.AppSource)
+		err = cmp.Or(err, setParameter(values, p))
 	}
 	for _, p := range h.FileParameters {
 		contents, failure := a.read(s, chart, p.Path)
@@ -282,4 +275,14 @@ func (a *app) renderChart(s appSource, chart *source.Source) (*model.Rendered, e
 		rendered.Objects = slices.DeleteFunc(rendered.Objects, func(o model.Object) bool { return o.OutsideManifest })
 	}
 	return rendered, err
+}
+
+func setParameter(values map[string]any, p deployer.AppParameter) error {
+	if !strings.HasPrefix(p.Value, "{") || !strings.HasSuffix(p.Value, "}") {
+		p.Value = strings.ReplaceAll(strings.ReplaceAll(p.Value, `\,`, ","), ",", `\,`)
+	}
+	if p.ForceString {
+		return strvals.ParseIntoString(p.Name+"="+p.Value, values)
+	}
+	return strvals.ParseInto(p.Name+"="+p.Value, values)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/hidden"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pods"
 )
 
 // data is what a ConfigMap or a Secret holds, as far as a pull request may know.
@@ -69,8 +70,7 @@ func (t *tree) comesFromElsewhere(id model.ObjectID, optional bool) bool {
 	switch {
 	case t.cluster != nil:
 		return model.Is(id, model.Secret) && slices.ContainsFunc(sortedIDs(t.objects), func(other model.ObjectID) bool {
-			target := model.Text(t.objects[other].Object, "spec", "target", "name")
-			return model.Custom(other) && !model.Is(other, unitKinds...) && other.Group != sourceGroup && other.Namespace == id.Namespace && (other.Name == id.Name || target == id.Name)
+			return slices.Contains(pods.MadeFrom(model.Object{ID: other, Body: t.objects[other]}), id)
 		})
 	case optional:
 		return false

@@ -177,6 +177,9 @@ const hiddenStays = "What depends on a Secret's values is taken to stay as it is
 func (t *tree) proposeRelease(r *fluxRelease, before *deployer.Unit, catalog *model.Catalog) (*deployer.Content, error) {
 	present := before.Have()
 	content, sawSecret, err := t.renderRelease(r, present.Installation, catalog)
+	if err == nil && r.hidden {
+		content.Random = nil // a hidden value may set what would be random
+	}
 	if err == nil {
 		for _, id := range r.unread {
 			content.Findings = append(content.Findings, check.Unread.Block(id, "The HelmRelease newly takes values from it, and those are not read for a pull request. The chart was rendered without them.",

@@ -47,7 +47,9 @@ func isHelmfile(files artifact.Files, name string) bool {
 	}
 	data, _ := files.Read(name) // a folder is none
 	docs, _ := source.Documents(name, data)
-	return slices.ContainsFunc(docs, func(doc manifest.Doc) bool { return listsReleases.MatchString(doc.Text) && !kindLine.MatchString(doc.Text) })
+	return slices.ContainsFunc(docs, func(doc manifest.Doc) bool {
+		return listsReleases.MatchString(doc.Text) && !kindLine.MatchString(doc.Text)
+	})
 }
 
 // plantHelmfile adds a unit for each release or, if helmfile fails, one that says why.

@@ -55,6 +55,7 @@ func (c *cluster) release(stored, id model.ReleaseID) *deployer.Content {
 		Release: id, StorageNamespace: stored.Namespace, Revision: history.Value.Latest().Version, ChartName: record.Chart.Name(),
 		ChartVersion: record.Chart.Metadata.Version, ServerSide: history.Value.Latest().ApplyMethod == string(helm.ApplyMethodServerSideApply),
 	}}
+	content.Chart = record.Chart
 	content.Objects = slices.Clone(record.Objects)
 	for _, o := range release.ShippedCRDs(record) {
 		if _, templated := record.Find(o.ID); !templated {

@@ -32,12 +32,15 @@ type rendering struct {
 func (t *tree) render(chart *source.Source, r rendering) (_ *model.Rendered, sawSecret bool, _ error) {
 	target := source.Target{Release: r.release, Revision: r.installed + 1, Install: r.installed == 0, Catalog: r.catalog}
 	blind := t.cluster == nil
+	looked := false
+	target.Sought = func(string, string, string) { looked = true }
 	if r.lookup && !blind {
 		target.Lookup = func(catalog *model.Catalog, kind schema.GroupVersionKind, namespace, name string) (*unstructured.UnstructuredList, error) {
 			list, err := t.Lookup(catalog, kind, namespace, name)
 			sawSecret = sawSecret || kind.GroupKind() == model.Secret
 			if apierr.Denied(err) {
 				blind = true
+				looked = true
 				return &unstructured.UnstructuredList{Object: map[string]any{}}, nil
 			}
 			for i := 0; err == nil && i < len(list.Items); i++ {
@@ -49,6 +52,9 @@ func (t *tree) render(chart *source.Source, r rendering) (_ *model.Rendered, saw
 	}
 	r.SkipSchema = r.SkipSchema || hidden.In(r.Values)
 	rendered, err := chart.RenderFor(t.ctx, target, r.Deployment)
+	if err == nil && (looked || !r.lookup || hidden.In(r.Values)) {
+		rendered.Random = nil // what cannot be seen may keep the values, or the deployer may be told to ignore them
+	}
 	if err == nil || !blind {
 		return rendered, sawSecret, err
 	}
@@ -56,6 +62,7 @@ func (t *tree) render(chart *source.Source, r rendering) (_ *model.Rendered, saw
 	target.Install = true
 	target.Catalog = withAPIs(r.catalog, chart.AskedAPIs())
 	if again, failure := chart.RenderFor(t.ctx, target, r.Deployment); failure == nil {
+		again.Random = nil
 		return again, sawSecret, nil
 	}
 	return nil, sawSecret, err

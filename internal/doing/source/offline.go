@@ -56,25 +56,27 @@ func OfflineCatalog(kubeVersion string) (*model.Catalog, error) {
 // need not fit its schema. It is for comparing renders: its keys and passwords are none.
 func (s *Source) Probe(ctx context.Context, t Target, values map[string]any) (*model.Rendered, error) {
 	t.Lookup = nil
-	t.rendering = rendering{skipSchema: true, steady: true}
+	t.rendering = rendering{skipSchema: true, seed: 'a'}
 	return s.renderChart(ctx, t, values, nil, postRenderer{})
 }
 
-// steadyFuncs replace the template functions that answer otherwise each time. What goes into one still shows in its result.
-func steadyFuncs() template.FuncMap {
+// steadyFuncs replace the template functions that answer otherwise each time. What goes into one still shows
+// in its result. Passwords and keys are made of the seed, a letter from a to f. Certificates are the same for any.
+func steadyFuncs(seed byte) template.FuncMap {
+	letters := func(n int) string { return strings.Repeat(string(seed), n) }
 	funcs := template.FuncMap{
 		"now":           func() time.Time { return time.Unix(0, 0) },
-		"uuidv4":        func() string { return "aaaaaaaa-aaaa-4aaa-aaaa-aaaaaaaaaaaa" },
+		"uuidv4":        func() string { return letters(8) + "-aaaa-4aaa-aaaa-aaaaaaaaaaaa" },
 		"randInt":       func(least, _ int) int { return least },
-		"randNumeric":   func(n int) string { return strings.Repeat("1", n) },
-		"randBytes":     func(n int) string { return base64.StdEncoding.EncodeToString([]byte(strings.Repeat("a", n))) },
+		"randNumeric":   func(n int) string { return strings.Repeat(string(seed-'a'+'1'), n) },
+		"randBytes":     func(n int) string { return base64.StdEncoding.EncodeToString([]byte(letters(n))) },
 		"shuffle":       func(text string) string { return text },
-		"genPrivateKey": func(string) string { return "generated" },
+		"genPrivateKey": func(string) string { return "generated" + letters(1) },
 		"keys":          sortedKeys,
 		"values":        sortedValues,
 	}
 	for _, name := range []string{"randAlpha", "randAlphaNum", "randAscii"} {
-		funcs[name] = func(n int) string { return strings.Repeat("a", n) }
+		funcs[name] = letters
 	}
 	for _, name := range []string{"bcrypt", "htpasswd", "encryptAES"} {
 		funcs[name] = func(inputs ...string) string {

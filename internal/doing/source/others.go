@@ -67,14 +67,14 @@ type Deployment struct {
 
 // RenderFor is Render for another tool. What the chart leaves to chance is the same in each render. It is safe for concurrent use.
 func (s *Source) RenderFor(ctx context.Context, t Target, d Deployment) (*model.Rendered, error) {
-	ch, err := (&Source{chart: s.chart, spent: true}).freshChart()
+	ch, err := reload(s.chart)
 	if err != nil {
 		return nil, err
 	}
 	if d.Version != "" {
 		ch.Metadata.Version = d.Version
 	}
-	t.rendering = rendering{skipSchema: d.SkipSchema || refersOut(ch), steady: true, unprotected: true}
+	t.rendering = rendering{skipSchema: d.SkipSchema || refersOut(ch), seed: 'a', unprotected: true}
 	post := postRenderer{plugin: d.PostRenderer}
 	if d.PostRenderer != nil {
 		post.name = "kustomize"

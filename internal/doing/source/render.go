@@ -70,6 +70,9 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 	}
 	out.Given = s.Values
 	out.Findings = append(out.Findings, s.findings...)
+	if defaults != nil {
+		out.Findings = append(out.Findings, switchedOn(out, t.Previous)...)
+	}
 	if len(crdsOf(out)) == 0 {
 		out.Switches = s.findSwitches(ctx, t, out, defaults)
 	}
@@ -81,13 +84,10 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	if err != nil {
 		return nil, err
 	}
-	if defaults != nil {
-		ch.Values = clone(defaults)
-	}
-	if err := chartutil.ProcessDependencies(ch, values); err != nil {
+	out := &model.Rendered{Chart: ch, Values: values, Findings: staleDependencies(ch)}
+	if err := prepare(ch, values, defaults); err != nil {
 		return nil, err
 	}
-	out := &model.Rendered{Chart: ch, Values: values}
 	out.Objects, err = staticCRDs(ch)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,10 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 		return nil, err
 	}
 	out.Notes = t.rendering.notes(ch, files)
-	out.Findings = unavailableAPIs(ch, catalog)
+	out.Findings = append(out.Findings, unavailableAPIs(ch, catalog)...)
+	again := probe{ctx: ctx, chart: s.chart, target: t, values: values, defaults: defaults, catalog: catalog, installed: installed}
+	out.Random = again.random
+	out.Ignored = again.ignored
 	var docs []manifest.Doc
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, "NOTES.txt") && !strings.HasPrefix(path.Base(name), "_") {
@@ -117,13 +120,26 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	return out, assemble(out, docs, t, false)
 }
 
+// prepare leaves a chart with the sub-charts that are on. defaults, unless they are nil, take the place of its own.
+func prepare(ch *chart.Chart, values, defaults map[string]any) error {
+	if defaults != nil {
+		ch.Values = clone(defaults)
+	}
+	return chartutil.ProcessDependencies(ch, values)
+}
+
 func (s *Source) freshChart() (*chart.Chart, error) {
 	if !s.spent {
 		s.spent = true
 		return s.chart, nil
 	}
-	files := make([]*archive.BufferedFile, len(s.chart.Raw))
-	for i, f := range s.chart.Raw {
+	return reload(s.chart)
+}
+
+// reload returns a chart as it was before any render.
+func reload(ch *chart.Chart) (*chart.Chart, error) {
+	files := make([]*archive.BufferedFile, len(ch.Raw))
+	for i, f := range ch.Raw {
 		files[i] = &archive.BufferedFile{Name: f.Name, ModTime: f.ModTime, Data: f.Data}
 	}
 	return loader.LoadFiles(files)
@@ -172,8 +188,8 @@ func renderTemplates(ctx context.Context, ch *chart.Chart, values map[string]any
 		}
 		return map[string]any{}, nil
 	}}
-	if t.rendering.steady {
-		maps.Copy(funcs, steadyFuncs())
+	if t.rendering.seed != 0 {
+		maps.Copy(funcs, steadyFuncs(t.rendering.seed))
 	}
 	return engine.Engine{EnableDNS: t.rendering.dns, CustomTemplateFuncs: funcs}.RenderWithContext(ctx, ch, top)
 }
@@ -200,7 +216,7 @@ func unavailableAPIs(ch *chart.Chart, catalog *model.Catalog) []model.Finding {
 // rendering holds Helm's --skip-schema-validation, --enable-dns and --render-subchart-notes.
 type rendering struct {
 	skipSchema, dns, subchartNotes bool
-	steady                         bool // renders are to be compared
+	seed                           byte // of steadyFuncs, for renders that are to be compared
 	unprotected                    bool // another tool deploys it, and marks nothing for keeping
 }
 

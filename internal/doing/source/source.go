@@ -53,6 +53,13 @@ func (spec Spec) Filled() bool {
 	return len(given)+len(spec.Values) > 0 || spec.PostRenderer+spec.Fetch.RepoURL+spec.Fetch.Version != ""
 }
 
+// With returns the spec with values that were read already, in place of its own.
+func (spec Spec) With(read map[string]any) Spec {
+	spec.Flags = values.Options{}
+	spec.Values = read
+	return spec
+}
+
 func (spec Spec) stdin() io.Reader { return cmp.Or[io.Reader](spec.Stdin, os.Stdin) }
 
 // Source is a loaded source, ready to be rendered any number of times.

@@ -25,7 +25,7 @@ import (
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
-		newBackup(), newBackups(), newRestore(), newDoctor(), newGuard(), newPurge(),
+		newBackup(), newBackups(), newRestore(), newDoctor(), newOutdated(), newGuard(), newPurge(),
 	}
 }
 

@@ -80,6 +80,18 @@ func (c *command) sourceFlags(o *refit.SourceOptions) {
 	f.StringArrayVar(&o.SetLiteral, "set-literal", nil, "set one value to a literal string")
 	f.StringVar(&o.Version, "version", "", "the chart's version, or a range")
 	f.BoolVar(&o.Devel, "devel", false, "consider pre-release versions too")
+	c.fetchFlags(o)
+	f.BoolVar(&o.DependencyUpdate, "dependency-update", false, "fetch the chart's dependencies if any is missing")
+	f.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
+	f.BoolVar(&o.EnableDNS, "enable-dns", false, "let templates resolve names")
+	f.BoolVar(&o.RenderSubchartNotes, "render-subchart-notes", false, "add the sub-charts' notes to the chart's")
+	f.StringVar(&o.PostRenderer, "post-renderer", "", "a Helm plugin or a program that filters the rendered manifests")
+	f.StringArrayVar(&o.PostRendererArgs, "post-renderer-args", nil, "an argument for the post-renderer")
+}
+
+// fetchFlags say how a chart is reached.
+func (c *command) fetchFlags(o *refit.SourceOptions) {
+	f := c.Flags()
 	f.StringVar(&o.Repo, "repo", "", "the URL of the chart's repository")
 	f.BoolVar(&o.Verify, "verify", false, "verify the chart's signature")
 	f.StringVar(&o.Keyring, "keyring", "", "the public keys for --verify (default ~/.gnupg/pubring.gpg)")
@@ -95,12 +107,6 @@ func (c *command) sourceFlags(o *refit.SourceOptions) {
 	f.StringVar(&o.RepositoryConfig, "repository-config", "", "Helm's list of repositories")
 	f.StringVar(&o.RepositoryCache, "repository-cache", "", "Helm's cache of repository indexes")
 	f.StringVar(&o.ContentCache, "content-cache", "", "Helm's cache of charts")
-	f.BoolVar(&o.DependencyUpdate, "dependency-update", false, "fetch the chart's dependencies if any is missing")
-	f.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
-	f.BoolVar(&o.EnableDNS, "enable-dns", false, "let templates resolve names")
-	f.BoolVar(&o.RenderSubchartNotes, "render-subchart-notes", false, "add the sub-charts' notes to the chart's")
-	f.StringVar(&o.PostRenderer, "post-renderer", "", "a Helm plugin or a program that filters the rendered manifests")
-	f.StringArrayVar(&o.PostRendererArgs, "post-renderer-args", nil, "an argument for the post-renderer")
 }
 
 // choice adds a switch that also takes Helm's words for on and off. meanings

@@ -127,6 +127,9 @@ func (p *page) describe(same []*model.Change, changed map[model.ObjectID][]strin
 	case len(ids) > 1 && slices.ContainsFunc(same, func(o *model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
 	case len(details) > 0:
 		how = " (" + ofEach(strings.Join(details, ", "), len(ids)) + ")"
+		if c.Action == "adopt" && slices.Contains(paths, "spec") { // that of a CRD
+			how += ": spec changes"
+		}
 	case len(paths) > 0 && c.Diff == "" && p.Status != model.Undone:
 		how = ": " + p.fieldList(paths, p.width-12-len(text))
 	}

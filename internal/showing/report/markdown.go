@@ -77,6 +77,8 @@ func markdown(r *model.Result, verbose bool) string {
 	d.table(unitRows(r), "unit")
 	d.table(operatorRows(r.Operators, verbose), "operator")
 	d.table(backupRows(r), "backup")
+	d.table(outlookRows(r.Releases), "release")
+	d.add("", model.Map(outlookReasons(r.Releases, verbose), bullet), "", "reason")
 	for _, archive := range written(r) {
 		d.add("", []string{"Backup: " + escape(archive.String()+". "+contents(archive)) + "\n"}, "", "backup")
 	}

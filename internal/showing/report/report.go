@@ -119,6 +119,8 @@ func headline(r *model.Result) string {
 	case len(r.Units) > 0 && r.Status == model.Blocked:
 		return "Blocked: this change must not be merged as it is."
 	case line != "" || r.Status == model.Blocked:
+	case r.Action == "outdated":
+		return outdatedHeadline(r.Releases)
 	case r.Action == "backups" && len(r.Archives) == 0:
 		return "No backups."
 	case r.Action == "backups":
@@ -136,7 +138,11 @@ func headline(r *model.Result) string {
 	}
 	revision := ""
 	if r.Release != "" && r.Action != "uninstall" && r.Action != "prepare" {
-		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+r.ChartVersion, " "+model.NoVersion))
+		version := r.ChartVersion
+		if r.InstalledVersion != "" && r.Status == model.Planned {
+			version = r.InstalledVersion + " → " + version
+		}
+		revision = fmt.Sprintf(" (revision %d, %s)", r.Revision, strings.TrimSuffix(r.Chart+" "+version, " "+model.NoVersion))
 	}
 	return strings.NewReplacer("{action}", r.Action, "{subject}", subject, "{revision}", revision).Replace(cmp.Or(line, headlines[""][r.Status]))
 }

@@ -114,6 +114,10 @@ func (p *page) room() int {
 func (p *page) sections() (all []string) {
 	p.shortened = false
 	all = append(all, textTable(operatorRows(p.Operators, p.verbose)), textTable(backupRows(p.Result)))
+	all = append(all, textTable(outlookRows(p.Releases)))
+	for _, reason := range outlookReasons(p.Releases, p.verbose) {
+		all = append(all, strings.Join(wrap(reason, p.width), "\n")+"\n")
+	}
 	all = append(all, strings.Join(model.Map(p.Guards, guardLine), ""), p.unitLines())
 	notes, serious := partition(folded(p.Findings), group.isNote)
 	all = append(all, model.Map(serious, p.finding)...)

@@ -1,0 +1,63 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/outline"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
+)
+
+var serviceMissing = Pass{
+	Check: check.Check{
+		Name:     "service-missing",
+		Summary:  "A conversion or admission webhook calls a Service that neither the cluster nor the source has.",
+		Doc:      "The usual cause is a chart that takes the operator to be in another namespace. It blocks where the call must succeed: for a CRD that has objects, and for a webhook whose failures are not ignored.",
+		Override: "The object is written.",
+	},
+	On:  OnDeploy | OnMerge,
+	Run: checkServices,
+}
+
+func checkServices(c check.Check, e pass.Env, planned outline.Outline) {
+	brought := slices.Concat(model.IDs(e.Source.Objects), model.Map(e.Source.Hooks, func(h model.Hook) model.ObjectID { return h.ID }))
+	for _, o := range planned.Objects.Where(func(o outline.Object) bool { return !o.LeftAlone() && !model.Custom(o.ID) }) {
+		for _, service := range model.WebhookServices(o.Write.Object) {
+			known := o.Live != nil && slices.Contains(model.WebhookServices(o.Live), service)
+			deleted := planned.Pruning.Deleted.Has(service)
+			if slices.Contains(brought, service) || known && !deleted || planned.Others != nil && (deleted || planned.Others(service)) {
+				continue // a repository's deletions have a check of their own
+			}
+			if live := e.Ask.Get(service); deleted || live.Absent(service) {
+				reportService(c, e, planned, o, service)
+			} else if live[service].Err() != nil {
+				e.Skip("The Services of these webhooks could not be read, so they may not exist", o.ID)
+			}
+		}
+	}
+}
+
+func reportService(c check.Check, e pass.Env, planned outline.Outline, o outline.Object, service model.ObjectID) {
+	harm := "the writes that it intercepts would be refused"
+	must := slices.Contains(model.WebhookServices(model.MustAnswer(o.Write.Object)), service)
+	if model.Is(o.ID, model.CRD) {
+		if o.Live == nil {
+			return // the operator may well come later
+		}
+		kind := model.KindOf(o.Live).GroupKind
+		heads, err := e.Ask.Heads(facts.Query{Kind: kind})
+		harm = "its " + model.Plural(kind.Kind) + " could become unreadable"
+		must = len(heads) > 0 || err != nil
+	} else if !must {
+		harm = "it would never be consulted"
+	}
+	finding := c.Block(o.ID, fmt.Sprintf("It calls %s, which will not exist, so %s.", service, harm),
+		"set the value that names the operator's Service and namespace. If something else creates it in time, {option}.", c.Allow())
+	if !must || planned.Offline || e.AssumeComing {
+		finding.Severity = model.Warning
+	}
+	e.Add(finding)
+}

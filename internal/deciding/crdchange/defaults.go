@@ -1,0 +1,73 @@
+package crdchange
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/crd"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// defaulting counts the objects that a CRD's new defaults reach.
+type defaulting struct {
+	Change
+	facts.Scan
+	defaults []crd.Default
+	mu       sync.Mutex
+	total    int
+	reached  [][]model.ObjectID
+}
+
+// defaultings returns one for each of the changes that has such defaults.
+func defaultings(changes []Change) (all []*defaulting) {
+	for _, c := range changes {
+		if !c.Differs || c.Live == nil {
+			continue
+		}
+		version := crd.Readable(c.Live)
+		if defaults := crd.NewDefaults(c.Live, c.Next, version); len(defaults) > 0 {
+			d := &defaulting{Change: c, defaults: defaults, reached: make([][]model.ObjectID, len(defaults))}
+			d.Scan = facts.Scan{Each: facts.Each{Query: facts.Query{Kind: c.Kind(), Version: version}, Visit: d.visit}, Converted: crd.UsesWebhook(c.Live)}
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+func (d *defaulting) visit(obj *unstructured.Unstructured) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.total++
+	for i, value := range d.defaults {
+		if value.Reaches(obj.Object) {
+			d.reached[i] = append(d.reached[i], model.IDOf(obj))
+		}
+	}
+}
+
+func (a Assessor) reportDefaults(d *defaulting) {
+	if err := d.Err(); err != nil && !errors.Is(err, facts.ErrNotAsked) {
+		a.Skip("The objects could not be read, so what the new defaults change is unknown", d.ID)
+	}
+	for i, value := range d.defaults {
+		ids, _ := d.among(d.reached[i], d.total)
+		c := check.NewDefault.At(value.Path()).Of(ids)
+		some := model.Count(len(ids), d.Change.Kind().Kind)
+		message := fmt.Sprintf("%s now defaults to %s, which changes %s: %s.", value.Path(), value.New, some, model.FewPaths(ids))
+		switch {
+		case len(ids) == 0:
+		case value.Old != "":
+			a.Add(c.Warn(d.ID, fmt.Sprintf("The default of %s goes from %s to %s. %s may have it only by default: %s.", value.Path(), value.Old, value.New, some, model.FewPaths(ids)),
+				"set the field in their manifests, or they get the new default when they are next created or replaced."))
+		case value.Existed:
+			a.Add(c.Warn(d.ID, message, "first set the field in those that should not get that value."))
+		default:
+			a.Add(c.Because("New fields have defaults, which the objects get.").Note(d.ID, "The new field "+message))
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package artifact
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/helmpath"
+	"helm.sh/helm/v4/pkg/registry"
+	repo "helm.sh/helm/v4/pkg/repo/v1"
+	orasregistry "oras.land/oras-go/v2/registry"
+
+	"github.com/refit-k8s/refit/internal/deciding/model"
+)
+
+// Published names a chart as Helm's commands do: repo/name, an oci:// reference, or a name with the URL of its repository.
+type Published struct {
+	Chart, Repo        string
+	Trusted, PlainHTTP bool // as in a Remote
+}
+
+func (p Published) String() string {
+	if p.Repo == "" {
+		return p.Chart
+	}
+	return p.Chart + " of " + Remote{URL: p.Repo}.String()
+}
+
+// At returns the chart of that name in a Helm repository or an OCI registry.
+func At(address, name string) Published {
+	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+		return Published{Chart: name, Repo: address}
+	}
+	return Published{Chart: "oci://" + strings.TrimSuffix(strings.TrimPrefix(address, "oci://"), "/") + "/" + name}
+}
+
+// Versions returns all of a chart's. For repo/name they are those of the last `refit repo update`.
+func (s *Store) Versions(ctx context.Context, p Published) ([]string, error) {
+	if registry.IsOCI(p.Chart) {
+		return s.tags(ctx, Remote{URL: p.Chart, Trusted: p.Trusted, PlainHTTP: p.PlainHTTP})
+	}
+	var index *repo.IndexFile
+	var err error
+	name := p.Chart
+	if p.Repo != "" {
+		index, err = s.index(Remote{URL: p.Repo, Trusted: p.Trusted})
+	} else {
+		var alias string
+		alias, name, _ = strings.Cut(p.Chart, "/")
+		index, err = s.cachedIndex(alias)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(index.Entries[name]) == 0 {
+		return nil, fmt.Errorf("there is no chart %s", p)
+	}
+	return model.Map(index.Entries[name], func(entry *repo.ChartVersion) string { return entry.Version }), nil
+}
+
+func (s *Store) tags(ctx context.Context, from Remote) ([]string, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	repository, err := s.repository(from)
+	if err != nil {
+		return nil, err
+	}
+	tags, err := orasregistry.Tags(ctx, repository)
+	return model.Map(tags, func(tag string) string { return strings.ReplaceAll(tag, "_", "+") }), err
+}
+
+func (s *Store) cachedIndex(alias string) (*repo.IndexFile, error) {
+	return Once(s, [2]string{"cached index", alias}, func() (*repo.IndexFile, error) {
+		index, err := repo.LoadIndexFile(filepath.Join(s.spec.Settings.RepositoryCache, helmpath.CacheIndexFile(alias)))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no index of the repository %s; run `refit repo update`", alias)
+		}
+		return index, err
+	})
+}
+
+// Configured finds a chart in the user's repositories. Charts share names, so it must have that version with that appVersion.
+func (s *Store) Configured(name, version, appVersion string) (Published, bool) {
+	file, _ := repo.LoadFile(s.spec.Settings.RepositoryConfig) // there need be none
+	for _, entry := range file.Repositories {
+		index, err := s.cachedIndex(entry.Name)
+		if err == nil && slices.ContainsFunc(index.Entries[name], func(c *repo.ChartVersion) bool { return c.Version == version && c.AppVersion == appVersion }) {
+			return Published{Chart: entry.Name + "/" + name}, true
+		}
+	}
+	return Published{}, false
+}
+
+// Fetch returns the flags with which Helm gets a chart.
+func (s *Store) Fetch(p Published) action.ChartPathOptions {
+	fetch := s.credentials(Remote{URL: p.Repo, Trusted: p.Trusted})
+	fetch.RepoURL = p.Repo
+	fetch.PlainHTTP = p.PlainHTTP || s.spec.Fetch.PlainHTTP
+	return fetch
+}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/history"
+	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/pass"
+	"github.com/refit-k8s/refit/internal/deciding/planner"
+	"github.com/refit-k8s/refit/internal/deciding/stops"
+	"github.com/refit-k8s/refit/internal/doing/artifact"
+	"github.com/refit-k8s/refit/internal/doing/source"
+)
+
+// journey tries the upgrades of one release, and writes nothing.
+type journey struct {
+	*session
+	ctx context.Context
+	// deployment names the chart, short of its version.
+	deployment Deployment
+	// state is noRelease for one that Argo CD deploys.
+	state  history.State
+	charts map[string]*source.Source
+	tried  map[[2]string][]model.Finding
+}
+
+func (s *session) journey(ctx context.Context, id model.ReleaseID, state history.State, d Deployment) *journey {
+	req := Request{Release: id, DryRun: true, ReadOnly: true, Options: s.Options}
+	req.AsHelm = false
+	return &journey{
+		session: &session{Request: req, client: s.client, store: s.store}, ctx: ctx, deployment: Deployment{Source: d.Source, Reuse: d.Reuse}, state: state,
+		charts: map[string]*source.Source{}, tried: map[[2]string][]model.Finding{},
+	}
+}
+
+func (j *journey) try(from, to string) []model.Finding {
+	if found, tried := j.tried[[2]string{from, to}]; tried {
+		return found
+	}
+	result, err := j.finish(j.upgrade(from, to))
+	found := []model.Finding{check.Unread.Block(model.ObjectID{}, fmt.Sprintf("%v.", err), "")}
+	if result != nil && (err == nil || errors.Is(err, ErrBlocked)) {
+		found = stops.Blockers(result.Findings)
+	}
+	j.tried[[2]string{from, to}] = found
+	return found
+}
+
+func (j *journey) upgrade(from, to string) (*planned, error) {
+	if from == "" && j.state.Previous != nil {
+		src, err := j.load(to)
+		if err != nil {
+			return nil, err
+		}
+		p, _, err := j.planApply(j.ctx, src, j.deployment)
+		return p, err
+	}
+	next, err := j.render(to)
+	if err != nil {
+		return nil, err
+	}
+	in := pass.Input{Cluster: j.facts(j.ctx), Options: j.Options, State: noRelease, Source: next}
+	if from == "" {
+		return &planned{Plan: planner.Check(in, nil)}, nil
+	}
+	stop, err := j.render(from)
+	if err != nil {
+		return nil, err
+	}
+	p, err := planner.FromStop(in, stop)
+	if err != nil {
+		return nil, err
+	}
+	return &planned{Plan: p}, nil
+}
+
+func (j *journey) load(version string) (_ *source.Source, err error) {
+	if j.charts[version] == nil {
+		spec := j.deployment.Source
+		spec.Fetch.Version = version
+		j.charts[version], err = source.Load(spec)
+	}
+	if err != nil {
+		delete(j.charts, version)
+	}
+	return j.charts[version], err
+}
+
+func (j *journey) render(version string) (*model.Rendered, error) {
+	src, err := j.load(version)
+	if err != nil {
+		return nil, err
+	}
+	target := j.target(j.ctx, j.Release)
+	if j.state.Previous != nil {
+		target.Previous = j.state.Previous
+		target.Reuse = j.deployment.Reuse
+		target.Revision = j.state.Next
+		target.Install = false
+	}
+	rendered, err := src.Render(j.ctx, target)
+	if err == nil {
+		j.secrets.Learn(rendered.Bodies()...)
+	}
+	return rendered, err
+}
+
+// adviseStops leads a blocked plan with the versions by way of which it would go through. It says nothing if it finds none.
+func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Source, d Deployment) {
+	installed := p.in.Previous
+	_, notLocal := os.Stat(d.Source.Ref)
+	if installed == nil || p.in.Moving() || notLocal == nil || installed.Chart.Name() != src.Metadata().Name || !slices.ContainsFunc(p.Findings, stops.MayHelp) {
+		return
+	}
+	store, err := artifact.Open(d.Source)
+	if err != nil {
+		return
+	}
+	defer store.Close()
+	published, _ := store.Versions(ctx, artifact.Published{Chart: d.Source.Ref, Repo: d.Source.Fetch.RepoURL, Trusted: true})
+	target := src.Metadata().Version
+	versions := stops.Candidates(published, installed.Chart.Metadata.Version, target)
+	if len(versions) < 2 {
+		return
+	}
+	s.progress(model.Event{Message: "looking for versions to stop at", Waiting: true})
+	d.Source = d.Source.With(src.Values)
+	j := s.journey(ctx, s.Release, p.in.State, d)
+	j.charts[target] = src
+	j.tried[[2]string{"", target}] = stops.Blockers(p.Findings)
+	if way := stops.Find(versions, j.try); way.Next == "" && cmp.Or(way.Stops...) != target {
+		p.Findings = stops.Advise(p.Findings, way.Stops)
+	}
+}

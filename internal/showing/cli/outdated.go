@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit-k8s/refit"
+)
+
+func newOutdated() *cobra.Command {
+	var opts refit.OutdatedOptions
+	c := newCommand(&cobra.Command{
+		Use:   "outdated [RELEASE]",
+		Short: "Say how far each release can safely be upgraded, and by which stops",
+		Long: `List each release with its version, the newest published one, the furthest that
+one upgrade can reach now, and the stops or the blockers beyond that. It only reads.
+
+Charts are found in Flux's and Argo CD's objects and in your repositories.`,
+		Example: "  refit outdated -A\n  refit outdated cert-manager -n cert-manager --chart oci://quay.io/jetstack/charts/cert-manager",
+		Args:    takes(0, 1),
+	}, &opts.Options)
+	c.fetchFlags(&opts.SourceOptions)
+	c.Flags().StringVar(&opts.Chart, "chart", "", "the release's chart: REPO/NAME, oci://…, or a name with --repo")
+	c.Flags().BoolVarP(&opts.AllNamespaces, "all-namespaces", "A", false, "list the releases of all namespaces")
+	return c.run(func(args []string) (*refit.Result, error) { return refit.Outdated(c.Context(), cmp.Or(args...), opts) })
+}
