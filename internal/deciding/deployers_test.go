@@ -145,6 +145,12 @@ func TestFluxHelmReleases(t *testing.T) {
 		"which Skip does not": {
 			before: one(op("", sized)), after: one(op("upgrade: {crds: Skip}").shipping(kept)), others: usersWidgets, want: blocks + "must blocker data-loss CRD 2 Widgets moved",
 		},
+		"also if only the template had keep, and Flux writes the new copy first": {
+			before: one(op("", kept)), after: one(op("upgrade: {crds: CreateReplace}").shipping(sized)), others: usersWidgets, want: blocks + "must blocker data-loss CRD 2 Widgets Skip",
+		},
+		"but not if that has it": {
+			before: one(op("", sized)), after: one(op("upgrade: {crds: CreateReplace}").shipping(kept)), others: usersWidgets, want: passes + "never lists delete",
+		},
 		"another releaseName uninstalls": {
 			before: one(op("", claim("a"))), after: one(op("releaseName: other", claim("a"))),
 			want: blocks + "must unit HelmRelease ns/op reinstall; must blocker data-loss PersistentVolumeClaim releaseName",

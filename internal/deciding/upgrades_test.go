@@ -198,7 +198,7 @@ func TestWhatAChangeMeans(t *testing.T) {
 			before: []body{coloured}, after: []body{defaulting("colour", 9)}, others: some, want: passes + "must warning new-default spec.colour 9 2 Widgets ns/one ns/two; never warning new-default ns/own",
 		},
 		"a changed one counts those with the old": {
-			before: []body{defaulting("colour", 7)}, after: []body{defaulting("colour", 9)}, others: some[2:], want: passes + "must warning new-default 7 9 1 Widget",
+			before: []body{defaulting("colour", 7)}, after: []body{defaulting("colour", 9)}, others: some[2:], want: passes + "must note new-default 7 9 1 Widget",
 		},
 		"that of a new field is a note": {
 			before: []body{sized}, after: []body{defaulting("colour", 9)}, others: usersWidgets, want: passes + "must note new-default 2 Widgets; never warning new-default",

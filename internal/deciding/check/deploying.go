@@ -68,7 +68,7 @@ var (
 	NewDefault = Check{
 		Name:    "new-default",
 		Summary: "A CRD's new default changes what its objects mean.",
-		Doc:     "Each object that lacks the field reads as having the default from then on. It is a warning where the objects could have had the field before, and otherwise a note. Of a changed default, the objects that have the old one are counted: any that was stored before there was one gets the new.",
+		Doc:     "Each object that lacks the field reads as having the default from then on. It is a warning where the objects could have had the field before, and otherwise a note. A changed default is a note too, with the objects that have the old one: they keep it, unless they were stored before there was any.",
 	}
 	NeedsStops = Check{
 		Name:    "needs-stops",

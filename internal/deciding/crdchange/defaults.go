@@ -62,8 +62,9 @@ func (a Assessor) reportDefaults(d *defaulting) {
 		switch {
 		case len(ids) == 0:
 		case value.Old != "":
-			a.Add(c.Warn(d.ID, fmt.Sprintf("The default of %s goes from %s to %s. %s may have it only by default: %s.", value.Path(), value.Old, value.New, some, model.FewPaths(ids)),
-				"set the field in their manifests, or they get the new default when they are next created or replaced."))
+			a.Add(c.Because("Defaults change that objects may rely on.").Note(d.ID, fmt.Sprintf(
+				"The default of %s goes from %s to %s. The old one is in %s: %s. Any that does not set it gets the new one when it is next created or replaced.",
+				value.Path(), value.Old, value.New, some, model.FewPaths(ids))))
 		case value.Existed:
 			a.Add(c.Warn(d.ID, message, "first set the field in those that should not get that value."))
 		default:

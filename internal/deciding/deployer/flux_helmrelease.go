@@ -119,17 +119,35 @@ func (helmController) upgrade(hr *helmv2.HelmRelease, installed, next *Content, 
 	mode := cmp.Or(upgrade.ServerSideApply, helmv2.ServerSideApplyAuto)
 	serverSide := mode == helmv2.ServerSideApplyEnabled || mode == helmv2.ServerSideApplyAuto && installed.ServerSide
 	d := helmRun{crds: crdPolicy(upgrade.CRDs, serverSide), serverSide: serverSide, noHooks: upgrade.DisableHooks}.deploy(installed, next, live)
-	// Flux writes crds/ before Helm reads the live resource policy of what it prunes.
-	d.Deletions = slices.DeleteFunc(d.Deletions, func(deletion Deletion) bool {
-		return slices.ContainsFunc(d.Writes, func(w Write) bool {
-			return w.ID == deletion.ID && w.OutsideManifest && w.When == Always && manifest.Keeps(w.Body)
-		})
-	})
+	for _, w := range d.Writes {
+		if !w.OutsideManifest || w.When != Always {
+			continue
+		}
+		if i := slices.IndexFunc(installed.Objects, func(o model.Object) bool { return o.ID == w.ID && !o.OutsideManifest }); i >= 0 {
+			d.Deletions = afterCRDs(d.Deletions, w, installed.Objects[i], live)
+		}
+	}
 	d.Fixes.StaleCRD = "set spec.upgrade.crds: CreateReplace"
 	if upgrade.DisableTakeOwnership {
 		d.Claims = next.Release
 	}
 	return d
+}
+
+// afterCRDs is for a CRD that moves from the templates to crds/. Flux writes that before Helm reads
+// the live resource policy of what it prunes, so the new copy's policy takes the place of the template's.
+func afterCRDs(deletions []Deletion, w Write, template model.Object, live facts.Objects) []Deletion {
+	at := slices.IndexFunc(deletions, func(d Deletion) bool { return d.ID == w.ID })
+	switch {
+	case at >= 0 && manifest.Keeps(w.Body):
+		return slices.Delete(deletions, at, at+1)
+	case at < 0 && !manifest.Keeps(w.Body) && manifest.Keeps(template.Body) && !live.Absent(w.ID):
+		return append(deletions, Deletion{
+			ID: w.ID, Cause: "The chart has moved it from templates/ to crds/. Flux writes that copy, which lacks " + keep + ", and then Helm's upgrade can delete it.",
+			Fix: "set spec.upgrade.crds: Skip for this upgrade",
+		})
+	}
+	return deletions
 }
 
 // crdPolicy takes Create for the default of an upgrade too, as the controller does. Applied on the server, that overwrites.
