@@ -220,7 +220,7 @@ func rebaseList(before, after, present []any) []any {
 	}
 	out := []any{}
 	for i, item := range after {
-		if item = Rebase(counterpart(after, i, before), item, counterpart(after, i, present)); item != nil {
+		if item := Rebase(counterpart(after, i, before), item, counterpart(after, i, present)); item != nil {
 			out = append(out, item)
 		}
 	}

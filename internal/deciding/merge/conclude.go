@@ -175,14 +175,15 @@ func (u *unit) place(id model.ObjectID) (file string, line int) {
 
 // findingsOf returns a unit's findings with their places, less what the user or the repository allows.
 func (m *merge) findingsOf(u *unit) []model.Finding {
-	u.Report.Allow = m.Allow
+	report := u.Report
+	report.Allow = m.Allow
 	for _, obj := range u.annotated() {
 		if text := obj.GetAnnotations()[AllowAnnotation]; text != "" {
 			more, err := checks.Allow(checks.Split(text))
 			if err != nil && m.concerns(u) {
 				u.Add(check.Unread.Warn(model.IDOf(obj), fmt.Sprintf("Its annotation %s is not understood: %v.", AllowAnnotation, err), ""))
 			}
-			u.Report.Allow = slices.Concat(u.Report.Allow, more)
+			report.Allow = slices.Concat(report.Allow, more)
 		}
 	}
 	findings := u.Forecast(&plan.Plan{Catalog: m.next}, m.Cluster).Findings

@@ -126,7 +126,7 @@ func (m *merge) reaches(u *unit, w deployer.Write, o *outline.Object) bool {
 		u.unreadable(o.ID, o.Unread)
 	case m.served(u, w):
 		m.checkPlace(u, w, *o)
-		return !m.validateByNextCRD(u, w, o) && !(u.Migrates && o.IsCRD())
+		return !m.validateByNextCRD(u, w, o) && (!u.Migrates || !o.IsCRD())
 	}
 	return false
 }

@@ -51,9 +51,9 @@ func (s *Store) Plain(err error) error {
 	return errors.New(copies.ReplaceAllString(err.Error(), ""))
 }
 
-// Once returns what make returned when it was first called with that key.
-func Once[T any](s *Store, key any, make func() (T, error)) (T, error) {
-	entry, _ := s.done.LoadOrStore(key, sync.OnceValues(make))
+// Once returns what create returned when it was first called with that key.
+func Once[T any](s *Store, key any, create func() (T, error)) (T, error) {
+	entry, _ := s.done.LoadOrStore(key, sync.OnceValues(create))
 	return entry.(func() (T, error))()
 }
 

@@ -55,7 +55,7 @@ func restrictThread(rules Rules) error {
 	if errno != 0 {
 		return errno
 	}
-	defer unix.Close(int(ruleset))
+	defer func() { _ = unix.Close(int(ruleset)) }()
 	for name, access := range rules.access(handled.Handled_access_fs) {
 		if err := allow(ruleset, name, access); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -99,7 +99,7 @@ func allow(ruleset uintptr, name string, access uint64) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
 	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
 		return errno

@@ -36,7 +36,7 @@ var unitKinds = []schema.GroupKind{deployer.Kustomization, deployer.HelmRelease,
 
 // connect reads the cluster's units. It returns the revision that they were deployed from, if the checkout has that.
 func (r *reading) connect(next *tree) (base *tree, err error) {
-	c := &cluster{Memory: observe.Remember(r.Options.Ask, r.Catalog), catalog: r.Catalog, units: map[model.ObjectID]*deployer.Unit{}, unlisted: map[schema.GroupKind]error{}}
+	c := &cluster{Memory: observe.Remember(r.Ask, r.Catalog), catalog: r.Catalog, units: map[model.ObjectID]*deployer.Unit{}, unlisted: map[schema.GroupKind]error{}}
 	c.marked = sync.OnceValues(c.findMarked)
 	r.cluster = c
 	kinds := append([]schema.GroupKind{generatorKind, sourceKind(gitRepository), sourceKind(helmRepository), sourceKind(ociRepository)}, unitKinds...)

@@ -52,7 +52,7 @@ func (t *tree) referenced(n *node, kind, name string, optional, mayRead bool) (d
 		d.values[key] = hidden.Value
 	}
 	if t.cluster == nil || !mayRead || t.learn(id) != nil || t.cluster.Ask.Get(id)[id].Value == nil {
-		return d, nil
+		return d, nil //nolint:nilerr // the keys in the repository are then all that is known
 	}
 	for key, value := range valuesOf(id, t.cluster.Ask.Get(id)[id].Value) {
 		var table map[string]any

@@ -125,9 +125,9 @@ func readKustomization(name string, data []byte) (*kustypes.Kustomization, error
 func (c *confined) localise(dir string, original *kustypes.Kustomization) (_ []byte, err error) {
 	k := *original
 	k.FixKustomization()
-	if len(k.CommonLabels) > 0 { // of which kustomize would warn on standard error
-		k.Labels = append(slices.Clone(k.Labels), kustypes.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
-		k.CommonLabels = nil
+	if common := &k.CommonLabels; len(*common) > 0 { //nolint:staticcheck // repositories still have it, and kustomize would warn of that on standard error
+		k.Labels = append(slices.Clone(k.Labels), kustypes.Label{Pairs: *common, IncludeSelectors: true})
+		*common = nil
 	}
 	k.Resources = slices.Clone(k.Resources)
 	k.Components = slices.Clone(k.Components)
