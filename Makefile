@@ -32,7 +32,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint demo demo-cert-manager clean
+.PHONY: build tools test-unit test test-packages test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -45,9 +45,15 @@ test-unit:
 	go test -short -coverpkg="$$(go list ./internal/deciding/... | grep -v crdtest | paste -sd, -)" -coverprofile=bin/deciding.cover ./internal/deciding/...
 	@go tool cover -func=bin/deciding.cover | awk 'END { print "deciding:", $$NF, "of statements"; exit $$NF + 0 < 85 }'
 
+# These build refit anew, with other flags and so with all its dependencies.
+packaging := TestPackages|TestGoInstall
+
 # Installing every CRD of the corpus takes minutes, so it is left to test-versions.
 test: tools
-	go test -count=1 -timeout 30m -skip '^TestVersionCorpus$$' ./...
+	go test -count=1 -timeout 45m -skip '^(TestVersionCorpus|$(packaging))$$' ./...
+
+test-packages: tools
+	go test -count=1 -timeout 1h -run '^($(packaging))$$' ./e2e/...
 
 # GOFLAGS also reaches the refit that the scenarios build.
 test-race: tools

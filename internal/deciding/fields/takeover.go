@@ -157,8 +157,11 @@ func staleDefaults(step model.Write) *fieldpath.Set {
 			insertTree(stale, path, live)
 		}
 	}
-	if step.Previous != nil && model.Text(model.PodSpec(step.Previous), "serviceAccountName") != "" && model.Text(model.PodSpec(step.Object), "serviceAccountName") == "" {
-		// The server would take the name back from its deprecated twin.
+	account := func(obj *unstructured.Unstructured) string {
+		return model.Text(model.PodSpec(obj), "serviceAccountName")
+	}
+	if step.Previous != nil && account(step.Previous) != "" && account(step.Object) == "" && !model.Is(step.ID, model.Job) {
+		// The server would take the name back from its deprecated twin. A Job would have to run again to lose that.
 		add(true, "spec", "template", "spec", "serviceAccount")
 		add(true, "spec", "jobTemplate", "spec", "template", "spec", "serviceAccount")
 	}
