@@ -35,6 +35,9 @@ func (s *server) builtIn(write model.Write) (out facts.Outcome, _ error) {
 			out.Untyped = untyped(write.Object, err)
 		}
 	}
+	if write.Live != nil && model.RollsPods(write.ID) && write.Live.GetAPIVersion() != write.Object.GetAPIVersion() {
+		write.Live = inVersionOf(write.Live, write.Object)
+	}
 	var old runtime.Object
 	if write.Live != nil && write.Live.GetAPIVersion() == write.Object.GetAPIVersion() {
 		old, _ = decode(write.Live) // nil for an older manifest that no server took
@@ -69,6 +72,16 @@ func (s *server) builtIn(write model.Write) (out facts.Outcome, _ error) {
 	}
 	out.Result = result(write, before, encode(next))
 	return out, nil
+}
+
+// inVersionOf converts an older manifest of a workload. Before apps/v1, its selector defaulted to its pods' labels.
+func inVersionOf(old, next *unstructured.Unstructured) *unstructured.Unstructured {
+	old = old.DeepCopy()
+	old.SetAPIVersion(next.GetAPIVersion())
+	if spec := model.Table(old.Object, "spec"); spec != nil && spec["selector"] == nil {
+		spec["selector"] = map[string]any{"matchLabels": model.Table(spec, "template", "metadata", "labels")}
+	}
+	return old
 }
 
 // judge lists the faults of an object. In an update it passes over those that the old object has too:
