@@ -11,6 +11,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/checks"
+	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
 func newExplain() *cobra.Command {
@@ -21,15 +22,14 @@ func newExplain() *cobra.Command {
 		Example: "  refit explain\n  refit explain field-in-use",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			listed := checks.All()
-			if len(args) == 1 {
-				c, err := checks.Named(args[0])
-				if err != nil {
-					return err
-				}
-				listed = []check.Check{c}
+			if len(args) == 0 {
+				return explainAll(cmd.OutOrStdout(), output)
 			}
-			return explain(cmd.OutOrStdout(), listed, output)
+			c, err := checks.Named(args[0])
+			if err != nil {
+				return err
+			}
+			return explainOne(cmd.OutOrStdout(), c, output)
 		},
 	}
 	for _, c := range checks.All() {
@@ -39,32 +39,55 @@ func newExplain() *cobra.Command {
 	return cmd
 }
 
-func explain(w io.Writer, listed []check.Check, output string) error {
+func explainAll(w io.Writer, output string) error {
 	var b strings.Builder
-	for _, c := range listed {
-		override := "There is no override."
-		if c.Override != "" {
-			override = fmt.Sprintf("With `--allow %s`: %s", c.Name, c.Override)
+	for _, subject := range checks.Subjects {
+		if output == "markdown" {
+			fmt.Fprintf(&b, "## %s\n\n", subject.Title)
+			b.WriteString(strings.Join(model.Map(subject.Checks(), checkMarkdown), ""))
+			continue
 		}
-		switch {
-		case output == "markdown":
-			fmt.Fprintf(&b, "## %s\n\n%s\n\n", c.Name, wordwrap.WrapString(c.Summary+" "+c.Doc, 110))
-			if c.Override != "" {
-				fmt.Fprintf(&b, "%s\n\n", wordwrap.WrapString(override, 110))
-			}
-		case len(listed) > 1:
-			fmt.Fprintf(&b, "%-18s %s\n", c.Name, c.Summary)
-		default:
-			b.WriteString(wordwrap.WrapString(fmt.Sprintf("%s: %s\n\n%s\n\n%s\n", c.Name, c.Summary, c.Doc, override), 80))
+		fmt.Fprintf(&b, "%s:\n", subject.Title)
+		for _, c := range subject.Checks() {
+			fmt.Fprintf(&b, "  %-18s %s\n", c.Name, c.Summary)
 		}
+		b.WriteString("\n")
 	}
+	return printChecks(w, checks.All(), b.String(), output)
+}
+
+func explainOne(w io.Writer, c check.Check, output string) error {
+	text := wordwrap.WrapString(fmt.Sprintf("%s: %s\n\n%s\n\n%s", c.Name, c.Summary, c.Doc, overrideOf(c)), 80)
+	if output == "markdown" {
+		text = checkMarkdown(c)
+	}
+	return printChecks(w, []check.Check{c}, text, output)
+}
+
+func checkMarkdown(c check.Check) string {
+	text := c.Summary + " " + c.Doc + "\n\n"
+	if c.Override != "" {
+		text += overrideOf(c) + "\n\n"
+	}
+	return "### " + c.Name + "\n\n" + wordwrap.WrapString(text, 110)
+}
+
+func overrideOf(c check.Check) string {
+	if c.Override == "" {
+		return "There is no override."
+	}
+	return fmt.Sprintf("With `--allow %s`: %s", c.Name, c.Override)
+}
+
+// printChecks prints the checks as JSON, or else their text.
+func printChecks(w io.Writer, listed []check.Check, text, output string) error {
 	switch output {
 	case "json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(listed)
 	case "text", "markdown":
-		_, err := fmt.Fprintln(w, strings.TrimRight(b.String(), "\n"))
+		_, err := fmt.Fprintln(w, strings.TrimRight(text, "\n"))
 		return err
 	}
 	return fmt.Errorf("--output %s: use text, json, markdown", output)
