@@ -1,6 +1,8 @@
 package owner
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,6 +43,11 @@ func MarkPatch(release model.ReleaseID) map[string]any {
 // HasMarks reports whether obj has all that Mark gives it, so that Helm adopts it.
 func HasMarks(obj metav1.Object, release model.ReleaseID) bool {
 	return marked(obj) == release && obj.GetLabels()[managedBy] == "Helm"
+}
+
+// IsMark reports whether a field's path is that of one of the marks that Mark puts on an object.
+func IsMark(path string) bool {
+	return slices.Contains([]string{"metadata.annotations." + nameMark, "metadata.annotations." + namespaceMark, "metadata.labels." + managedBy}, path)
 }
 
 // Unmark returns a copy of obj that names no release.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/owner"
 )
 
 // grain is what gets a line of its own in a list of changes.
@@ -31,10 +32,19 @@ func rank(c model.Change) int {
 	return slices.IndexFunc(actions, func(a action) bool { return a.name == c.Action })
 }
 
-// changedFields has the paths that change in each object, short of version labels and of the way to a pod's spec.
+// changedFields has the paths that change in each object, short of version labels, of an adoption's marks and of the way to a pod's spec.
 func changedFields(r *model.Result) map[model.ObjectID][]string {
 	paths := map[model.ObjectID][]string{}
+	adopted := map[model.ObjectID]bool{}
+	for _, c := range r.Changes {
+		if c.Action == "adopt" {
+			adopted[c.Object] = true
+		}
+	}
 	for _, e := range r.Effects {
+		if adopted[e.Object] && owner.IsMark(e.Name) {
+			continue
+		}
 		if e.Topic != model.OfField || fields.VersionLabel(strings.TrimPrefix(e.Name, "spec.template.")) && r.Action != "drift" {
 			continue
 		}
@@ -127,16 +137,24 @@ func (p *page) describe(same []*model.Change, changed map[model.ObjectID][]strin
 	case len(ids) > 1 && slices.ContainsFunc(same, func(o *model.Change) bool { return o.Detail != c.Detail || !slices.Equal(changed[o.Object], paths) }):
 	case len(details) > 0:
 		how = " (" + ofEach(strings.Join(details, ", "), len(ids)) + ")"
-		if c.Action == "adopt" && slices.Contains(paths, "spec") { // that of a CRD
-			how += ": spec changes"
+		if c.Action == "adopt" && model.Is(c.Object, model.CRD) {
+			how += p.fieldsOf(*c, paths, len(text+how))
 		}
-	case len(paths) > 0 && c.Diff == "" && p.Status != model.Undone:
-		how = ": " + p.fieldList(paths, p.width-12-len(text))
+	default:
+		how = p.fieldsOf(*c, paths, len(text))
 	}
 	if len(ids) > 1 {
 		return p.names(ids, 10+len(how)) + how
 	}
 	return text + how
+}
+
+// fieldsOf ends a change's line, of which some columns are used, with the fields that change.
+func (p *page) fieldsOf(c model.Change, paths []string, used int) string {
+	if len(paths) == 0 || c.Diff != "" || p.Status == model.Undone {
+		return ""
+	}
+	return ": " + p.fieldList(paths, p.width-12-used)
 }
 
 // fieldList names fields in full if they fit, and otherwise by what they are part of.

@@ -86,3 +86,21 @@ func TestPipeGetsPlainLines(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnAdoptedCRDShowsWhatChanges(t *testing.T) {
+	id := model.NewID(model.CRD, "", "widgets.a.test")
+	marks := []string{"metadata.annotations.meta.helm.sh/release-name", "metadata.annotations.meta.helm.sh/release-namespace", "metadata.labels.app.kubernetes.io/managed-by"}
+	for want, paths := range map[string][]string{
+		"(it had no owner)\n":                    nil,
+		"(it had no owner): labels.team\n":       {"metadata.labels.team", "metadata.labels.app.kubernetes.io/version"},
+		"(it had no owner): spec, labels.team\n": {"metadata.labels.team", "spec"},
+	} {
+		r := model.Result{Action: "install", Status: model.Planned, Changes: []model.Change{{Action: "adopt", Object: id, Detail: "it had no owner"}}}
+		for _, path := range append(paths, marks...) {
+			r.Effects = append(r.Effects, model.Effect{Topic: model.OfField, Object: id, Name: path})
+		}
+		if got := printed(t, r, "text", false); !strings.HasSuffix(got, "widgets.a.test "+want) {
+			t.Errorf("want %q at the end of\n%s", want, got)
+		}
+	}
+}
