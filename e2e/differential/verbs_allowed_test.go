@@ -1,6 +1,7 @@
 package differential_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,7 @@ var verbAllowances = []allowance{
 	{row: "A key that the chart drops from `stringData`", covers: droppedBefore, harmless: true},
 	{row: "Cleaning up after a failure", covers: wasThereBefore},
 	{row: "Cleaning up after a failure", covers: deleteHooksRan},
+	{row: "Cleaning up after a failure", covers: replacedAndRolledBack},
 	{row: "Hooks in a List", covers: listItem, harmless: true},
 	{row: "Hooks in a List", covers: listPrinted, harmless: true},
 	{row: "What a failure or `--replace` leaves behind", covers: leftover, harmless: true},
@@ -65,6 +67,12 @@ func keptInCleanUp(t turn, d difference) bool {
 // wasThereBefore covers an object that a hook has deleted, so that Helm takes it for one that the run created.
 func wasThereBefore(t turn, d difference) bool {
 	return t.refit.Failed && t.has("--cleanup-on-fail") && d.path == "" && t.helms[0].After.Objects[d.object] == nil && t.refit.Before.Objects[d.object] != nil
+}
+
+// replacedAndRolledBack covers a failed install over a revision that is still deployed, which Helm uninstalls.
+func replacedAndRolledBack(t turn, _ difference) bool {
+	deployed := slices.ContainsFunc(slices.Collect(maps.Keys(t.refit.Before.History)), func(n int) bool { return t.refit.Before.History[n].Status == "deployed" })
+	return deployed && t.has("--replace") && strings.Contains(t.helms[0].Stderr, "has been uninstalled due to") && strings.Contains(t.refit.Stderr, "has been rolled back due to")
 }
 
 // deleteHooksRan covers what those did, when Helm has uninstalled a first install.

@@ -34,6 +34,8 @@ type Result struct {
 	Unchanged int `json:"unchanged"`
 	// Undone is what was put back after a failure.
 	Undone []Change `json:"undone,omitempty"`
+	// RolledBackTo is the revision that the undo brought back, or 0 if none was deployed.
+	RolledBackTo int `json:"rolledBackTo,omitempty"`
 	// Backups are the paths of the files that were written.
 	Backups []string `json:"backups,omitempty"`
 	// Archives are all the backups that were written, in files and in the cluster, or those that were listed.

@@ -70,6 +70,7 @@ func (s *session) abandon(ctx context.Context, p *planned, next history.Transiti
 	}
 	p.Status = model.Undone
 	p.Undone = undo.Changes
+	p.RolledBackTo = undo.in.Deployed.Revision()
 	return cause
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -48,7 +49,9 @@ func TestErrorsHaveHelmsWords(t *testing.T) {
 		"another operation (install/upgrade/rollback) is in progress: bloc": {blocked(check.PendingRelease.Block(refit.ObjectID{}, "", "")), refit.ErrBlocked},
 		`namespaces "shop" not found: blocked`:                              {blocked(check.NamespaceMissing.Block(refit.ObjectID{Name: "shop"}, "", "")), refit.ErrBlocked},
 		`no matches for kind "Role": blocked`:                               {blocked(check.APIVersion.Block(role, "", ""), check.APIVersion.Block(role, "", "")), refit.ErrBlocked},
-		"blocked: nothing":                                                  {blocked(check.FieldInUse.Block(role, "", ""), check.Unowned.Warn(role, "", "")), refit.ErrBlocked},
+		"release op failed, and has been uninstalled due to":                {&refit.Result{Release: "op", Action: "install", Status: refit.Undone}, io.EOF},
+		"release op failed, and has been rolled back due to":                {&refit.Result{Release: "op", Action: "install", Status: refit.Undone, RolledBackTo: 1}, io.EOF},
+		"blocked: nothing": {blocked(check.FieldInUse.Block(role, "", ""), check.Unowned.Warn(role, "", "")), refit.ErrBlocked},
 	} {
 		if got := inHelmsWords(c.result, c.err); !strings.HasPrefix(got.Error(), want) || !errors.Is(got, c.err) {
 			t.Errorf("got %q, want %q", got, want)

@@ -53,7 +53,7 @@ func inHelmsWords(result *refit.Result, err error) error {
 	switch {
 	case result == nil:
 		return err
-	case result.Status == refit.Undone && result.Action == "install":
+	case result.Status == refit.Undone && result.Action == "install" && result.RolledBackTo == 0:
 		return lead(fmt.Sprintf("release %s failed, and has been uninstalled due to rollback-on-failure being set", result.Release), err)
 	case result.Status == refit.Undone:
 		return lead(fmt.Sprintf("release %s failed, and has been rolled back due to rollback-on-failure being set", result.Release), err)
