@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -12,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/refit-k8s/refit/internal/seeded/nested"
 )
 
 //go:embed testdata/repository.txtar
@@ -81,36 +82,12 @@ func (r *repository) get(ref string) document {
 func (r *repository) set(ref string, pairs ...string) {
 	obj := r.get(ref)
 	for pair := range slices.Chunk(pairs, 2) {
-		setPath(obj, strings.Split(pair[0], "."), r.parse(pair[1]))
+		nested.Set(obj, strings.Split(pair[0], "."), r.parse(pair[1]))
 	}
-}
-
-func setPath(node any, path []string, value any) any {
-	if len(path) == 0 {
-		return value
-	}
-	list, _ := node.([]any)
-	if path[0] == "-" {
-		return append(list, value)
-	}
-	if i, err := strconv.Atoi(path[0]); err == nil {
-		if i < len(list) {
-			list[i] = setPath(list[i], path[1:], value)
-		}
-		return slices.DeleteFunc(list, func(item any) bool { return item == nil })
-	}
-	table, ok := node.(document)
-	if !ok {
-		table = document{}
-	}
-	if table[path[0]] = setPath(table[path[0]], path[1:], value); table[path[0]] == nil {
-		delete(table, path[0])
-	}
-	return table
 }
 
 func (r *repository) annotate(ref, key, value string) {
-	setPath(r.get(ref), []string{"metadata", "annotations", key}, value)
+	nested.Set(r.get(ref), []string{"metadata", "annotations", key}, value)
 }
 
 // setSchema sets a field of a CRD's spec in all its versions.

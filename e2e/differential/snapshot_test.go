@@ -109,27 +109,27 @@ func normalise(obj *unstructured.Unstructured) object {
 		delete(obj.Object, key)
 	}
 	flat := object{"": "exists"}
-	flat.add("", obj.Object)
+	flat.add("", obj.Object, func(path string) bool { return strings.HasSuffix(path, ".containers") })
 	for path, value := range flat {
 		flat[path] = strings.ReplaceAll(value, namespace, "NAMESPACE")
 	}
 	return flat
 }
 
-// add keeps a list whole, so that its order counts, unless it holds containers.
-func (o object) add(path string, value any) {
+// add keeps a list whole, so that its order counts, unless it is one to split.
+func (o object) add(path string, value any, split func(path string) bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, item := range value {
-			o.add(path+"."+key, item)
+			o.add(path+"."+key, item, split)
 		}
 	case []any:
-		if !strings.HasSuffix(path, ".containers") {
+		if !split(path) {
 			o[path] = encode(value)
 			return
 		}
 		for i, item := range value {
-			o.add(fmt.Sprintf("%s[%d]", path, i), item)
+			o.add(fmt.Sprintf("%s[%d]", path, i), item, split)
 		}
 	default:
 		o[path] = encode(value)

@@ -1,6 +1,7 @@
 package differential_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -119,7 +120,15 @@ func printed(t *testing.T, text string, data bool) object {
 		t.Fatalf("%v:\n%s", err, text)
 	}
 	flat[".json"] = fmt.Sprint(strings.HasPrefix(text, "{"))
-	flat.addAll("", release)
+	flat.add("", release, func(string) bool { return true }) // its lists hold times
+	for path, value := range flat {
+		var documents string
+		if times.MatchString(path) {
+			flat[path] = "then"
+		} else if strings.HasSuffix(path, ".manifest") && json.Unmarshal([]byte(value), &documents) == nil {
+			flat[path] = meaning(documents)
+		}
+	}
 	return flat
 }
 
@@ -130,27 +139,4 @@ func meaning(documents string) (text string) {
 		text += fmt.Sprintln(comments.FindAllString(document, -1), string(data), err)
 	}
 	return text
-}
-
-// addAll is add for a release, whose lists hold times.
-func (o object) addAll(path string, value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			o.addAll(path+"."+key, item)
-		}
-	case []any:
-		for i, item := range value {
-			o.addAll(fmt.Sprintf("%s[%d]", path, i), item)
-		}
-	case string:
-		o[path] = value
-		if times.MatchString(path) {
-			o[path] = "then"
-		} else if strings.HasSuffix(path, ".manifest") {
-			o[path] = meaning(value)
-		}
-	default:
-		o[path] = encode(value)
-	}
 }

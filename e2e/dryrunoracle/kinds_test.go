@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/seeded/nested"
 )
 
 // sample is one document of testdata/kinds.yaml.
@@ -95,36 +96,11 @@ func (e edit) under(prefix string) edit {
 
 func (e edit) apply(obj map[string]any) {
 	for _, path := range slices.Sorted(maps.Keys(e)) {
-		set(obj, strings.Split(path, "/"), runtime.DeepCopyJSONValue(e[path]))
+		nested.Set(obj, strings.Split(path, "/"), runtime.DeepCopyJSONValue(e[path]))
 	}
 }
 
 // set passes over an item that an earlier edit has removed.
-func set(node any, path []string, value any) any {
-	if len(path) == 0 {
-		return value
-	}
-	list, _ := node.([]any)
-	if path[0] == "-" {
-		return append(list, value)
-	}
-	if i, err := strconv.Atoi(path[0]); err == nil {
-		if i < len(list) {
-			list[i] = set(list[i], path[1:], value)
-		}
-		return node
-	}
-	table, ok := node.(map[string]any)
-	if !ok {
-		table = map[string]any{}
-	}
-	table[path[0]] = set(table[path[0]], path[1:], value)
-	if table[path[0]] == nil {
-		delete(table, path[0])
-	}
-	return table
-}
-
 // slip draws an edit that nobody has thought about: one field of an object goes, or gets another value.
 func slip(random *rand.Rand, obj map[string]any) edit {
 	all := slices.DeleteFunc(paths("", obj), func(path string) bool {
