@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,51 +61,66 @@ func requested(claim map[string]any) *resource.Quantity {
 	return &size
 }
 
-// growClaims gives the PVCs of a StatefulSet the size to which its templates grow. It compares
-// with the record, since a run that was stopped may have replaced the live object already.
+// growClaims gives the PVCs of a StatefulSet the size to which its templates grow.
 func growClaims(e pass.Env, objs outline.Objects) (steps []plan.Step) {
 	for _, o := range objs.Manifest().Active() {
-		if !model.Is(o.ID, model.StatefulSet) || o.Write.Previous == nil {
+		templates := growingTemplates(o)
+		if len(templates) == 0 {
 			continue
 		}
-		for _, template := range templatesOf(o.Write.Object) {
-			if slices.ContainsFunc(templatesOf(o.Write.Previous), func(old map[string]any) bool {
-				return templateName(old) == templateName(template) && requested(old).Cmp(*requested(template)) < 0
-			}) {
-				steps = append(steps, grow(e, o.ID, templateName(template), requested(template))...)
-			}
+		pvcs, err := e.Ask.Objects(facts.Query{Kind: model.PVC, Namespace: o.ID.Namespace})
+		if err != nil {
+			e.Add(check.Unreadable.Block(o.ID, fmt.Sprintf("Its PVCs must grow, and could not be listed: %v.", err), "get the RBAC permission to list them, or {option}.", check.Unreadable.Allow()))
+		}
+		for _, template := range templates {
+			steps = append(steps, grow(e, o.ID, template, smallerThan(template, o.ID, pvcs))...)
 		}
 	}
 	return steps
 }
 
-// grow passes over a PVC that is not bound, since Kubernetes resizes no such.
-func grow(e pass.Env, set model.ObjectID, template string, size *resource.Quantity) (steps []plan.Step) {
-	pvcs, err := e.Ask.Objects(facts.Query{Kind: model.PVC, Namespace: set.Namespace})
-	if err != nil {
-		e.Add(check.Unreadable.Block(set, fmt.Sprintf("Its PVCs must grow, and could not be listed: %v.", err), "get the RBAC permission to list them, or {option}.", check.Unreadable.Allow()))
+// growingTemplates compares with the record, since a run that was stopped may have replaced the live object already.
+func growingTemplates(o outline.Object) []map[string]any {
+	if !model.Is(o.ID, model.StatefulSet) || o.Write.Previous == nil {
+		return nil
+	}
+	return slices.DeleteFunc(templatesOf(o.Write.Object), func(template map[string]any) bool {
+		return !slices.ContainsFunc(templatesOf(o.Write.Previous), func(old map[string]any) bool {
+			return templateName(old) == templateName(template) && requested(old).Cmp(*requested(template)) < 0
+		})
+	})
+}
+
+// smallerThan picks a template's PVCs. It passes over one that is not bound, since Kubernetes resizes no such.
+func smallerThan(template map[string]any, set model.ObjectID, pvcs []*unstructured.Unstructured) []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(pvcs), func(pvc *unstructured.Unstructured) bool {
+		own := len(statefulset.Pods(templateName(template)+"-"+set.Name, []string{pvc.GetName()})) > 0
+		return !own || model.Text(pvc.Object, "status", "phase") != "Bound" || requested(pvc.Object).Cmp(*requested(template)) >= 0
+	})
+}
+
+func classOf(pvc *unstructured.Unstructured) model.ObjectID {
+	return model.NewID(model.StorageClass, "", model.Text(pvc.Object, "spec", "storageClassName"))
+}
+
+func grow(e pass.Env, set model.ObjectID, template map[string]any, pvcs []*unstructured.Unstructured) (steps []plan.Step) {
+	size := requested(template).String()
+	classes := e.Ask.Get(slices.DeleteFunc(model.Map(pvcs, classOf), func(id model.ObjectID) bool { return id.Name == "" })...)
+	for _, id := range slices.SortedFunc(maps.Keys(classes), model.CompareIDs) {
+		e.Unreadable(id, classes[id].Err())
 	}
 	var fixed []model.ObjectID
 	for _, pvc := range pvcs {
-		if len(statefulset.Pods(template+"-"+set.Name, []string{pvc.GetName()})) == 0 || model.Text(pvc.Object, "status", "phase") != "Bound" || requested(pvc.Object).Cmp(*size) >= 0 {
-			continue
-		}
-		class := model.NewID(model.StorageClass, "", model.Text(pvc.Object, "spec", "storageClassName"))
-		var live facts.Live
-		if class.Name != "" {
-			live = e.Ask.Get(class)[class]
-			e.Unreadable(class, live.Err())
-		}
-		if live.Value == nil || live.Value.Object["allowVolumeExpansion"] != true {
+		if class := classes[classOf(pvc)].Value; class == nil || class.Object["allowVolumeExpansion"] != true {
 			fixed = append(fixed, model.IDOf(pvc))
 			continue
 		}
-		patch := map[string]any{"spec": map[string]any{"resources": map[string]any{"requests": map[string]any{"storage": size.String()}}}}
-		steps = append(steps, plan.Patch{ID: model.IDOf(pvc), Live: pvc, Patch: patch, Manager: fields.Replacer, Action: plan.Updates, Detail: "it grows to " + size.String()})
+		patch := map[string]any{"spec": map[string]any{"resources": map[string]any{"requests": map[string]any{"storage": size}}}}
+		steps = append(steps, plan.Patch{ID: model.IDOf(pvc), Live: pvc, Patch: patch, Manager: fields.Replacer, Action: plan.Updates, Detail: "it grows to " + size})
 	}
 	if len(fixed) > 0 {
 		e.Add(check.ClaimsStaySmall.At(claimTemplates).Of(fixed).Block(set,
-			fmt.Sprintf("Its template %s grows to %s, and these PVCs have no StorageClass that lets them: %s.", template, size, model.FewPaths(fixed)),
+			fmt.Sprintf("Its template %s grows to %s, and these PVCs have no StorageClass that lets them: %s.", templateName(template), size, model.FewPaths(fixed)),
 			"set allowVolumeExpansion if the storage can do that, or {option} to give only new pods the size.", check.ClaimsStaySmall.Allow()))
 	}
 	return steps

@@ -86,7 +86,7 @@ func compareImmutable(e pass.Env, objs outline.Objects) {
 		case len(fixed) == 0:
 			cannotChange(e, o, causes[0].Field, fmt.Sprintf("%s: %s. A %s is never replaced.", causes[0].Field, causes[0].Message, o.ID.Kind))
 		case renamedTemplates(o) != "":
-			cannotChange(e, o, "spec.volumeClaimTemplates", renamedTemplates(o))
+			cannotChange(e, o, claimTemplates, renamedTemplates(o))
 		default:
 			changed := changedFields(o, fixed)
 			e.Add(check.ImmutableField.At(changed[0]).Warn(o.ID, strings.Join(changed, ", ")+" changes and is immutable. refit replaces the object; plain Helm and kubectl fail.", ""))

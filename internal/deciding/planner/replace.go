@@ -26,7 +26,7 @@ import (
 var replaceable = map[schema.GroupKind][]string{
 	model.Deployment:  {"spec.selector"},
 	model.DaemonSet:   {"spec.selector"},
-	model.StatefulSet: {"spec", "spec.selector", "spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"},
+	model.StatefulSet: {"spec", "spec.selector", "spec.serviceName", claimTemplates, "spec.podManagementPolicy"},
 	model.Job: {"spec.template", "spec.selector", "spec.completions", "spec.completionMode", "spec.podFailurePolicy",
 		"spec.backoffLimitPerIndex", "spec.successPolicy", "spec.managedBy"},
 	model.Service:            {"spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.loadBalancerClass", "spec.healthCheckNodePort"},
@@ -87,7 +87,7 @@ func byInvalidUpdate(e pass.Env, objs outline.Objects, o outline.Object) outline
 	case renamed != "" && addsTemplates(o):
 		return cannotAddTemplates(e, o)
 	case renamed != "":
-		return cannotChange(e, o, "spec.volumeClaimTemplates", renamed)
+		return cannotChange(e, o, claimTemplates, renamed)
 	case createErr != nil:
 		refused(e, objs, o.ID, "create", createErr)
 	}
@@ -132,7 +132,7 @@ func replaceFor(e pass.Env, o outline.Object, field string) outline.Fate {
 	} else if model.RollsPods(o.ID) {
 		message = field + " cannot change, so the object is replaced while its pods keep running."
 	}
-	if strings.Contains(field, "volumeClaimTemplates") {
+	if strings.Contains(field, claimTemplates) {
 		message += " PVCs that exist stay as they are, but for their size."
 	}
 	e.Add(check.ImmutableField.At(field).Note(o.ID, message))
