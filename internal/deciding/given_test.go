@@ -211,7 +211,7 @@ func (r rendering) render(catalog *model.Catalog, namespace string) *model.Rende
 	if r.Random != nil {
 		random := map[model.ObjectID]map[string]string{}
 		for _, o := range out.Objects {
-			random[o.ID] = r.Random
+			random[o.ID] = maps.Clone(r.Random)
 		}
 		out.Random = func() map[model.ObjectID]map[string]string { return random }
 	}

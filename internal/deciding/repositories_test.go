@@ -35,15 +35,17 @@ type pullRequest struct {
 	want string
 }
 
-// unit is in the namespace ns, where it also puts its objects.
+// unit is by default in the namespace ns, where it also puts its objects.
 type unit struct {
 	kind                  schema.GroupKind
 	name, metadata, spec  string // the last two are YAML, without the braces
 	objects, crds         []body
 	chart, parent, broken string
 	skipped, failure      string
-	serverSide            bool
-	reads                 []model.ObjectID
+	serverSide, random    bool
+	// home is the namespace of its own object, and target that of its objects, if they are not ns.
+	home, target string
+	reads        []model.ObjectID
 }
 
 func kustomization(name, spec string, objects ...body) unit {
@@ -81,7 +83,7 @@ func (u unit) over(children ...unit) []unit {
 }
 
 func (u unit) body() body {
-	return fromYAML("apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: ns, %s}, spec: {%s}", u.kind.Group, u.kind.Kind, u.name, u.metadata, u.spec)
+	return fromYAML("apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: %s, %s}, spec: {%s}", u.kind.Group, u.kind.Kind, u.name, cmp.Or(u.home, "ns"), u.metadata, u.spec)
 }
 
 func fromYAML(format string, args ...any) (b body) {
@@ -100,12 +102,19 @@ func (u unit) content(catalog *model.Catalog) *deployer.Content {
 		return &deployer.Content{Err: errors.New(u.broken)}
 	}
 	content := &deployer.Content{Failure: u.failure}
+	namespace := cmp.Or(u.target, "ns")
 	if u.chart == "" {
 		content.Objects = objects(u.objects)
+		for i, o := range content.Objects {
+			content.Objects[i].ID = catalog.Place(o.ID, u.target)
+		}
+		if u.random {
+			content.Random = rendering{Objects: u.objects, Random: map[string]string{"password": "auth.password"}}.render(catalog, namespace).Random
+		}
 		return content
 	}
-	content.Rendered = *rendering{Objects: u.objects, CRDs: u.crds}.render(catalog, "ns")
-	content.Release = model.ReleaseID{Namespace: "ns", Name: cmp.Or(model.Text(u.body(), "spec", "releaseName"), u.name)}
+	content.Rendered = *rendering{Objects: u.objects, CRDs: u.crds}.render(catalog, namespace)
+	content.Release = model.ReleaseID{Namespace: namespace, Name: cmp.Or(model.Text(u.body(), "spec", "releaseName"), u.name)}
 	content.ChartName, content.ChartVersion, _ = strings.Cut(u.chart, " ")
 	content.StorageNamespace = "ns"
 	content.ServerSide = u.serverSide
@@ -116,11 +125,12 @@ func (u unit) content(catalog *model.Catalog) *deployer.Content {
 func (u unit) deployed() (all []body) {
 	for _, b := range u.objects {
 		obj := object(b)
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), u.target))
 		switch u.kind {
 		case deployer.Kustomization, deployer.HelmRelease:
 			obj.SetLabels(map[string]string{u.kind.Group + "/name": u.name, u.kind.Group + "/namespace": "ns"})
 		case deployer.Application:
-			obj = object(annotated(b, "argocd.argoproj.io/tracking-id",
+			obj = object(annotated(obj.Object, "argocd.argoproj.io/tracking-id",
 				fmt.Sprintf("%s:%s/%s:%s/%s", u.name, obj.GroupVersionKind().Group, obj.GetKind(), cmp.Or(obj.GetNamespace(), "ns"), obj.GetName())))
 		}
 		if u.chart != "" {
@@ -162,7 +172,7 @@ func (pr pullRequest) check() *plan.Plan {
 		for i, u := range units {
 			content := u.content(in.Catalog)
 			byName[u.name] = &deployer.Unit{
-				ID: model.NewID(u.kind, "ns", u.name), Object: object(u.body()), Parent: byName[u.parent], File: u.name + ".yaml", Line: i + 1,
+				ID: model.NewID(u.kind, cmp.Or(u.home, "ns"), u.name), Object: object(u.body()), Parent: byName[u.parent], File: u.name + ".yaml", Line: i + 1,
 				Reads: u.reads, Skipped: u.skipped, Costly: u.chart != "", Content: func() *deployer.Content { return content },
 			}
 			all = append(all, byName[u.name])

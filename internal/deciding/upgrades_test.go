@@ -300,3 +300,93 @@ func TestUpgradesInARepository(t *testing.T) {
 		},
 	})
 }
+
+func TestAChangedNamespace(t *testing.T) {
+	// in has the unit put its objects, which name no namespace, into one.
+	in := func(namespace string, u unit) unit {
+		u.target = namespace
+		u.objects = model.Map(u.objects, func(b body) body { return setting(b, "", "metadata", "namespace") })
+		return u
+	}
+	moved := func(u unit) unit { return in("new", u).with(func(u *unit) { u.home = "new" }) }
+	const target = "releaseName: op, targetNamespace: "
+	const stranded = blocks + "must blocker empty-claims StatefulSet new/db new/data-db-0 ns/data-db-0"
+	db := statefulSet("db", "1Gi")
+	namespace := model.NewNamespace("new").Object
+	data := []body{namespace, claimNamed("data-db-0")}
+	checkAll(t, map[string]pullRequest{
+		"Flux leaves a release's workloads and their PVCs behind": {
+			before: one(in("ns", helmRelease("op", target+"ns", db))), after: one(in("new", helmRelease("op", target+"new", db))), others: data, want: stranded,
+		},
+		"also a PVC of the chart": {
+			before: one(in("ns", helmRelease("op", target+"ns", claimNamed("data"), mounting("data")))), others: data[:1],
+			after: one(in("new", helmRelease("op", target+"new", claimNamed("data"), mounting("data")))), want: blocks + "must blocker empty-claims Deployment new/op new/data ns/data",
+		},
+		"data that has gone ahead is found": {
+			before: one(in("ns", helmRelease("op", target+"ns", db))), after: one(in("new", helmRelease("op", target+"new", db))),
+			others: append([]body{setting(claimNamed("data-db-0"), "new", "metadata", "namespace")}, data...), want: passes,
+		},
+		"a workload with no PVC may move": {
+			before: one(in("ns", helmRelease("op", target+"ns", deployment("a")))), after: one(in("new", helmRelease("op", target+"new", deployment("a")))), others: data, want: passes,
+		},
+		"a Kustomization that prunes strands them": {before: one(in("ns", pruned("app", db))), after: one(in("new", pruned("app", db))), others: data, want: stranded},
+		"and so does one that does not": {
+			before: one(in("ns", kustomization("app", "", db))), after: one(in("new", kustomization("app", "", db))), others: data, want: stranded,
+		},
+		"and an Application": {before: one(in("ns", application("app", "", db))), after: one(in("new", application("app", "", db))), others: data, want: stranded},
+		"a HelmRelease may itself move": {
+			before: kustomization("apps", "").over(in("ns", helmRelease("op", "", db))), after: kustomization("apps", "").over(moved(helmRelease("op", "", db))), others: data, want: stranded,
+		},
+		"one of another repository is no predecessor": {before: one(in("ns", helmRelease("op", "", db))), after: one(moved(helmRelease("op", "", db))), others: data, want: passes},
+		"a release of helmfile becomes another": {
+			offline: true, before: one(in("ns", helmfileRelease("op", "", db))), after: one(moved(helmfileRelease("op", "", db))), want: stranded,
+		},
+		"a second copy strands nothing": {
+			offline: true, before: one(in("ns", helmfileRelease("op", "", db))), after: []unit{in("ns", helmfileRelease("op", "", db)), moved(helmfileRelease("op", "", db))}, want: passes,
+		},
+		"an operator's workloads count too": {
+			before: one(in("ns", kustomization("app", "", widget("db", "size: 1")))), after: one(in("new", kustomization("app", "", widget("db", "size: 1")))), others: append([]body{sized, db}, data...),
+			answers: map[string]answer{"dependents of any kind": {Value: []byte(`[{"ID": {"group": "apps", "kind": "StatefulSet", "namespace": "ns", "name": "db"},
+				"Root": {"group": "example.io", "kind": "Widget", "namespace": "ns", "name": "db"}}]`)}},
+			want: blocks + "must blocker empty-claims Widget ns/db ns/data-db-0",
+		},
+	})
+}
+
+func TestARandomPasswordUnderArgoCD(t *testing.T) {
+	const overwritten = blocks + "must blocker random-value Secret ns/login auth.password"
+	const respect = "syncOptions: [RespectIgnoreDifferences=true]"
+	const outOfSync = "syncOptions: [ApplyOutOfSyncOnly=true]"
+	const password = "{kind: Secret, name: login, jsonPointers: [/data/password]}"
+	bump := func(policy, ignored string, secret body, want string) pullRequest {
+		app := func(secret body) []unit {
+			return one(application("app", policy, secret, claimNamed("data")).with(func(u *unit) {
+				u.spec += ", ignoreDifferences: [" + ignored + "]"
+				u.random = true
+			}))
+		}
+		return pullRequest{before: app(login("YQ==")), after: app(secret), want: want}
+	}
+	next := login("Yg==")
+	checkAll(t, map[string]pullRequest{
+		"a sync overwrites it":                      bump("", "", next, overwritten),
+		"also if its difference is ignored":         bump("", password, next, overwritten),
+		"unless that is respected":                  bump(respect, password, next, passes),
+		"an expression may cover it":                bump(respect, `{group: "*", kind: "*", jqPathExpressions: [.data]}`, next, passes),
+		"another key's rule does not":               bump(respect, "{kind: Secret, jsonPointers: [/data/token]}", next, overwritten),
+		"nor does another Secret's":                 bump(respect, "{kind: Secret, name: other, jsonPointers: [/data]}", next, overwritten),
+		"a Secret that is in sync can be left out":  bump(outOfSync, password, next, passes),
+		"but not one with a label of the new chart": bump(outOfSync, password, setting(next, "op-2", "metadata", "labels", "chart"), overwritten),
+	})
+}
+
+func TestAJobLosesItsServiceAccount(t *testing.T) {
+	job := func(more string) body {
+		return fromYAML(`apiVersion: batch/v1, kind: Job, metadata: {name: setup, namespace: ns}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: op, image: "op:1"}], %s}}}`, more)
+	}
+	release := func(settings string, b body) []unit { return one(helmfileRelease("op", "installed: true"+settings, b)) }
+	checkAll(t, map[string]pullRequest{
+		"refit replaces it":        {before: release(", refit: true", job("serviceAccountName: op")), after: release(", refit: true", job("")), want: passes + "must lists replace Job"},
+		"under Helm it keeps that": {before: release("", job("serviceAccountName: op")), after: release("", job("")), want: "must status unchanged"},
+	})
+}

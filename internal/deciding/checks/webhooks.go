@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -41,23 +43,28 @@ func checkServices(c check.Check, e pass.Env, planned outline.Outline) {
 }
 
 func reportService(c check.Check, e pass.Env, planned outline.Outline, o outline.Object, service model.ObjectID) {
-	harm := "the writes that it intercepts would be refused"
-	must := slices.Contains(model.WebhookServices(model.MustAnswer(o.Write.Object)), service)
-	if model.Is(o.ID, model.CRD) {
-		if o.Live == nil {
-			return // the operator may well come later
-		}
-		kind := model.KindOf(o.Live).GroupKind
-		heads, err := e.Ask.Heads(facts.Query{Kind: kind})
-		harm = "its " + model.Plural(kind.Kind) + " could become unreadable"
-		must = len(heads) > 0 || err != nil
-	} else if !must {
-		harm = "it would never be consulted"
+	if model.Is(o.ID, model.CRD) && o.Live == nil {
+		return // the operator may well come later
 	}
+	harm, must := WithoutService(e.Ask, o.Write.Object, service, planned.Pruning.Deleted.Has)
 	finding := c.Block(o.ID, fmt.Sprintf("It calls %s, which will not exist, so %s.", service, harm),
 		"set the value that names the operator's Service and namespace. If something else creates it in time, {option}.", c.Allow())
 	if !must || planned.Offline || e.AssumeComing {
 		finding.Severity = model.Warning
 	}
 	e.Add(finding)
+}
+
+// WithoutService says what follows if a Service is missing that a CRD or a webhook configuration calls, and
+// whether that call must succeed. A CRD's objects count unless they are deleted.
+func WithoutService(ask facts.Ask, caller *unstructured.Unstructured, service model.ObjectID, deleted func(model.ObjectID) bool) (harm string, must bool) {
+	switch {
+	case model.Is(model.IDOf(caller), model.CRD):
+		kind := model.KindOf(caller).GroupKind
+		heads, err := ask.Heads(facts.Query{Kind: kind})
+		return "its " + model.Plural(kind.Kind) + " could become unreadable", err != nil || len(slices.DeleteFunc(model.IDsOf(kind, heads), deleted)) > 0
+	case slices.Contains(model.WebhookServices(model.MustAnswer(caller)), service):
+		return "the writes that it intercepts would be refused", true
+	}
+	return "it would never be consulted", false
 }

@@ -3,6 +3,7 @@ package deployer
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,9 +11,11 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/refit-k8s/refit/internal/deciding/facts"
+	"github.com/refit-k8s/refit/internal/deciding/fields"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
@@ -90,6 +93,11 @@ func (a *App) write(o model.Object, live *unstructured.Unstructured, hook bool) 
 		Object: o, Hook: hook, Shared: hook || model.Is(o.ID, model.CRD), LastApplied: !replace && !serverSide,
 		Lenient: !serverSide && a.option("Validate", o.Body) == "false", AwaitsKind: a.option("SkipDryRunOnMissingResource", o.Body) == "true",
 	}
+	if live != nil && model.Is(o.ID, model.Secret) && a.honoursIgnored(o.Body, live) {
+		write.Spares = func(key string) bool {
+			return slices.ContainsFunc(a.Spec.IgnoreDifferences, func(rule AppIgnored) bool { return rule.mayCover(o.ID, key) })
+		}
+	}
 	switch {
 	case force && replace && !model.Is(o.ID, model.CRD, model.Namespace):
 		write.Recreate = EachTime
@@ -97,6 +105,23 @@ func (a *App) write(o model.Object, live *unstructured.Unstructured, hook bool) 
 		write.Recreate = IfRefused
 	}
 	return write
+}
+
+// honoursIgnored follows SyncAppState in controller/sync.go, and filterOutOfSyncTasks in sync/sync_context.go.
+// A sync overwrites the fields whose differences are ignored, unless it is told to respect them or passes over the object.
+func (a *App) honoursIgnored(want, live *unstructured.Unstructured) bool {
+	inSync := fields.Within(want.Object["metadata"], live.Object["metadata"])
+	return a.option("RespectIgnoreDifferences") == "true" || a.option("ApplyOutOfSyncOnly") == "true" && inSync
+}
+
+// mayCover follows Normalize in util/argo/normalizers/diff_normalizer.go. It runs no jq, and takes an expression or a manager to cover any key.
+func (rule AppIgnored) mayCover(secret model.ObjectID, key string) bool {
+	group, _ := path.Match(rule.Group, secret.Group) // a bad pattern matches nothing
+	kind, _ := path.Match(rule.Kind, secret.Kind)
+	if !group || !kind || cmp.Or(rule.Name, secret.Name) != secret.Name || cmp.Or(rule.Namespace, secret.Namespace) != secret.Namespace {
+		return false
+	}
+	return len(rule.JQPathExpressions)+len(rule.ManagedFieldsManagers) > 0 || sets.New(rule.JSONPointers...).HasAny("/data", "/data/"+key, "/stringData", "/stringData/"+key)
 }
 
 // prunes follows pruneObject in sync/sync_context.go, and autoSync in controller/appcontroller.go. GenerateManifests in

@@ -30,6 +30,7 @@ type App struct {
 			} `json:"automated"`
 			SyncOptions []string `json:"syncOptions"`
 		} `json:"syncPolicy"`
+		IgnoreDifferences []AppIgnored `json:"ignoreDifferences"`
 	} `json:"spec"`
 	Status struct {
 		Resources []struct {
@@ -40,6 +41,17 @@ type App struct {
 			Hook      bool   `json:"hook"`
 		} `json:"resources"`
 	} `json:"status"`
+}
+
+// AppIgnored names fields whose differences Argo CD ignores. Group and Kind are patterns.
+type AppIgnored struct {
+	Group                 string   `json:"group"`
+	Kind                  string   `json:"kind"`
+	Name                  string   `json:"name"`
+	Namespace             string   `json:"namespace"`
+	JSONPointers          []string `json:"jsonPointers"`
+	JQPathExpressions     []string `json:"jqPathExpressions"`
+	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
 }
 
 // AllSources returns spec.sources, or else spec.source.

@@ -87,6 +87,8 @@ type Write struct {
 	Late bool
 	// AwaitsKind says that the unit's other objects are written while its kind is not served.
 	AwaitsKind bool
+	// Spares, unless it is nil, reports whether a Secret's key keeps its live value.
+	Spares func(key string) bool
 }
 
 // When says in which case an object is written.

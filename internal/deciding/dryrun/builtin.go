@@ -51,7 +51,7 @@ func (s *server) builtIn(write model.Write) (out facts.Outcome, _ error) {
 		return out, undecodable(write.Object, err)
 	}
 	rules := rulesOf(next)
-	v := verdict{minor: s.catalog.Minor(), stored: stored(write.Live)}
+	v := verdict{minor: s.catalog.Minor(), stored: stored(write.Live), dropsAccount: fields.DropsAccount(write)}
 	if old != nil {
 		rules.keep(v, next, old)
 	}

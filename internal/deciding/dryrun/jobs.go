@@ -13,7 +13,10 @@ import (
 )
 
 var jobs = kind[*batchv1.Job]{
-	Keep: func(_ verdict, next, old *batchv1.Job) { // its alias, which no manifest sets, keeps the ServiceAccount
+	Keep: func(v verdict, next, old *batchv1.Job) { // its alias, which no manifest sets, keeps the ServiceAccount
+		if v.dropsAccount {
+			return
+		}
 		fill(&next.Spec.Template.Spec.ServiceAccountName, old.Spec.Template.Spec.ServiceAccountName)
 		fill(&next.Spec.Template.Spec.DeprecatedServiceAccount, old.Spec.Template.Spec.ServiceAccountName)
 	},

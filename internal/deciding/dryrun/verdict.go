@@ -20,6 +20,8 @@ type verdict struct {
 	minor int // of the server; 0 for the newest
 	// stored says that the old object comes from a server, and so has all that was allocated to it.
 	stored bool
+	// dropsAccount is as in package fields.
+	dropsAccount bool
 }
 
 // since reports whether the server is Kubernetes 1.minor or later.

@@ -108,6 +108,15 @@ func DropsReplicas(step model.Write) bool {
 	return !counted && scalable && TakeOver(step).mine.Has(replicas)
 }
 
+// DropsAccount reports whether a write takes a workload's ServiceAccount away. Only refit's does: after
+// any other, the server takes the name back from the deprecated twin of serviceAccountName.
+func DropsAccount(step model.Write) bool {
+	account := func(obj *unstructured.Unstructured) string {
+		return model.Text(model.PodSpec(obj), "serviceAccountName")
+	}
+	return !step.Foreign && step.Previous != nil && account(step.Previous) != "" && account(step.Object) == ""
+}
+
 // sourceValue returns what the source has at a path or, if it has dropped that, what it had.
 func sourceValue(step model.Write, path fieldpath.Path) any {
 	value, found := get(step.Object.Object, path)
@@ -157,11 +166,7 @@ func staleDefaults(step model.Write) *fieldpath.Set {
 			insertTree(stale, path, live)
 		}
 	}
-	account := func(obj *unstructured.Unstructured) string {
-		return model.Text(model.PodSpec(obj), "serviceAccountName")
-	}
-	if step.Previous != nil && account(step.Previous) != "" && account(step.Object) == "" && !model.Is(step.ID, model.Job) {
-		// The server would take the name back from its deprecated twin. A Job would have to run again to lose that.
+	if DropsAccount(step) {
 		add(true, "spec", "template", "spec", "serviceAccount")
 		add(true, "spec", "jobTemplate", "spec", "template", "spec", "serviceAccount")
 	}

@@ -23,37 +23,23 @@ import (
 // AllowAnnotation holds what --allow takes, for the unit that has it and those below that.
 const AllowAnnotation = "refit-k8s.github.io/allow"
 
-// self is the unit as it will be or, if it goes, as it was.
-func (u *unit) self() *deployer.Unit { return cmp.Or(u.After, u.Before) }
-
-func (u *unit) id() model.ObjectID { return u.self().ID }
-
-// changes reports whether a unit writes or deletes anything, its hooks aside, or gets another chart.
-func (m *merge) changes(u *unit) bool {
-	for i, o := range u.objects {
-		if o.Writes() && !u.Writes[i].Hook {
-			return true
-		}
-	}
-	return len(u.Deletions) > 0 || u.known && version(u.before()) != version(u.After.Have())
+// conclusion makes one plan of the units' reports.
+type conclusion struct {
+	*state
+	deleted *deletions
+	crds    *definitions
 }
 
-// version leaves out what Flux appends to a chart's.
-func version(content *deployer.Content) string {
-	version, _, _ := strings.Cut(content.ChartVersion, "+")
-	return version
-}
-
-func (m *merge) conclude() *plan.Plan {
-	m.each(m.units, m.finish)
-	p := &plan.Plan{Result: model.Result{Action: "check", Status: model.Unchanged, Findings: m.Findings}, Catalog: m.next}
+func (end conclusion) plan() *plan.Plan {
+	each(end.units, end.finish)
+	p := &plan.Plan{Result: model.Result{Action: "check", Status: model.Unchanged, Findings: end.Findings}, Catalog: end.crds.next}
 	var changes []plan.Change
-	for _, u := range m.units {
+	for _, u := range end.units {
 		listed := model.Unit{Name: u.id().String()}
 		listed.File, listed.Line = u.place(model.ObjectID{})
-		own := m.changesOf(u)
-		findings := m.findingsOf(u)
-		if m.concerns(u) {
+		own := end.changesOf(u)
+		findings := end.findingsOf(u)
+		if u.concerned() {
 			listed.Action = cmp.Or(u.Action, deployer.Unread)
 			listed.Detail = u.detail()
 			p.Unchanged += len(u.objects.Where(func(o outline.Object) bool { return o.Is(outline.Unchanged) }))
@@ -77,12 +63,8 @@ func (m *merge) conclude() *plan.Plan {
 	return p
 }
 
-func (m *merge) concerns(u *unit) bool {
-	return u.After == nil || !u.Same && u.deploys() && (!u.known || m.changes(u) || check.Blocked(u.Findings()))
-}
-
 // finish makes the checks that need nothing but a unit's own outline, and says what could not be read.
-func (m *merge) finish(u *unit) {
+func (end conclusion) finish(u *unit) {
 	switch {
 	case u.After == nil:
 		if err := u.before().Err; err != nil {
@@ -99,27 +81,28 @@ func (m *merge) finish(u *unit) {
 		u.Add(check.Unchecked.Warn(u.id(), fmt.Sprintf("It changes, and was not checked: %v.", u.After.Have().Err), ""))
 	case !u.known:
 		u.unread(u.After.Have().Err)
-	case m.concerns(u):
+	case u.concerned():
 		if err := u.before().Err; err != nil {
 			u.unread(fmt.Errorf("what it has now is unknown, and so is what the change deletes: %w", err))
 		}
 		u.leftOpen(u.before())
 		u.leftOpen(u.After.Have())
 		u.Add(u.After.Have().Findings...)
-		planned := m.outline(u)
+		planned := end.outline(u)
+		u.spareRandom()
 		checks.Run(u.Env, planned, checks.OnMerge)
-		move.Check(u.Env, planned, nil)
+		move.Check(u.Env, planned)
 	}
 }
 
 // outline is a unit's change as refit's own plans have one.
-func (m *merge) outline(u *unit) outline.Outline {
+func (end conclusion) outline(u *unit) outline.Outline {
 	o := outline.Outline{
-		Objects: u.objects, Live: m.live, NextCatalog: m.next, Installed: u.before().Chart, Offline: m.offline,
-		Others: func(id model.ObjectID) bool { return len(m.claims[id]) > 0 || m.anyUnread() },
+		Objects: u.objects, Live: end.live, NextCatalog: end.crds.next, Installed: u.before().Chart, Offline: end.offline, Former: u.former,
+		Others: func(id model.ObjectID) bool { return len(end.claims[id]) > 0 || end.anyUnread() },
 	}
-	for _, d := range m.deletions {
-		if live := m.live[d.ID].Value; d.by == u && live != nil && m.gone(d.ID) {
+	for _, d := range end.deleted.all {
+		if live := end.live[d.ID].Value; d.by == u && live != nil && end.deleted.gone(d.ID) {
 			o.Pruning.Deletions = append(o.Pruning.Deletions, plan.Deletion{Live: live})
 		}
 	}
@@ -174,20 +157,20 @@ func (u *unit) place(id model.ObjectID) (file string, line int) {
 }
 
 // findingsOf returns a unit's findings with their places, less what the user or the repository allows.
-func (m *merge) findingsOf(u *unit) []model.Finding {
+func (end conclusion) findingsOf(u *unit) []model.Finding {
 	report := u.Report
-	report.Allow = m.Allow
+	report.Allow = end.Allow
 	for _, obj := range u.annotated() {
 		if text := obj.GetAnnotations()[AllowAnnotation]; text != "" {
 			more, err := checks.Allow(checks.Split(text))
-			if err != nil && m.concerns(u) {
+			if err != nil && u.concerned() {
 				u.Add(check.Unread.Warn(model.IDOf(obj), fmt.Sprintf("Its annotation %s is not understood: %v.", AllowAnnotation, err), ""))
 			}
 			report.Allow = slices.Concat(report.Allow, more)
 		}
 	}
-	findings := u.Forecast(&plan.Plan{Catalog: m.next}, m.Cluster).Findings
-	if !m.concerns(u) {
+	findings := u.Forecast(&plan.Plan{Catalog: end.crds.next}, end.Cluster).Findings
+	if !u.concerned() {
 		findings = slices.DeleteFunc(findings, func(f model.Finding) bool { return f.Severity == model.Note })
 	}
 	for i := range findings {
@@ -210,25 +193,25 @@ func (u *unit) annotated() (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-func (m *merge) changesOf(u *unit) (changes []plan.Change) {
+func (end conclusion) changesOf(u *unit) (changes []plan.Change) {
 	for i, o := range u.objects {
 		for _, change := range o.Step().Changes() {
 			if u.Writes[i].Hook {
 				change.Action = plan.Hooks
 			}
-			if o.DryRun != nil && o.DryRun.Err() != nil && !m.offline && o.Live != nil { // no server has filled in its defaults
+			if o.DryRun != nil && o.DryRun.Err() != nil && !end.offline && o.Live != nil { // no server has filled in its defaults
 				change.Before = cmp.Or(o.Write.Previous, o.Live)
 				change.After = o.Write.Object
 			}
-			change.Opaque = !m.offline && o.Live != nil && (u.After.Have().Opaque || hidden.In(o.Body.Object)) && !model.Is(o.ID, model.Secret)
+			change.Opaque = !end.offline && o.Live != nil && (u.After.Have().Opaque || hidden.In(o.Body.Object)) && !model.Is(o.ID, model.Secret)
 			changes = append(changes, change)
 		}
 	}
-	for _, d := range m.deletions {
+	for _, d := range end.deleted.all {
 		if d.by != u || d.taker != nil {
 			continue
 		}
-		change := plan.Change{Change: model.Change{Action: plan.Deletes, Object: d.ID}, Before: m.live[d.ID].Value}
+		change := plan.Change{Change: model.Change{Action: plan.Deletes, Object: d.ID}, Before: end.live[d.ID].Value}
 		if d.IfAsked {
 			change.Detail = "once somebody prunes or confirms"
 		}

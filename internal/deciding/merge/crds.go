@@ -26,9 +26,25 @@ type definition struct {
 	crdchange.Change
 }
 
-func (m *merge) assessor(u *unit) crdchange.Assessor {
+// definitions are the CRDs after the merge.
+type definitions struct {
+	*state
+	order   graph
+	deleted *deletions
+	// next is the catalog then, and changed are the definitions that change on the way there.
+	next    *model.Catalog
+	changed map[schema.GroupKind]definition
+}
+
+func newDefinitions(s *state, order graph, deleted *deletions) *definitions {
+	defs := &definitions{state: s, order: order, deleted: deleted, changed: map[schema.GroupKind]definition{}}
+	defs.compareAll()
+	return defs
+}
+
+func (defs *definitions) assessor(u *unit) crdchange.Assessor {
 	a := u.Assessor()
-	a.Offline = m.offline
+	a.Offline = defs.offline
 	if u.After != nil && u.known {
 		a.Release = u.After.Have().Release
 	}
@@ -38,38 +54,37 @@ func (m *merge) assessor(u *unit) crdchange.Assessor {
 	return a
 }
 
-// compareCRDs finds the CRDs that the cluster will have.
-func (m *merge) compareCRDs() {
-	m.each(m.changing(), func(u *unit) {
+// compareAll finds the CRDs that the cluster will have.
+func (defs *definitions) compareAll() {
+	each(defs.changing(), func(u *unit) {
 		for i, w := range u.Writes {
 			o := &u.objects[i]
-			if model.Is(o.ID, model.CRD) && o.Unread == nil && o.Writes() && (u.Migrates || m.Catalog.Serves(o.Body.GroupVersionKind())) {
-				m.compareCRD(u, w, o)
+			if model.Is(o.ID, model.CRD) && o.Unread == nil && o.Writes() && (u.Migrates || defs.Catalog.Serves(o.Body.GroupVersionKind())) {
+				defs.compare(u, w, o)
 			}
 		}
 	})
-	m.crds = map[schema.GroupKind]definition{}
-	m.next = m.Catalog.With(nil)
-	maps.DeleteFunc(m.next.Kinds, func(_ schema.GroupKind, kind model.Kind) bool {
-		return m.gone(model.NewID(model.CRD, "", kind.Resource+"."+kind.Group))
+	defs.next = defs.Catalog.With(nil)
+	maps.DeleteFunc(defs.next.Kinds, func(_ schema.GroupKind, kind model.Kind) bool {
+		return defs.deleted.gone(model.NewID(model.CRD, "", kind.Resource+"."+kind.Group))
 	})
 	var written []model.Object
-	for _, u := range m.changing() {
+	for _, u := range defs.changing() {
 		for i, o := range u.objects {
 			if !o.IsCRD() || o.Live != nil && !o.Change.Differs {
 				continue
 			}
-			if _, first := m.crds[o.Change.Kind()]; !first {
-				m.crds[o.Change.Kind()] = definition{claim{u, u.Writes[i]}, o.Change}
+			if _, first := defs.changed[o.Change.Kind()]; !first {
+				defs.changed[o.Change.Kind()] = definition{claim{u, u.Writes[i]}, o.Change}
 				written = append(written, o.Object)
 			}
 		}
 	}
-	m.next = m.next.With(written)
+	defs.next = defs.next.With(written)
 }
 
-func (m *merge) compareCRD(u *unit, w deployer.Write, o *outline.Object) {
-	fitted, next, findings := crdchange.Fit(o.Object, m.Catalog.Minor())
+func (defs *definitions) compare(u *unit, w deployer.Write, o *outline.Object) {
+	fitted, next, findings := crdchange.Fit(o.Object, defs.Catalog.Minor())
 	for _, f := range findings {
 		switch {
 		case f.Check == check.CRDTypo.Name && !u.Migrates: // the dry run has it as an unknown field
@@ -93,9 +108,9 @@ func (m *merge) compareCRD(u *unit, w deployer.Write, o *outline.Object) {
 			u.unreadable(o.ID, err)
 			return
 		}
-		o.Change, blocker = m.assessor(u).Compare(c, false)
+		o.Change, blocker = defs.assessor(u).Compare(c, false)
 	}
-	u.Add(o.Change.NameClash(slices.Collect(maps.Values(m.Catalog.Kinds)))...)
+	u.Add(o.Change.NameClash(slices.Collect(maps.Values(defs.Catalog.Kinds)))...)
 	if blocker != nil && w.Recreate == deployer.IfRefused {
 		o.Fate = u.recreate(o.ID, "the server refuses a change to "+blocker.Field)
 	} else if blocker != nil {
@@ -104,48 +119,44 @@ func (m *merge) compareCRD(u *unit, w deployer.Write, o *outline.Object) {
 }
 
 // served reports whether an object's kind and version will be served when it is written.
-func (m *merge) served(u *unit, w deployer.Write) bool {
+func (defs *definitions) served(u *unit, w deployer.Write) bool {
 	gvk := w.Body.GroupVersionKind()
 	missing := fmt.Sprintf("%s in %s", gvk.Kind, gvk.GroupVersion())
-	d, changes := m.crds[gvk.GroupKind()]
-	_, known := m.Catalog.Kinds[gvk.GroupKind()]
+	d, changes := defs.changed[gvk.GroupKind()]
+	_, known := defs.Catalog.Kinds[gvk.GroupKind()]
 	switch {
 	case u.Migrates && model.Is(w.ID, model.CRD):
 		return true
-	case m.next.Serves(gvk) && !m.Catalog.Serves(gvk) && d.unit == u && d.Late && !w.AwaitsKind:
+	case defs.next.Serves(gvk) && !defs.Catalog.Serves(gvk) && d.unit == u && d.Late && !w.AwaitsKind:
 		u.stick(check.APIVersion.Block(w.ID, fmt.Sprintf("Helm looks %s up before it writes the CRD from the same release's templates, and fails with \"no matches for kind\".", missing),
 			"bring the CRD first: in crds/, in another release, or in an earlier change."))
 		return false
-	case m.next.Serves(gvk):
+	case defs.next.Serves(gvk):
 		return true
-	case m.Catalog.GroupError(gvk.Group) != nil:
-		u.unreadable(w.ID, m.Catalog.GroupError(gvk.Group))
+	case defs.Catalog.GroupError(gvk.Group) != nil:
+		u.unreadable(w.ID, defs.Catalog.GroupError(gvk.Group))
 		return false
-	case m.offline && model.Custom(w.ID) && !known && !changes:
+	case defs.offline && model.Custom(w.ID) && !known && !changes:
 		if !ofDeployer(w.ID) {
 			u.Skip("No CRD of their kind was found in the repository, so these were not checked", w.ID)
 		}
 		return false
 	}
 	fix := "leave the object out, or add the CRD that defines it"
-	if versions := m.next.Kinds[gvk.GroupKind()].Versions; len(versions) > 0 {
+	if versions := defs.next.Kinds[gvk.GroupKind()].Versions; len(versions) > 0 {
 		fix = "use apiVersion " + gvk.GroupKind().WithVersion(versions[0]).GroupVersion().String()
 	}
 	blocker := check.APIVersion.Block(w.ID, "The cluster will not serve "+missing+".", fix+". If an operator or a hook registers it, {option}.", check.APIVersion.Allow())
-	if w.AwaitsKind && model.Custom(w.ID) && !known || m.anyUnread() && model.Custom(w.ID) && !known {
+	if w.AwaitsKind && model.Custom(w.ID) && !known || defs.anyUnread() && model.Custom(w.ID) && !known {
 		blocker.Severity = model.Warning // something that cannot be seen may bring it
 	}
 	u.stick(blocker)
 	return false
 }
 
-func (m *merge) anyUnread() bool {
-	return slices.ContainsFunc(m.changing(), func(u *unit) bool { return !u.known })
-}
-
-// validateByNextCRD judges an object whose CRD is new or changes. It returns false for any other.
-func (m *merge) validateByNextCRD(u *unit, w deployer.Write, o *outline.Object) bool {
-	d, changes := m.crds[o.ID.GroupKind()]
+// validate judges an object whose CRD is new or changes. It returns false for any other.
+func (defs *definitions) validate(u *unit, w deployer.Write, o *outline.Object) bool {
+	d, changes := defs.changed[o.ID.GroupKind()]
 	if !changes {
 		return false
 	}
@@ -154,39 +165,39 @@ func (m *merge) validateByNextCRD(u *unit, w deployer.Write, o *outline.Object) 
 		return true
 	}
 	if u.validator == nil {
-		u.validator = m.assessor(u).Validator(model.Map(slices.Collect(maps.Values(m.crds)), func(d definition) crdchange.Change { return d.Change }))
+		u.validator = defs.assessor(u).Validator(model.Map(slices.Collect(maps.Values(defs.changed)), func(d definition) crdchange.Change { return d.Change }))
 	}
 	u.validator.Validate(o.Write, w.Lenient)
-	if d.unit != u && !m.acceptsNow(d, o.Write) {
-		m.checkAwaits(u, w, d)
+	if d.unit != u && !defs.acceptsNow(d, o.Write) {
+		defs.order.checkAwaits(u, w, d)
 	}
 	return true
 }
 
 // acceptsNow reports whether the present CRD takes an object whole.
-func (m *merge) acceptsNow(d definition, write model.Write) bool {
-	if !m.Catalog.Serves(write.Object.GroupVersionKind()) || d.Live == nil {
+func (defs *definitions) acceptsNow(d definition, write model.Write) bool {
+	if !defs.Catalog.Serves(write.Object.GroupVersionKind()) || d.Live == nil {
 		return false
 	}
-	a := crdchange.Assessor{Cluster: m.Cluster, Report: &review.Report{}}
+	a := crdchange.Assessor{Cluster: defs.Cluster, Report: &review.Report{}}
 	a.Validator([]crdchange.Change{{Next: d.Live}}).Validate(write, false)
 	return len(a.Findings()) == 0
 }
 
-// assessCRDs scans the objects that the changed CRDs will find, and looks at the manifests that stay as they are.
-func (m *merge) assessCRDs() {
+// assess scans the objects that the changed CRDs will find, and looks at the manifests that stay as they are.
+func (defs *definitions) assess() {
 	rewritten := map[model.ObjectID]outline.Object{}
 	var unchanged []model.Object
-	for _, u := range m.where(func(u *unit) bool { return u.known }) {
+	for _, u := range defs.where(func(u *unit) bool { return u.known }) {
 		for i, w := range u.Writes {
 			if !u.Same && u.objects[i].Writes() {
 				rewritten[w.ID] = u.objects[i]
-			} else if _, changes := m.crds[w.ID.GroupKind()]; changes && !w.Hook {
+			} else if _, changes := defs.changed[w.ID.GroupKind()]; changes && !w.Hook {
 				unchanged = append(unchanged, w.Object)
 			}
 		}
 	}
-	m.each(m.changing(), func(u *unit) {
+	each(defs.changing(), func(u *unit) {
 		var changes []crdchange.Change
 		for _, o := range u.objects {
 			if o.IsCRD() && o.Change.Differs && o.Is(outline.Update) && !u.stuck.Has(o.ID) {
@@ -194,15 +205,15 @@ func (m *merge) assessCRDs() {
 				u.Add(o.Change.UnservedManifests(unchanged)...)
 			}
 		}
-		a := m.assessor(u)
-		a.Ask = m.afterMerge(rewritten)
+		a := defs.assessor(u)
+		a.Ask = defs.afterMerge(rewritten)
 		a.Assess(changes)
-		m.checkStale(u)
+		defs.checkStale(u)
 	})
 }
 
 // afterMerge returns an Ask whose scans pass over what the change deletes, and over what it writes and so was judged by itself.
-func (m *merge) afterMerge(rewritten map[model.ObjectID]outline.Object) facts.Ask {
+func (defs *definitions) afterMerge(rewritten map[model.ObjectID]outline.Object) facts.Ask {
 	return func(questions ...facts.Question) {
 		for _, question := range questions {
 			q, scans := question.(*facts.Scan)
@@ -212,7 +223,7 @@ func (m *merge) afterMerge(rewritten map[model.ObjectID]outline.Object) facts.As
 			visit := q.Visit
 			q.Visit = func(obj *unstructured.Unstructured) {
 				switch o, written := rewritten[model.IDOf(obj)]; {
-				case m.gone(model.IDOf(obj)), hidden.In(obj.Object):
+				case defs.deleted.gone(model.IDOf(obj)), hidden.In(obj.Object):
 				case !written:
 					visit(obj)
 				case o.Live != nil && o.Live.GetAPIVersion() == obj.GetAPIVersion() && len(fields.HeldByOthers(obj)) > 0:
@@ -220,29 +231,29 @@ func (m *merge) afterMerge(rewritten map[model.ObjectID]outline.Object) facts.As
 				}
 			}
 		}
-		m.Ask(questions...)
+		defs.Ask(questions...)
 	}
 }
 
 // checkStale finds the CRDs that a unit ships and does not write.
-func (m *merge) checkStale(u *unit) {
-	if u.Fixes.StaleCRD == "" || !m.changes(u) {
+func (defs *definitions) checkStale(u *unit) {
+	if u.Fixes.StaleCRD == "" || !u.changes() {
 		return
 	}
 	for _, o := range u.objects {
 		if !model.Is(o.ID, model.CRD) || !o.Is(outline.Skipped) || !o.OutsideManifest || o.Unread != nil {
 			continue
 		}
-		_, next, _ := crdchange.Fit(o.Object, m.Catalog.Minor())
+		_, next, _ := crdchange.Fit(o.Object, defs.Catalog.Minor())
 		if next == nil {
 			continue
 		}
-		present := m.crds[crd.Kind(next)].Next
+		present := defs.changed[crd.Kind(next)].Next
 		if o.Live != nil && present == nil {
 			present, _ = crd.Parse(o.Live) // one that does not parse is as good as none
 		}
 		switch {
-		case present == nil && !m.offline:
+		case present == nil && !defs.offline:
 			u.Add(check.StaleCRD.Warn(o.ID, "The chart has it in crds/, the cluster lacks it, and "+u.Tool+" does not create it.", u.Fixes.StaleCRD+"."))
 		case present != nil && len(crd.Lacks(present, next)) > 0:
 			u.Add(check.StaleCRD.Because("They stay as they are, and lack what the chart's crds/ have.").Warn(o.ID,

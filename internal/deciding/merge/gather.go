@@ -14,21 +14,25 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
+// gatherer reads no more of the repository and the cluster than the change may reach.
+type gatherer struct{ *state }
+
 // gather finds the present state of what changes, and loads the unchanged units that the change may reach.
-func (m *merge) gather() {
-	unchanged := m.where(func(u *unit) bool { return u.deploys() && u.Same })
-	if m.offline {
-		m.gatherOffline(unchanged)
+func (g gatherer) gather() {
+	load(g.changing())
+	unchanged := g.where(func(u *unit) bool { return u.deploys() && u.Same })
+	if g.offline {
+		g.gatherOffline(unchanged)
 	}
 	var contents []*deployer.Content
-	for _, u := range m.changing() {
+	for _, u := range g.changing() {
 		contents = append(contents, u.before(), u.After.Have())
 	}
-	m.read(contents...)
-	if !m.offline {
-		unserves := m.unserves()
-		taken := m.taken()
-		m.load(slices.DeleteFunc(unchanged, func(u *unit) bool {
+	g.read(contents...)
+	if !g.offline {
+		unserves := g.unserves()
+		taken := g.taken()
+		load(slices.DeleteFunc(unchanged, func(u *unit) bool {
 			return u.After.Costly && !unserves && !slices.ContainsFunc(taken, u.holds)
 		}))
 	}
@@ -39,12 +43,12 @@ func (u *unit) holds(live *unstructured.Unstructured) bool {
 }
 
 // taken are the live objects that a changing unit may share with another: those that are new to it, and CRDs.
-func (m *merge) taken() (lives []*unstructured.Unstructured) {
-	for _, u := range m.changing() {
+func (g gatherer) taken() (lives []*unstructured.Unstructured) {
+	for _, u := range g.changing() {
 		had := bodies(u.before())
 		for _, o := range u.After.Have().Objects {
 			_, old := had[o.ID]
-			if live := m.live[o.ID].Value; live != nil && (!old || model.Is(o.ID, model.CRD)) {
+			if live := g.live[o.ID].Value; live != nil && (!old || model.Is(o.ID, model.CRD)) {
 				lives = append(lives, live)
 			}
 		}
@@ -53,14 +57,14 @@ func (m *merge) taken() (lives []*unstructured.Unstructured) {
 }
 
 // unserves reports whether an API version stops being served, so that any unit's manifests may be concerned.
-func (m *merge) unserves() bool {
-	return slices.ContainsFunc(m.changing(), func(u *unit) bool {
+func (g gatherer) unserves() bool {
+	return slices.ContainsFunc(g.changing(), func(u *unit) bool {
 		return slices.ContainsFunc(u.After.Have().Objects, func(o model.Object) bool {
 			if !model.Is(o.ID, model.CRD) {
 				return false
 			}
 			next := model.KindOf(o.Body)
-			return slices.ContainsFunc(m.Catalog.Kinds[next.GroupKind].Versions, func(v string) bool { return !slices.Contains(next.Versions, v) })
+			return slices.ContainsFunc(g.Catalog.Kinds[next.GroupKind].Versions, func(v string) bool { return !slices.Contains(next.Versions, v) })
 		})
 	})
 }
@@ -74,16 +78,16 @@ func bodies(content *deployer.Content) map[model.ObjectID]*unstructured.Unstruct
 }
 
 // gatherOffline makes the other checkout stand in for a cluster.
-func (m *merge) gatherOffline(unchanged []*unit) {
+func (g gatherer) gatherOffline(unchanged []*unit) {
 	var present []*deployer.Content
-	for _, gone := range sortedUnits(m.Present) {
-		if m.staying[gone.ID] == nil && gone.Skipped == "" {
+	for _, gone := range g.present {
+		if g.staying[gone.ID] == nil && gone.Skipped == "" {
 			present = append(present, gone.Have())
 		}
 	}
-	wide := len(present) > 0 || slices.ContainsFunc(m.changing(), reachesOthers)
-	m.load(slices.DeleteFunc(unchanged, func(u *unit) bool { return u.After.Costly && !wide }))
-	for _, u := range m.where(func(u *unit) bool { return u.known || u.deploys() && !u.Same }) {
+	wide := len(present) > 0 || slices.ContainsFunc(g.changing(), reachesOthers)
+	load(slices.DeleteFunc(unchanged, func(u *unit) bool { return u.After.Costly && !wide }))
+	for _, u := range g.where(func(u *unit) bool { return u.known || u.deploys() && !u.Same }) {
 		present = append(present, u.before())
 	}
 	var all []model.Object
@@ -100,9 +104,9 @@ func (m *merge) gatherOffline(unchanged []*unit) {
 			}
 		}
 	}
-	m.Catalog = m.Catalog.With(all)
+	g.Catalog = g.Catalog.With(all)
 	// A listing gets the objects that are in Git, and no answer, since a cluster has others too.
-	m.Ask = facts.Ask(func(questions ...facts.Question) {
+	g.Ask = facts.Ask(func(questions ...facts.Question) {
 		for _, question := range questions {
 			if q, ok := question.(*facts.Object); ok {
 				q.Answer(objects[q.ID], nil)
@@ -127,12 +131,4 @@ func reachesOthers(u *unit) bool {
 func ofDeployer(id model.ObjectID) bool {
 	return strings.HasSuffix(id.Group, ".fluxcd.io") || model.Is(id, deployer.Application, deployer.ApplicationSet) ||
 		id.Group == deployer.Application.Group && id.Kind == "AppProject"
-}
-
-func sortedUnits(units map[model.ObjectID]*deployer.Unit) (all []*deployer.Unit) {
-	for _, u := range units {
-		all = append(all, u)
-	}
-	slices.SortFunc(all, func(a, b *deployer.Unit) int { return model.CompareIDs(a.ID, b.ID) })
-	return all
 }

@@ -25,36 +25,42 @@ type held struct {
 	questions []facts.Question
 }
 
-// checkLosses reports each deletion that destroys data, and each that only interrupts.
-func (m *merge) checkLosses() {
+// losses are what the deletions destroy.
+type losses struct {
+	*state
+	deleted *deletions
+}
+
+// check reports each deletion that destroys data, and each that only interrupts.
+func (l losses) check() {
 	all := map[model.ObjectID]*held{}
 	owners := &facts.Dependents{Roots: map[types.UID]model.ObjectID{}, Of: facts.HoldData}
 	var questions []facts.Question
-	for _, d := range m.deletions {
-		all[d.ID] = m.search(d)
+	for _, d := range l.deleted.all {
+		all[d.ID] = l.search(d)
 		questions = append(questions, all[d.ID].questions...)
-		if live := m.live[d.ID].Value; live != nil && !m.offline && !d.Orphans && !model.HoldsData(d.ID) {
+		if live := l.live[d.ID].Value; live != nil && !l.offline && !d.Orphans && !model.HoldsData(d.ID) {
 			owners.Roots[live.GetUID()] = d.ID
 		}
 	}
 	if len(owners.Roots) > 0 {
 		questions = append(questions, owners)
 	}
-	m.Ask(questions...)
+	l.Ask(questions...)
 	for _, dependent := range owners.Value {
 		all[dependent.Root].ids = append(all[dependent.Root].ids, dependent.ID)
 	}
 	if len(owners.Roots) > 0 && owners.Err() != nil {
-		m.deletions[0].by.Add(check.OwnedData.Block(model.ObjectID{}, fmt.Sprintf("Whether the deleted objects own a PVC, volume, namespace or CRD is unknown: %v.", owners.Err()),
+		l.deleted.all[0].by.Add(check.OwnedData.Block(model.ObjectID{}, fmt.Sprintf("Whether the deleted objects own a PVC, volume, namespace or CRD is unknown: %v.", owners.Err()),
 			"get the RBAC permission to list them, or {option}.", check.Unreadable.Allow()))
 	}
-	for _, d := range m.deletions {
-		m.checkLoss(d, all[d.ID])
+	for _, d := range l.deleted.all {
+		l.checkLoss(d, all[d.ID])
 	}
 }
 
 // search returns the questions for a CRD's objects, or for what a Namespace holds.
-func (m *merge) search(d *deletion) *held {
+func (l losses) search(d *deletion) *held {
 	h := &held{}
 	list := func(kind schema.GroupKind, namespace string, counts func(model.ObjectID, *metav1.PartialObjectMetadata) bool) {
 		h.questions = append(h.questions, &facts.Heads{Query: facts.Query{Kind: kind, Namespace: namespace}, Stored: true, Visit: func(head *metav1.PartialObjectMetadata) {
@@ -65,15 +71,15 @@ func (m *merge) search(d *deletion) *held {
 			}
 		}})
 	}
-	switch live := m.live[d.ID].Value; {
-	case m.offline || live == nil:
+	switch live := l.live[d.ID].Value; {
+	case l.offline || live == nil:
 	case model.Is(d.ID, model.CRD):
 		list(model.KindOf(live).GroupKind, "", func(model.ObjectID, *metav1.PartialObjectMetadata) bool { return true })
 	case model.Is(d.ID, model.Namespace):
-		for _, kind := range m.Catalog.StoredKinds() {
+		for _, kind := range l.Catalog.StoredKinds() {
 			id := model.NewID(kind, "", "")
-			if m.Catalog.Kinds[kind].Namespaced && (model.Custom(id) || model.RollsPods(id) || model.Is(id, model.PVC, model.Secret, model.ConfigMap)) {
-				list(kind, d.ID.Name, m.irreplaceable)
+			if l.Catalog.Kinds[kind].Namespaced && (model.Custom(id) || model.RollsPods(id) || model.Is(id, model.PVC, model.Secret, model.ConfigMap)) {
+				list(kind, d.ID.Name, l.irreplaceable)
 			}
 		}
 	}
@@ -82,15 +88,15 @@ func (m *merge) search(d *deletion) *held {
 
 // irreplaceable reports whether an object of a deleted Namespace is more than something that the change
 // removes in any case, that its owner has made, or that Kubernetes or Helm keeps there.
-func (m *merge) irreplaceable(id model.ObjectID, head *metav1.PartialObjectMetadata) bool {
+func (l losses) irreplaceable(id model.ObjectID, head *metav1.PartialObjectMetadata) bool {
 	if model.Is(id, model.PVC) {
 		return true
 	}
-	return m.deleted[id] == nil && len(head.OwnerReferences) == 0 && head.Labels["owner"] != "helm" && !ofDeployer(id) &&
+	return l.deleted.byID[id] == nil && len(head.OwnerReferences) == 0 && head.Labels["owner"] != "helm" && !ofDeployer(id) &&
 		id != model.NewID(model.ConfigMap, id.Namespace, "kube-root-ca.crt") && head.Annotations["kubernetes.io/service-account.name"] == ""
 }
 
-func (m *merge) checkLoss(d *deletion, h *held) {
+func (l losses) checkLoss(d *deletion, h *held) {
 	for _, q := range h.questions {
 		if kind := q.(*facts.Heads).Kind; kind == model.Secret && apierr.Denied(q.Err()) {
 			d.by.Skip("You may not list Secrets, so those that go with these Namespaces are unknown", d.ID)
@@ -99,11 +105,11 @@ func (m *merge) checkLoss(d *deletion, h *held) {
 			break
 		}
 	}
-	if err := m.live[d.ID].Err(); err != nil && model.HoldsData(d.ID) {
+	if err := l.live[d.ID].Err(); err != nil && model.HoldsData(d.ID) {
 		d.by.unreadable(d.ID, err)
 	}
 	slices.SortFunc(h.ids, model.CompareIDs)
-	lost := m.lost(d, h.ids)
+	lost := l.lost(d, h.ids)
 	cause := d.Cause
 	if d.by.cause != nil && d.by.cause.taker != nil {
 		cause += fmt.Sprintf(" That moves from %s to %s, and the old one can delete it first.", d.by.cause.by.id(), d.by.cause.taker.id())
@@ -118,20 +124,20 @@ func (m *merge) checkLoss(d *deletion, h *held) {
 		d.by.Add(check.DataLoss.Of(h.ids).Block(d.ID, lost+"\n"+cause, d.Fix+". If the loss is meant, {option}.", check.DataLoss.Allow()))
 	case d.taker != nil && d.taker.id() != d.by.id() && !d.IfAsked:
 		d.by.Add(check.ChangesHands.Warn(d.ID, fmt.Sprintf("It moves to %s, and %s can delete it first.", d.taker.id(), d.by.id()), d.Fix+"."))
-	case m.offline && model.Custom(d.ID) && !ofDeployer(d.ID):
+	case l.offline && model.Custom(d.ID) && !ofDeployer(d.ID):
 		d.by.Skip("With no cluster it is unknown whether these own any PVCs", d.ID)
 	}
 }
 
 // lost says what a deletion destroys, or returns "".
-func (m *merge) lost(d *deletion, ids []model.ObjectID) string {
-	live := m.live[d.ID].Value
+func (l losses) lost(d *deletion, ids []model.ObjectID) string {
+	live := l.live[d.ID].Value
 	switch {
 	case len(ids) > 0:
 		return fmt.Sprintf("It would be deleted, and with it %s: %s.", count(ids), model.FewPaths(ids))
 	case model.Is(d.ID, model.PVC, model.PersistentVolume):
 		return "It would be deleted, with its data."
-	case !m.offline || live == nil:
+	case !l.offline || live == nil:
 	case model.Is(d.ID, model.CRD):
 		return "It would be deleted, and with it all " + model.Plural(model.KindOf(live).Kind) + "."
 	case model.Is(d.ID, model.Namespace):

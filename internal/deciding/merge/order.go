@@ -11,13 +11,16 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
+// graph is the order in which the units are deployed.
+type graph struct{ *state }
+
 func orderOf(u *deployer.Unit) deployer.Order { return deployer.Of(u).Order(u) }
 
 // awaited returns the units that one is not deployed before: those that it needs, however indirectly.
-func (m *merge) awaited(u *deployer.Unit) sets.Set[model.ObjectID] {
+func (g graph) awaited(u *deployer.Unit) sets.Set[model.ObjectID] {
 	all := sets.New[model.ObjectID]()
 	for queue := orderOf(u).Needs; len(queue) > 0; queue = queue[1:] {
-		if next := m.staying[queue[0]]; next != nil && !all.Has(queue[0]) {
+		if next := g.staying[queue[0]]; next != nil && !all.Has(queue[0]) {
 			queue = append(queue, orderOf(next.After).Needs...)
 		}
 		all.Insert(queue[0])
@@ -25,14 +28,14 @@ func (m *merge) awaited(u *deployer.Unit) sets.Set[model.ObjectID] {
 	return all
 }
 
-func (m *merge) needs(u, other *unit) bool {
-	return u.After != nil && m.awaited(u.After).Has(other.id())
+func (g graph) needs(u, other *unit) bool {
+	return u.After != nil && g.awaited(u.After).Has(other.id())
 }
 
 // follows reports whether a unit is deployed after another, by its own settings or by those of the units above it.
-func (m *merge) follows(u, other *deployer.Unit) bool {
+func (g graph) follows(u, other *deployer.Unit) bool {
 	for late := u; late != nil; late = late.Parent {
-		awaited := m.awaited(late)
+		awaited := g.awaited(late)
 		for early := other; early != nil; early = early.Parent {
 			siblings := late.Parent != nil && early.Parent != nil && late.Parent.ID == early.Parent.ID
 			if awaited.Has(early.ID) || siblings && orderOf(early).Wave < orderOf(late).Wave {
@@ -44,12 +47,12 @@ func (m *merge) follows(u, other *deployer.Unit) bool {
 }
 
 // checkAwaits is for an object that only the CRD from another unit makes acceptable.
-func (m *merge) checkAwaits(u *unit, w deployer.Write, d definition) {
+func (g graph) checkAwaits(u *unit, w deployer.Write, d definition) {
 	need := fmt.Sprintf("It needs the CRD that %s brings", d.id())
-	holdsBack := u.AllOrNothing || !w.AwaitsKind && !m.Catalog.Serves(w.Body.GroupVersionKind())
+	holdsBack := u.AllOrNothing || !w.AwaitsKind && !g.Catalog.Serves(w.Body.GroupVersionKind())
 	switch below := d.After.Within(u.After); {
-	case m.follows(u.After, d.After):
-	case below && holdsBack || m.awaited(d.After).Has(u.id()):
+	case g.follows(u.After, d.After):
+	case below && holdsBack || g.awaited(d.After).Has(u.id()):
 		u.stick(check.DependsOn.Block(w.ID, fmt.Sprintf("%s, which is deployed only once %s has succeeded.", need, u.id()),
 			"move the object to a unit that comes after that one, or merge it later. If it works all the same, {option}.", check.DependsOn.Allow()))
 	case !below:
@@ -69,20 +72,20 @@ func orderingFix(u, other *deployer.Unit) string {
 	return "put the two into Kustomizations of their own, and order those with dependsOn."
 }
 
-// checkOrder finds the dependencies that the change adds and that can never be met.
-func (m *merge) checkOrder() {
-	for _, u := range m.changing() {
+// check finds the dependencies that the change adds and that can never be met.
+func (g graph) check() {
+	for _, u := range g.changing() {
 		var old []model.ObjectID
 		if u.Before != nil {
 			old = orderOf(u.Before).Needs
 		}
 		for _, id := range orderOf(u.After).Needs {
-			other := m.staying[id]
+			other := g.staying[id]
 			switch {
 			case slices.Contains(old, id) && !model.Is(id, model.Release):
-			case other != nil && (other == u || m.needs(other, u)):
+			case other != nil && (other == u || g.needs(other, u)):
 				u.Add(check.Final(check.DependsOn.Block(u.id(), fmt.Sprintf("It and %s depend on each other, so neither is ever deployed.", id), "take one of the dependencies out.")))
-			case other == nil && m.Present[id] == nil && !m.anyUnread() && !model.Is(id, model.Release):
+			case other == nil && g.Present[id] == nil && !g.anyUnread() && !model.Is(id, model.Release):
 				u.Add(check.DependsOn.Block(u.id(), fmt.Sprintf("It depends on %s, which does not exist, so it is never deployed.", id),
 					"correct the name or the namespace. If that comes from elsewhere, {option}.", check.DependsOn.Allow()))
 			}

@@ -12,12 +12,12 @@ import (
 )
 
 // checkRecord finds an API that the stored manifest names and that is gone. Helm reads the whole of that before an upgrade.
-func (m *merge) checkRecord(u *unit) {
-	if m.offline || !m.changes(u) {
+func (t trial) checkRecord(u *unit) {
+	if t.offline || !u.changes() {
 		return
 	}
 	for _, o := range u.Parses {
-		if gvk := o.Body.GroupVersionKind(); !m.Catalog.Serves(gvk) && m.Catalog.GroupError(gvk.Group) == nil && !m.next.Serves(gvk) {
+		if gvk := o.Body.GroupVersionKind(); !t.Catalog.Serves(gvk) && t.Catalog.GroupError(gvk.Group) == nil && !t.crds.next.Serves(gvk) {
 			u.stick(check.APIVersion.Block(o.ID, fmt.Sprintf("The stored manifest has it as %s, which is not served, so Helm cannot read the release.", gvk.GroupVersion()),
 				"repair the record with `helm mapkubeapis` before this is merged."))
 		}
@@ -25,9 +25,9 @@ func (m *merge) checkRecord(u *unit) {
 }
 
 // checkRecordSize finds a release that Helm could not store. refit would leave the CRDs and the chart's files out.
-func (m *merge) checkRecordSize(u *unit) {
+func (t trial) checkRecordSize(u *unit) {
 	next := u.After.Have()
-	if u.Migrates || next.Release.Name == "" || next.Chart == nil || !m.changes(u) {
+	if u.Migrates || next.Release.Name == "" || next.Chart == nil || !u.changes() {
 		return
 	}
 	var manifest strings.Builder

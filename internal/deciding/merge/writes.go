@@ -59,16 +59,17 @@ func Settled(write model.Write) bool {
 }
 
 // see sets an object beside the live one.
-func (m *merge) see(w deployer.Write) outline.Object {
+func (s *state) see(u *unit, w deployer.Write) outline.Object {
 	o := outline.Object{Input: outline.Input{Object: w.Object}}
 	if named(w.ID) {
-		o.Live = m.live[w.ID].Value
-		o.Unread = m.live[w.ID].Err()
+		o.Live = s.live[w.ID].Value
+		o.Unread = s.live[w.ID].Err()
 	}
 	if w.Hook {
 		o.Live = nil
 	}
 	o.Write = WriteOf(w.ID, w.Body, o.Live, w.Previous)
+	o.Write.Foreign = !u.Migrates
 	switch {
 	case w.When == deployer.Never || w.When == deployer.IfAbsent && o.Live != nil:
 		o.Fate = outline.Skipped
@@ -82,8 +83,14 @@ func (m *merge) see(w deployer.Write) outline.Object {
 	return o
 }
 
+// trial foresees the answers to a unit's writes.
+type trial struct {
+	*state
+	crds *definitions
+}
+
 // tryWrites finds out what the server makes of each object that a unit would change. Its hooks count only if anything else does.
-func (m *merge) tryWrites(u *unit) {
+func (t trial) tryWrites(u *unit) {
 	for _, hooks := range []bool{false, true} {
 		var runs []facts.Question
 		for i, w := range u.Writes {
@@ -92,9 +99,9 @@ func (m *merge) tryWrites(u *unit) {
 			case w.Hook == hooks && o.Is(outline.Unchanged):
 				u.checkFault(o.ID)
 			case w.Hook != hooks || !o.Writes():
-			case hooks && !m.changes(u):
+			case hooks && !u.changes():
 				o.Fate = outline.Skipped
-			case m.reaches(u, w, o):
+			case t.reaches(u, w, o):
 				o.Write.Plain = !w.Lenient && !w.LastApplied && !u.Migrates
 				o.DryRun = &facts.DryRun{Write: o.Write, Anew: w.Hook || w.Recreate == deployer.EachTime}
 				runs = append(runs, o.DryRun)
@@ -103,17 +110,17 @@ func (m *merge) tryWrites(u *unit) {
 		u.Ask(runs...)
 		for i, w := range u.Writes {
 			if o := &u.objects[i]; w.Hook == hooks && o.DryRun != nil {
-				o.Fate = m.byDryRun(u, w, *o)
+				o.Fate = t.byDryRun(u, w, *o)
 			}
 		}
 	}
-	m.checkOwners(u)
-	m.checkRecord(u)
-	m.checkRecordSize(u)
+	t.checkOwners(u)
+	t.checkRecord(u)
+	t.checkRecordSize(u)
 }
 
 // reaches reports whether a write gets as far as the server's validation, and can be tried against the present CRDs.
-func (m *merge) reaches(u *unit, w deployer.Write, o *outline.Object) bool {
+func (t trial) reaches(u *unit, w deployer.Write, o *outline.Object) bool {
 	switch {
 	case u.stuck.Has(o.ID) || o.Is(outline.Replace):
 	case hidden.In(o.ID.Namespace + o.ID.Name):
@@ -124,21 +131,21 @@ func (m *merge) reaches(u *unit, w deployer.Write, o *outline.Object) bool {
 		o.Fate = outline.Skipped
 	case o.Unread != nil:
 		u.unreadable(o.ID, o.Unread)
-	case m.served(u, w):
-		m.checkPlace(u, w, *o)
-		return !m.validateByNextCRD(u, w, o) && (!u.Migrates || !o.IsCRD())
+	case t.crds.served(u, w):
+		t.checkPlace(u, w, *o)
+		return !t.crds.validate(u, w, o) && (!u.Migrates || !o.IsCRD())
 	}
 	return false
 }
 
 // checkPlace finds what stops a write before the server looks at the object.
-func (m *merge) checkPlace(u *unit, w deployer.Write, o outline.Object) {
+func (t trial) checkPlace(u *unit, w deployer.Write, o outline.Object) {
 	namespace := model.NamespaceID(o.ID.Namespace)
-	switch kind, known := m.next.Kinds[o.ID.GroupKind()]; {
+	switch kind, known := t.crds.next.Kinds[o.ID.GroupKind()]; {
 	case !known || !kind.Namespaced:
 	case o.ID.Namespace == "":
 		u.stick(check.Rejected.At("metadata.namespace").Block(o.ID, "It has no namespace, and "+u.Tool+" gives it none.", "give it one, or set spec.targetNamespace."))
-	case !m.offline && m.live.Absent(namespace) && !m.creates(namespace) && !u.stuck.Has(namespace):
+	case !t.offline && t.live.Absent(namespace) && !t.creates(namespace) && !u.stuck.Has(namespace):
 		u.stick(check.NamespaceMissing.Block(namespace, "It does not exist, and no unit brings it.", u.Fixes.Namespace+". If something else creates it, {option}.", check.NamespaceMissing.Allow()))
 	}
 	u.checkFault(o.ID)
@@ -157,18 +164,18 @@ func (u *unit) checkFault(id model.ObjectID) {
 }
 
 // checkOwners finds the objects that are new to a release and exist. Helm stops at those even if they are as it wants them.
-func (m *merge) checkOwners(u *unit) {
+func (t trial) checkOwners(u *unit) {
 	for i, w := range u.Writes {
 		live := u.objects[i].Live
-		if u.Claims.Name != "" && !m.offline && !w.Shared && live != nil && w.Previous == nil && !owner.HasMarks(live, u.Claims) {
+		if u.Claims.Name != "" && !t.offline && !w.Shared && live != nil && w.Previous == nil && !owner.HasMarks(live, u.Claims) {
 			u.stick(check.Unowned.Block(w.ID, fmt.Sprintf("It exists and belongs to %s, so %s stops with \"invalid ownership metadata\".", cmp.Or(owner.Of(live, nil).String(), "no release"), u.Tool),
 				u.Fixes.Unowned+"."))
 		}
 	}
 }
 
-func (m *merge) creates(namespace model.ObjectID) bool {
-	return len(m.claims[namespace]) > 0 || slices.ContainsFunc(m.units, func(u *unit) bool { return slices.Contains(u.Namespaces, namespace.Name) })
+func (t trial) creates(namespace model.ObjectID) bool {
+	return len(t.claims[namespace]) > 0 || slices.ContainsFunc(t.units, func(u *unit) bool { return slices.Contains(u.Namespaces, namespace.Name) })
 }
 
 // stick reports why an object cannot be written. What the deployer has reported already is not the change's doing.
@@ -189,7 +196,7 @@ func (u *unit) unreadable(id model.ObjectID, err error) {
 	u.Add(check.Unreadable.Block(id, fmt.Sprintf("It could not be read, so its state is unknown: %v.", err), fix, check.Unreadable.Allow()))
 }
 
-func (m *merge) byDryRun(u *unit, w deployer.Write, o outline.Object) outline.Fate {
+func (t trial) byDryRun(u *unit, w deployer.Write, o outline.Object) outline.Fate {
 	err := o.DryRun.Err()
 	unknown := planner.UnknownFields(o)
 	switch {
@@ -208,7 +215,7 @@ func (m *merge) byDryRun(u *unit, w deployer.Write, o outline.Object) outline.Fa
 	}
 	switch result := o.DryRun.Value.Result; {
 	case err != nil:
-		return m.byRefusal(u, w, o)
+		return t.byRefusal(u, w, o)
 	case w.Recreate == deployer.EachTime && o.Live != nil && !w.Hook:
 		return u.recreate(o.ID, "its sync options say Force=true,Replace=true")
 	case result != nil && o.Live != nil && fields.Same(o.Live, result):
@@ -217,7 +224,7 @@ func (m *merge) byDryRun(u *unit, w deployer.Write, o outline.Object) outline.Fa
 	return o.Fate
 }
 
-func (m *merge) byRefusal(u *unit, w deployer.Write, o outline.Object) outline.Fate {
+func (t trial) byRefusal(u *unit, w deployer.Write, o outline.Object) outline.Fate {
 	err := o.DryRun.Err()
 	fate := o.Fate
 	immutable, safe := planner.Immutable(o)

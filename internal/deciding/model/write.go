@@ -12,6 +12,8 @@ type Write struct {
 	Previous *unstructured.Unstructured
 	// Adopt takes over all the fields of earlier installers.
 	Adopt bool
+	// Foreign says that another tool than refit writes it.
+	Foreign bool
 	// Plain says that another tool applies it on the server, which unlike refit clears no field that is in its way.
 	Plain bool
 	// Merge writes a merge patch, for what server-side apply cannot express.

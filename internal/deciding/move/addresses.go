@@ -31,7 +31,7 @@ func checkAddresses(e pass.Env, o outline.Outline, base *model.Record, made []op
 		block(id, "It is deleted", lostAddress(old, stored.Body, successorOf(id)))
 	}
 	for _, m := range made {
-		if id := model.IDOf(m.live); model.Is(id, model.Service) {
+		if id := model.IDOf(m.live); model.Is(id, model.Service) && o.Pruning.Deleted.Has(m.from) {
 			block(id, "It is deleted along with "+m.from.String(), lostAddress(m.live, nil, nil))
 		}
 	}

@@ -55,34 +55,40 @@ func withSubjectsOf(want, live *unstructured.Unstructured) *unstructured.Unstruc
 func Over(e pass.Env, o outline.Outline) outline.Outline {
 	if base := cmp.Or(e.FromBase, e.Base); base != nil {
 		successorOf := counterparts(e, base, o)
-		Check(e, o, base)
+		checkParted(e, o, base, successorOf)
 		o.Carried = carryContents(e, o, successorOf)
 	}
 	return relocate(e, o)
 }
 
-// Check finds the data and the addresses that stay behind when a release moves, or when an upgrade renames its objects. base may be nil.
-func Check(e pass.Env, o outline.Outline, base *model.Record) {
-	successorOf := counterparts(e, base, o)
+// Check is Over for a unit of a repository, whose deployer carries nothing.
+func Check(e pass.Env, o outline.Outline) { checkParted(e, o, nil, renamed(nil, o)) }
+
+// checkParted finds the data and the addresses that stay behind when a release moves, or when an upgrade renames its objects. base may be nil.
+func checkParted(e pass.Env, o outline.Outline, base *model.Record, successorOf counterpart) {
 	var made []operatorMade
 	if !o.Offline {
-		made = madeByOperator(e, left(e, o, successorOf))
+		made = madeByOperator(e, replaced(e, o.Leaving(), successorOf))
 	}
 	checkVolumes(e, o)
 	checkOperatorPVCs(e, o, made, successorOf)
 	checkAddresses(e, o, base, made, successorOf)
 }
 
-// left returns the deleted objects, of some kinds or of any, that are the old release's or that an upgrade renames.
-func left(e pass.Env, o outline.Outline, successorOf counterpart, kinds ...schema.GroupKind) (all []*unstructured.Unstructured) {
-	for _, d := range o.Pruning.Deletions {
-		id := model.IDOf(d.Live)
-		moves := e.Moving() && owner.Of(d.Live, nil).Release == e.From.Release
-		if (moves || !e.Moving() && successorOf(id) != nil) && (len(kinds) == 0 || model.Is(id, kinds...)) {
-			all = append(all, d.Live)
+// replaced returns those of some objects that are the old release's, or that an upgrade renames.
+func replaced(e pass.Env, leaving []*unstructured.Unstructured, successorOf counterpart) []*unstructured.Unstructured {
+	return slices.DeleteFunc(leaving, func(old *unstructured.Unstructured) bool {
+		if e.Moving() {
+			return owner.Of(old, nil).Release != e.From.Release
 		}
-	}
-	return all
+		return successorOf(model.IDOf(old)) == nil
+	})
+}
+
+// left returns the objects of some kinds that are replaced and deleted.
+func left(e pass.Env, o outline.Outline, successorOf counterpart, kinds ...schema.GroupKind) []*unstructured.Unstructured {
+	deleted, _ := outline.Split(o.Pruning.Deletions, func(id model.ObjectID) bool { return model.Is(id, kinds...) })
+	return replaced(e, model.Map(deleted, func(d plan.Deletion) *unstructured.Unstructured { return d.Live }), successorOf)
 }
 
 // counterpart returns the source's object that takes the place of one of the old release's, or nil.
@@ -120,16 +126,26 @@ func counterparts(e pass.Env, base *model.Record, planned outline.Outline) count
 	}
 }
 
-// renamed pairs an upgrade's objects: the one of a kind that goes with the one that comes, or else those whose names end in the same word.
+// renamed pairs an upgrade's objects: those of one name in two namespaces, the one of a kind that goes
+// with the one that comes, or else those whose names end in the same word.
 func renamed(base *model.Record, planned outline.Outline) counterpart {
-	coming := planned.Objects.Manifest().Where(func(o outline.Object) bool { return o.Is(outline.Create) || base != nil && !base.Lists(o.ID) })
+	coming := map[schema.GroupKind]outline.Objects{}
+	for _, o := range planned.Objects.Manifest() {
+		if o.Is(outline.Create) || base != nil && !base.Lists(o.ID) {
+			coming[o.ID.GroupKind()] = append(coming[o.ID.GroupKind()], o)
+		}
+	}
+	going := map[schema.GroupKind]int{}
+	for _, live := range planned.Leaving() {
+		going[model.IDOf(live).GroupKind()]++
+	}
 	return func(old model.ObjectID) *outline.Object {
-		found := coming.Where(func(o outline.Object) bool { return model.Is(o.ID, old.GroupKind()) })
-		going, _ := outline.Split(planned.Pruning.Deletions, func(id model.ObjectID) bool { return model.Is(id, old.GroupKind()) })
-		if len(found) > 1 || len(going) > 1 || model.Is(old, model.Secret, model.ConfigMap) { // which come and go for many reasons
-			found = found.Where(func(o outline.Object) bool {
-				return lastWord(o.ID) == lastWord(old)
-			})
+		found := coming[old.GroupKind()]
+		if namesakes := found.Where(func(o outline.Object) bool { return o.ID.Name == old.Name }); len(namesakes) == 1 {
+			return &namesakes[0]
+		}
+		if len(found) > 1 || going[old.GroupKind()] > 1 || model.Is(old, model.Secret, model.ConfigMap) { // which come and go for many reasons
+			found = found.Where(func(o outline.Object) bool { return lastWord(o.ID) == lastWord(old) })
 		}
 		if len(found) != 1 {
 			return nil

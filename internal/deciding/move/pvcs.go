@@ -15,26 +15,30 @@ import (
 
 // checkOperatorPVCs is checkVolumes for what the operator makes from the release's custom resources.
 func checkOperatorPVCs(e pass.Env, o outline.Outline, made []operatorMade, successorOf counterpart) {
+	claims := map[model.ObjectID][]model.ObjectID{}
 	for _, d := range o.Pruning.Deletions {
-		resource := model.IDOf(d.Live)
-		var pvcs []model.ObjectID
 		for _, dependent := range d.Dependents {
-			if model.Custom(resource) && model.Is(dependent.ID, model.PVC) {
-				pvcs = append(pvcs, dependent.ID)
+			if resource := model.IDOf(d.Live); model.Custom(resource) && model.Is(dependent.ID, model.PVC) {
+				claims[resource] = append(claims[resource], dependent.ID)
 			}
 		}
-		for _, m := range made {
-			if m.from == resource {
-				pvcs = append(pvcs, pods.Claims(model.Object{ID: model.IDOf(m.live), Body: m.live})...)
-			}
-		}
+	}
+	for _, m := range made {
+		claims[m.from] = append(claims[m.from], pods.Claims(model.Object{ID: model.IDOf(m.live), Body: m.live})...)
+	}
+	for _, resource := range model.Map(o.Leaving(), model.IDOf) {
+		pvcs := claims[resource]
 		if len(pvcs) == 0 || !e.Moving() && successorOf(resource) == nil || !slices.ContainsFunc(o.Objects, func(o outline.Object) bool { return model.Is(o.ID, resource.GroupKind()) }) {
 			continue // or else nothing starts in its place
 		}
 		slices.SortFunc(pvcs, model.CompareIDs)
 		if parted := partedFrom(e, o.Objects, resource, successorOf(resource), slices.Compact(pvcs)); len(parted) > 0 {
+			fate := "It is deleted, and the workloads that the operator made from it."
+			if !o.Pruning.Deleted.Has(resource) {
+				fate = "Another takes its place, and that of the workloads that the operator made from it."
+			}
 			e.Add(check.EmptyClaims.Of(parted).Block(resource,
-				fmt.Sprintf("It is deleted, and the workloads that the operator made from it. Their successors would start on new, empty PVCs, while the data stays in %s.", model.FewPaths(parted)),
+				fmt.Sprintf("%s Their successors would start on new, empty PVCs, while the data stays in %s.", fate, model.FewPaths(parted)),
 				"create the new PVCs with the data first, or {option}.", check.EmptyClaims.Allow()))
 		}
 	}

@@ -39,9 +39,9 @@ func formerVolumes(e pass.Env, o outline.Outline, workload outline.Object) (volu
 	case workload.Live != nil:
 		return pods.Volumes(model.Object{ID: workload.ID, Body: workload.Live})
 	}
-	for _, d := range o.Pruning.Deletions {
-		old := pods.Volumes(model.Object{ID: model.IDOf(d.Live), Body: d.Live})
-		if pods.Program(d.Live) == pods.Program(workload.Body) || slices.ContainsFunc(pods.Volumes(workload.Object), func(v pods.Volume) bool {
+	for _, live := range o.Leaving() {
+		old := pods.Volumes(model.Object{ID: model.IDOf(live), Body: live})
+		if pods.Program(live) == pods.Program(workload.Body) || slices.ContainsFunc(pods.Volumes(workload.Object), func(v pods.Volume) bool {
 			return v.Claim.Name != "" && slices.ContainsFunc(old, v.Replaces)
 		}) {
 			volumes = append(volumes, old...)

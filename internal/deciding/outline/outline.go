@@ -37,9 +37,17 @@ type Outline struct {
 	Resizes []plan.Step
 	// Installed is the chart that the release has now, or nil.
 	Installed *chart.Chart
+	// Former are the live objects that a unit of a repository no longer has. It deletes only those of the Pruning.
+	Former []*unstructured.Unstructured
 	// Offline says that another checkout stands in for the cluster. Others, unless it is nil, reports whether another unit of a repository has an object.
 	Offline bool
 	Others  func(model.ObjectID) bool
+}
+
+// Leaving returns the live objects that the source no longer has: the deleted ones, and then the other Former ones.
+func (o Outline) Leaving() []*unstructured.Unstructured {
+	staying := slices.DeleteFunc(slices.Clone(o.Former), func(live *unstructured.Unstructured) bool { return o.Pruning.Deleted.Has(model.IDOf(live)) })
+	return append(model.Map(o.Pruning.Deletions, func(d plan.Deletion) *unstructured.Unstructured { return d.Live }), staying...)
 }
 
 // Objects are those of the manifest, in Helm's order, and then the hooks.

@@ -80,7 +80,7 @@ func (t *tree) application(n *node) (func() (*deployer.Content, error), error) {
 		a.survey(n, s)
 	}
 	n.Costly = !quick
-	return func() (*deployer.Content, error) { return a.build(sources, n.hub) }, nil
+	return func() (*deployer.Content, error) { return a.build(n, sources) }, nil
 }
 
 func (t *tree) appSource(n *node, spec deployer.AppSource) (appSource, error) {
@@ -150,7 +150,8 @@ func (a *app) survey(n *node, s appSource) {
 }
 
 // build keeps the last of several sources' copies of an object. Of an Application for Argo CD's own cluster it may keep only the units.
-func (a *app) build(sources []appSource, unitsOnly bool) (*deployer.Content, error) {
+func (a *app) build(n *node, sources []appSource) (*deployer.Content, error) {
+	unitsOnly := n.hub
 	content := &deployer.Content{}
 	at := map[model.ObjectID]int{}
 	for _, s := range sources {
@@ -164,6 +165,7 @@ func (a *app) build(sources []appSource, unitsOnly bool) (*deployer.Content, err
 			content.ChartName = rendered.Chart.Name()
 			content.ChartVersion = rendered.Chart.Metadata.Version
 		}
+		a.addRandom(n, content, rendered)
 		content.Findings = append(content.Findings, rendered.Findings...)
 		content.Hooks = append(content.Hooks, rendered.Hooks...)
 		for _, o := range a.tree.placed(rendered.Objects, a.Spec.Destination.Namespace).Objects {

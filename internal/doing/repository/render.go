@@ -52,8 +52,8 @@ func (t *tree) render(chart *source.Source, r rendering) (_ *model.Rendered, saw
 	}
 	r.SkipSchema = r.SkipSchema || hidden.In(r.Values)
 	rendered, err := chart.RenderFor(t.ctx, target, r.Deployment)
-	if err == nil && (looked || !r.lookup || hidden.In(r.Values)) {
-		rendered.Random = nil // what cannot be seen may keep the values, or the deployer may be told to ignore them
+	if err == nil && (looked && r.lookup || hidden.In(r.Values)) {
+		rendered.Random = nil // what cannot be seen may keep the values
 	}
 	if err == nil || !blind {
 		return rendered, sawSecret, err
