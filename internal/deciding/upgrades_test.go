@@ -1,6 +1,7 @@
 package deciding
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -262,15 +263,37 @@ func TestFromAStop(t *testing.T) {
 		"the cluster's objects are judged":   {[]body{coloured}, []body{widgets("colour", "v1")}, usersWidgets, blocks + "must blocker field-in-use 2 Widgets"},
 		"also under another version's name":  {[]body{widgets("size", "v1", "v2")}, []body{widgets("colour", "v2")}, usersWidgets, blocks + "must blocker field-in-use 2 Widgets"},
 		"the stop's webhook converts them":   {[]body{stored, service}, []body{widgets("colour", "v2")}, usersWidgets, passes},
-		"but not to a version that it lacks": {[]body{stored, service}, []body{widgets("colour", "v3")}, usersWidgets, blocks + "must blocker version-gap"},
+		"but not to a version that it lacks": {[]body{stored, service}, []body{widgets("colour", "v3")}, usersWidgets, blocks + "must blocker version-gap; must blocker field-in-use"},
 		"with no objects that is no matter":  {[]body{stored, service}, []body{widgets("colour", "v3")}, nil, passes},
 		"the stop's manifests are compared":  {[]body{claim("a")}, []body{claim("b")}, nil, blocks + "must blocker immutable-field PersistentVolumeClaim"},
 	} {
 		g := given{Source: rendering{Objects: c.next}, Cluster: append([]body{sized}, c.objects...)}
 		in := g.input()
-		p := must(planner.FromStop(in, rendering{Objects: c.stop}.render(in.Catalog, "")))
+		p := must(planner.FromStops(in, rendering{Objects: c.stop}.render(in.Catalog, "")))
 		if faults := unmet(strings.ReplaceAll(c.want, "; ", "\n"), lines(p)); faults != nil {
 			t.Errorf("%s: %s\n%s", rule, strings.Join(faults, "\n"), describe(p))
+		}
+	}
+}
+
+func TestFromSeveralStops(t *testing.T) {
+	converts := setting(widgets("size", "v1", "v2"), model.Value(converting("ns"), "spec", "conversion"), "spec", "conversion")
+	for rule, c := range map[string]struct {
+		stops      []body
+		next       body
+		want, lost string
+	}{
+		"what an earlier webhook converted is not judged as it is now": {stops: []body{converts, widgets("size colour", "v2")}, next: widgets("colour", "v2"), want: passes},
+		"a CRD outlasts a version without it":                          {stops: []body{settings}, next: widgets("colour", "v1"), want: blocks + "must blocker field-in-use 2 Widgets"},
+		"and a stored version the stops that keep it": {
+			stops: []body{widgets("size", "v1", "v2"), widgets("size", "v1", "v2", "v3")}, next: widgets("size", "v2", "v3"), want: passes + "must lists migrate CRD",
+		},
+		"the stop's storage version may be lost": {stops: []body{widgets("size", "v1", "v2")}, next: widgets("size", "v3"), want: passes, lost: "{widgets.example.io v2 true}"},
+	} {
+		in := given{Source: rendering{Objects: []body{c.next}}, Cluster: append([]body{sized}, usersWidgets...)}.input()
+		p := must(planner.FromStops(in, model.Map(c.stops, func(b body) *model.Rendered { return rendering{Objects: []body{b}}.render(in.Catalog, "") })...))
+		if faults := unmet(strings.ReplaceAll(c.want, "; ", "\n"), lines(p)); faults != nil || fmt.Sprint(p.OneWay) != "["+c.lost+"]" {
+			t.Errorf("%s: %s, %v\n%s", rule, strings.Join(faults, "\n"), p.OneWay, describe(p))
 		}
 	}
 }

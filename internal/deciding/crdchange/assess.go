@@ -22,7 +22,9 @@ type Verdict struct {
 	// Unchecked says that the CRD may be written though its objects could not be read.
 	Unchecked bool
 	// Stale says that a Migration has something to do.
-	Stale   bool
+	Stale bool
+	// Used says that there are objects, or may be. It is known where a version stops being served.
+	Used    bool
 	removed string // a version that objects are stored in, and that a Migration puts back
 }
 
@@ -77,14 +79,15 @@ func (a Assessor) judge(c Change, found scanned) (v Verdict) {
 	a.reportInvalid(c, found.Harm)
 	hurt := len(found.Pruned)+len(found.Invalid)+len(found.Refused) > 0
 	// What could not be read may be there, and may be hurt.
-	v.BackUp = v.removed == "" && (hurt || migrates && found.Total > 0 || !known && risky())
+	v.BackUp = v.removed == "" && (hurt || (migrates || c.gap) && found.Total > 0 || !known && risky())
 	if v.BackUp && a.Deployer == "" && (v.Unchecked || unserved) && a.Allow.Has(check.Unsaved, c.ID) {
 		v.BackUp = false
 		a.Add(check.Unsaved.Block(c.ID, "Its objects cannot be read, so it changes without a backup of them.", ""))
 	}
-	if c.gap && (found.Total > 0 || !known) {
-		a.Add(check.VersionGap.Block(c.ID, fmt.Sprintf("Objects are stored as %s, and the new CRD has only %s. No webhook is known to convert between them.",
-			strings.Join(crd.Stored(c.Live), ", "), strings.Join(crd.Versions(c.Next), ", ")), c.inBetween()+"."))
+	v.Used = found.Total > 0 || !known
+	if c.gap && v.Used {
+		a.Add(check.VersionGap.Block(c.ID, fmt.Sprintf("Objects are stored as %s, and the new CRD serves only %s. No webhook is known to convert between them.",
+			strings.Join(crd.Stored(c.Live), ", "), strings.Join(c.served(), ", ")), c.inBetween()+"."))
 	}
 	if known && !hurt {
 		a.reportHarmless(c, found.Total)
@@ -129,11 +132,16 @@ func (a Assessor) override() string {
 	return "{option} (refit backs them up first)."
 }
 
-func (a Assessor) reportPruned(c Change, harm crd.Harm) {
-	fix := "remove the field from them, or " + a.override()
-	if !slices.Contains(crd.Versions(c.Live), crd.StorageVersion(c.Next)) && c.Route != NoMigration {
-		fix = c.inBetween() + " and converts them; or " + fix
+// converting starts a fix with the release in between, if the objects are judged by a version that they cannot be written in yet.
+func (c Change) converting(fix string) string {
+	if !slices.Contains(crd.Versions(c.Live), crd.StorageVersion(c.Next)) && (c.Route != NoMigration || c.servedByBoth() == "") {
+		return c.inBetween() + " and converts them; or " + fix
 	}
+	return fix
+}
+
+func (a Assessor) reportPruned(c Change, harm crd.Harm) {
+	fix := c.converting("remove the field from them, or " + a.override())
 	for _, path := range slices.Sorted(maps.Keys(harm.Pruned)) {
 		ids, some := c.among(harm.Pruned[path], harm.Total)
 		message := fmt.Sprintf("The new schema drops %s, which %s set: %s.\nThe values would vanish at once and be erased at each object's next write.", path, some, model.FewPaths(ids))
@@ -154,8 +162,8 @@ func (a Assessor) reportInvalid(c Change, harm crd.Harm) {
 	}
 	refused := maps.Clone(harm.Refused)
 	maps.DeleteFunc(refused, func(problem crd.Problem, _ []model.ObjectID) bool { return harm.Invalid[problem] != nil })
-	report(harm.Invalid, "The new schema makes %s invalid (%s): %s.", "correct them first, or "+a.override(), check.ObjectInvalid.Allow())
-	report(refused, "The migration must rewrite %s that the server would refuse as invalid (%s): %s.", "correct or delete them first.")
+	report(harm.Invalid, "The new schema makes %s invalid (%s): %s.", c.converting("correct them first, or "+a.override()), check.ObjectInvalid.Allow())
+	report(refused, "The migration must rewrite %s that the server would refuse as invalid (%s): %s.", c.converting("correct or delete them first."))
 }
 
 // reportHarmless notes the changes that could have hurt objects.

@@ -86,6 +86,11 @@ func TestAssess(t *testing.T) {
 		"no webhook knows both": {
 			live: "v1*, v2 | webhook", next: "v3*", widget: "size: 1", findings: "blocker version-gap, warning version-unserved", route: AtCommit, backUp: true,
 		},
+		"an unserved version is no way across": {
+			live: "v1 size, v2* size | webhook", next: "v2- size, v3* size", widget: "size: 1", findings: "blocker version-gap, warning version-unserved", backUp: true,
+		},
+		"a served one is":     {live: "v1 size, v2* size | webhook", next: "v2 size, v3* size", widget: "size: 1", findings: "warning version-unserved"},
+		"no object needs one": {live: "v1 size, v2* size | webhook", next: "v2- size, v3* size", findings: "warning version-unserved"},
 
 		"one version loses its webhook":          {live: "v1* size | webhook", next: "v1* size", failure: down},
 		"one version gains a webhook":            {live: "v1* size", next: "v1* size | webhook", failure: down},

@@ -67,6 +67,8 @@ func (c Change) routed(resumed bool) Change {
 		c.Route = AtCommit
 		c.gap = true
 	}
+	// A version that stays, unserved, is no way across: without a webhook its objects would only get another name.
+	c.gap = c.gap || crd.DropsWebhook(c.Live, c.Next) && crd.Readable(c.Live) != "" && c.servedByBoth() == ""
 	return c
 }
 

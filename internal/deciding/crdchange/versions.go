@@ -32,6 +32,10 @@ func (c Change) stillStored(deployer string) *model.Finding {
 		fmt.Sprintf("It drops %s, which objects may be stored in. The server refuses that, and %s does not migrate them.", strings.Join(stored, ", "), deployer), fix))
 }
 
+func (c Change) served() []string {
+	return slices.DeleteFunc(crd.Versions(c.Next), func(v string) bool { return !crd.Serves(c.Next, v) })
+}
+
 // servedByBoth returns a version that clients can move to before the change and keep after it, or "".
 func (c Change) servedByBoth() string {
 	for _, v := range append([]string{crd.StorageVersion(c.Next)}, crd.Versions(c.Next)...) {
@@ -93,10 +97,18 @@ func (a Assessor) reportUnserved(c Change, managers map[string][]string, users m
 	}
 }
 
-// OneWay warns if the CRD stops serving the version that the operator of a revision stores, and so most likely uses.
+// LostVersion returns the version that the old operator stores, and so most likely uses, if it stops being served. Otherwise it returns "".
+func (c Change) LostVersion() string {
+	if c.Live == nil || !slices.Contains(c.unserved, crd.StorageVersion(c.Live)) {
+		return ""
+	}
+	return crd.StorageVersion(c.Live)
+}
+
+// OneWay warns of the LostVersion of a revision.
 func (c Change) OneWay(revision int) []model.Finding {
-	old := crd.StorageVersion(c.Live)
-	if !slices.Contains(c.unserved, old) {
+	old := c.LostVersion()
+	if old == "" {
 		return nil
 	}
 	return []model.Finding{check.OneWay.Warn(c.ID,

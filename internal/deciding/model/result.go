@@ -71,6 +71,10 @@ type Outlook struct {
 	Unknown string `json:"unknown,omitempty"`
 	// Stops are the versions to upgrade to in turn. The first can be reached now.
 	Stops []string `json:"stops,omitempty"`
+	// OneWay are those of the Stops that stop serving the API version which objects are stored in, where no version in between avoids that.
+	OneWay []string `json:"oneWay,omitempty"`
+	// Migrate has, for a release that Flux or Argo CD deploys, the CRDs that need `refit migrate` before each of the Stops.
+	Migrate map[string][]string `json:"migrate,omitempty"`
 	// Blocked is the first version after the Stops, if there is one, and Blockers say why.
 	Blocked  string    `json:"blocked,omitempty"`
 	Blockers []Finding `json:"blockers,omitempty"`

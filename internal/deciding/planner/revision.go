@@ -27,6 +27,9 @@ func planOf(e pass.Env, o outline.Outline) *plan.Plan {
 		if obj.Change.Unchecked {
 			p.Unchecked = append(p.Unchecked, obj.ID.Name)
 		}
+		if lost := obj.Change.LostVersion(); lost != "" && obj.Writes() {
+			p.OneWay = append(p.OneWay, plan.OneWay{CRD: obj.ID.Name, Version: lost, Used: obj.Change.Used})
+		}
 	}
 	return p
 }

@@ -3,11 +3,9 @@ package stops
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
 
@@ -34,70 +32,75 @@ func Candidates(published []string, installed, last string) (versions []string) 
 	return versions
 }
 
-// Try returns the blockers of an upgrade to a version: from a stop or, for "", from the release as it is.
-type Try func(from, to string) []model.Finding
+// Try returns what the upgrade to a version meets, after those to some stops.
+type Try func(via []string, to string) Leg
 
 // Way is how far some upgrades in a row get.
 type Way struct {
 	// Stops end with the furthest version that can be reached.
 	Stops []string
-	// Next is the first version after those, unless there is none, and Blockers keep the release from it.
+	// OneWay are those of them that no rollback comes back from, and Migrate has the Legs' for each.
+	OneWay  []string
+	Migrate map[string][]string
+	// Next is the first version after the Stops, unless there is none, and Blockers keep the release from it.
 	Next     string
 	Blockers []model.Finding
 }
 
-// Find goes as far as it can in each upgrade. It tries the last version and then bisects, so it takes what blocks
-// one version to block the later ones too. Each upgrade of its answer has been tried.
+// Find goes as far as it safely can in each upgrade, and takes a one-way upgrade only to the very next version.
+// Each upgrade of its answer has been tried.
 func Find(versions []string, try Try) (way Way) {
-	for from := ""; len(versions) > 0; {
-		reached := 0 // how many of the versions
-		blocked := len(versions) + 1
-		var blockers []model.Finding
-		for at := len(versions); blocked-reached > 1; at = (reached + blocked) / 2 {
-			if found := try(from, versions[at-1]); len(found) == 0 {
-				reached = at
-			} else {
-				blocked = at
-				blockers = found
-			}
+	for len(versions) > 0 {
+		at, leg := furthest(versions, func(to string) Leg { return legAfter(way.Stops, to, try) })
+		stop := versions[at]
+		if len(leg.Blockers) > 0 {
+			way.Next = stop
+			way.Blockers = leg.Blockers
+			break
 		}
-		if reached == 0 {
-			way.Next = versions[0]
-			way.Blockers = blockers
-			return way
-		}
-		from = versions[reached-1]
-		way.Stops = append(way.Stops, from)
-		versions = versions[reached:]
+		way.add(stop, leg)
+		versions = versions[at+1:]
 	}
 	return way
 }
 
-// Blockers returns the findings that keep a release from a version, and not those that any version would meet.
-func Blockers(findings []model.Finding) []model.Finding {
-	anyVersion := []check.Check{check.GitOpsManaged, check.PendingRelease, check.Forbidden, check.NoLease, check.BackupRefused}
-	return slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool {
-		return f.Severity != model.Blocker || slices.ContainsFunc(anyVersion, func(c check.Check) bool { return c.Name == f.Check })
-	})
+func (way *Way) add(stop string, leg Leg) {
+	way.Stops = append(way.Stops, stop)
+	if leg.OneWay {
+		way.OneWay = append(way.OneWay, stop)
+	}
+	if len(leg.Migrate) == 0 {
+		return
+	}
+	if way.Migrate == nil {
+		way.Migrate = map[string][]string{}
+	}
+	way.Migrate[stop] = leg.Migrate
 }
 
-// MayHelp reports whether a blocker is one that a version in between can take away.
-func MayHelp(f model.Finding) bool {
-	return f.Severity == model.Blocker && slices.Contains([]string{check.VersionGap.Name, check.FieldInUse.Name, check.ObjectInvalid.Name, check.VersionSkipped.Name}, f.Check)
-}
-
-// Advise puts the stops before a plan's findings, and in place of the fixes that they make needless.
-func Advise(findings []model.Finding, stops []string) []model.Finding {
-	last := len(stops) - 1
-	advice := check.NeedsStops.Block(model.ObjectID{}, "Version "+stops[last]+" cannot be reached in one upgrade. It can by way of "+strings.Join(stops[:last], ", then ")+".",
-		"first upgrade with {option}, and let the operator run.", check.Option("version", stops[0]))
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		if MayHelp(f) {
-			findings[i].Fix = ""
-			findings[i].Remedy = model.Remedy{}
-			findings[i].Cause = "That is what one upgrade would do to their objects."
+// furthest returns the index of the last safe version or, if none is, of the first. It tries the last
+// version and then bisects, so it takes what blocks one version to block the later ones too.
+func furthest(versions []string, try func(to string) Leg) (int, Leg) {
+	reached := 0 // how many of the versions
+	unsafe := len(versions) + 1
+	legs := map[int]Leg{}
+	for n := len(versions); unsafe-reached > 1; n = (reached + unsafe) / 2 {
+		legs[n-1] = try(versions[n-1])
+		if legs[n-1].safe() {
+			reached = n
+		} else {
+			unsafe = n
 		}
 	}
-	return append([]model.Finding{advice}, findings...)
+	at := max(0, reached-1)
+	return at, legs[at]
+}
+
+// legAfter adds the blockers that only a plan against the cluster finds, and that no stop takes away.
+func legAfter(via []string, to string, try Try) Leg {
+	leg := try(via, to)
+	if len(via) > 0 && len(leg.Blockers) == 0 {
+		leg.Blockers = slices.DeleteFunc(slices.Clone(try(nil, to).Blockers), MayHelp)
+	}
+	return leg
 }

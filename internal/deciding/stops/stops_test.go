@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/plan"
 )
 
 func TestCandidates(t *testing.T) {
@@ -27,46 +28,117 @@ func TestCandidates(t *testing.T) {
 	}
 }
 
-// Versions 1 to 100, of which an upgrade spans at most so many, and none reaches the wall.
-func TestFind(t *testing.T) {
-	var versions []string
-	for i := range 100 {
+func numbered(n int) (versions []string) {
+	for i := range n {
 		versions = append(versions, strconv.Itoa(i+1))
 	}
+	return versions
+}
+
+// between has a Try go by the numbers of the last stop and of the version.
+func between(try func(from, to int) Leg) Try {
+	return func(via []string, to string) Leg {
+		a, _ := strconv.Atoi(append([]string{"0"}, via...)[len(via)])
+		b, _ := strconv.Atoi(to)
+		return try(a, b)
+	}
+}
+
+func blockedBy(c check.Check, message any) Leg {
+	return Leg{Blockers: []model.Finding{c.Block(model.ObjectID{}, fmt.Sprint(message), "")}}
+}
+
+// Versions 1 to 100, of which an upgrade spans at most so many, and none reaches the wall.
+func TestFind(t *testing.T) {
 	for _, c := range []struct {
 		span, wall, mostTries int
 		want                  string
 	}{
 		{100, 101, 1, "[100] "},
-		{40, 101, 17, "[40 80 100] "},
+		{40, 101, 21, "[40 80 100] "},
 		{100, 38, 16, "[37] 38"},
 		{100, 1, 8, "[] 1"},
-		{30, 50, 24, "[30 49] 50"},
+		{30, 50, 27, "[30 49] 50"},
 	} {
-		tries := 0
-		way := Find(versions, func(from, to string) []model.Finding {
-			tries++
-			a, _ := strconv.Atoi(from)
-			if b, _ := strconv.Atoi(to); b-a > c.span || b >= c.wall {
-				return []model.Finding{{Message: to}}
+		tried := map[[2]int]bool{}
+		way := Find(numbered(100), between(func(from, to int) Leg {
+			tried[[2]int{from, to}] = true
+			if to-from > c.span || to >= c.wall {
+				return blockedBy(check.VersionGap, to)
 			}
-			return nil
-		})
-		if got := fmt.Sprint(way.Stops, " ", way.Next); got != c.want || tries > c.mostTries || way.Next != "" && way.Blockers[0].Message != way.Next {
-			t.Errorf("%+v: got %q and %v in %d tries", c, got, way.Blockers, tries)
+			return Leg{}
+		}))
+		if got := fmt.Sprint(way.Stops, " ", way.Next); got != c.want || len(tried) > c.mostTries || way.Next != "" && way.Blockers[0].Message != way.Next {
+			t.Errorf("%+v: got %q and %v in %d tries", c, got, way.Blockers, len(tried))
+		}
+	}
+}
+
+func TestWhereAWayStops(t *testing.T) {
+	for rule, c := range map[string]struct {
+		try  func(from, to int) Leg
+		want string
+	}{
+		"at the version that serves both": {func(from, to int) Leg { return Leg{OneWay: from < 4 && to > 4} }, "[4 9] [] map[] "},
+		"on both sides, if none does":     {func(from, to int) Leg { return Leg{OneWay: from < 5 && to > 4} }, "[4 5 9] [5] map[] "},
+		"not for a migration":             {func(int, int) Leg { return Leg{Migrate: []string{"widgets"}} }, "[9] [] map[9:[widgets]] "},
+		"for good before what only the cluster shows": {func(from, to int) Leg {
+			if from == 0 && to > 4 {
+				return blockedBy(check.EmptyClaims, to)
+			}
+			return Leg{}
+		}, "[4] [] map[] 5"},
+	} {
+		way := Find(numbered(9), between(c.try))
+		if got := fmt.Sprint(way.Stops, " ", way.OneWay, " ", way.Migrate, " ", way.Next); got != c.want {
+			t.Errorf("%s: got %q", rule, got)
+		}
+	}
+}
+
+func TestLegOf(t *testing.T) {
+	const name = "widgets.a.test"
+	dropping := func(lost ...plan.OneWay) *plan.Plan {
+		return &plan.Plan{OneWay: lost, Commit: plan.Do("", plan.Migrate{CRD: name, To: "v2", Dropped: []string{"v1"}})}
+	}
+	finding := func(c check.Check) *plan.Plan {
+		return &plan.Plan{Result: model.Result{Findings: blockedBy(c, "").Blockers}}
+	}
+	for rule, c := range map[string]struct {
+		plan           *plan.Plan
+		deployer, want string
+	}{
+		"refit migrates":                       {dropping(), "", "[] false []"},
+		"Flux needs that done":                 {dropping(), "Flux", "[] false [widgets.a.test]"},
+		"which cannot leave the storage":       {dropping(plan.OneWay{CRD: name, Version: "v1"}), "Flux", "[stored-version] false []"},
+		"objects make it one-way":              {dropping(plan.OneWay{CRD: name, Version: "v1", Used: true}), "", "[] true []"},
+		"what may not be read is not safe":     {finding(check.Forbidden), "", "[forbidden] false []"},
+		"who deploys it is no version's fault": {finding(check.GitOpsManaged), "Flux", "[] false []"},
+	} {
+		leg := LegOf(c.plan, c.deployer)
+		if got := fmt.Sprint(model.Map(leg.Blockers, func(f model.Finding) string { return f.Check }), leg.OneWay, leg.Migrate); got != c.want {
+			t.Errorf("%s: got %q", rule, got)
 		}
 	}
 }
 
 func TestAdviceLeads(t *testing.T) {
+	own := model.ObjectID{Group: "a.test", Kind: "Widget", Name: "own"}
 	findings := []model.Finding{
-		check.ObjectInvalid.Block(model.ObjectID{}, "", "correct them."), check.Forbidden.Block(model.ObjectID{}, "", "get the permission."), check.FieldInUse.Warn(model.ObjectID{}, "", "look."),
+		check.ObjectInvalid.Block(model.ObjectID{}, "", "correct them."), check.Forbidden.Block(model.ObjectID{}, "", "get the permission."),
+		check.ObjectInvalid.Block(own, "", "correct it."), check.FieldInUse.Warn(model.ObjectID{}, "", "look."),
 	}
-	got := model.Map(Advise(findings, []string{"1.0.9", "1.1.3", "1.8.0"}), func(f model.Finding) string { return f.Fix })
-	if !strings.Contains(got[0], "--version 1.0.9") || !slices.Equal(got[1:], []string{"", "get the permission.", "look."}) {
+	way := Way{Stops: []string{"1.0.9", "1.1.3", "1.8.0"}}
+	got := model.Map(Advise(findings, way), func(f model.Finding) string { return f.Fix })
+	if !strings.Contains(got[0], "--version 1.0.9") || !slices.Equal(got[1:], []string{"", "get the permission.", "correct it.", "look."}) {
 		t.Errorf("%q", got)
 	}
-	if left := Blockers(findings); len(left) != 1 || left[0].Check != check.ObjectInvalid.Name {
-		t.Error(left)
+	if got := Advise(nil, way); len(got) != 1 || got[0].Severity != model.Warning || !strings.Contains(got[0].Fix, "--version 1.0.9") {
+		t.Errorf("a one-way upgrade gets %v", got)
+	}
+	for _, useless := range []Way{{Stops: way.Stops, OneWay: way.Stops[1:2]}, {Stops: way.Stops, Next: "2.0.0"}, {Stops: way.Stops[2:]}} {
+		if got := Advise(nil, useless); got != nil {
+			t.Errorf("%+v gives %v", useless, got)
+		}
 	}
 }

@@ -64,7 +64,7 @@ func Apply(ctx context.Context, req Request, d Deployment) (*model.Result, error
 	s.digests = s.DryRun || d.Reviewed != nil
 	return s.execute(ctx, func(ctx context.Context) (*planned, error) {
 		p, target, err := s.planApply(ctx, src, d)
-		if err == nil && p.Status == model.Blocked {
+		if err == nil {
 			s.adviseStops(ctx, p, src, d)
 		}
 		if err != nil || !s.digests || p.Status == model.Blocked { // a blocked plan's changes are not all known

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/Masterminds/semver/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
@@ -71,6 +72,7 @@ func Outdated(ctx context.Context, req Request, spec source.Spec, allNamespaces 
 	slices.SortFunc(v.result.Releases, func(a, b model.Outlook) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Release, b.Release))
 	})
+	v.result.Findings = check.Allowances{}.Settle(v.result.Findings)
 	return s.finish(&planned{Plan: &plan.Plan{Result: v.result}}, context.Cause(ctx))
 }
 
@@ -92,8 +94,8 @@ func (v *survey) releases(ctx context.Context, allNamespaces bool) ([]model.Rele
 	}
 	ids := list.Value
 	for id, d := range v.deployed {
-		if d.Version != "" && (allNamespaces || id.Namespace == v.Release.Namespace) {
-			ids = append(ids, id)
+		if allNamespaces || v.Release.Name == "" && id.Namespace == v.Release.Namespace {
+			ids = append(ids, model.ReleaseID{Namespace: cmp.Or(d.StorageNamespace, id.Namespace), Name: id.Name})
 		}
 	}
 	slices.SortFunc(ids, model.CompareReleases)
@@ -109,14 +111,15 @@ func (v *survey) add(ctx context.Context, id model.ReleaseID) error {
 	state := history.Read(h, nil)
 	outlook := model.Outlook{Release: id.Name, Namespace: h.Release.Namespace}
 	spec := v.spec
-	switch argo := v.deployed[id]; {
-	case state.Previous != nil:
-		outlook.Chart = state.Previous.Chart.Name()
-		outlook.Installed, _, _ = strings.Cut(state.Previous.Chart.Metadata.Version, "+") // which Flux appends to
-	case argo.Version != "":
+	switch argo := v.deployed[h.Release]; {
+	case argo.Version != "": // any record is from before Argo CD took the release over
+		state = noRelease
 		outlook.Chart = argo.Name
 		outlook.Installed = argo.Version
 		spec = spec.With(argo.Values)
+	case state.Previous != nil:
+		outlook.Chart = state.Previous.Chart.Name()
+		outlook.Installed, _, _ = strings.Cut(state.Previous.Chart.Metadata.Version, "+") // which Flux appends to
 	default:
 		return nil
 	}
@@ -127,6 +130,9 @@ func (v *survey) add(ctx context.Context, id model.ReleaseID) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.result.Releases = append(v.result.Releases, outlook)
+	if v.deployed[h.Release].ValueFiles && len(outlook.Stops)+len(outlook.Blockers) > 0 {
+		v.result.Findings = append(v.result.Findings, check.Unchecked.Note(model.ObjectID{}, fmt.Sprintf("%s was tried without its Application's values files.", h.Release)))
+	}
 	if outlook.Newest != "" && outlook.Newest != outlook.Installed {
 		v.result.Status = model.Planned
 	}
@@ -134,9 +140,13 @@ func (v *survey) add(ctx context.Context, id model.ReleaseID) error {
 }
 
 func (v *survey) look(ctx context.Context, id model.ReleaseID, state history.State, spec source.Spec, outlook *model.Outlook) error {
-	chart, err := v.locate(id, state.Previous, outlook.Chart)
+	deployed := v.deployed[model.ReleaseID{Namespace: outlook.Namespace, Name: outlook.Release}]
+	chart, err := v.locate(deployed.Published, state.Previous, outlook.Chart)
 	if err != nil {
 		return err
+	}
+	if _, err := semver.NewVersion(outlook.Installed); err != nil {
+		return fmt.Errorf("%q does not say which version is installed", outlook.Installed)
 	}
 	outlook.Source = chart.String()
 	published, err := v.charts.Versions(ctx, chart)
@@ -151,20 +161,24 @@ func (v *survey) look(ctx context.Context, id model.ReleaseID, state history.Sta
 	outlook.Newest = versions[len(versions)-1]
 	spec.Ref = chart.Chart
 	spec.Fetch = v.charts.Fetch(chart)
-	way := stops.Find(versions, v.journey(ctx, id, state, Deployment{Source: spec}).try)
+	j := v.journey(ctx, id, state, Deployment{Source: spec})
+	j.deployer = deployed.Tool
+	way := stops.Find(versions, j.try)
 	outlook.Stops = way.Stops
+	outlook.OneWay = way.OneWay
+	outlook.Migrate = way.Migrate
 	outlook.Blocked = way.Next
 	outlook.Blockers = way.Blockers
 	return nil
 }
 
 // locate asks the user's flags, then the deployer, and then the user's repositories.
-func (v *survey) locate(id model.ReleaseID, record *model.Record, name string) (artifact.Published, error) {
+func (v *survey) locate(deployed artifact.Published, record *model.Record, name string) (artifact.Published, error) {
 	if v.spec.Ref+v.spec.Fetch.RepoURL != "" {
 		return artifact.Published{Chart: cmp.Or(v.spec.Ref, name), Repo: v.spec.Fetch.RepoURL, Trusted: true}, nil
 	}
-	if d, found := v.deployed[id]; found {
-		return d.Published, nil
+	if deployed.Chart != "" {
+		return deployed, nil
 	}
 	if record.Chart.Metadata.Version == model.NoVersion {
 		return artifact.Published{}, errors.New("it was made from manifests, which have no versions")

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,9 +24,12 @@ type journey struct {
 	// deployment names the chart, short of its version.
 	deployment Deployment
 	// state is noRelease for one that Argo CD deploys.
-	state  history.State
-	charts map[string]*source.Source
-	tried  map[[2]string][]model.Finding
+	state history.State
+	// deployer names the tool that makes the upgrades, if that is not refit.
+	deployer string
+	charts   map[string]*source.Source
+	// tried goes by the last stop and the version.
+	tried map[[2]string]stops.Leg
 }
 
 func (s *session) journey(ctx context.Context, id model.ReleaseID, state history.State, d Deployment) *journey {
@@ -35,25 +37,31 @@ func (s *session) journey(ctx context.Context, id model.ReleaseID, state history
 	req.AsHelm = false
 	return &journey{
 		session: &session{Request: req, client: s.client, store: s.store}, ctx: ctx, deployment: Deployment{Source: d.Source, Reuse: d.Reuse}, state: state,
-		charts: map[string]*source.Source{}, tried: map[[2]string][]model.Finding{},
+		charts: map[string]*source.Source{}, tried: map[[2]string]stops.Leg{},
 	}
 }
 
-func (j *journey) try(from, to string) []model.Finding {
-	if found, tried := j.tried[[2]string{from, to}]; tried {
-		return found
+func (j *journey) try(via []string, to string) stops.Leg {
+	key := [2]string{"", to}
+	if len(via) > 0 {
+		key[0] = via[len(via)-1]
 	}
-	result, err := j.finish(j.upgrade(from, to))
-	found := []model.Finding{check.Unread.Block(model.ObjectID{}, fmt.Sprintf("%v.", err), "")}
+	if leg, tried := j.tried[key]; tried {
+		return leg
+	}
+	p, err := j.upgrade(via, to)
+	result, err := j.finish(p, err)
+	leg := stops.Leg{Blockers: []model.Finding{check.Unread.Block(model.ObjectID{}, fmt.Sprintf("%v.", err), "")}}
 	if result != nil && (err == nil || errors.Is(err, ErrBlocked)) {
-		found = stops.Blockers(result.Findings)
+		p.Result = *result // which hides the values of Secrets
+		leg = stops.LegOf(p.Plan, j.deployer)
 	}
-	j.tried[[2]string{from, to}] = found
-	return found
+	j.tried[key] = leg
+	return leg
 }
 
-func (j *journey) upgrade(from, to string) (*planned, error) {
-	if from == "" && j.state.Previous != nil {
+func (j *journey) upgrade(via []string, to string) (*planned, error) {
+	if len(via) == 0 && j.state.Previous != nil {
 		src, err := j.load(to)
 		if err != nil {
 			return nil, err
@@ -66,14 +74,17 @@ func (j *journey) upgrade(from, to string) (*planned, error) {
 		return nil, err
 	}
 	in := pass.Input{Cluster: j.facts(j.ctx), Options: j.Options, State: noRelease, Source: next}
-	if from == "" {
+	if len(via) == 0 {
 		return &planned{Plan: planner.Check(in, nil)}, nil
 	}
-	stop, err := j.render(from)
-	if err != nil {
-		return nil, err
+	earlier := make([]*model.Rendered, len(via))
+	for i, stop := range via {
+		earlier[i], err = j.render(stop)
+		if err != nil {
+			return nil, err
+		}
 	}
-	p, err := planner.FromStop(in, stop)
+	p, err := planner.FromStops(in, earlier...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +110,7 @@ func (j *journey) render(version string) (*model.Rendered, error) {
 	}
 	target := j.target(j.ctx, j.Release)
 	if j.state.Previous != nil {
+		target.Release = j.state.Release
 		target.Previous = j.state.Previous
 		target.Reuse = j.deployment.Reuse
 		target.Revision = j.state.Next
@@ -111,11 +123,14 @@ func (j *journey) render(version string) (*model.Rendered, error) {
 	return rendered, err
 }
 
-// adviseStops leads a blocked plan with the versions by way of which it would go through. It says nothing if it finds none.
+// adviseStops leads a plan that is blocked or one-way with the versions by way of which it would not be. It says nothing if it finds none.
 func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Source, d Deployment) {
+	direct := stops.LegOf(p.Plan, "")
+	direct.Blockers = slices.DeleteFunc(direct.Blockers, func(f model.Finding) bool { return !stops.MayHelp(f) }) // the others have fixes of their own
+	wanted := len(direct.Blockers) > 0 || direct.OneWay && s.DryRun && p.Status != model.Blocked
 	installed := p.in.Previous
 	_, notLocal := os.Stat(d.Source.Ref)
-	if installed == nil || p.in.Moving() || notLocal == nil || installed.Chart.Name() != src.Metadata().Name || !slices.ContainsFunc(p.Findings, stops.MayHelp) {
+	if !wanted || installed == nil || p.in.Moving() || notLocal == nil || installed.Chart.Name() != src.Metadata().Name {
 		return
 	}
 	store, err := artifact.Open(d.Source)
@@ -133,8 +148,6 @@ func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Sourc
 	d.Source = d.Source.With(src.Values)
 	j := s.journey(ctx, s.Release, p.in.State, d)
 	j.charts[target] = src
-	j.tried[[2]string{"", target}] = stops.Blockers(p.Findings)
-	if way := stops.Find(versions, j.try); way.Next == "" && cmp.Or(way.Stops...) != target {
-		p.Findings = stops.Advise(p.Findings, way.Stops)
-	}
+	j.tried[[2]string{"", target}] = direct
+	p.Findings = stops.Advise(p.Findings, stops.Find(versions, j.try))
 }

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/refit-k8s/refit/internal/deciding/applicationset"
 	"github.com/refit-k8s/refit/internal/deciding/deployer"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -22,12 +22,16 @@ import (
 // Deployed is a published chart that Flux or Argo CD deploys.
 type Deployed struct {
 	artifact.Published
-	// Name, Version and Values are set for Argo CD, which leaves no record. The Values are those in the Application itself.
+	Tool string
+	// StorageNamespace has the records of one that Flux deploys.
+	StorageNamespace string
+	// The rest is for Argo CD, which leaves no record. The Values are those in the Application itself, and ValueFiles says that it has others.
 	Name, Version string
 	Values        map[string]any
+	ValueFiles    bool
 }
 
-// DeployedCharts returns those of a cluster's HelmReleases, by the place of their records, and of its Applications.
+// DeployedCharts returns those of a cluster's HelmReleases and Applications.
 func DeployedCharts(cluster facts.Cluster) (map[model.ReleaseID]Deployed, error) {
 	kinds := []schema.GroupKind{deployer.HelmRelease, deployer.Application}
 	for _, kind := range []string{helmRepository, ociRepository, helmChart} {
@@ -43,8 +47,8 @@ func DeployedCharts(cluster facts.Cluster) (map[model.ReleaseID]Deployed, error)
 		switch id.GroupKind() {
 		case deployer.HelmRelease:
 			hr, failure := deployer.Decode[helmv2.HelmRelease](obj)
-			if chart, found := publishedFor(obj, byID); found && failure == nil {
-				charts[model.ReleaseID{Namespace: hr.GetStorageNamespace(), Name: deployer.ReleaseOf(hr).Name}] = Deployed{Published: chart}
+			if chart, found := publishedFor(obj, byID); found && failure == nil && hr.Spec.KubeConfig == nil {
+				charts[deployer.ReleaseOf(hr)] = Deployed{Published: chart, Tool: "Flux", StorageNamespace: hr.GetStorageNamespace()}
 			}
 		case deployer.Application:
 			err = errors.Join(err, addApplication(charts, obj))
@@ -74,18 +78,25 @@ func publishedFor(release *unstructured.Unstructured, objects map[model.ObjectID
 	return chart, true
 }
 
-// addApplication takes the charts that are pinned to one version, and go to Argo CD's own cluster.
+// addApplication takes the charts that go to Argo CD's own cluster.
 func addApplication(charts map[model.ReleaseID]Deployed, obj *unstructured.Unstructured) error {
 	app, err := deployer.Decode[deployer.App](obj)
-	if to := app.Spec.Destination; err != nil || to.Server != applicationset.InClusterServer && to.Name != applicationset.InCluster {
+	if to := app.Spec.Destination; err != nil || !isHub(cmp.Or(to.Server, to.Name)) {
 		return err
 	}
-	for _, s := range app.AllSources() {
-		if _, invalid := semver.NewVersion(s.TargetRevision); s.Chart == "" || invalid != nil {
-			continue
+	for i, s := range app.AllSources() {
+		chart := artifact.At(s.RepoURL, s.Chart)
+		if s.Chart == "" {
+			if !strings.HasPrefix(s.RepoURL, "oci://") || s.Helm == nil && s.Path != "." {
+				continue
+			}
+			chart = artifact.Published{Chart: s.RepoURL}
 		}
 		helm := cmp.Or(s.Helm, &deployer.AppHelm{})
-		d := Deployed{Published: artifact.At(s.RepoURL, s.Chart), Name: path.Base(s.Chart), Version: s.TargetRevision, Values: helm.ValuesObject}
+		d := Deployed{
+			Published: chart, Tool: "Argo CD", Name: path.Base(chart.Chart), Version: syncedVersion(obj, i, s.TargetRevision),
+			Values: helm.ValuesObject, ValueFiles: len(helm.ValueFiles)+len(helm.FileParameters) > 0,
+		}
 		if d.Values == nil {
 			d.Values = map[string]any{}
 			err = errors.Join(err, source.ReadValues(d.Values, model.IDOf(obj).String(), []byte(helm.Values)))
@@ -96,4 +107,18 @@ func addApplication(charts map[model.ReleaseID]Deployed, obj *unstructured.Unstr
 		charts[model.ReleaseID{Namespace: app.Spec.Destination.Namespace, Name: cmp.Or(helm.ReleaseName, app.Name)}] = d
 	}
 	return err
+}
+
+// syncedVersion returns the version of an Application's source. For a range that is the one in its status, or else the range.
+func syncedVersion(app *unstructured.Unstructured, source int, target string) string {
+	synced := model.Text(app.Object, "status", "sync", "revision")
+	if all, _, _ := unstructured.NestedStringSlice(app.Object, "status", "sync", "revisions"); source < len(all) {
+		synced = all[source]
+	}
+	for _, version := range []string{target, synced} {
+		if _, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v")); err == nil {
+			return version
+		}
+	}
+	return cmp.Or(target, "*")
 }

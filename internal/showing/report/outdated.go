@@ -25,17 +25,34 @@ func outlookRows(releases []model.Outlook) [][]string {
 	}
 	rows := [][]string{{"NAMESPACE", "RELEASE", "CHART", "INSTALLED", "SAFE NOW", "NEWEST", "THEN"}}
 	for _, o := range releases {
+		later := model.Map(o.Stops, func(stop string) string { return marked(o, stop) })
+		now := "-"
+		if len(later) > 0 && later[0] == o.Stops[0] {
+			now = later[0]
+			later = later[1:]
+		}
 		var then []string
-		if len(o.Stops) > 1 {
-			then = append(then, strings.Join(o.Stops[1:], ", then "))
+		if len(later) > 0 {
+			then = append(then, strings.Join(later, ", then "))
 		}
 		if o.Blocked != "" {
 			checks := distinct(o.Blockers, func(f model.Finding) string { return f.Check })
 			then = append(then, o.Blocked+" is blocked: "+strings.Join(checks, ", "))
 		}
-		rows = append(rows, []string{o.Namespace, o.Release, o.Chart, o.Installed, cmp.Or(cmp.Or(o.Stops...), "-"), cmp.Or(o.Newest, "?"), cmp.Or(strings.Join(then, "; "), "-")})
+		rows = append(rows, []string{o.Namespace, o.Release, o.Chart, o.Installed, now, cmp.Or(o.Newest, "?"), cmp.Or(strings.Join(then, "; "), "-")})
 	}
 	return rows
+}
+
+// marked names a stop with what keeps it from being simply safe.
+func marked(o model.Outlook, stop string) string {
+	switch {
+	case slices.Contains(o.OneWay, stop):
+		return stop + " (one-way)"
+	case len(o.Migrate[stop]) > 0:
+		return stop + " (migrate first)"
+	}
+	return stop
 }
 
 // outlookReasons say what the table has no room for.
@@ -44,6 +61,14 @@ func outlookReasons(releases []model.Outlook, verbose bool) (lines []string) {
 		name := o.Namespace + "/" + o.Release
 		if o.Unknown != "" {
 			lines = append(lines, name+" is unknown: "+strings.TrimSuffix(o.Unknown, ".")+".")
+		}
+		for _, stop := range o.Stops {
+			if slices.Contains(o.OneWay, stop) {
+				lines = append(lines, name+" at "+stop+": The API version that objects are stored in stops being served, and no rollback brings it back.")
+			}
+			if crds := o.Migrate[stop]; len(crds) > 0 {
+				lines = append(lines, name+" at "+stop+": A stored version goes, so first run: "+model.Command(append([]string{"refit", "migrate"}, crds...)...))
+			}
 		}
 		for i, f := range o.Blockers {
 			if i > 0 && !verbose {
