@@ -90,11 +90,7 @@ func (b *bench) render(c chart, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := b.shell(fmt.Sprintf("helm4 template %s ./%s -n %[1]s --kube-version %[3]s --include-crds --no-hooks %s > rendered", c.name, folder, version, c.flags)); err != nil {
-		return err
-	}
-	text, err := os.ReadFile(filepath.Join(b.dir, "rendered"))
-	objects, parseErr := manifest.Parser{}.Stored(string(text))
+	objects, err := b.output(fmt.Sprintf("helm4 template %s ./%s -n %[1]s --kube-version %[3]s --include-crds --no-hooks %s", c.name, folder, version, c.flags))
 	files := map[string][]model.Object{}
 	for _, o := range objects {
 		file := "objects"
@@ -108,7 +104,7 @@ func (b *bench) render(c chart, folder string) error {
 	for file, objects := range files {
 		err = errors.Join(err, b.write(folder+"."+file+".yaml", manifest.Join(objects)))
 	}
-	return errors.Join(err, parseErr)
+	return err
 }
 
 // deploying sets refit against Helm and kubectl. want has the targets for an install, the same again and a small upgrade.
@@ -124,15 +120,15 @@ func deploying(flags string, want [3]target) func(*bench) error {
 	}
 }
 
-// deployer is one way to deploy a chart.
-type deployer struct {
+// rival is one way to deploy a chart.
+type rival struct {
 	name string
 	// line deploys the chart in a folder. The rest is what it then prints.
 	line                           func(folder string) string
 	installed, unchanged, upgraded string
 }
 
-func (b *bench) deployers(c chart, flags string) []deployer {
+func (b *bench) rivals(c chart, flags string) []rival {
 	upgrade := func(program, more string) func(string) string {
 		return func(folder string) string {
 			return fmt.Sprintf("%s upgrade --install %s ./%s -n %[2]s --no-hooks %[4]s%s %s", program, c.name, folder, c.flags, flags, more)
@@ -141,7 +137,7 @@ func (b *bench) deployers(c chart, flags string) []deployer {
 	apply := func(folder string) string { // kubectl cannot read custom resources before their CRDs are there
 		return fmt.Sprintf("set -e; for file in %s.*.yaml; do kubectl apply --server-side -f $file%s; done; echo finished", folder, flags)
 	}
-	return []deployer{
+	return []rival{
 		{"refit", upgrade("refit", "--wait=false "+b.refitFlags), "Installed release", "No changes", "Upgraded release"},
 		{"Helm", upgrade("helm4", ""), "REVISION: 1", "REVISION: 2", "REVISION: 3"},
 		{"kubectl", apply, "finished", "finished", "finished"},
@@ -155,7 +151,7 @@ func (b *bench) deploy(c chart, flags string, want [3]target) error {
 			"kubectl delete -f "+c.name+".objects.yaml --ignore-not-found --wait=false"+flags)
 	}
 	var sides [][]runner
-	for _, d := range b.deployers(c, flags) {
+	for _, d := range b.rivals(c, flags) {
 		sides = append(sides, []runner{
 			{d.name + " installs", wipe, b.command(d.line(c.name), d.installed)},
 			{d.name + " does the same again", nil, b.command(d.line(c.name), d.unchanged)},

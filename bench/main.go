@@ -12,8 +12,10 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
+	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/sandbox"
 )
 
@@ -24,8 +26,10 @@ type part struct {
 }
 
 var parts = []part{
-	{"install", deploying("", [3]target{{ratio: 0.9, memoryRatio: 1.3}})},
-	{"delay", deploying(distant, [3]target{{ratio: 0.4}, {ratio: 0.1}})},
+	{"repositories", withPackages((*bench).repositories)},
+	{"outdated", withPackages((*bench).outdated)},
+	{"install", deploying("", [3]target{{ratio: 0.85, memoryRatio: 1}, {ratio: 1}, {ratio: 1}})},
+	{"delay", deploying(distant, [3]target{{ratio: 0.3}, {ratio: 0.1}})},
 	{"crowd", (*bench).crowd},
 	{"check", withCertificates((*certificates).checks)},
 	{"migrate", withCertificates((*certificates).migrations)},
@@ -45,6 +49,8 @@ type bench struct {
 	// charts and refitFlags are for the parts that deploy.
 	charts     []string
 	refitFlags string
+	// packages is a folder of packaged charts, for the parts that have many releases.
+	packages string
 }
 
 func main() {
@@ -64,10 +70,11 @@ func run() (err error) {
 		return nil
 	})
 	flag.StringVar(&b.refitFlags, "refit-flags", "", "more `flags` for refit where it deploys a chart")
+	flag.StringVar(&b.packages, "packages", "", "a `folder` with two packaged versions of each chart, for the repositories and outdated")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: use install, delay, crowd, check, migrate, scale or restore", name)
+			return fmt.Errorf("there is no part %q: use %s", name, strings.Join(model.Map(parts, func(p part) string { return p.name }), ", "))
 		}
 	}
 	if b.corpus == "" || b.rounds < 1 {

@@ -8,7 +8,7 @@ import (
 )
 
 // report holds the rows of the tables.
-type report struct{ near, delayed, crowded, contests, growth [][]string }
+type report struct{ repositories, near, delayed, crowded, contests, growth [][]string }
 
 // target is the most that refit may take: of the other's time and memory, and in bytes. Zero is no limit.
 type target struct {
@@ -49,6 +49,22 @@ func (r *report) deploy(delayed bool, work string, refit, helm, kubectl cost, wa
 	}
 }
 
+func (r *report) repository(work string, refit, script cost, want target) {
+	slower, _ := ratios(refit, script)
+	r.repositories = append(r.repositories, []string{work, both(refit), seconds(script.elapsed), fmt.Sprintf("%.3f×", slower), want.judge(refit, script)})
+}
+
+func (r *report) fleetGrowth(few, many cost) {
+	slower, larger := ratios(many, few)
+	r.repositories = append(r.repositories, []string{
+		"2,000 releases over 200, one changed", fmt.Sprintf("%.1f×, %.2f×", slower, larger), "", "", target{ratio: 10, memoryRatio: 2}.judge(many, few),
+	})
+}
+
+func (r *report) roundTrips(work string, c cost, most int64) {
+	r.repositories = append(r.repositories, []string{work, fmt.Sprintf("%s, %d round trips", seconds(c.elapsed), c.trips), "", "", outcome(fmt.Sprint(most, " round trips"), c.trips <= most)})
+}
+
 func (r *report) crowdPlan(work string, alone, crowded cost) {
 	const mostMore = 20
 	r.crowded = append(r.crowded, []string{
@@ -78,6 +94,7 @@ func (r *report) grow(work string, few, many cost, mostMemory float64) {
 }
 
 func (r *report) print(w io.Writer) {
+	table(w, r.repositories, "Work", "refit", "The script", "Ratio", "Target")
 	table(w, r.near, "Work", "refit", "Helm", "kubectl", "Time, memory over Helm's", "Target", "refit's CPU")
 	table(w, r.delayed, "Work", "refit", "Helm", "kubectl", "Time over Helm's", "Target")
 	table(w, r.crowded, "Work", "Alone", "In the crowd", "Target")

@@ -27,7 +27,7 @@ import (
 // Whether a kind is served and a namespace exists is for the caller to find out. The error is a
 // facts.Unread if one of those objects cannot be read, and for Access it is facts.ErrReadOnly.
 func Locally(ask facts.Ask, catalog *model.Catalog) facts.Ask {
-	s := &server{ask: ask, catalog: catalog}
+	s := &server{ask: ask, catalog: catalog, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	return func(questions ...facts.Question) {
 		var rest []facts.Question
 		var runs errgroup.Group
@@ -58,6 +58,8 @@ func Locally(ask facts.Ask, catalog *model.Catalog) facts.Ask {
 type server struct {
 	catalog  *model.Catalog
 	checkers sync.Map // see checker
+	// cores bounds the CRDs that are judged at once, for all callers: each takes twenty times its size.
+	cores chan struct{}
 
 	asking sync.Mutex // an Ask need not be safe for concurrent use
 	ask    facts.Ask
@@ -75,6 +77,8 @@ func (s *server) try(run *facts.DryRun) (facts.Outcome, error) {
 		write.Live = nil
 	}
 	if model.Is(write.ID, model.CRD) {
+		s.cores <- struct{}{}
+		defer func() { <-s.cores }()
 		return s.definition(write)
 	}
 	judge := s.builtIn

@@ -64,10 +64,7 @@ func (defs *definitions) compareAll() {
 			}
 		}
 	})
-	defs.next = defs.Catalog.With(nil)
-	maps.DeleteFunc(defs.next.Kinds, func(_ schema.GroupKind, kind model.Kind) bool {
-		return defs.deleted.gone(model.NewID(model.CRD, "", kind.Resource+"."+kind.Group))
-	})
+	defs.next = defs.Catalog.Without(defs.deleted.gone)
 	var written []model.Object
 	for _, u := range defs.changing() {
 		for i, o := range u.objects {

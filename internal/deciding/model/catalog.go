@@ -85,6 +85,9 @@ func APIServiceOf(gv schema.GroupVersion) ObjectID {
 
 // With returns the catalog as it is once the CRDs among objects are served.
 func (c *Catalog) With(objects []Object) *Catalog {
+	if !slices.ContainsFunc(objects, func(o Object) bool { return Is(o.ID, CRD) }) {
+		return c
+	}
 	next := *c
 	next.Kinds = maps.Clone(c.Kinds)
 	next.APIVersions = slices.Clone(c.APIVersions)
@@ -99,6 +102,14 @@ func (c *Catalog) With(objects []Object) *Catalog {
 			next.APIVersions = append(next.APIVersions, gv, gv+"/"+kind.Kind)
 		}
 	}
+	return &next
+}
+
+// Without returns the catalog less the kinds whose CRDs are gone.
+func (c *Catalog) Without(gone func(crd ObjectID) bool) *Catalog {
+	next := *c
+	next.Kinds = maps.Clone(c.Kinds)
+	maps.DeleteFunc(next.Kinds, func(_ schema.GroupKind, kind Kind) bool { return gone(NewID(CRD, "", kind.Resource+"."+kind.Group)) })
 	return &next
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -47,7 +46,7 @@ func (s *Store) fromIndex(remote Remote, name, version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.download(address, remote)
+	return s.cachedChart(strings.TrimPrefix(entry.Digest, "sha256:"), func() ([]byte, error) { return s.download(address, remote) })
 }
 
 func (s *Store) index(remote Remote) (*repo.IndexFile, error) {
@@ -60,14 +59,7 @@ func (s *Store) index(remote Remote) (*repo.IndexFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		files, err := s.NewFiles()
-		if err != nil {
-			return nil, err
-		}
-		if err := files.Write("index.yaml", data); err != nil {
-			return nil, err
-		}
-		index, err := repo.LoadIndexFile(filepath.Join(files.Dir, "index.yaml"))
+		index, err := s.parseIndex(address, data)
 		if err != nil { // it could quote what any address answers
 			return nil, fmt.Errorf("%s has no valid index.yaml", remote)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/fluxcd/pkg/tar"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/registry"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	orasregistry "oras.land/oras-go/v2/registry"
@@ -81,7 +82,13 @@ func (s *Store) pull(ctx context.Context, from Remote, reference Reference, medi
 	if i < 0 || manifest.Layers[i].Size > source.Largest {
 		return nil, "", fmt.Errorf("it has no layer %s within refit's limit", mediaType)
 	}
-	data, err = content.FetchAll(ctx, repository, manifest.Layers[i])
+	layer := manifest.Layers[i]
+	fetch := func() ([]byte, error) { return content.FetchAll(ctx, repository, layer) }
+	if digest, sha256 := strings.CutPrefix(string(layer.Digest), "sha256:"); sha256 && layer.MediaType == registry.ChartLayerMediaType {
+		data, err = s.cachedChart(digest, fetch)
+	} else {
+		data, err = fetch()
+	}
 	return data, descriptor.Digest.Encoded(), err
 }
 

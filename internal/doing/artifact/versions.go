@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,11 +77,19 @@ func (s *Store) tags(ctx context.Context, from Remote) ([]string, error) {
 
 func (s *Store) cachedIndex(alias string) (*repo.IndexFile, error) {
 	return Once(s, [2]string{"cached index", alias}, func() (*repo.IndexFile, error) {
-		index, err := repo.LoadIndexFile(filepath.Join(s.spec.Settings.RepositoryCache, helmpath.CacheIndexFile(alias)))
+		file := filepath.Join(s.spec.Settings.RepositoryCache, helmpath.CacheIndexFile(alias))
+		data, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("there is no index of the repository %s; run `refit repo update`", alias)
 		}
-		return index, err
+		if err != nil {
+			return nil, err
+		}
+		index, err := s.parseIndex(file, data)
+		if err != nil {
+			return nil, fmt.Errorf("the index of the repository %s is damaged; run `refit repo update`", alias)
+		}
+		return index, nil
 	})
 }
 

@@ -147,7 +147,11 @@ func (a *app) kustomize(files artifact.Files, dir string, edits *deployer.AppKus
 		image := imageOf(a.expand(text, deployer.AppSource{}))
 		k.Images = append(slices.DeleteFunc(k.Images, func(other kustypes.Image) bool { return other.Name == image.Name }), image)
 	}
-	return a.tree.kustomize(files, dir, k, nil)
+	b, err := a.tree.kustomize(files, dir, k, substitution{})
+	if err != nil {
+		return nil, err
+	}
+	return b.objects, nil
 }
 
 // imageOf reads [OLD=]NAME[:TAG][@DIGEST].

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -59,16 +60,16 @@ func (t *tree) kustomization(n *node) (func() (*deployer.Content, error), error)
 		if err := cmp.Or(err, refuseHidden(k.Spec.Path)); err != nil {
 			return nil, err
 		}
-		objects, err := t.buildWithFlux(files, k.Spec.Path, n.Object, s)
+		b, err := t.buildWithFlux(files, k.Spec.Path, n.Object, s)
 		if err != nil {
 			return nil, err
 		}
-		t.keepGeneratedNames(n, objects)
-		content := t.placed(objects, "")
+		t.keepGeneratedNames(n, b.objects)
+		content := t.placed(b.objects, "")
 		content.Faults = map[model.ObjectID]string{}
 		for _, o := range content.Objects {
 			addCommonMetadata(o.Body, n.Object)
-			if names := s.undefined[o.ID.Kind+"/"+o.ID.Name]; len(names) > 0 && strict {
+			if names := b.undefined[o.ID.Kind+"/"+o.ID.Name]; len(names) > 0 && strict {
 				content.Faults[o.ID] = "It uses variables that are not set, on which Flux fails since 2.9: " + model.Few(names) + "."
 			}
 			if o.Encrypted && k.Spec.Decryption == nil && model.Is(o.ID, model.Secret) {
@@ -79,8 +80,8 @@ func (t *tree) kustomization(n *node) (func() (*deployer.Content, error), error)
 	}, nil
 }
 
-// buildWithFlux has Flux's generator make the kustomization that its controller would build. s may be nil.
-func (t *tree) buildWithFlux(files artifact.Files, dir string, settings *unstructured.Unstructured, s *substitution) ([]model.Object, error) {
+// buildWithFlux has Flux's generator make the kustomization that its controller would build.
+func (t *tree) buildWithFlux(files artifact.Files, dir string, settings *unstructured.Unstructured, s substitution) (*build, error) {
 	folder, err := files.Folder(dir)
 	if err != nil {
 		return nil, err
@@ -93,10 +94,7 @@ func (t *tree) buildWithFlux(files artifact.Files, dir string, settings *unstruc
 	if err != nil {
 		return nil, err
 	}
-	if s == nil || s.values == nil {
-		return t.kustomize(files, dir, top, nil)
-	}
-	return t.kustomize(files, dir, top, func(r *resource.Resource) error { return s.apply(t, r) })
+	return t.kustomize(files, dir, top, s)
 }
 
 func addCommonMetadata(obj, unit *unstructured.Unstructured) {
@@ -116,12 +114,9 @@ type substitution struct {
 	// open says that any other variable may be in an object that could not be read.
 	open   bool
 	always bool
-	// undefined has the variables that are not set, by kind and name.
-	undefined map[string][]string
 }
 
-func (t *tree) substitution(n *node, k *kustomizev1.Kustomization) (*substitution, error) {
-	s := &substitution{undefined: map[string][]string{}}
+func (t *tree) substitution(n *node, k *kustomizev1.Kustomization) (s substitution, _ error) {
 	if k.Spec.PostBuild == nil {
 		return s, nil
 	}
@@ -130,7 +125,7 @@ func (t *tree) substitution(n *node, k *kustomizev1.Kustomization) (*substitutio
 	for _, ref := range k.Spec.PostBuild.SubstituteFrom {
 		d, err := t.referenced(n, ref.Kind, ref.Name, ref.Optional, false)
 		if err != nil {
-			return nil, err
+			return s, err
 		}
 		s.open = s.open || d.hidden && d.values == nil
 		maps.Copy(s.values, d.values)
@@ -143,7 +138,11 @@ func (t *tree) substitution(n *node, k *kustomizev1.Kustomization) (*substitutio
 // variable matches the start of one, or else an escaped dollar sign.
 var variable = regexp.MustCompile(`\$\$|\$\{#?([_a-zA-Z]\w*)(:?[=-])?`)
 
-func (s *substitution) apply(t *tree, r *resource.Resource) error {
+// apply notes the variables that are not set in missing, by kind and name.
+func (s substitution) apply(ctx context.Context, r *resource.Resource, missing map[string][]string) error {
+	if s.values == nil {
+		return nil
+	}
 	text, err := r.AsYAML()
 	if err != nil || !strings.Contains(string(text), "$") {
 		return err
@@ -163,9 +162,9 @@ func (s *substitution) apply(t *tree, r *resource.Resource) error {
 		}
 	}
 	settings := unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"postBuild": map[string]any{"substitute": values}}}}
-	changed, err := fluxkustomize.SubstituteVariables(t.ctx, nil, settings, r, fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(s.always))
+	changed, err := fluxkustomize.SubstituteVariables(ctx, nil, settings, r, fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(s.always))
 	if changed != nil && (len(values) > 0 || s.always) {
-		s.undefined[r.GetKind()+"/"+r.GetName()] = undefined
+		missing[r.GetKind()+"/"+r.GetName()] = undefined
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 	kustypes "sigs.k8s.io/kustomize/api/types"
@@ -24,49 +25,59 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
-// kustomize builds a folder, whose kustomization is top whatever its own files say. each, unless it is nil, may change each resource.
-func (t *tree) kustomize(files artifact.Files, dir string, top *kustypes.Kustomization, each func(*resource.Resource) error) ([]model.Object, error) {
+// kustomize builds a folder, whose kustomization is top whatever its own files say.
+func (t *tree) kustomize(files artifact.Files, dir string, top *kustypes.Kustomization, s substitution) (*build, error) {
+	b, err := t.buildOnce(buildKey(dir, top, s), files, func() (*build, error) { return t.runKustomize(files, dir, top, s) })
+	if err != nil {
+		return nil, err
+	}
+	for i, o := range b.objects {
+		if o.Line > 0 {
+			b.objects[i].Path, b.objects[i].Line = origin(files, o.Path, o.Line)
+		}
+	}
+	return b, nil
+}
+
+func (t *tree) runKustomize(files artifact.Files, dir string, top *kustypes.Kustomization, s substitution) (*build, error) {
 	folder, err := files.Folder(dir)
 	if err != nil {
 		return nil, err
 	}
 	wanted := slices.Contains(top.BuildMetadata, kustypes.OriginAnnotations)
 	top.BuildMetadata = append(top.BuildMetadata, kustypes.OriginAnnotations)
-	resources, err := source.Kustomize(&confined{FileSystem: filesys.MakeFsOnDisk(), tree: t, roots: []string{files.Dir}, folder: folder, top: top}, folder)
+	disk := &confined{FileSystem: filesys.MakeFsOnDisk(), tree: t, roots: []string{files.Dir}, folder: folder, top: top, asked: sets.New[string]()}
+	resources, err := source.Kustomize(disk, folder)
 	if err != nil {
 		return nil, err
 	}
-	var objects []model.Object
+	b := &build{undefined: map[string][]string{}, files: disk.states()}
 	places := lines{files, map[string][]manifest.Doc{}}
 	for _, r := range resources.Resources() {
 		from, _ := r.GetOrigin() // kustomize has written it
 		from = cmp.Or(from, &resource.Origin{})
 		name := path.Join(clean(dir), cmp.Or(from.Path, from.ConfiguredIn))
-		some, err := objectsOf(r, name, wanted, each)
+		if !wanted {
+			err = r.SetOrigin(nil)
+		}
+		if err := cmp.Or(err, s.apply(t.ctx, r, b.undefined)); err != nil {
+			return nil, fmt.Errorf("%s: %s %s: %w", name, r.GetKind(), r.GetName(), err)
+		}
+		some, err := objectsOf(r, name)
 		if err != nil {
 			return nil, err
 		}
 		for _, o := range some {
 			if files.Has(name, "") && from.Path+from.ConfiguredIn != "" {
-				o.Path, o.Line = origin(files, name, places.of(name, o.ID))
+				o.Line = max(1, places.of(name, o.ID))
 			}
-			objects = append(objects, o)
+			b.objects = append(b.objects, o)
 		}
 	}
-	return objects, nil
+	return b, nil
 }
 
-func objectsOf(r *resource.Resource, file string, keepOrigin bool, each func(*resource.Resource) error) ([]model.Object, error) {
-	var err error
-	if !keepOrigin {
-		err = r.SetOrigin(nil)
-	}
-	if err == nil && each != nil {
-		err = each(r)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s %s: %w", file, r.GetKind(), r.GetName(), err)
-	}
+func objectsOf(r *resource.Resource, file string) ([]model.Object, error) {
 	text, err := r.AsYAML()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
@@ -81,6 +92,21 @@ type confined struct {
 	roots  []string
 	folder string
 	top    *kustypes.Kustomization
+	// asked are the files that kustomize has tried to read.
+	asked sets.Set[string]
+}
+
+// states returns those of the files that were asked for, or nil if another artifact was admitted.
+func (c *confined) states() map[string]fileState {
+	if len(c.roots) > 1 {
+		return nil
+	}
+	states := map[string]fileState{}
+	for file := range c.asked {
+		name := filepath.ToSlash(strings.TrimPrefix(file, c.roots[0]))
+		states[name] = stateOf(artifact.Files{Dir: c.roots[0]}, name)
+	}
+	return states
 }
 
 func (c *confined) ReadFile(name string) ([]byte, error) {
@@ -97,6 +123,7 @@ func (c *confined) ReadFile(name string) ([]byte, error) {
 	case isKustomization && filepath.Clean(dir) == c.folder:
 		return c.localise(dir, c.top)
 	}
+	c.asked.Insert(name)
 	data, err := artifact.ReadFile(name)
 	if errors.Is(err, artifact.ErrLink) {
 		return nil, fmt.Errorf("%w: %w", source.ErrRefused, err)

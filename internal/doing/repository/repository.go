@@ -67,6 +67,8 @@ type reading struct {
 	remotes, branches []string
 	// hosts are those that the present state names.
 	hosts sync.Map
+	// builds are the base's that the proposed tree has not asked for yet, by buildKey.
+	builds sync.Map
 }
 
 // Read reads a repository. It must be closed.

@@ -204,7 +204,11 @@ func (t *tree) folder() (*deployer.Content, error) {
 	case t.files.Has(t.way, "Chart.yaml"):
 		return t.folderChart()
 	case t.hasKustomization():
-		objects, err = t.buildWithFlux(t.files, t.way, &unstructured.Unstructured{Object: map[string]any{}}, nil)
+		b, err := t.buildWithFlux(t.files, t.way, &unstructured.Unstructured{Object: map[string]any{}}, substitution{})
+		if err != nil {
+			return nil, err
+		}
+		objects = b.objects
 	default:
 		objects, err = readFolder(t.files, t.way, func(name string) bool { return isManifest(name) && !strings.Contains("/"+name, "/.") })
 	}

@@ -67,11 +67,9 @@ type Deployment struct {
 
 // RenderFor is Render for another tool. What the chart leaves to chance is the same in each render. It is safe for concurrent use.
 func (s *Source) RenderFor(ctx context.Context, t Target, d Deployment) (*model.Rendered, error) {
-	ch, err := reload(s.chart)
-	if err != nil {
-		return nil, err
-	}
+	ch := s.chart
 	if d.Version != "" {
+		ch = copyOf(ch)
 		ch.Metadata.Version = d.Version
 	}
 	t.rendering = rendering{skipSchema: d.SkipSchema || refersOut(ch), seed: 'a', unprotected: true}

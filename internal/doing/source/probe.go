@@ -29,12 +29,11 @@ type probe struct {
 	installed        []model.Object
 }
 
-// files returns the templates' output, or nil if they fail. A stored chart cannot be loaded anew, and is rendered as it is.
+// files returns the templates' output, or nil if they fail. A stored chart has been prepared already.
 func (p probe) files(ch *chart.Chart, values map[string]any, seed byte) map[string]string {
 	if len(ch.Raw) > 0 {
-		var err error
-		ch, err = reload(ch)
-		if err != nil || prepare(ch, values, p.defaults) != nil {
+		ch = copyOf(ch)
+		if prepare(ch, values, p.defaults) != nil {
 			return nil
 		}
 	}
@@ -110,13 +109,16 @@ func (p probe) nameValues(random map[model.ObjectID]map[string]string) {
 const mostProbes = 20
 
 func (p probe) ignored(old *chart.Chart, stored string) (keys []string) {
-	own, err := reload(p.chart)
-	if err != nil || prepare(own, p.values, p.defaults) != nil {
+	own := copyOf(p.chart)
+	if prepare(own, p.values, p.defaults) != nil {
 		return nil
 	}
 	doubtful := chartvalues.Doubtful(p.values, own)
 	if len(doubtful) == 0 {
 		return nil
+	}
+	if loaded, err := reload(old); err == nil { // a stored chart has no files to be loaded from
+		old = loaded
 	}
 	older := p
 	older.defaults = nil

@@ -80,18 +80,16 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 }
 
 func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map[string]any, post postRenderer) (*model.Rendered, error) {
-	ch, err := s.freshChart()
-	if err != nil {
-		return nil, err
-	}
+	ch := copyOf(s.chart)
 	out := &model.Rendered{Chart: ch, Values: values, Findings: staleDependencies(ch)}
 	if err := prepare(ch, values, defaults); err != nil {
 		return nil, err
 	}
-	out.Objects, err = staticCRDs(ch)
+	static, err := staticCRDs(ch)
 	if err != nil {
 		return nil, err
 	}
+	out.Objects = static
 	// Helm installs crds/ before it renders, so templates see those objects and their kinds.
 	var installed []model.Object
 	if !t.SkipCRDs {
@@ -128,15 +126,20 @@ func prepare(ch *chart.Chart, values, defaults map[string]any) error {
 	return chartutil.ProcessDependencies(ch, values)
 }
 
-func (s *Source) freshChart() (*chart.Chart, error) {
-	if !s.spent {
-		s.spent = true
-		return s.chart, nil
+// copyOf returns a chart that a render may change. It shares the files.
+func copyOf(ch *chart.Chart) *chart.Chart {
+	out := *ch
+	out.Metadata = new(*ch.Metadata)
+	out.Metadata.Dependencies = slices.Clone(ch.Metadata.Dependencies)
+	for i, d := range out.Metadata.Dependencies {
+		out.Metadata.Dependencies[i] = new(*d)
 	}
-	return reload(s.chart)
+	out.Values = cloneValue(ch.Values).(map[string]any)
+	out.SetDependencies(model.Map(ch.Dependencies(), copyOf)...)
+	return &out
 }
 
-// reload returns a chart as it was before any render.
+// reload returns a rendered chart as it was before.
 func reload(ch *chart.Chart) (*chart.Chart, error) {
 	files := make([]*archive.BufferedFile, len(ch.Raw))
 	for i, f := range ch.Raw {

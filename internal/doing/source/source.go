@@ -67,8 +67,7 @@ type Source struct {
 	// Values are the user's.
 	Values map[string]any
 
-	chart *chart.Chart // nil for manifests
-	spent bool         // rendering changes a chart, so a second render loads it anew
+	chart *chart.Chart // nil for manifests; each render changes a copy
 	docs  []manifest.Doc
 	post  postRenderer
 	limit budget
