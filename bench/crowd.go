@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,21 +41,31 @@ func (b *bench) crowd() error {
 		plan("Plan a purge", "uninstall cert-manager -n cert-manager --purge --dry-run", "Plan: uninstall"),
 	}
 	alone, err := b.contest("Alone", 1, plans...)
-	if err == nil {
-		err = errors.Join(b.addReleases(), b.addCRDs(manifest.Marshal(crd.Object)))
-	}
 	if err != nil {
 		return err
 	}
-	crowded, err := b.contest("In a crowd", 1, append(plans, runner{name: "doctor", run: b.command("refit doctor", "group-499.test")})...)
+	if err := cmp.Or(b.addReleases(), b.doctor("", "cert-manager"), b.addCRDs(manifest.Marshal(crd.Object))); err != nil {
+		return err
+	}
+	crowded, err := b.contest("In a crowd", 1, plans...)
 	if err != nil {
 		return err
 	}
 	for i, p := range plans {
 		b.report.crowdPlan(p.name, alone[i], crowded[i])
 	}
-	b.report.crowdDoctor(crowded[len(plans)])
-	return nil
+	return b.doctor(" and "+model.Count(otherCRDs, "CRD"), "group-499.test")
+}
+
+// doctor sets that against Helm's listing of the releases.
+func (b *bench) doctor(besides, want string) error {
+	work := "`doctor`, " + model.Count(otherReleases, "release") + besides
+	costs, err := b.contest(work, b.rounds,
+		runner{name: "refit", run: b.command("refit doctor", want)}, runner{name: "Helm", run: b.command("helm4 list -A --max 0", "other-99")})
+	if err == nil {
+		b.report.compare(work, costs[0], "`helm list -A`", costs[1], target{ratio: 2, memory: 150 << 20})
+	}
+	return err
 }
 
 func widgets(oldServed string) string {

@@ -82,7 +82,7 @@ func (s *certificates) restores() error {
 		costs = append(costs, both)
 	}
 	for i, work := range []string{"Purge", "Restore"} {
-		s.report.grow(work, costs[0][i], costs[1][i], 2)
+		s.report.grow(work, costs[0][i], costs[1][i], 1.3)
 	}
 	return nil
 }

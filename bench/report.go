@@ -72,11 +72,6 @@ func (r *report) crowdPlan(work string, alone, crowded cost) {
 	})
 }
 
-func (r *report) crowdDoctor(c cost) {
-	const most = 150 << 20
-	r.crowded = append(r.crowded, []string{"`doctor`", "", both(c), outcome(mebibytes(most), c.memory <= most)})
-}
-
 func (r *report) compare(work string, refit cost, rival string, theirs cost, want target) {
 	slower, _ := ratios(refit, theirs)
 	against := rival + ": " + seconds(theirs.elapsed)

@@ -28,7 +28,7 @@ func (b *bench) checkChange(f fleet, c change, present string) runner {
 	write := func() error {
 		err := b.writeFleet("head", f, c.bumped...)
 		if len(c.bumped) == len(f) {
-			err = errors.Join(err, b.shell("rm -rf .cache/helm/content .cache/refit"))
+			err = errors.Join(err, b.shell("rm -rf .cache/helm/content"))
 		}
 		return errors.Join(err, b.shell("git -C head fetch -q ../base"))
 	}

@@ -33,6 +33,8 @@ type examination struct {
 	guards                     guard.Guards
 	listings                   map[*unstructured.Unstructured]*listing
 	services                   map[model.ObjectID]*facts.Endpoints
+	// unmarkedGroups are the API groups of the CRDs that name no owner. A release's roles may tell whose those are.
+	unmarkedGroups []string
 
 	// marks, manifests and records are the repairs, in that order.
 	marks, manifests []plan.Step

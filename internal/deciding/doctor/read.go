@@ -3,6 +3,7 @@ package doctor
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,9 +12,11 @@ import (
 	crds "github.com/refit-k8s/refit/internal/deciding/crd"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/guard"
+	"github.com/refit-k8s/refit/internal/deciding/lifecycle"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/owner"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 )
 
 // listing sums up the objects of one CRD.
@@ -36,6 +39,9 @@ func (e *examination) readCluster() {
 		dropProperties(crd)
 		e.crds = append(e.crds, crd)
 		e.crdByID[model.IDOf(crd)] = crd
+		if group := model.GroupOf(crd.GetName()); owner.Of(crd, nil) == (owner.Owner{}) && !slices.Contains(e.unmarkedGroups, group) {
+			e.unmarkedGroups = append(e.unmarkedGroups, group)
+		}
 	}}
 	e.Ask(definitions)
 	e.miss(model.Plural(model.CRD.Kind), definitions.Err())
@@ -47,7 +53,7 @@ func (e *examination) readCluster() {
 }
 
 // listReleases returns those that have records or that a CRD is marked for, sorted.
-func (e *examination) listReleases(namespace string) []model.ReleaseID {
+func (e *examination) listReleases(namespace string) []facts.Release {
 	releases := &facts.ReleaseList{}
 	e.Ask(releases)
 	if releases.Err() != nil {
@@ -60,7 +66,25 @@ func (e *examination) listReleases(namespace string) []model.ReleaseID {
 		releases.Value = append(releases.Value, owner.Of(crd, nil).Release)
 	}
 	ids := slices.Compact(slices.SortedFunc(slices.Values(releases.Value), model.CompareReleases))
-	return slices.DeleteFunc(ids, func(id model.ReleaseID) bool { return id.Name == "" })
+	ids = slices.DeleteFunc(ids, func(id model.ReleaseID) bool { return id.Name == "" })
+	return model.Map(ids, func(id model.ReleaseID) facts.Release {
+		return facts.Release{ID: id, Heads: releases.Heads[id], Unparsed: true}
+	})
+}
+
+// readObjectsOf parses those of a release's manifests that can matter. That takes longer than all else, and most cannot.
+func (e *examination) readObjectsOf(h *model.History, to Upgrade) error {
+	matters := func(r *model.Record) bool {
+		kinds, evident := manifest.Kinds(r.Manifest)
+		return !evident || slices.ContainsFunc(e.unmarkedGroups, func(group string) bool { return strings.Contains(r.Manifest, group) }) ||
+			slices.ContainsFunc(kinds, func(kind schema.GroupVersionKind) bool {
+				return kind.GroupKind() == model.CRD || !e.Catalog.Serves(kind) || to.Minor > 0 && lifecycle.RemovedIn(kind) > 0
+			})
+	}
+	if !slices.ContainsFunc(h.Current, matters) {
+		return nil
+	}
+	return release.ReadObjects(h.Current, e.Catalog, nil)
 }
 
 // readObjects lists the objects of each CRD, and the endpoints of each webhook.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
+	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/history"
 	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
@@ -112,17 +113,22 @@ func summarise(h *model.History) *summary {
 func lockOf(h *model.History) plan.Lock { return plan.Lock{Release: h.Stored(), Heads: h.Heads} }
 
 // releasesAtOnce bounds the records in memory.
-const releasesAtOnce = 8
+const releasesAtOnce = 32
 
 // examineReleases examines each release once, though one of Flux's is found both by its records and by its marks.
-func (e *examination) examineReleases(all []model.ReleaseID, upgrade Upgrade) {
+func (e *examination) examineReleases(all []facts.Release, upgrade Upgrade) {
 	e.releases = map[model.ReleaseID]*summary{}
 	byStorage := map[model.ReleaseID]*summary{}
-	for ids := range slices.Chunk(all, releasesAtOnce) {
-		histories := e.Ask.Releases(ids...)
-		for _, id := range ids {
-			h := histories[id].Value
-			err := histories[id].Err()
+	for some := range slices.Chunk(all, releasesAtOnce) {
+		questions := model.Map(some, func(q facts.Release) *facts.Release { return &q })
+		e.Ask(facts.Many(questions)...)
+		for _, q := range questions {
+			id := q.ID
+			h := q.Value
+			err := q.Err()
+			if err == nil {
+				err = e.readObjectsOf(h, upgrade)
+			}
 			e.miss("The records of release "+id.String(), err)
 			if err != nil {
 				continue

@@ -56,6 +56,10 @@ type Heads struct {
 // Release asks for a release's history, in whichever storage holds it.
 type Release struct {
 	ID model.ReleaseID
+	// Heads, if a ReleaseList has found them, need not be listed again.
+	Heads []model.Head
+	// Unparsed leaves the records' Objects to the caller.
+	Unparsed bool
 	Fact[*model.History]
 }
 
@@ -70,6 +74,8 @@ type Snapshot struct {
 type ReleaseList struct {
 	Namespace string
 	Fact[[]model.ReleaseID]
+	// Heads are those in the storage that the user has chosen.
+	Heads map[model.ReleaseID][]model.Head
 }
 
 // Users asks which deployed releases have objects of some kinds, in those versions.

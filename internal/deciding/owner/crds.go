@@ -76,6 +76,6 @@ func (f Footprint) apart(crd metav1.Object) time.Duration {
 // MayHaveBrought reports whether a CRD could be from a crds/ that the record lacks, a
 // sub-chart's or an earlier version's: Helm made it, and the release's roles name its group.
 func (f Footprint) MayHaveBrought(crd metav1.Object) bool {
-	byHelm := slices.ContainsFunc(crd.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "helm") })
-	return byHelm && Of(crd, nil) == Owner{} && f.apiGroups.Has(model.GroupOf(crd.GetName()))
+	byHelm := func(manager string) bool { return strings.HasPrefix(manager, "helm") }
+	return f.apiGroups.Has(model.GroupOf(crd.GetName())) && slices.ContainsFunc(fieldManagersOf(crd), byHelm) && Of(crd, nil) == Owner{}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 )
@@ -71,7 +72,15 @@ func managerOf(obj metav1.Object) Manager {
 func fluxName(namespace, name string) string { return strings.TrimPrefix(namespace+"/"+name, "/") }
 
 func writtenBy(obj metav1.Object, fieldManagers ...string) bool {
-	return slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(fieldManagers, entry.Manager) })
+	return slices.ContainsFunc(fieldManagersOf(obj), func(name string) bool { return slices.Contains(fieldManagers, name) })
+}
+
+// fieldManagersOf spares an Unstructured the conversion of all its managed fields.
+func fieldManagersOf(obj metav1.Object) []string {
+	if whole, ok := obj.(*unstructured.Unstructured); ok {
+		return model.Map(model.Maps(whole.Object, "metadata", "managedFields"), func(entry map[string]any) string { return model.Text(entry, "manager") })
+	}
+	return model.Map(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) string { return entry.Manager })
 }
 
 // ManagerOf returns the HelmRelease that made a living release. Flux adds its labels in a post-renderer, so the stored manifest has them.

@@ -81,11 +81,13 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 	case *facts.Scan:
 		q.Fail(o.scan(ctx, q))
 	case *facts.Release:
-		q.Answer(o.history(ctx, q.ID))
+		q.Answer(o.history(ctx, q))
 	case *facts.Snapshot:
 		q.Answer(o.Store.Snapshot(ctx, q.Release, q.Name))
 	case *facts.ReleaseList:
-		q.Answer(o.Store.Releases(ctx, q.Namespace))
+		ids, heads, err := o.Store.Releases(ctx, q.Namespace)
+		q.Heads = heads
+		q.Answer(ids, err)
 	case *facts.Users:
 		q.Answer(o.users(ctx, q.Kinds))
 	case *facts.Orphans:
@@ -136,9 +138,12 @@ func (o Observer) scan(ctx context.Context, q *facts.Scan) error {
 	return cmp.Or(visits.Wait(), err)
 }
 
-func (o Observer) history(ctx context.Context, id model.ReleaseID) (*model.History, error) {
-	_, history, err := o.Store.Find(ctx, id)
-	if err == nil {
+func (o Observer) history(ctx context.Context, q *facts.Release) (*model.History, error) {
+	history, err := o.Store.Read(ctx, q.ID, q.Heads)
+	if err != nil || !history.Living() {
+		_, history, err = o.Store.Find(ctx, q.ID)
+	}
+	if err == nil && !q.Unparsed {
 		err = release.ReadObjects(history.Current, o.Client.Catalog, nil)
 	}
 	if err != nil {

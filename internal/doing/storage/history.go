@@ -13,6 +13,7 @@ import (
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	helmstorage "helm.sh/helm/v4/pkg/storage"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,8 +34,12 @@ func (s Store) Heads(ctx context.Context, id model.ReleaseID) ([]model.Head, err
 	if err != nil {
 		return nil, fmt.Errorf("reading the records of release %s: %w", id, err)
 	}
+	return inOrder(heads), nil
+}
+
+func inOrder(heads []model.Head) []model.Head {
 	slices.SortFunc(heads, func(a, b model.Head) int { return cmp.Compare(a.Revision, b.Revision) })
-	return heads, nil
+	return heads
 }
 
 // selectorOf is not valid for a name that no record can carry.
@@ -52,11 +57,18 @@ func (s Store) labelHeads(ctx context.Context, id model.ReleaseID) ([]model.Head
 	objects, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Namespace: id.Namespace, Labels: selector})
 	var heads []model.Head
 	for _, o := range objects {
-		if revision, err := strconv.Atoi(o.Labels["version"]); err == nil {
-			heads = append(heads, model.Head{Revision: revision, Status: common.Status(o.Labels["status"]), Stamp: o.ResourceVersion})
-		}
+		heads = appendHead(heads, o)
 	}
 	return heads, err
+}
+
+// appendHead passes over an object that is labelled with no revision.
+func appendHead(heads []model.Head, o metav1.Object) []model.Head {
+	revision, err := strconv.Atoi(o.GetLabels()["version"])
+	if err != nil {
+		return heads
+	}
+	return append(heads, model.Head{Revision: revision, Status: common.Status(o.GetLabels()["status"]), Stamp: o.GetResourceVersion()})
 }
 
 func (s Store) sqlHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
@@ -80,6 +92,11 @@ func (s Store) stored(ctx context.Context, id model.ReleaseID) (*model.History, 
 	if err != nil {
 		return nil, err
 	}
+	return s.Read(ctx, id, heads)
+}
+
+// Read is for a release whose Heads are known. It looks in no other namespace.
+func (s Store) Read(ctx context.Context, id model.ReleaseID, heads []model.Head) (*model.History, error) {
 	h := &model.History{Release: id, StorageNamespace: id.Namespace, Heads: heads}
 	for _, head := range slices.Backward(heads) {
 		ended := head.Status == common.StatusUninstalled
@@ -125,19 +142,24 @@ func (s Store) Find(ctx context.Context, id model.ReleaseID) (Store, *model.Hist
 }
 
 // Releases lists those that have records in a namespace, or in all for "", in
-// Secrets or in ConfigMaps.
-func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseID, error) {
+// Secrets or in ConfigMaps. It also returns the Heads of those in s.
+func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseID, map[model.ReleaseID][]model.Head, error) {
 	var ids []model.ReleaseID
+	own := map[model.ReleaseID][]model.Head{}
 	for _, kind := range []schema.GroupKind{model.Secret, model.ConfigMap} {
 		heads, err := s.client.Heads(ctx, cluster.Query{Kind: kind, Namespace: namespace, Labels: "owner=helm,name"})
 		if err != nil {
-			return ids, err
+			return ids, own, err
 		}
 		for _, head := range heads {
-			ids = append(ids, model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]})
+			id := model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}
+			ids = append(ids, id)
+			if kind == s.Kind {
+				own[id] = inOrder(appendHead(own[id], head))
+			}
 		}
 	}
-	return slices.Compact(ids), nil
+	return slices.Compact(ids), own, nil
 }
 
 // EachDeployed visits the deployed record of every release in the cluster, with no more than its names and its Manifest.

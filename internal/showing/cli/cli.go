@@ -56,11 +56,7 @@ func Main(ctx context.Context) int {
 		debug.SetTraceback("crash")
 	}
 
-	// These keep something for each custom resource, and wait for the server far more than for the collector.
-	if cmd, _, _ := root.Find(args); os.Getenv("GOGC") == "" && slices.Contains([]string{"restore", "purge", "uninstall"}, cmd.Name()) {
-		debug.SetGCPercent(50)
-	}
-
+	paceCollector()
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	return execute(ctx, root, args, os.Stdin, os.Stdout, os.Stderr)
