@@ -242,6 +242,8 @@ type Event struct {
 	// Waiting marks a message that says what is awaited just now; the next
 	// event makes it stale.
 	Waiting bool
+	// Passing marks one of those that only shows that work goes on, and is of no use in a log.
+	Passing bool
 }
 
 // Effect is one thing that a change does to an object. From is empty for what comes, and To for what goes.

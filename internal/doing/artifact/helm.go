@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -20,8 +21,8 @@ func (s *Store) Chart(ctx context.Context, remote Remote, name, version string) 
 		name, version string
 	}
 	return Once(s, key{remote, name, version}, func() (data []byte, err error) {
-		if strings.HasPrefix(remote.URL, "http://") || strings.HasPrefix(remote.URL, "https://") {
-			data, err = s.fromIndex(remote, name, version)
+		if onWeb(remote.URL) {
+			data, err = s.fromRepository(remote, name, version)
 		} else {
 			remote.URL = strings.TrimSuffix(remote.URL, "/") + "/" + name
 			data, _, err = s.Pull(ctx, remote, OfVersion(version), registry.ChartLayerMediaType)
@@ -33,11 +34,19 @@ func (s *Store) Chart(ctx context.Context, remote Remote, name, version string) 
 	})
 }
 
-func (s *Store) fromIndex(remote Remote, name, version string) ([]byte, error) {
+func onWeb(address string) bool {
+	return strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
+}
+
+func (s *Store) fromRepository(remote Remote, name, version string) ([]byte, error) {
 	index, err := s.index(remote)
 	if err != nil {
 		return nil, err
 	}
+	return s.fromIndex(index, remote, name, version)
+}
+
+func (s *Store) fromIndex(index *repo.IndexFile, remote Remote, name, version string) ([]byte, error) {
 	entry, err := index.Get(name, version)
 	if err != nil || len(entry.URLs) == 0 {
 		return nil, fmt.Errorf("%s has no such chart or version", remote)
@@ -72,31 +81,39 @@ func (s *Store) File(address string) ([]byte, error) {
 	return Once(s, address, func() ([]byte, error) { return s.download(address, Remote{}) })
 }
 
-// download sends a repository's credentials only to its own scheme, host and port.
+// download sends a repository's credentials only to its own scheme, host and port, unless the user has said --pass-credentials.
 func (s *Store) download(address string, repository Remote) ([]byte, error) {
 	u, err := parse(address)
 	if err != nil {
 		return nil, err
 	}
-	fetch := s.flags(Remote{})
-	if home, err := url.Parse(repository.URL); err == nil && home.Scheme == u.Scheme && home.Host == u.Host {
-		fetch = s.credentials(repository)
+	fetch := s.credentials(repository)
+	if home, err := url.Parse(repository.URL); !fetch.PassCredentialsAll && (err != nil || home.Scheme != u.Scheme || home.Host != u.Host) {
+		fetch = s.flags(Remote{})
 	}
 	return source.Download(u, fetch)
 }
 
-// credentials are those of `helm repo add` for that URL, or else the flags'.
+// credentials are the flags', with those of `helm repo add` for that URL laid over them.
 func (s *Store) credentials(repository Remote) action.ChartPathOptions {
+	fetch := s.flags(repository)
 	file, _ := repo.LoadFile(s.spec.Settings.RepositoryConfig) // there need be none
 	for _, entry := range file.Repositories {
-		if strings.TrimSuffix(entry.URL, "/") == strings.TrimSuffix(repository.URL, "/") {
-			return action.ChartPathOptions{
-				Username: entry.Username, Password: entry.Password, CertFile: entry.CertFile, KeyFile: entry.KeyFile,
-				CaFile: entry.CAFile, InsecureSkipTLSVerify: entry.InsecureSkipTLSVerify,
-			}
+		if strings.TrimSuffix(entry.URL, "/") != strings.TrimSuffix(repository.URL, "/") {
+			continue
 		}
+		if entry.Username != "" {
+			fetch.Username = entry.Username
+			fetch.Password = entry.Password
+			fetch.PassCredentialsAll = entry.PassCredentialsAll
+		}
+		fetch.CertFile = cmp.Or(entry.CertFile, fetch.CertFile)
+		fetch.KeyFile = cmp.Or(entry.KeyFile, fetch.KeyFile)
+		fetch.CaFile = cmp.Or(entry.CAFile, fetch.CaFile)
+		fetch.InsecureSkipTLSVerify = fetch.InsecureSkipTLSVerify || entry.InsecureSkipTLSVerify
+		break
 	}
-	return s.flags(repository)
+	return fetch
 }
 
 // flags returns those for fetching, without the credentials unless the host is trusted.

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/helmpath"
 	"helm.sh/helm/v4/pkg/registry"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	orasregistry "oras.land/oras-go/v2/registry"
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
 // Published names a chart as Helm's commands do: repo/name, an oci:// reference, or a name with the URL of its repository.
@@ -34,7 +34,7 @@ func (p Published) String() string {
 
 // At returns the chart of that name in a Helm repository or an OCI registry.
 func At(address, name string) Published {
-	if strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://") {
+	if onWeb(address) {
 		return Published{Chart: name, Repo: address}
 	}
 	return Published{Chart: "oci://" + strings.TrimSuffix(strings.TrimPrefix(address, "oci://"), "/") + "/" + name}
@@ -62,6 +62,39 @@ func (s *Store) Versions(ctx context.Context, p Published) ([]string, error) {
 		return nil, fmt.Errorf("there is no chart %s", p)
 	}
 	return model.Map(index.Entries[name], func(entry *repo.ChartVersion) string { return entry.Version }), nil
+}
+
+// Load is source.Load for one of the Versions. Helm's own way there parses every repository's index for each
+// chart, so that is left to the charts that need it: for a registry, a getter plugin or a signature.
+func (s *Store) Load(ctx context.Context, spec source.Spec, p Published, version string) (_ *source.Source, err error) {
+	spec.Ref = p.Chart
+	spec.Fetch = s.credentials(Remote{URL: p.Repo, Trusted: p.Trusted})
+	spec.Fetch.RepoURL = p.Repo
+	spec.Fetch.Version = version
+	spec.Fetch.PlainHTTP = p.PlainHTTP || s.spec.Fetch.PlainHTTP
+	alias, name, _ := strings.Cut(p.Chart, "/")
+	file, _ := repo.LoadFile(s.spec.Settings.RepositoryConfig) // there need be none
+	switch entry := file.Get(alias); {
+	case s.spec.Fetch.Verify:
+		spec.Fetch.Verify = true
+		spec.Fetch.Keyring = s.spec.Fetch.Keyring
+	case onWeb(p.Repo):
+		spec.Archive, err = s.Chart(ctx, Remote{URL: p.Repo, Trusted: p.Trusted}, p.Chart, version)
+	case p.Repo == "" && entry != nil && onWeb(entry.URL):
+		spec.Archive, err = s.fromAlias(alias, Remote{URL: entry.URL, Trusted: p.Trusted}, name, version)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return source.Load(spec)
+}
+
+func (s *Store) fromAlias(alias string, remote Remote, name, version string) ([]byte, error) {
+	index, err := s.cachedIndex(alias)
+	if err != nil {
+		return nil, err
+	}
+	return s.fromIndex(index, remote, name, version)
 }
 
 func (s *Store) tags(ctx context.Context, from Remote) ([]string, error) {
@@ -103,12 +136,4 @@ func (s *Store) Configured(name, version, appVersion string) (Published, bool) {
 		}
 	}
 	return Published{}, false
-}
-
-// Fetch returns the flags with which Helm gets a chart.
-func (s *Store) Fetch(p Published) action.ChartPathOptions {
-	fetch := s.credentials(Remote{URL: p.Repo, Trusted: p.Trusted})
-	fetch.RepoURL = p.Repo
-	fetch.PlainHTTP = p.PlainHTTP || s.spec.Fetch.PlainHTTP
-	return fetch
 }

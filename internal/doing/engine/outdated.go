@@ -159,9 +159,7 @@ func (v *survey) look(ctx context.Context, id model.ReleaseID, state history.Sta
 		return nil
 	}
 	outlook.Newest = versions[len(versions)-1]
-	spec.Ref = chart.Chart
-	spec.Fetch = v.charts.Fetch(chart)
-	j := v.journey(ctx, id, state, Deployment{Source: spec})
+	j := v.journey(ctx, id, state, Deployment{Source: spec}, origin{v.charts, chart})
 	j.deployer = deployed.Tool
 	way := stops.Find(versions, j.try)
 	outlook.Stops = way.Stops

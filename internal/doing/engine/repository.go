@@ -48,6 +48,7 @@ func checkRepository(ctx context.Context, req Request, c Comparison) (_ *model.R
 	}
 	defer repo.Close()
 	cluster.Ask = repo.Ask
+	s.progress(model.Event{Message: "checking " + model.Count(len(repo.Pairs), "unit"), Waiting: true, Passing: true})
 	p := merge.Check(merge.Input{Cluster: cluster, Allow: req.Allow, Pairs: repo.Pairs, Present: repo.Present, Findings: repo.Findings})
 	for _, step := range p.Steps() {
 		changes := step.(plan.ByOthers)

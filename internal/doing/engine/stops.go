@@ -21,7 +21,8 @@ import (
 type journey struct {
 	*session
 	ctx context.Context
-	// deployment names the chart, short of its version.
+	origin
+	// deployment has the values.
 	deployment Deployment
 	// state is noRelease for one that Argo CD deploys.
 	state history.State
@@ -32,11 +33,17 @@ type journey struct {
 	tried map[[2]string]stops.Leg
 }
 
-func (s *session) journey(ctx context.Context, id model.ReleaseID, state history.State, d Deployment) *journey {
+// origin is where a chart's versions come from.
+type origin struct {
+	artifacts *artifact.Store
+	chart     artifact.Published
+}
+
+func (s *session) journey(ctx context.Context, id model.ReleaseID, state history.State, d Deployment, from origin) *journey {
 	req := Request{Release: id, DryRun: true, ReadOnly: true, Options: s.Options}
 	req.AsHelm = false
 	return &journey{
-		session: &session{Request: req, client: s.client, store: s.store}, ctx: ctx, deployment: Deployment{Source: d.Source, Reuse: d.Reuse}, state: state,
+		session: &session{Request: req, client: s.client, store: s.store}, ctx: ctx, origin: from, deployment: Deployment{Source: d.Source, Reuse: d.Reuse}, state: state,
 		charts: map[string]*source.Source{}, tried: map[[2]string]stops.Leg{},
 	}
 }
@@ -93,9 +100,7 @@ func (j *journey) upgrade(via []string, to string) (*planned, error) {
 
 func (j *journey) load(version string) (_ *source.Source, err error) {
 	if j.charts[version] == nil {
-		spec := j.deployment.Source
-		spec.Fetch.Version = version
-		j.charts[version], err = source.Load(spec)
+		j.charts[version], err = j.artifacts.Load(j.ctx, j.deployment.Source, j.chart, version)
 	}
 	if err != nil {
 		delete(j.charts, version)
@@ -138,7 +143,8 @@ func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Sourc
 		return
 	}
 	defer store.Close()
-	published, _ := store.Versions(ctx, artifact.Published{Chart: d.Source.Ref, Repo: d.Source.Fetch.RepoURL, Trusted: true})
+	from := origin{store, artifact.Published{Chart: d.Source.Ref, Repo: d.Source.Fetch.RepoURL, Trusted: true}}
+	published, _ := store.Versions(ctx, from.chart)
 	target := src.Metadata().Version
 	versions := stops.Candidates(published, installed.Chart.Metadata.Version, target)
 	if len(versions) < 2 {
@@ -146,7 +152,7 @@ func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Sourc
 	}
 	s.progress(model.Event{Message: "looking for versions to stop at", Waiting: true})
 	d.Source = d.Source.With(src.Values)
-	j := s.journey(ctx, s.Release, p.in.State, d)
+	j := s.journey(ctx, s.Release, p.in.State, d, from)
 	j.charts[target] = src
 	j.tried[[2]string{"", target}] = direct
 	p.Findings = stops.Advise(p.Findings, stops.Find(versions, j.try))

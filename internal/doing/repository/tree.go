@@ -178,8 +178,8 @@ func (t *tree) prepare(n *node) error {
 
 func (t *tree) setContent(n *node, build func() (*deployer.Content, error)) {
 	n.Content = sync.OnceValue(func() *deployer.Content {
-		if n.Costly && t.Progress != nil {
-			t.Progress(model.Event{Message: "Rendering " + n.ID.String(), Waiting: true})
+		if t.Progress != nil {
+			t.Progress(model.Event{Message: "reading " + n.ID.String(), Waiting: true, Passing: true})
 		}
 		content, err := build()
 		if err != nil {

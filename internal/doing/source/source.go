@@ -35,6 +35,8 @@ type Spec struct {
 	Stdin    io.Reader
 	Settings *cli.EnvSettings
 	Fetch    action.ChartPathOptions
+	// Archive, unless it is nil, is the chart that Ref and Fetch name.
+	Archive []byte
 
 	Flags  values.Options
 	Values map[string]any // laid over the flags' values
@@ -113,6 +115,9 @@ func Load(spec Spec) (*Source, error) {
 }
 
 func (s *Source) read(spec Spec) error {
+	if spec.Archive != nil {
+		return s.unpackChart(spec.Ref, spec.Archive)
+	}
 	if spec.Ref == "-" {
 		data, err := s.limit.read("standard input", spec.stdin())
 		if err != nil {

@@ -107,6 +107,9 @@ type lines struct {
 }
 
 func (l *lines) Show(event model.Event) {
+	if event.Passing {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !event.Waiting {
