@@ -129,17 +129,17 @@ type rival struct {
 }
 
 func (b *bench) rivals(c chart, flags string) []rival {
-	upgrade := func(program, more string) func(string) string {
+	upgrade := func(verb, more string) func(string) string {
 		return func(folder string) string {
-			return fmt.Sprintf("%s upgrade --install %s ./%s -n %[2]s --no-hooks %[4]s%s %s", program, c.name, folder, c.flags, flags, more)
+			return fmt.Sprintf("%s %s ./%s -n %[2]s --no-hooks %[4]s%s %s", verb, c.name, folder, c.flags, flags, more)
 		}
 	}
 	apply := func(folder string) string { // kubectl cannot read custom resources before their CRDs are there
 		return fmt.Sprintf("set -e; for file in %s.*.yaml; do kubectl apply --server-side -f $file%s; done; echo finished", folder, flags)
 	}
 	return []rival{
-		{"refit", upgrade("refit", "--wait=false "+b.refitFlags), "Installed release", "No changes", "Upgraded release"},
-		{"Helm", upgrade("helm4", ""), "REVISION: 1", "REVISION: 2", "REVISION: 3"},
+		{"refit", upgrade("refit apply", "--wait=false "+b.refitFlags), "Installed release", "No changes", "Upgraded release"},
+		{"Helm", upgrade("helm4 upgrade --install", ""), "REVISION: 1", "REVISION: 2", "REVISION: 3"},
 		{"kubectl", apply, "finished", "finished", "finished"},
 	}
 }

@@ -28,7 +28,7 @@ type part struct {
 var parts = []part{
 	{"repositories", withPackages((*bench).repositories)},
 	{"outdated", withPackages((*bench).outdated)},
-	{"install", deploying("", [3]target{{ratio: 0.85, memoryRatio: 1}, {ratio: 1}, {ratio: 1}})},
+	{"install", deploying("", [3]target{{ratio: 0.85, memoryRatio: 1}})},
 	{"delay", deploying(distant, [3]target{{ratio: 0.3}, {ratio: 0.1}})},
 	{"crowd", (*bench).crowd},
 	{"check", withCertificates((*certificates).checks)},

@@ -34,6 +34,9 @@ type servers struct {
 // OneServer reports whether the cluster is known to have only one API server.
 func (c *Client) OneServer(ctx context.Context) bool { return c.serverCount(ctx) == 1 }
 
+// CountServersEarly finds that out in the background, for a caller that is going to ask: it takes three round trips.
+func (c *Client) CountServersEarly(ctx context.Context) { go c.Retrying(nil).serverCount(ctx) }
+
 // MayLag reports whether a request for an object may reach an API server that has an older CRD than another.
 func (c *Client) MayLag(ctx context.Context, id model.ObjectID) bool {
 	return model.Custom(id) && !c.OneServer(ctx)

@@ -46,6 +46,9 @@ func (s *session) execute(ctx context.Context, makePlan planning) (*model.Result
 		_, err := s.run(ctx, ctx, p)
 		return s.finish(p, err)
 	}
+	if slices.ContainsFunc(p.Changes, func(c model.Change) bool { return model.Is(c.Object, model.CRD) }) {
+		s.client.CountServersEarly(ctx)
+	}
 	if err := s.runner(p).Run(ctx, p.Setup); err != nil {
 		p.Status = model.Failed
 		return s.finish(p, err)
