@@ -20,6 +20,9 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/artifact"
 )
 
+// argoReader reads a tree's units as Argo CD does.
+type argoReader struct{ *tree }
+
 // app is an Application with its sources resolved.
 type app struct {
 	*deployer.App
@@ -48,7 +51,7 @@ func (r *reading) inHand(destination string) bool {
 	return isHub(destination) || destination == r.Server && r.Server != ""
 }
 
-func (t *tree) application(n *node) (func() (*deployer.Content, error), error) {
+func (t argoReader) application(n *node) (func() (*deployer.Content, error), error) {
 	decoded, err := deployer.Decode[deployer.App](n.Object)
 	if err != nil {
 		return nil, err
@@ -64,7 +67,7 @@ func (t *tree) application(n *node) (func() (*deployer.Content, error), error) {
 	case len(decoded.AllSources()) == 0:
 		return nil, errors.New("it has no source")
 	}
-	a := &app{App: decoded, tree: t, catalog: t.catalog, refs: map[string]appSource{}}
+	a := &app{App: decoded, tree: t.tree, catalog: t.catalog, refs: map[string]appSource{}}
 	var sources []appSource
 	quick := false // a source can be read, and only by reading it, be told from another
 	for _, spec := range a.AllSources() {
@@ -83,7 +86,7 @@ func (t *tree) application(n *node) (func() (*deployer.Content, error), error) {
 	return func() (*deployer.Content, error) { return a.build(n, sources) }, nil
 }
 
-func (t *tree) appSource(n *node, spec deployer.AppSource) (appSource, error) {
+func (t argoReader) appSource(n *node, spec deployer.AppSource) (appSource, error) {
 	s := appSource{AppSource: spec}
 	remote := t.remote(spec.RepoURL)
 	switch {
@@ -106,7 +109,7 @@ func (t *tree) appSource(n *node, spec deployer.AppSource) (appSource, error) {
 }
 
 // appArtifact returns the files of an OCI source. A chart's are those of its one folder.
-func (t *tree) appArtifact(remote artifact.Remote, revision string) (artifact.Files, error) {
+func (t argoReader) appArtifact(remote artifact.Remote, revision string) (artifact.Files, error) {
 	reference := artifact.Reference{Name: cmp.Or(revision, "latest")}
 	if strings.ContainsAny(revision, "*^~<>=") {
 		reference = artifact.Reference{Range: revision}
@@ -184,7 +187,7 @@ func (a *app) build(n *node, sources []appSource) (*deployer.Content, error) {
 	return content, nil
 }
 
-func (t *tree) applicationSet(n *node) (func() (*deployer.Content, error), error) {
+func (t argoReader) applicationSet(n *node) (func() (*deployer.Content, error), error) {
 	n.hub = !t.inHand(applicationset.InCluster)
 	asksClusters := strings.Contains(fmt.Sprint(model.Value(n.Object.Object, "spec", "generators")), "clusters:")
 	if last := model.NewID(model.Secret, n.ID.Namespace, ""); asksClusters && !t.settled && !t.elsewhere.Has(last) {
@@ -215,7 +218,7 @@ func (t *tree) applicationSet(n *node) (func() (*deployer.Content, error), error
 }
 
 // clusterSecrets returns the repository's and the cluster's.
-func (t *tree) clusterSecrets(namespace string) ([]*unstructured.Unstructured, error) {
+func (t argoReader) clusterSecrets(namespace string) ([]*unstructured.Unstructured, error) {
 	const label, value = "argocd.argoproj.io/secret-type", "cluster"
 	all := map[model.ObjectID]*unstructured.Unstructured{}
 	if t.cluster != nil {

@@ -22,7 +22,7 @@ type fluxChart struct {
 	pinned string
 }
 
-func (t *tree) fluxChart(n *node) (fluxChart, error) {
+func (t fluxReader) fluxChart(n *node) (fluxChart, error) {
 	if model.Value(n.Object.Object, "spec", "chartRef") == nil {
 		return t.chartOfSpec(n, model.Table(n.Object.Object, "spec", "chart", "spec"), sourceOf(n.Object, "chart", "spec", "sourceRef"))
 	}
@@ -43,7 +43,7 @@ func (t *tree) fluxChart(n *node) (fluxChart, error) {
 }
 
 // chartOfOCIRepository appends a part of the digest to the chart's version, as Flux does.
-func (t *tree) chartOfOCIRepository(repository *unstructured.Unstructured, pinned string) (*source.Source, source.Deployment, error) {
+func (t fluxReader) chartOfOCIRepository(repository *unstructured.Unstructured, pinned string) (*source.Source, source.Deployment, error) {
 	if pinned != "" && model.Text(repository.Object, "spec", "ref", "semver") != "" {
 		repository = repository.DeepCopy()
 		model.Table(repository.Object, "spec", "ref")["semver"] = pinned
@@ -65,7 +65,7 @@ func (t *tree) chartOfOCIRepository(repository *unstructured.Unstructured, pinne
 }
 
 // chartOfSpec is for the spec of a HelmChart.
-func (t *tree) chartOfSpec(n *node, spec map[string]any, id model.ObjectID) (fluxChart, error) {
+func (t fluxReader) chartOfSpec(n *node, spec map[string]any, id model.ObjectID) (fluxChart, error) {
 	name := model.Text(spec, "chart")
 	if name == "" {
 		return fluxChart{}, errors.New("it has neither spec.chart nor spec.chartRef")
@@ -94,7 +94,7 @@ func (t *tree) chartOfSpec(n *node, spec map[string]any, id model.ObjectID) (flu
 	}}, nil
 }
 
-func (t *tree) chartOfArtifact(n *node, spec map[string]any, id model.ObjectID) (fluxChart, error) {
+func (t fluxReader) chartOfArtifact(n *node, spec map[string]any, id model.ObjectID) (fluxChart, error) {
 	open, err := t.fluxSource(n, id, 0)
 	if err != nil {
 		return fluxChart{}, err

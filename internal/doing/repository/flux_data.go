@@ -25,7 +25,7 @@ type data struct {
 }
 
 // referenced reads a ConfigMap or a Secret that a unit refers to. A Secret of the cluster is read only if mayRead.
-func (t *tree) referenced(n *node, kind, name string, optional, mayRead bool) (data, error) {
+func (t fluxReader) referenced(n *node, kind, name string, optional, mayRead bool) (data, error) {
 	id := model.NewID(schema.GroupKind{Kind: kind}, n.ID.Namespace, name)
 	obj, err := t.find(n, id)
 	own := t.objects[id] != nil
@@ -66,7 +66,7 @@ func (t *tree) referenced(n *node, kind, name string, optional, mayRead bool) (d
 // comesFromElsewhere reports whether an object that was not found is likely to be there when it is needed. With no
 // cluster that is any Secret, and a ConfigMap that the present state does without having too. A cluster's operators make
 // Secrets from custom resources of the same name.
-func (t *tree) comesFromElsewhere(id model.ObjectID, optional bool) bool {
+func (t fluxReader) comesFromElsewhere(id model.ObjectID, optional bool) bool {
 	switch {
 	case t.cluster != nil:
 		return model.Is(id, model.Secret) && slices.ContainsFunc(sortedIDs(t.objects), func(other model.ObjectID) bool {

@@ -19,7 +19,7 @@ import (
 )
 
 // generatedArtifact finds the ArtifactGenerator that makes an ExternalArtifact.
-func (t *tree) generatedArtifact(n *node, id model.ObjectID, depth int) (opener, error) {
+func (t fluxReader) generatedArtifact(n *node, id model.ObjectID, depth int) (opener, error) {
 	generator, output, err := t.generatorOf(n, id)
 	if err != nil {
 		return nil, err
@@ -40,11 +40,11 @@ func (t *tree) generatedArtifact(n *node, id model.ObjectID, depth int) (opener,
 		model.ObjectID
 	}
 	return func() (artifact.Files, error) {
-		return artifact.Once(t.store, key{t, id}, func() (artifact.Files, error) { return t.generate(output, sources) })
+		return artifact.Once(t.store, key{t.tree, id}, func() (artifact.Files, error) { return t.generate(output, sources) })
 	}, nil
 }
 
-func (t *tree) generatorOf(n *node, id model.ObjectID) (*swapi.ArtifactGenerator, swapi.OutputArtifact, error) {
+func (t fluxReader) generatorOf(n *node, id model.ObjectID) (*swapi.ArtifactGenerator, swapi.OutputArtifact, error) {
 	var candidates []*unstructured.Unstructured
 	for _, other := range sortedIDs(t.objects) {
 		if model.Is(other, generatorKind) {
@@ -73,7 +73,7 @@ func (t *tree) generatorOf(n *node, id model.ObjectID) (*swapi.ArtifactGenerator
 }
 
 // generate copies as internal/builder of Flux's source-watcher does.
-func (t *tree) generate(output swapi.OutputArtifact, sources map[string]opener) (artifact.Files, error) {
+func (t fluxReader) generate(output swapi.OutputArtifact, sources map[string]opener) (artifact.Files, error) {
 	to, err := t.store.NewFiles()
 	if err != nil {
 		return to, err

@@ -40,7 +40,7 @@ type fluxRelease struct {
 	unread []model.ObjectID
 }
 
-func (t *tree) helmRelease(n *node) (func() (*deployer.Content, error), error) {
+func (t fluxReader) helmRelease(n *node) (func() (*deployer.Content, error), error) {
 	n.Skipped = t.skippedByFlux(n.Object)
 	if n.Skipped != "" {
 		return nil, nil
@@ -67,7 +67,7 @@ func (t *tree) helmRelease(n *node) (func() (*deployer.Content, error), error) {
 	}, nil
 }
 
-func (t *tree) resolveRelease(n *node) (*fluxRelease, error) {
+func (t fluxReader) resolveRelease(n *node) (*fluxRelease, error) {
 	hr, err := deployer.Decode[helmv2.HelmRelease](n.Object)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (t *tree) resolveRelease(n *node) (*fluxRelease, error) {
 }
 
 // presentObject returns a unit's own object as the present state has it, or nil.
-func (t *tree) presentObject(n *node) *unstructured.Unstructured {
+func (t fluxReader) presentObject(n *node) *unstructured.Unstructured {
 	switch {
 	case !t.proposed:
 		return n.Object
@@ -125,7 +125,7 @@ func (t *tree) presentObject(n *node) *unstructured.Unstructured {
 }
 
 // isKnown reports whether a HelmRelease takes values from an object already.
-func (t *tree) isKnown(n *node, id model.ObjectID) bool {
+func (t fluxReader) isKnown(n *node, id model.ObjectID) bool {
 	present := t.presentObject(n)
 	return present != nil && slices.ContainsFunc(model.Maps(present.Object, "spec", "valuesFrom"), func(ref map[string]any) bool {
 		return ref["kind"] == id.Kind && unhashed(model.Text(ref, "name")) == unhashed(id.Name)
@@ -135,10 +135,10 @@ func (t *tree) isKnown(n *node, id model.ObjectID) bool {
 func unhashed(name string) string { return hashed.ReplaceAllString(name, "$1") }
 
 // knownReferences returns the test for whether a Secret may be read for a HelmRelease: the cluster's must have that reference, and a chart from the same address.
-func (t *tree) knownReferences(n *node, address string) func(model.ObjectID) bool {
+func (t fluxReader) knownReferences(n *node, address string) func(model.ObjectID) bool {
 	same := !t.proposed
 	if present := t.presentObject(n); t.proposed && present != nil && t.cluster != nil {
-		chart, err := t.cluster.deployed.fluxChart(&node{Unit: &deployer.Unit{ID: n.ID, Object: present}})
+		chart, err := fluxReader{t.cluster.deployed}.fluxChart(&node{Unit: &deployer.Unit{ID: n.ID, Object: present}})
 		same = err == nil && chart.address == address
 	}
 	return func(id model.ObjectID) bool { return same && t.isKnown(n, id) }
@@ -174,7 +174,7 @@ func (r referenced) Get(_ context.Context, key client.ObjectKey, obj client.Obje
 const hiddenStays = "What depends on a Secret's values is taken to stay as it is"
 
 // proposeRelease renders a HelmRelease of the pull request. Where values are hidden, it works out the change from a render of the present one too.
-func (t *tree) proposeRelease(r *fluxRelease, before *deployer.Unit, catalog *model.Catalog) (*deployer.Content, error) {
+func (t fluxReader) proposeRelease(r *fluxRelease, before *deployer.Unit, catalog *model.Catalog) (*deployer.Content, error) {
 	present := before.Have()
 	content, sawSecret, err := t.renderRelease(r, present.Installation, catalog)
 	if err == nil && r.hidden {
@@ -191,7 +191,7 @@ func (t *tree) proposeRelease(r *fluxRelease, before *deployer.Unit, catalog *mo
 	}
 	deployed := present
 	if t.cluster != nil {
-		deployed = t.cluster.deployed.renderLive(before, catalog)
+		deployed = fluxReader{t.cluster.deployed}.renderLive(before, catalog)
 	}
 	switch {
 	case err != nil && errors.Is(err, errRendering) && errors.Is(deployed.Err, errRendering) && len(r.unread) == 0:
@@ -208,7 +208,7 @@ func (t *tree) proposeRelease(r *fluxRelease, before *deployer.Unit, catalog *mo
 }
 
 // renderLive renders a HelmRelease of the cluster again, at the version that is installed.
-func (t *tree) renderLive(live *deployer.Unit, catalog *model.Catalog) *deployer.Content {
+func (t fluxReader) renderLive(live *deployer.Unit, catalog *model.Catalog) *deployer.Content {
 	installed := live.Have().Installation
 	r, err := t.resolveRelease(&node{Unit: &deployer.Unit{ID: live.ID, Object: live.Object}})
 	if err != nil || installed.Release.Name == "" {
@@ -225,7 +225,7 @@ func (t *tree) renderLive(live *deployer.Unit, catalog *model.Catalog) *deployer
 // errRendering is in the error of a chart that could be had, and whose templates failed.
 var errRendering = errors.New("the chart does not render")
 
-func (t *tree) renderRelease(r *fluxRelease, installed deployer.Installation, catalog *model.Catalog) (_ *deployer.Content, sawSecret bool, _ error) {
+func (t fluxReader) renderRelease(r *fluxRelease, installed deployer.Installation, catalog *model.Catalog) (_ *deployer.Content, sawSecret bool, _ error) {
 	chart, deployment, err := r.load(r.pinned)
 	if err != nil {
 		return nil, false, err

@@ -27,7 +27,7 @@ import (
 const forAnotherCluster = "it is for the cluster "
 
 // skippedByFlux says why nothing of a Kustomization or a HelmRelease reaches the cluster in hand, or returns "".
-func (t *tree) skippedByFlux(obj *unstructured.Unstructured) string {
+func (t fluxReader) skippedByFlux(obj *unstructured.Unstructured) string {
 	switch spec := model.Table(obj.Object, "spec"); {
 	case spec["kubeConfig"] != nil:
 		return "it has a kubeConfig of its own"
@@ -37,7 +37,7 @@ func (t *tree) skippedByFlux(obj *unstructured.Unstructured) string {
 	return ""
 }
 
-func (t *tree) kustomization(n *node) (func() (*deployer.Content, error), error) {
+func (t fluxReader) kustomization(n *node) (func() (*deployer.Content, error), error) {
 	k, err := deployer.Decode[kustomizev1.Kustomization](n.Object)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (t *tree) kustomization(n *node) (func() (*deployer.Content, error), error)
 		if err := cmp.Or(err, refuseHidden(k.Spec.Path)); err != nil {
 			return nil, err
 		}
-		b, err := t.buildWithFlux(files, k.Spec.Path, n.Object, s)
+		b, err := t.build(files, k.Spec.Path, n.Object, s)
 		if err != nil {
 			return nil, err
 		}
@@ -80,8 +80,8 @@ func (t *tree) kustomization(n *node) (func() (*deployer.Content, error), error)
 	}, nil
 }
 
-// buildWithFlux has Flux's generator make the kustomization that its controller would build.
-func (t *tree) buildWithFlux(files artifact.Files, dir string, settings *unstructured.Unstructured, s substitution) (*build, error) {
+// build has Flux's generator make the kustomization that its controller would build.
+func (t fluxReader) build(files artifact.Files, dir string, settings *unstructured.Unstructured, s substitution) (*build, error) {
 	folder, err := files.Folder(dir)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ type substitution struct {
 	always bool
 }
 
-func (t *tree) substitution(n *node, k *kustomizev1.Kustomization) (s substitution, _ error) {
+func (t fluxReader) substitution(n *node, k *kustomizev1.Kustomization) (s substitution, _ error) {
 	if k.Spec.PostBuild == nil {
 		return s, nil
 	}
@@ -170,7 +170,7 @@ func (s substitution) apply(ctx context.Context, r *resource.Resource, missing m
 }
 
 // strictSubstitution is true unless the repository or the cluster has a kustomize-controller that lets variables be undefined.
-func (t *tree) strictSubstitution() bool {
+func (t fluxReader) strictSubstitution() bool {
 	id := model.NewID(model.Deployment, bootstrapped, "kustomize-controller")
 	controller := t.objects[id]
 	if controller == nil && t.cluster != nil {
@@ -195,7 +195,7 @@ func (t *tree) strictSubstitution() bool {
 var hashed = regexp.MustCompile(`^(.+-)[0-9a-z]{10}$`)
 
 // keepGeneratedNames gives a Secret that is generated from encrypted files its present name, since the next is a hash of hidden values.
-func (t *tree) keepGeneratedNames(n *node, objects []model.Object) {
+func (t fluxReader) keepGeneratedNames(n *node, objects []model.Object) {
 	if t.cluster == nil || t.cluster.units[n.ID] == nil {
 		return
 	}

@@ -2,10 +2,7 @@ package repository
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,6 +11,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/doing/artifact"
 )
+
+// fluxReader reads a tree's units as Flux's controllers do.
+type fluxReader struct{ *tree }
 
 // The kinds of Flux's sources.
 const (
@@ -37,11 +37,8 @@ func sourceOf(obj *unstructured.Unstructured, field ...string) model.ObjectID {
 	return model.NewID(sourceKind(model.Text(ref, "kind")), cmp.Or(model.Text(ref, "namespace"), obj.GetNamespace()), model.Text(ref, "name"))
 }
 
-// opener gets a source's files.
-type opener func() (artifact.Files, error)
-
 // require is find for an object that a unit cannot do without.
-func (t *tree) require(n *node, id model.ObjectID) (*unstructured.Unstructured, error) {
+func (t fluxReader) require(n *node, id model.ObjectID) (*unstructured.Unstructured, error) {
 	obj, err := t.find(n, id)
 	if obj == nil && err == nil {
 		return nil, t.missing(id)
@@ -50,7 +47,7 @@ func (t *tree) require(n *node, id model.ObjectID) (*unstructured.Unstructured, 
 	return obj, err
 }
 
-func (t *tree) missing(id model.ObjectID) error {
+func (t fluxReader) missing(id model.ObjectID) error {
 	if t.cluster == nil {
 		return fmt.Errorf("%s is not in the repository", id)
 	}
@@ -58,7 +55,7 @@ func (t *tree) missing(id model.ObjectID) error {
 }
 
 // fluxSource finds a source, and notes whether it is this checkout or costly to get.
-func (t *tree) fluxSource(n *node, id model.ObjectID, depth int) (opener, error) {
+func (t fluxReader) fluxSource(n *node, id model.ObjectID, depth int) (opener, error) {
 	own := t.ownSources.Has(id) || len(t.ownSources) == 0 && id.Name == bootstrapped
 	switch {
 	case id.Kind == externalArtifact:
@@ -100,7 +97,7 @@ func (t *tree) fluxSource(n *node, id model.ObjectID, depth int) (opener, error)
 	return nil, fmt.Errorf("%w a %s", errUnsupported, id.Kind)
 }
 
-func (t *tree) liveIgnore(id model.ObjectID) string {
+func (t fluxReader) liveIgnore(id model.ObjectID) string {
 	if t.cluster == nil {
 		return ""
 	}
@@ -108,7 +105,7 @@ func (t *tree) liveIgnore(id model.ObjectID) string {
 }
 
 // own opens the checkout as Flux's source-controller archives it.
-func (t *tree) own(n *node, ignore string) opener {
+func (t fluxReader) own(n *node, ignore string) opener {
 	n.local = true
 	return func() (artifact.Files, error) {
 		if t.files.Dir == "" {
@@ -116,45 +113,6 @@ func (t *tree) own(n *node, ignore string) opener {
 		}
 		return t.store.Ignoring(t.files, ignore)
 	}
-}
-
-var errNoRevision = errors.New("the checkout lacks the revision that is deployed")
-
-// gitSource opens the checkout itself if a source follows the branch that the change is merged to, and otherwise another revision.
-func (t *tree) gitSource(n *node, address string, revision artifact.Revision, own bool) (opener, error) {
-	if err := refuseHidden(address, revision.String()); err != nil {
-		return nil, err
-	}
-	own = own || t.isRemote(address)
-	if branch := strings.TrimPrefix(revision.String(), "refs/heads/"); own && (branch == "HEAD" || slices.Contains(t.branches, branch)) {
-		n.local = true
-		return func() (artifact.Files, error) {
-			if t.files.Dir == "" {
-				return t.files, errNoRevision
-			}
-			return t.files, nil
-		}, nil
-	}
-	n.Costly = true
-	if !own && t != t.deployedTree() {
-		t.foreign.Insert(artifact.Identity(address))
-	}
-	remote := t.remote(address)
-	return func() (artifact.Files, error) {
-		if own {
-			if files, found, err := t.store.At(t.ctx, t.history, revision); found {
-				return files, err
-			}
-		}
-		return t.store.Clone(t.ctx, remote, revision)
-	}, nil
-}
-
-func (t *tree) deployedTree() *tree {
-	if t.cluster == nil {
-		return nil
-	}
-	return t.cluster.deployed
 }
 
 // revisionOf has Flux's order of precedence, and its default.
@@ -167,7 +125,7 @@ func revisionOf(repository *unstructured.Unstructured) artifact.Revision {
 }
 
 // pull returns the layer of an OCIRepository, and the digest of its manifest.
-func (t *tree) pull(repository *unstructured.Unstructured) ([]byte, string, error) {
+func (t fluxReader) pull(repository *unstructured.Unstructured) ([]byte, string, error) {
 	spec := model.Table(repository.Object, "spec")
 	ref := model.Table(spec, "ref")
 	reference := artifact.Reference{Name: cmp.Or(model.Text(ref, "digest"), model.Text(ref, "tag"), "latest")}

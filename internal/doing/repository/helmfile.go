@@ -27,6 +27,9 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/source"
 )
 
+// helmfileReader has helmfile name a tree's units.
+type helmfileReader struct{ *tree }
+
 // Helmfile says how helmfile is asked for its releases.
 type Helmfile struct {
 	Environment string
@@ -52,8 +55,8 @@ func isHelmfile(files artifact.Files, name string) bool {
 	})
 }
 
-// plantHelmfile adds a unit for each release or, if helmfile fails, one that says why.
-func (t *tree) plantHelmfile() error {
+// plant adds a unit for each release or, if helmfile fails, one that says why.
+func (t helmfileReader) plant() error {
 	states, err := t.askHelmfile()
 	if err != nil {
 		if !t.proposed {
@@ -78,7 +81,7 @@ func (t *tree) plantHelmfile() error {
 }
 
 // askHelmfile runs `helmfile build`, which evaluates templates and prints each state with its values.
-func (t *tree) askHelmfile() ([]*helmfileState, error) {
+func (t helmfileReader) askHelmfile() ([]*helmfileState, error) {
 	program, err := exec.LookPath("helmfile")
 	if err != nil {
 		return nil, errors.New("helmfile is not on the PATH")
@@ -136,7 +139,7 @@ func withoutPrograms(files artifact.Files) error {
 var callsEnv = regexp.MustCompile(`\{\{[^}]*\benv +"`)
 
 // readsEnvironment reports whether a helmfile that ran without it would have liked to.
-func (t *tree) readsEnvironment() (found bool) {
+func (t helmfileReader) readsEnvironment() (found bool) {
 	if t.Helmfile.Trusted || !isHelmfile(t.files, t.way) {
 		return false
 	}
@@ -153,7 +156,7 @@ func (t *tree) readsEnvironment() (found bool) {
 var namesBinary = regexp.MustCompile(`(?m)^helmBinary: *["']?([^\s"']+)`)
 
 // helmBinary finds out what deploys the releases. It runs a program only if the user has named that, or it is helm.
-func (t *tree) helmBinary() deployer.HelmfileSettings {
+func (t helmfileReader) helmBinary() deployer.HelmfileSettings {
 	named := ""
 	_ = t.files.Walk(path.Dir(t.way), func(name string) error { // helmfile has just read the folder
 		data, _ := t.files.Read(name)
@@ -173,7 +176,7 @@ func (t *tree) helmBinary() deployer.HelmfileSettings {
 	return deployer.HelmfileSettings{ServerSide: !strings.HasPrefix(name, "helm3") && !bytes.HasPrefix(version, []byte("v3"))}
 }
 
-func (t *tree) addRelease(state *helmfileState, r helmfileRelease, s deployer.HelmfileSettings) error {
+func (t helmfileReader) addRelease(state *helmfileState, r helmfileRelease, s deployer.HelmfileSettings) error {
 	id := model.ReleaseID{Namespace: cmp.Or(state.Namespace, r.Namespace, t.Namespace), Name: r.Name}
 	defaults := state.HelmDefaults
 	s.Installed = ptr.Deref(r.Installed, true)

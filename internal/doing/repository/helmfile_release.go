@@ -111,7 +111,7 @@ func (s *helmfileState) localChart(files artifact.Files, chart string) (string, 
 	return name, strings.HasPrefix(chart, ".") || !strings.Contains(chart, "://") && files.Has(name, "")
 }
 
-func (t *tree) helmfileChart(state *helmfileState, r helmfileRelease) (*source.Source, error) {
+func (t helmfileReader) helmfileChart(state *helmfileState, r helmfileRelease) (*source.Source, error) {
 	if name, isLocal := state.localChart(t.files, r.Chart); isLocal {
 		if t.Helmfile.Trusted && !filepath.IsLocal(name) {
 			return source.LoadChart(r.Chart, t.files.Outside(name))
@@ -135,7 +135,7 @@ func (t *tree) helmfileChart(state *helmfileState, r helmfileRelease) (*source.S
 	return t.chartAt(remote, name, cmp.Or(tag, r.Version))
 }
 
-func (t *tree) helmfileValues(state *helmfileState, r helmfileRelease) (map[string]any, error) {
+func (t helmfileReader) helmfileValues(state *helmfileState, r helmfileRelease) (map[string]any, error) {
 	values := map[string]any{}
 	var err error
 	for i, some := range slices.Concat(r.Values, r.Secrets) {
@@ -163,7 +163,7 @@ func (t *tree) helmfileValues(state *helmfileState, r helmfileRelease) (map[stri
 	return hidden.Unresolved(values), err
 }
 
-func (t *tree) renderHelmfileRelease(state *helmfileState, r helmfileRelease, id model.ReleaseID, s deployer.HelmfileSettings, installed int) (*deployer.Content, error) {
+func (t helmfileReader) renderHelmfileRelease(state *helmfileState, r helmfileRelease, id model.ReleaseID, s deployer.HelmfileSettings, installed int) (*deployer.Content, error) {
 	if r.PostRenderer != "" || r.ForceNamespace != "" || len(r.Dependencies)+len(r.JSONPatches)+len(r.StrategicMergePatches)+len(r.Transformers) > 0 {
 		return nil, fmt.Errorf("%w a release with a postRenderer, dependencies, patches, transformers or forceNamespace", errUnsupported)
 	}

@@ -114,7 +114,7 @@ func (r *reading) isRemote(address string) bool {
 // plant adds the units at the top: those that the cluster or the folder itself says deploy it, or else the folder.
 func (t *tree) plant() error {
 	if isHelmfile(t.files, t.way) {
-		return t.plantHelmfile()
+		return helmfileReader{t}.plant()
 	}
 	var roots []model.Object
 	if t.cluster != nil {
@@ -204,7 +204,7 @@ func (t *tree) folder() (*deployer.Content, error) {
 	case t.files.Has(t.way, "Chart.yaml"):
 		return t.folderChart()
 	case t.hasKustomization():
-		b, err := t.buildWithFlux(t.files, t.way, &unstructured.Unstructured{Object: map[string]any{}}, substitution{})
+		b, err := fluxReader{t}.build(t.files, t.way, &unstructured.Unstructured{Object: map[string]any{}}, substitution{})
 		if err != nil {
 			return nil, err
 		}

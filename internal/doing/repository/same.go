@@ -124,7 +124,7 @@ func (t *tree) doubts() (findings []model.Finding) {
 			"No source is one of this checkout's remotes, so none was read from it. They are: "+model.Few(sets.List(t.foreign))+".",
 			"if one is this repository, add it with `git remote add`."))
 	}
-	if t.readsEnvironment() {
+	if (helmfileReader{t}).readsEnvironment() {
 		findings = append(findings, check.Unchecked.Warn(whole, "The helmfile's templates read environment variables, and saw none.", "if you trust it, {option}.", check.Option("trust-helmfile", "")))
 	}
 	others := sets.New[string]()

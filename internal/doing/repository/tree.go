@@ -74,14 +74,14 @@ type node struct {
 }
 
 // reader resolves a unit's references, and returns the function that builds it. That may run beside others.
-type reader func(t *tree, n *node) (build func() (*deployer.Content, error), err error)
+type reader func(n *node) (build func() (*deployer.Content, error), err error)
 
-func readerOf(kind schema.GroupKind) reader {
+func (t *tree) readerOf(kind schema.GroupKind) reader {
 	return map[schema.GroupKind]reader{
-		deployer.Kustomization:  (*tree).kustomization,
-		deployer.HelmRelease:    (*tree).helmRelease,
-		deployer.Application:    (*tree).application,
-		deployer.ApplicationSet: (*tree).applicationSet,
+		deployer.Kustomization:  fluxReader{t}.kustomization,
+		deployer.HelmRelease:    fluxReader{t}.helmRelease,
+		deployer.Application:    argoReader{t}.application,
+		deployer.ApplicationSet: argoReader{t}.applicationSet,
 	}[kind]
 }
 
@@ -164,7 +164,7 @@ func (t *tree) prepare(n *node) error {
 	n.inputs = nil
 	n.digest = nil
 	n.Reads = nil
-	build, err := readerOf(n.ID.GroupKind())(t, n)
+	build, err := t.readerOf(n.ID.GroupKind())(n)
 	if _, waits := errors.AsType[notYet](err); waits {
 		return err
 	}
@@ -212,7 +212,7 @@ func (t *tree) expand(n *node) error {
 		if !t.proposed {
 			t.learnHosts(o.Body)
 		}
-		if readerOf(o.ID.GroupKind()) == nil {
+		if !model.Is(o.ID, unitKinds...) {
 			continue
 		}
 		if _, err := t.add(o, n); err != nil {
