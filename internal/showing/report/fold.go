@@ -59,6 +59,7 @@ func ofEach(text string, objects int) string {
 
 // fixesOf makes one fix of those that differ only in their object. refit's
 // and kubectl's commands take several names, and --allow takes any OBJECT.
+// A command is for one operator, since the reader may want it for that one alone.
 func fixesOf(findings []model.Finding) (fixes []string) {
 	const name = "\x00"
 	pattern := func(f model.Finding) string {
@@ -71,7 +72,13 @@ func fixesOf(findings []model.Finding) (fixes []string) {
 		}
 		return strings.Join(words, " ")
 	}
-	for _, same := range groupBy(slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return f.Fix == "" }), pattern) {
+	key := func(f model.Finding) [2]string {
+		if fix := pattern(f); !strings.Contains(fix, name) {
+			return [2]string{fix}
+		}
+		return [2]string{pattern(f), operatorOf(f)}
+	}
+	for _, same := range groupBy(slices.DeleteFunc(slices.Clone(findings), func(f model.Finding) bool { return f.Fix == "" }), key) {
 		if objects := distinct(same, func(f model.Finding) string { return f.Object.Name }); len(objectsOf(same)) > 1 {
 			fixes = append(fixes, withOverrides(strings.ReplaceAll(pattern(same[0]), name, strings.Join(objects, " ")), objectsOf(same)))
 		} else {
@@ -79,6 +86,14 @@ func fixesOf(findings []model.Finding) (fixes []string) {
 		}
 	}
 	return fixes
+}
+
+// operatorOf returns what the findings about one operator share: a CRD's API group, or else what is said of the object.
+func operatorOf(f model.Finding) string {
+	if model.Is(f.Object, model.CRD) {
+		return model.GroupOf(f.Object.Name)
+	}
+	return cmp.Or(f.Cause, f.Message)
 }
 
 var anyObject = regexp.MustCompile(`--allow '?([a-z-]+)=OBJECT'?`)

@@ -58,6 +58,29 @@ func TestOneFindingForEachCause(t *testing.T) {
 	}
 }
 
+func TestEachOperatorHasItsOwnCommand(t *testing.T) {
+	r := model.Result{Action: "doctor", Status: model.Blocked}
+	for _, name := range []string{"a.one.io", "b.two.io", "c.one.io"} {
+		r.Findings = append(r.Findings, model.Finding{
+			Check: "stale-storage", Severity: model.Blocker, Object: model.NewID(model.CRD, "", name), Message: "Stale.", Fix: "refit migrate " + name,
+		})
+	}
+	for _, name := range []string{"one-a", "two-a", "one-b"} {
+		r.Findings = append(r.Findings, model.Finding{
+			Check: "webhook-down", Severity: model.Blocker, Object: model.ObjectID{Kind: "Hooks", Name: name},
+			Message: "It calls " + name[:3] + ".", Cause: "They call " + name[:3] + ".", Fix: "kubectl delete hooks " + name,
+		})
+	}
+	for _, verbose := range []bool{false, true} {
+		got := printed(t, r, "text", verbose)
+		for _, fix := range []string{"refit migrate a.one.io c.one.io", "refit migrate b.two.io", "kubectl delete hooks one-a one-b", "kubectl delete hooks two-a"} {
+			if !strings.Contains(got, "Fix: "+fix+"\n") {
+				t.Errorf("no %q in\n%s", fix, got)
+			}
+		}
+	}
+}
+
 func TestRunEndsWithItsOutcome(t *testing.T) {
 	r := planned
 	r.Status, r.Changes = model.Done, []model.Change{{Action: "delete", Object: web}}
