@@ -5,7 +5,7 @@ var (
 	Backup = Check{
 		Name:    "backup",
 		Summary: "What a run backs up before it changes anything, and where backups are kept.",
-		Doc:     "Commands that deploy keep them in Secrets beside the release's records, until `refit backups --delete`. A purge, `migrate`, `restore` and `doctor --fix` write a file. An uninstall names those that it leaves, and `refit doctor` gives their size.",
+		Doc:     "Commands that deploy keep them in Secrets beside the release's records, until `refit backups --delete`. A purge, `migrate`, `restore` and `doctor --fix` write a file. An uninstall names those that it leaves, and `refit doctor` gives their size. A purge with `--no-backup` warns.",
 	}
 	BackupRefused = Check{
 		Name:    "backup-refused",
@@ -15,7 +15,7 @@ var (
 	Unsaved = Check{
 		Name:     "unsaved",
 		Summary:  "A CRD's objects would be hurt or purged, and cannot all be backed up.",
-		Doc:      "Either they cannot be read, and `--allow unreadable` skips only their check, or they keep arriving during a purge. The run then stops before it changes the CRD.",
+		Doc:      "Either they cannot be read, and `--allow unreadable` skips only their check, or they keep arriving during a purge. The run then stops before it changes the CRD. A purge gives up after nine listings in a row with a new object.",
 		Override: "The CRD is changed or purged without a backup of those objects. All else is still backed up.",
 	}
 	MixedClusters = Check{

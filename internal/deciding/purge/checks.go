@@ -76,6 +76,9 @@ func runsFinalizers(crd model.ObjectID, finalizers []string) model.Finding {
 
 // checkPurged looks at what any purge would take along: objects of other releases, and what the objects own.
 func checkPurged(e pass.Env, all Inventory) {
+	if e.NoBackup && len(all.CRDs) > 0 {
+		e.Add(check.Backup.Warn(pass.Whole, "With "+check.NoBackup.Flag()+" nothing is saved first. The CRDs and all their objects go for good.", ""))
+	}
 	e.Add(unavailableAPIs(e, all)...)
 	var marked []model.ReleaseID
 	for _, others := range all.others {
