@@ -47,11 +47,28 @@ func main() {
 
 func newRoot() *cobra.Command {
 	var opts sandbox.Options
+	var folder string
 	root := &cobra.Command{
 		Use:   "refit-sandbox",
 		Short: "A throwaway Kubernetes control plane",
 		Long: `refit-sandbox starts a real etcd, kube-apiserver and kube-controller-manager on
-127.0.0.1, with a stand-in for the nodes. No container runs.
+127.0.0.1, with a stand-in for the nodes. No container runs, and pods get no address.
+You are an administrator. etcd takes no credentials, so any local user can read the
+sandbox: keep real secrets out of it.
+
+A pod is Ready at once, and a Job's succeeds, unless a word in an image's name decides:
+
+  never-starts  Pending, ImagePullBackOff
+  misnamed      Pending, InvalidImageName
+  crashes       CrashLoopBackOff or, in a Job, exit code 1
+  never-ends    Running, also in a Job
+  slow          Ready or finished after 3 s
+  lingers       once deleted, stays until its grace period is over
+
+Each PVC gets a volume. Probes, mounts and node selectors are ignored, and exec and
+port-forward fail. A webhook behind a Service never answers; one with a url does.
+The controllers keep their real delays, such as 5 s to delete a namespace. There are
+none for node lifecycle, EndpointSlices, autoscaling or certificate signing.
 
 Without a command it prints "export KUBECONFIG=..." and stays up until it is interrupted.`,
 		Args:              cobra.NoArgs,
@@ -69,20 +86,34 @@ Without a command it prints "export KUBECONFIG=..." and stays up until it is int
 		Use:   "run [flags] [-- COMMAND [ARG...]]",
 		Short: "Run a command against a control plane of its own",
 		Long: `Run starts a control plane, runs the command with KUBECONFIG set and the sandbox's
-programs first on PATH, removes the control plane and exits with the command's code.`,
+programs first on PATH, removes the control plane and exits with the command's code.
+Its own codes are 125 if the sandbox failed, 126 or 127 if the command cannot be run
+or found, and 128+N for signal N. A shell's start-up files can set KUBECONFIG again.
+After a SIGKILL the sandbox's folder stays in $TMPDIR, and but on Linux its processes.
+
+With --programs, a program gets its first container's arguments and variables, but no
+volumes and no values from Secrets or ConfigMaps. Its KUBECONFIG has its ServiceAccount's
+token, and SANDBOX_PORT_N is the local port for container port N. It is Ready once its
+HTTP readiness probe passes, and a cluster IP leads to it; there is no DNS. This takes
+Linux, and root or unprivileged user namespaces.`,
 		Example: "  refit-sandbox run -- kubectl get nodes\n  refit-sandbox run -- bash",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 && opts.Programs != "" {
 				return errors.New("--programs takes a command, since nothing outside its network namespace can reach the sandbox")
 			}
+			if len(args) == 0 && folder != "" {
+				return errors.New("--in takes a command")
+			}
 			if len(args) == 0 {
 				return stayUp(opts)
 			}
-			return runCommand(opts, args)
+			return runCommand(opts, folder, args)
 		},
 	}
 	run.Flags().StringVar(&opts.Programs, "programs", "",
 		"run the programs in `DIR` in place of the containers whose images are named like them, in a network namespace with only loopback")
+	run.Flags().StringVar(&folder, "in", "",
+		"run the command in a copy of `DIR`, which $SANDBOX_URL serves, and with Helm settings of its own")
 	run.Flags().SetInterspersed(false)
 	root.AddCommand(run)
 	return root

@@ -15,7 +15,7 @@ import (
 	"github.com/refit-k8s/refit/internal/sandbox"
 )
 
-func runCommand(opts sandbox.Options, args []string) (err error) {
+func runCommand(opts sandbox.Options, folder string, args []string) (err error) {
 	if opts.Programs != "" {
 		if again, err := sandbox.Isolate(); err != nil {
 			return err
@@ -37,6 +37,9 @@ func runCommand(opts sandbox.Options, args []string) (err error) {
 		cmd.Stdout = os.Stdout
 		cmd.Stderr = os.Stderr
 		cmd.Env = environment(s)
+		if err := moveInto(cmd, s, folder); err != nil {
+			return err
+		}
 		cmd.SysProcAttr = commandAttributes()
 		err := supervise(cmd, signals)
 		if broken := s.Err(); broken != nil {
@@ -44,6 +47,21 @@ func runCommand(opts sandbox.Options, args []string) (err error) {
 		}
 		return err
 	})
+}
+
+// moveInto has cmd run in a workspace with a copy of folder, unless that is empty.
+func moveInto(cmd *exec.Cmd, s *sandbox.Sandbox, folder string) error {
+	if folder == "" {
+		return nil
+	}
+	space, err := s.NewWorkspace(folder)
+	if err != nil {
+		return err
+	}
+	cmd.Dir = space.Dir
+	cmd.Env = append(cmd.Env, space.Env...)
+	cmd.Path, err = filepath.Abs(cmd.Path)
+	return err
 }
 
 // runIsolated leaves the work to a copy of this process in a network namespace of its own.
