@@ -1,5 +1,7 @@
 # The programs that the sandbox and the tests run go into $(TOOLS)/bin.
-# See docs/sandbox.md for where they come from.
+# They come from conda-forge where micromamba is on PATH. Otherwise they are built from tools/go.mod,
+# which takes about 20 CPU-minutes once. FROM=source or FROM=conda chooses. A program that is there
+# is kept, so run `make clean` first to change its route or version.
 TOOLS ?= .tools
 tools_dir := $(abspath $(TOOLS))
 
@@ -32,7 +34,7 @@ endif
 # make test runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-packages test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint demo demo-cert-manager clean
+.PHONY: build tools test-unit test test-packages test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint sandbox demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -40,6 +42,7 @@ build:
 tools:
 	@tools/fill.sh "$(tools_dir)" $(kubernetes_programs) $(other_programs)
 
+# The tests that need no control plane. It fails below 85% of the deciding packages' statements.
 test-unit:
 	@mkdir -p bin
 	go test -short -coverpkg="$$(go list ./internal/deciding/... | grep -v crdtest | paste -sd, -)" -coverprofile=bin/deciding.cover ./internal/deciding/...
@@ -52,6 +55,7 @@ packaging := TestPackages|TestGoInstall
 test: tools
 	go test -count=1 -timeout 45m -skip '^(TestVersionCorpus|$(packaging))$$' ./...
 
+# The release archive, the Helm plugin and go install. CI does not run these.
 test-packages: tools
 	go test -count=1 -timeout 1h -run '^($(packaging))$$' ./e2e/...
 
@@ -59,6 +63,7 @@ test-packages: tools
 test-race: tools
 	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 2h -skip '^TestVersionCorpus$$' ./...
 
+# Fuzzes each reader; make test tries 1,000 seeded mutations. Commit what it finds under testdata/fuzz.
 FUZZTIME ?= 1m
 fuzz:
 	@set -e; for file in $$(grep -rl '^func Fuzz' internal); do \
@@ -67,16 +72,24 @@ fuzz:
 		done; \
 	done
 
+# Breaks an upgrade, a move and an undo at each write, by a kill or a 500, before or after it lands. A second run
+# must end as an unbroken one does. It also creates objects at random moments of purges, upgrades and undos, and
+# wants each alive or in a backup. make test runs a seeded sample.
 test-faults: tools
 	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run 'TestFault|TestArrivals'
 
+# Gives generated sequences of commands to Helm 3, Helm 4 and refit. The objects must be the same, but for the
+# differences of docs/helm.md, and under Helm's verbs so must exit codes, histories, output and errors. The charts have
+# no CRDs or PVCs. REFIT_SEED=N REFIT_SEQUENCES=1 repeats one.
 REFIT_SEQUENCES ?= 500
 test-differential: tools
 	REFIT_SEQUENCES=$(REFIT_SEQUENCES) go test -count=1 -timeout 3h -v ./e2e/differential
 
+# Compares refit check with a real helmfile sync, for generated changes.
 test-helmfile: tools
 	REFIT_CHANGES=$(or $(REFIT_CHANGES),100) go test -count=1 -timeout 3h -v ./e2e -run TestHelmfileOracle
 
+# The CRD tests on each older Kubernetes, and the exports on the oldest too.
 test-versions: tools
 ifeq ($(shell command -v micromamba),)
 	@echo "Kubernetes $(OLDEST_KUBERNETES) $(OLDER_KUBERNETES) need micromamba, which is not on PATH; testing only the default version."
@@ -94,12 +107,15 @@ else
 endif
 	$(test_versions)Corpus ./e2e
 
+# Builds the Pulumi CLI and the provider, and tests them together.
 test-pulumi: tools
 	$(MAKE) -C pulumi test
 
 # cert-manager's CRDs have a field that this Kubernetes lacks.
 before_selectable_fields := 1.29.4
 
+# Runs cert-manager's own webhook, injector and controllers, with Pebble for ACME. After each change the keys must be
+# the same, with nothing issued again. Flags and leader election are the tests' own code. TESTFLAGS go to go test.
 test-cert-manager: build tools
 ifeq ($(shell command -v micromamba),)
 	$(MAKE) -C certmanager test
@@ -109,6 +125,9 @@ else
 	REFIT_OLDER_BIN="$(tools_dir)/k8s-$(before_selectable_fields)/bin" $(MAKE) -C certmanager test
 endif
 
+# Checks 200 generated changes, and lets Flux's own controllers reconcile each. Every loss and stuck unit must be foreseen,
+# and no blocker false. A stand-in publishes the artifacts, and helm-controller is built with upstream Helm.
+# It needs git. REFIT_SEED=N REFIT_CHANGES=1 repeats one.
 test-flux: build tools
 	$(MAKE) -C flux test
 
@@ -126,6 +145,10 @@ lint:
 	$(MAKE) -C pulumi lint
 	$(MAKE) -C certmanager lint
 	$(MAKE) -C flux lint
+
+# A shell to follow the manual in. It reads no start-up file, since one could set KUBECONFIG again.
+sandbox: build tools
+	PATH="$(CURDIR)/bin:$$PATH" PS1='sandbox$$ ' bin/refit-sandbox run --in examples -- bash --norc
 
 demo: build tools
 	PATH="$(CURDIR)/bin:$$PATH" bin/refit-sandbox run -- examples/demo.sh

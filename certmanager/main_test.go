@@ -91,7 +91,7 @@ func TestDemo(t *testing.T) {
 
 func TestSandboxPage(t *testing.T) {
 	needIsolation(t)
-	page, err := os.ReadFile(filepath.Join(root, "docs", "sandbox.md"))
+	page, err := os.ReadFile(filepath.Join(root, "CONTRIBUTING.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -66,9 +66,10 @@ func TestFluxPage(t *testing.T) {
 	s := newShell(t)
 	s.installFlux()
 	s.publishCertManager()
-	commands := s.blocks("flux.md", "sh", 3)
-	fresh, takeOver, upgrade := commands[0], commands[1], commands[2]
+	commands := s.blocks("flux.md", "sh", 2)
+	takeOver, upgrade := commands[0], commands[1]
 	const out = "clusters/prod/cert-manager"
+	const fresh = "refit export flux cert-manager jetstack/cert-manager -n cert-manager -f values.yaml --out " + out
 
 	s.write("values.yaml", "replicas: 2")
 	s.contains(s.run("sh", "-ec", fresh), "Warning: If a HelmRelease already manages this release")
@@ -156,7 +157,7 @@ func TestHelmfilePage(t *testing.T) {
 	}
 	s := newShell(t)
 	s.publishCertManager()
-	page := s.blocks("helmfile.md", "yaml", 2)[1]
+	page := s.blocks("helmfile.md", "yaml", 1)[0]
 	const context = "    kubeContext: prod\n"
 	helmfile := s.withContexts()
 

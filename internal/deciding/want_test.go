@@ -69,7 +69,7 @@ func (p pattern) possible() bool {
 	return slices.Contains(planTypes(), p[0])
 }
 
-// unmet returns where a plan departs from a fixture's expectations, whose form CONTRIBUTING.md gives.
+// unmet returns where a plan departs from a fixture's expectations, whose form testdata/README.md gives.
 func unmet(want string, plan []line) (faults []string) {
 	var expected []pattern
 	for text := range strings.Lines(want) {

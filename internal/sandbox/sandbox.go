@@ -2,7 +2,7 @@
 // etcd, kube-apiserver and kube-controller-manager, and a stand-in for the
 // scheduler, the kubelets and a volume provisioner. No container runs; what a
 // pod does follows from its images' names, or a local program runs in its place,
-// as docs/sandbox.md describes.
+// as `refit-sandbox --help` describes.
 package sandbox
 
 import (

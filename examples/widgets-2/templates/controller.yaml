@@ -14,4 +14,4 @@ spec:
     spec:
       containers:
         - name: controller
-          image: example.com/widget-controller:{{ .Chart.AppVersion }}
+          image: {{ .Values.image }}:{{ .Chart.AppVersion }}

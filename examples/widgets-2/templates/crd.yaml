@@ -5,8 +5,10 @@ metadata:
   name: widgets.example.com
   labels:
     app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+  {{- if .Values.crds.keep }}
   annotations:
     helm.sh/resource-policy: keep
+  {{- end }}
 spec:
   group: example.com
   scope: Namespaced

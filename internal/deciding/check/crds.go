@@ -11,7 +11,7 @@ var (
 	ObjectInvalid = Check{
 		Name:     "object-invalid",
 		Summary:  "The new schema rejects objects that are valid now.",
-		Doc:      "Such objects stay readable, but writes to them can fail and a backup of them cannot be restored. What was already invalid counts only when a migration must rewrite it and the server would refuse.",
+		Doc:      "Such objects stay readable, but writes to them can fail and a backup of them cannot be restored. What was already invalid counts only when a migration must rewrite it and the server would refuse. Servers 1.29 and 1.30 also refuse an object with a null in a list under `self == oldSelf`, which refit does not foresee.",
 		Override: "The CRD and its objects are backed up, and the change goes ahead. A migration that the server refuses still fails, and leaves the old version in place.",
 	}
 	SchemaChange = Check{
@@ -43,7 +43,7 @@ var (
 	CRDFitted = Check{
 		Name:    "crd-fitted",
 		Summary: "A CRD uses a field that this server lacks, and the field is left out.",
-		Doc:     "The finding says what is lost and from which Kubernetes version it works. The first apply after a cluster upgrade adds the field.",
+		Doc:     "The finding says what is lost and from which Kubernetes version it works. The first apply after a cluster upgrade adds the field. CEL rules work from 1.25, their `messageExpression` from 1.27, `reason` and `fieldPath` from 1.28, `optionalOldSelf` from 1.30 and `selectableFields` from 1.31.",
 	}
 	CRDConverted = Check{
 		Name:    "crd-converted",

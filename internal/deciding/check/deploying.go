@@ -33,7 +33,7 @@ var (
 	HelmCannot = Check{
 		Name:    "helm-cannot",
 		Summary: "After `refit prepare`, Helm would still fail or do harm.",
-		Doc:     "The finding says why. It is a warning where only Helm 4's server-side apply is concerned. `refit apply` has none of these limits.",
+		Doc:     "The finding says why. It is a warning where only Helm 4's server-side apply is concerned. `refit apply` has none of these limits. The causes are a templated CRD that another owner keeps or that the server cannot take, a migration through a new webhook, a stored manifest with a dropped API, and a record past 1 MiB.",
 	}
 	HelmFlag = Check{
 		Name:    "helm-flag",
@@ -57,7 +57,7 @@ var (
 	HookOwns = Check{
 		Name:    "hook-owns",
 		Summary: "A hook is a custom resource that owns other objects, and is deleted before it runs again.",
-		Doc:     "Kubernetes then deletes what it owns, as under Helm. refit backs those objects up first, and keeps the PVCs.",
+		Doc:     "Kubernetes then deletes what it owns, as under Helm. refit backs those objects up first, and keeps the PVCs. The check of a repository does not find this.",
 	}
 	ClaimsStaySmall = Check{
 		Name:     "claims-stay-small",
@@ -109,7 +109,7 @@ var (
 	Forbidden = Check{
 		Name:     "forbidden",
 		Summary:  "You lack RBAC permissions that the run needs.",
-		Doc:      "The finding lists the verbs for each resource. Without permissions on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`.",
+		Doc:      "The finding lists the verbs for each resource. Without permissions on CRDs, have them installed with `--only-crds`, and apply the rest with `--skip-crds`. Two are optional: without `list` on the Leases of `kube-system` the cluster counts as having several API servers, and without it on ResourceQuotas a full quota shows only at the write.",
 		Override: "The writes are tried all the same. Use it when a hook or a binding of the source grants you the permissions.",
 	}
 	NoLease = Check{
@@ -121,7 +121,7 @@ var (
 	Unreadable = Check{
 		Name:     "unreadable",
 		Summary:  "Something that the run depends on could not be read.",
-		Doc:      "An API that is unavailable, forbidden or slow never counts as empty. The fix names an override for its one object or risk, such as `unreadable=owned-data` for the search for PVCs. The bare name lifts them all.",
+		Doc:      "An API that is unavailable, forbidden or slow never counts as empty. The fix names an override for its one object or risk, such as `unreadable=owned-data` for the search for PVCs. The bare name lifts them all. A plan retries for 8 s, and throttling for a minute.",
 		Override: "The run goes on without the answer. An object that could not be read is not deleted, and is written only if it proves to be absent or the release's own. Objects that a CRD change may hurt are still backed up, so if they stay unreadable it also takes `--allow unsaved`.",
 	}
 	Unchecked = Check{
@@ -158,13 +158,13 @@ var (
 	FieldConflict = Check{
 		Name:     "field-conflict",
 		Summary:  "The source sets a field that another manager has set differently.",
-		Doc:      "The finding names the manager. The source wins, as it does under Helm 3, and a value that no record has is backed up first. For a Secret's value this blocks, as it does under Helm 4. Where the source is silent, empty or holds a placeholder `caBundle`, the manager's value stays.",
+		Doc:      "The finding names the manager. The source wins, as it does under Helm 3, and a value that no record has is backed up first. For a Secret's value this blocks, as it does under Helm 4. Where the source is silent, empty or holds a placeholder `caBundle`, the manager's value stays. That includes a conversion webhook that an operator added to its CRD.",
 		Override: "The Secret is backed up and overwritten. `--force-conflicts` includes this.",
 	}
 	Duplicate = Check{
 		Name:    "duplicate",
 		Summary: "A chart repeats an object, an `env` name or a list key.",
-		Doc:     "Of an object the last one wins. Other repeats, such as an `env` name or one port under two names, are written as they are and in their order.",
+		Doc:     "Of an object the last one wins, but in `crds/` the first. Other repeats, such as an `env` name or one port under two names, are written as they are and in their order.",
 	}
 	DuplicateKey = Check{
 		Name:    "duplicate-key",
@@ -223,7 +223,7 @@ var (
 	CRDStays = Check{
 		Name:     "crd-stays",
 		Summary:  "A CRD stays as it is while the workloads go back.",
-		Doc:      "A rollback or an undo leaves CRDs alone, since objects may already be stored in a newer version or use newer fields. So does applying the older source again afterwards. This is a warning when the CRD lacks something that the older revision had. A rollback blocks when the CRD serves none of that revision's API versions.",
+		Doc:      "A rollback or an undo leaves CRDs alone, since objects may already be stored in a newer version or use newer fields. So does applying the older source again afterwards. This is a warning when the CRD lacks something that the older revision had. A rollback blocks when the CRD serves none of that revision's API versions. refit cannot know those of a sub-chart's `crds/` if Helm wrote the revision.",
 		Override: "The workloads go back, though they have no API version to use.",
 	}
 	InTheWay = Check{
@@ -234,6 +234,6 @@ var (
 	NotUndone = Check{
 		Name:    "not-undone",
 		Summary: "An undo has left an object as it is.",
-		Doc:     "Either a hook or somebody else changed it and the run did not write it, or it could not be backed up before its deletion.",
+		Doc:     "Either a hook or somebody else changed it and the run did not write it, or it could not be backed up before its deletion. Single fields that others have set since the run began stay too. A StatefulSet that a hook deleted to rename its claim templates cannot be put back.",
 	}
 )

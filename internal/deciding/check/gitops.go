@@ -5,7 +5,7 @@ var (
 	GitOpsManaged = Check{
 		Name:     "gitops-managed",
 		Summary:  "Flux or Argo CD manages the release.",
-		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move, but not the finishing of an uninstall that has begun. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work.",
+		Doc:      "The finding names the HelmRelease, Kustomization or Application, going by its marks. It stops `apply`, `prepare`, `rollback`, `uninstall` and a move, but not the finishing of an uninstall that has begun. A plan still shows its other findings, and `check`, `backup`, `migrate`, `guard` and `doctor` work. refit reads none of that tool's objects, so a suspended or deleted one counts too.",
 		Override: "The run goes on, and takes that tool's marks off what it applies. Suspend or remove the tool's object first, in a way that does not uninstall the release.",
 	}
 	Guarded = Check{
@@ -22,7 +22,7 @@ var (
 	GuardBroken = Check{
 		Name:    "guard-broken",
 		Summary: "A guard's policy or binding is missing or was changed, or a CRD is exempt from it.",
-		Doc:     "The group, or that CRD, does not count as guarded. `refit guard GROUP` mends it, and `refit guard --off GROUP` removes what is left.",
+		Doc:     "The group, or that CRD, does not count as guarded. `refit guard GROUP` mends it, and `refit guard --off GROUP` removes what is left. A guard that is wholly gone is not reported.",
 	}
 	NoCRDs = Check{
 		Name:     "no-crds",

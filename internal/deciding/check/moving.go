@@ -5,7 +5,7 @@ var (
 	ContentsLost = Check{
 		Name:     "contents-lost",
 		Summary:  "A move or a rename would lose what a controller or a person wrote into one of the release's Secrets or ConfigMaps.",
-		Doc:      "A move carries such keys over to the object that takes the old one's place. It blocks if there is none, or if that is immutable or has another value for the key. A certificate for one of the old Services is left behind with a warning, since it is not valid for the new one.",
+		Doc:      "A move carries such keys over to the object that takes the old one's place. It blocks if there is none, or if that is immutable or has another value for the key. A certificate for one of the old Services is left behind with a warning, since it is not valid for the new one. An object counts as renamed if one goes, one comes, and their names end in the same word. Keys are carried as the plan saw them; later ones are in the backup.",
 		Override: "The old object is backed up, and deleted with those keys.",
 	}
 	ResourcesLeft = Check{

@@ -26,12 +26,12 @@ var (
 	PlanDiffers = Check{
 		Name:    "plan-differs",
 		Summary: "The run would not make the changes of the plan that `--expect` names.",
-		Doc:     "The source, the values or the cluster have changed since the review, or the chart renders at random. Secrets' values count too, but for those that the chart makes at random. Plan and review again.",
+		Doc:     "The source, the values or the cluster have changed since the review, or the chart renders at random. Secrets' values count too, but for those that the chart makes at random. Hooks that the run does not run are not compared, nor are `--allow` and the findings. Once the changes are made, the same command blocks.",
 	}
 	APIRemoved = Check{
 		Name:    "api-removed",
 		Summary: "A release would break on the Kubernetes that `refit doctor --kube-version` names.",
-		Doc:     "Its manifest or hooks use an API version that is removed by then, and the finding names the one to use. A chart whose `kubeVersion` excludes that Kubernetes is a warning.",
+		Doc:     "Its manifest or hooks use an API version that is removed by then, and the finding names the one to use. A chart whose `kubeVersion` excludes that Kubernetes is a warning. The dates are those of `k8s.io/api`, and Kubernetes can put a beta API's off. The calls that an operator makes are not seen.",
 	}
 )
 

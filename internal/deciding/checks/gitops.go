@@ -28,7 +28,7 @@ var storageNamespace = Pass{
 	Check: check.Check{
 		Name:    "storage-namespace",
 		Summary: "The release's records are in another namespace than its objects.",
-		Doc:     "Flux does this for a HelmRelease with a `targetNamespace`. refit finds the release by either namespace, and moves neither records nor objects.",
+		Doc:     "Flux does this for a HelmRelease with a `targetNamespace`. refit finds the release by either namespace, and moves neither records nor objects. From the objects' namespace, that takes the RBAC permission to list Secrets everywhere, and does not work with SQL storage. Helm's own commands need the records' namespace.",
 	},
 	On:  OnDeploy | OnRollback | OnUninstall,
 	Run: noteStorage,

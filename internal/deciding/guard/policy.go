@@ -1,6 +1,6 @@
 // Package guard has the ValidatingAdmissionPolicies with which the API server
 // refuses to delete an API group's CRDs: one policy and one binding a group. Their
-// names and specs are a stored format: see docs/guard.md. It does no I/O.
+// names and specs are a stored format: see docs/formats.md. It does no I/O.
 package guard
 
 import (

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits on a document's shape, which docs/input.md states.
+// The limits on a document's shape, which docs/limits.md states.
 const (
 	deepest     = 256
 	mostAliased = 16 << 20

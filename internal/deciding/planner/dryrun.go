@@ -16,6 +16,11 @@ import (
 )
 
 // tryWrites learns from the server what it makes of each object that may change, and what is in its way.
+//
+// A dry run cannot follow another, so one that depends on an earlier write is replaced. An object of a new
+// namespace is validated in default, and one of a new or changed CRD locally. The result of taking over other
+// managers' fields is worked out here and tried as a merge patch. A replacement is tried as a create, which
+// the server validates before it finds the name taken.
 func tryWrites(e pass.Env, o outline.Outline) outline.Outline {
 	objs := handOverReplicas(e, o.Objects).Decide(func(o outline.Object) outline.Decision {
 		if o.Is(outline.Update) && o.Unread == nil && !o.Validated && settled(e, o) {

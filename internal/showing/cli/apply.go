@@ -18,33 +18,43 @@ func newApply() *cobra.Command {
 		Use:   "apply RELEASE SOURCE",
 		Short: "Install, upgrade or move a release",
 		Long: `Check the whole change, then install or upgrade the release. A run that fails is
-undone, and one that is killed is finished by the same command.
+undone, and one that is killed is finished by the same command. If nothing changes,
+nothing is written. What --only-crds or --skip-crds leaves out is not pruned.
 
 ` + sourceHelp,
 		Example: `  refit apply cert-manager jetstack/cert-manager -n cert-manager --create-namespace --set crds.enabled=true
   refit apply gateway-api ./standard-install.yaml
   refit apply certs ./chart -n security --create-namespace --from cert-manager/cert-manager`,
-	}))
+	}).Command)
 }
 
 func newPrepare() *cobra.Command {
-	return deploying(refit.Prepare, &refit.ApplyOptions{}, &cobra.Command{
+	c := deploying(refit.Prepare, &refit.ApplyOptions{}, &cobra.Command{
 		Use:   "prepare RELEASE SOURCE",
 		Short: "Do only what Helm cannot, so that helm or helmfile then succeeds",
 		Long: `After all of apply's checks, adopt, upgrade and migrate the CRDs, and clear
-changes to immutable fields. Give it the chart and values that Helm will get.`,
+changes to immutable fields. Give it the chart and values that Helm will get.
+
+It marks keep on the CRDs, and on the Namespaces, volumes and PVCs that the chart
+drops. A workload whose selector changes is replaced with its live pod spec, so its
+pods roll once more under Helm. It writes no revision, runs no hook and prunes
+nothing. It is not undone when it fails: run it again.`,
 		Example: "  refit prepare widgets ./chart -f values.yaml && helm upgrade --install widgets ./chart -f values.yaml",
 	})
+	c.ignores("from", "only-crds", "no-hooks", "history-max", "hide-notes")
+	c.ignores(onlyInARun...)
+	return c.Command
 }
 
 // deploying makes cmd one of the commands that apply a source.
-func deploying(deploy func(context.Context, string, string, refit.ApplyOptions) (*refit.Result, error), opts *refit.ApplyOptions, cmd *cobra.Command) *cobra.Command {
+func deploying(deploy func(context.Context, string, string, refit.ApplyOptions) (*refit.Result, error), opts *refit.ApplyOptions, cmd *cobra.Command) *command {
 	cmd.Args = takes(2, 2)
 	c := newCommand(cmd, &opts.Options)
 	c.deployFlags(opts)
-	return c.run(func(args []string) (*refit.Result, error) {
+	c.run(func(args []string) (*refit.Result, error) {
 		return deploy(cmd.Context(), args[0], args[1], *opts)
 	})
+	return c
 }
 
 // deployFlags are those of the commands that apply a source.

@@ -20,7 +20,6 @@ type helmVerb struct {
 
 // asHelm gives a command that has all its flags Helm's defaults.
 func asHelm(c *command) *helmVerb {
-	c.Annotations = map[string]string{helmVerbKey: "true"}
 	c.opts.Helm = &refit.HelmOptions{}
 	c.opts.NoWait = true
 	c.opts.NoUndo = true
@@ -34,6 +33,7 @@ func asHelm(c *command) *helmVerb {
 		if f := c.Flags().Lookup(name); f != nil {
 			f.DefValue = "false"
 			f.Usage = usage
+			f.Hidden = false
 		}
 	}
 	v := &helmVerb{command: c}

@@ -17,6 +17,7 @@ which takes only get and list, or with --old, the same path in another checkout.
 
 For a chart, a file of manifests, or any source with --objects, check only what
 its CRDs would do to objects. With --old that also lists changes to immutable fields.
+A chart's CRD switch is found and turned on.
 
 ` + sourceHelp,
 		Example: `  refit check clusters/prod
@@ -26,6 +27,7 @@ its CRDs would do to objects. With --old that also lists changes to immutable fi
 		Args: takes(1, 1),
 	}, &opts.Options)
 	c.sourceFlags(&opts.SourceOptions)
+	c.ignores("render-subchart-notes")
 	f := c.Flags()
 	f.StringVar(&opts.Old, "old", "", "compare with this in place of a cluster")
 	f.StringVar(&opts.OldVersion, "old-version", "", "the chart version of --old")

@@ -96,6 +96,9 @@ the helm program.
 
 Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 3 blocked with nothing written.`,
+		Example: `  refit plan  cert-manager jetstack/cert-manager -n cert-manager -f values.yaml
+  refit apply cert-manager jetstack/cert-manager -n cert-manager -f values.yaml
+  refit check clusters/prod`,
 		Version:       readBuild().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -104,13 +107,14 @@ Exit codes: 0 done, 1 error, 2 changes pending (with --detailed-exitcode),
 	// Helm's global flags may stand before or after any command. One that has a use for a flag defines it again.
 	helmcli.New().AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
-	root.AddGroup(&cobra.Group{ID: "refit", Title: "Commands:"})
-	root.SetHelpCommandGroupID("refit")
-	root.SetCompletionCommandGroupID("refit")
-	for _, cmd := range append(clusterCommands(), newDiff(), newExport(), newExplain(), newVersion()) {
-		cmd.GroupID = "refit"
-		root.AddCommand(cmd)
+	for _, group := range commandGroups() {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
 	}
+	root.AddCommand(newVersion())
 	return root
 }
 

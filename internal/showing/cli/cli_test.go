@@ -4,8 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/spf13/pflag"
 )
 
 func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
@@ -14,32 +12,6 @@ func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
 	code = execute(t.Context(), newRoot(), args, strings.NewReader(""), &out, &errs)
 	return code, out.String(), errs.String()
-}
-
-func doc(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile("../../../docs/" + name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func TestManualHasEveryCheck(t *testing.T) {
-	if _, checks, _ := run(t, "explain", "-o", "markdown"); !strings.HasSuffix(doc(t, "checks.md"), checks) {
-		t.Error("docs/checks.md must end with the output of: refit explain -o markdown")
-	}
-}
-
-func TestManualHasEveryFlag(t *testing.T) {
-	manual := doc(t, "commands.md") + doc(t, "helm-cli.md")
-	for _, cmd := range append(clusterCommands(), newDiffUpgrade()) {
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			if !strings.Contains(manual, "--"+f.Name) && !strings.HasPrefix(f.Name, "kube-") {
-				t.Errorf("the manual lacks %s --%s", cmd.Name(), f.Name)
-			}
-		})
-	}
 }
 
 func TestMistakesGetOneMessage(t *testing.T) {

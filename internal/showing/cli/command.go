@@ -21,14 +21,6 @@ import (
 	"github.com/refit-k8s/refit/internal/showing/report"
 )
 
-// clusterCommands are the commands that plan against a cluster.
-func clusterCommands() []*cobra.Command {
-	return []*cobra.Command{
-		newPlan(), newApply(), newInstall(), newUpgrade(), newPrepare(), newRollback(), newUninstall(), newCheck(), newMigrate(),
-		newBackup(), newBackups(), newRestore(), newDoctor(), newOutdated(), newGuard(), newPurge(),
-	}
-}
-
 // command is what the commands share: a cluster, and a way to report.
 type command struct {
 	*cobra.Command

@@ -22,8 +22,9 @@ import (
 
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff",
-		Short: "Show the plan as the helm-diff plugin would be asked for it",
+		Use:     "diff",
+		Short:   "Show the plan as the helm-diff plugin would be asked for it",
+		Example: "  refit diff upgrade widgets ./chart",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return fmt.Errorf("usage: %s upgrade RELEASE SOURCE; helm-diff's other commands need that plugin", cmd.CommandPath())
 		},
@@ -42,7 +43,13 @@ func newDiffUpgrade() *cobra.Command {
 		Short: "Show what upgrade would change, with helm-diff's flags",
 		Long: `Show the plan with its diffs, as helmfile asks for it. With no change nothing is
 printed. A blocked plan fails, but a namespace or a custom kind that is still
-missing only warns. Secrets' values stay hidden whatever the flags.`,
+missing only warns. Secrets' values stay hidden whatever the flags.
+
+It takes the flags of upgrade and of helm-diff, and runs even where that plugin is
+installed. It compares with the live objects, and prints refit's report in place of
+helm-diff's layout. The outputs json, structured and template are helm-diff's, and
+leave findings to standard error. It reads HELM_DIFF_OUTPUT, HELM_DIFF_TPL,
+HELM_DIFF_OUTPUT_CONTEXT, HELM_DIFF_COLOR and HELM_DIFF_IGNORE_UNKNOWN_FLAGS.`,
 		Example: "  refit diff upgrade widgets ./chart --allow-unreleased --detailed-exitcode",
 		Args:    takes(2, 2),
 
@@ -70,6 +77,8 @@ missing only warns. Secrets' values stay hidden whatever the flags.`,
 	f.Float32P("find-renames", "D", 0, "no effect")
 	f.StringArrayP("api-versions", "a", nil, "no effect: the cluster is asked")
 	f.String("kube-version", "", "no effect: the cluster is asked")
+	c.ignores("include-tests", "show-secrets", "show-secrets-decoded", "find-renames", "api-versions", "kube-version", "dry-run", "hide-notes")
+	c.ignores(onlyInARun...)
 
 	return c.run(func(args []string) (*refit.Result, error) {
 		if err := view.prepare(); err != nil {

@@ -17,8 +17,12 @@ import (
 func newExplain() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:     "explain [CHECK]",
-		Short:   "List the checks, or explain one",
+		Use:   "explain [CHECK]",
+		Short: "List the checks, or explain one",
+		Long: `A finding is a blocker, a warning or a note, and only a blocker stops a run.
+--allow CHECK lifts a check that has an override. --allow CHECK=OBJECT lifts it for
+one object, as [KIND/][NAMESPACE/]NAME, or for one risk. Repeat the flag, or
+separate with commas. Any character of a name can be written as in a URL (%2C).`,
 		Example: "  refit explain\n  refit explain field-in-use",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -22,7 +22,9 @@ func newExport() *cobra.Command {
 		Short: "Write CRDs or a release as input for kubectl, Helm, Flux or Argo CD",
 		Long: `Write a source's CRDs, or a whole release, as input for another tool. No cluster
 is needed. Exporting again over the same folder changes only what differs, and
-touches no file that refit did not write.`,
+touches no file that refit did not write: DIR/.refit-export lists those, so commit
+it too. If a file that you edited is in the way, nothing is written.`,
+		Example: "  refit export crds jetstack/cert-manager --out crds",
 		// Without an action, cobra would answer a misspelt export with help and success.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,7 +47,9 @@ func newExporter(cmd *cobra.Command) *exporter {
 	e := &exporter{Command: cmd}
 	cmd.SetUsageFunc(usage)
 	cmd.Long += "\n\n" + sourceHelp
-	(&command{Command: cmd}).sourceFlags(&e.source)
+	c := &command{Command: cmd}
+	c.sourceFlags(&e.source)
+	c.ignores("render-subchart-notes")
 	f := cmd.Flags()
 	f.StringVar(&e.out, "out", "", "the folder to write to")
 	f.StringVar(&e.req.KubeVersion, "kube-version", "", "fit the CRDs to this Kubernetes, 1.14 or later (default the newest)")
@@ -111,7 +115,8 @@ func newExportCRDs() *cobra.Command {
 		Use:   "crds SOURCE",
 		Short: "Write a source's CRDs as plain manifests",
 		Long: `Print a source's CRDs or, with --out, write a file for each and a kustomization.
-A chart's CRD switch is found and turned on.`,
+A chart's CRD switch is found and turned on, if its path has crd or customresource
+in it. Pass any other with --set.`,
 		Example: `  refit export crds jetstack/cert-manager | kubectl apply --server-side -f -
   refit export crds ./chart --kube-version 1.22 --out crds`,
 		Args: takes(1, 1),
@@ -126,7 +131,8 @@ func newExportChart() *cobra.Command {
 		Use:   "chart SOURCE --out DIR",
 		Short: "Write a Helm chart that holds only a source's CRDs",
 		Long: `Write a Helm chart with a source's CRDs as templates, which Helm upgrades and
-never deletes. With --static they go into crds/, which Helm only ever installs.`,
+never deletes. With --static they go into crds/, which Helm only ever installs.
+Over another release's CRDs, Helm needs --take-ownership for the templates.`,
 		Example: "  refit export chart jetstack/cert-manager --out charts/cert-manager-crds",
 		Args:    takes(1, 1),
 	})
@@ -147,7 +153,13 @@ func newExportFlux() *cobra.Command {
 HelmRelease with its CRDs off, and a folder for your own custom resources.
 
 If a HelmRelease already manages the release, pass it with --helmrelease. Flux
-uninstalls a release whose names or namespaces change, and that flag keeps them.`,
+uninstalls a release whose names or namespaces change, and that flag keeps them.
+It keeps all else of the HelmRelease too, but for its chart and its CRD policies.
+
+A local chart, an archive's URL, an OCI digest or manifests become a chart in the
+export, which Flux upgrades at every commit. Credentials are never written: the source
+refers to the Secret RELEASE-auth or RELEASE-tls, which you create. --verify,
+--skip-schema-validation and --enable-dns count only for what refit itself reads.`,
 		Example: "  refit export flux cert-manager jetstack/cert-manager -n cert-manager -f values.yaml --out clusters/prod/cert-manager",
 		Args:    takes(2, 2),
 	})
@@ -174,7 +186,8 @@ func newExportArgoCD() *cobra.Command {
 		Use:   "argocd RELEASE SOURCE --git-url URL --out DIR",
 		Short: "Write a release for Argo CD",
 		Long: `Write three Argo CD Applications in sync waves: the CRDs, the chart with its CRDs
-off, and a folder for your own custom resources.`,
+off, and a folder for your own custom resources. Credentials are never written, so
+register a private repository with Argo CD yourself.`,
 		Example: "  refit export argocd cert-manager jetstack/cert-manager -n cert-manager \\\n" +
 			"    --git-url https://git.example.com/fleet.git --out apps/cert-manager",
 		Args: takes(2, 2),
@@ -211,6 +224,7 @@ Kubernetes 1.30, and are marked so that Flux, Argo CD and Helm never prune them.
 // delivering is run for the exports that a GitOps engine reads from Git.
 func (e *exporter) delivering(place *export.Place, do func() (*export.Result, error)) *cobra.Command {
 	f := e.Flags()
+	(&command{Command: e.Command}).ignores("post-renderer", "post-renderer-args") // they are refused
 	f.StringVar(&place.Path, "path", "", "the export's path in its Git repository (default found from --out)")
 	f.StringVar(&place.Name, "name", "", "the start of the engine's objects' names (default RELEASE)")
 	return e.run(false, func(args []string) (_ *export.Result, err error) {

@@ -24,6 +24,7 @@ func (c *command) connectionFlags() {
 			c.Flags().AddFlag(f)
 		}
 	})
+	c.Flag("namespace").Usage = "the release's namespace"
 	c.Flag("kube-token").DefValue = "" // help must not print one from the environment
 	c.Flags().IntVarP(&c.logLevel, "v", "v", 0, "from level 6, log each request")
 }
@@ -167,6 +168,7 @@ func (c *command) alwaysFlags(names ...string) {
 	for _, name := range names {
 		c.Flags().Bool(name, false, "refit always does this")
 	}
+	c.ignores(names...)
 }
 
 // forceFlags adds those of Helm's flags that choose how objects are written.
@@ -181,6 +183,7 @@ func (c *command) forceFlags() {
 	if c.Name() == "install" {
 		f.Lookup("server-side").NoOptDefVal = "true"
 	}
+	c.ignores("force", "force-replace", "recreate-pods", "server-side")
 	c.alwaysFlags("cleanup-on-fail")
 }
 

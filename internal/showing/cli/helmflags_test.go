@@ -89,13 +89,6 @@ func checkTaken(t *testing.T, verb string, line []string) {
 	}
 }
 
-func TestHelpHasRefitsFlagsFirst(t *testing.T) {
-	_, help, _ := run(t, "upgrade", "--help")
-	if !regexp.MustCompile(`(?s)\nFlags:.*--allow.*\nHelm's flags:.*--values.*\nHelm's rarer flags:.*--qps`).MatchString(help) || strings.Count(help, "\n") > 65 {
-		t.Errorf("got\n%s", help)
-	}
-}
-
 func TestLibraryLacksHelmsCommands(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "github.com/refit-k8s/refit").Output()
 	if linked := strings.Fields(string(out)); err != nil || !slices.Contains(linked, "helm.sh/helm/v4/pkg/engine") || slices.Contains(linked, "helm.sh/helm/v4/pkg/cmd") {

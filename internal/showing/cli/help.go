@@ -11,14 +11,26 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// commandGroups are the headings of refit's help, with their commands. Helm's own follow, and then those about refit itself.
+func commandGroups() []commandGroup {
+	return []commandGroup{
+		{"Deploy", []*cobra.Command{newPlan(), newApply(), newRollback(), newUninstall()}},
+		{"Check", []*cobra.Command{newCheck(), newOutdated(), newDoctor(), newExplain()}},
+		{"Look after CRDs and their objects", []*cobra.Command{newBackup(), newBackups(), newRestore(), newGuard(), newMigrate(), newPurge()}},
+		{"Hand over to other tools", []*cobra.Command{newExport(), newPrepare()}},
+		{"In Helm's place", []*cobra.Command{newInstall(), newUpgrade(), newDiff()}},
+	}
+}
+
+type commandGroup struct {
+	title    string
+	commands []*cobra.Command
+}
+
 // everyday are the flags of Helm's that help describes, after refit's own.
 var everyday = strings.Fields(`namespace kube-context kubeconfig values set version repo install create-namespace reuse-values reset-values
-	wait wait-for-jobs timeout rollback-on-failure dry-run no-hooks take-ownership force-conflicts skip-crds ignore-not-found keep-history`)
-
-// inHelmsVerbs are those that have an effect only there. helmVerbKey is the annotation of such a command.
-var inHelmsVerbs = []string{"cleanup-on-fail", "hide-secret"}
-
-const helmVerbKey = "helm-verb"
+	wait wait-for-jobs timeout rollback-on-failure dry-run no-hooks take-ownership force-conflicts skip-crds ignore-not-found keep-history
+	cleanup-on-fail hide-secret`)
 
 // rare are those that help only names.
 var rare = []struct{ title, names string }{
@@ -30,8 +42,13 @@ var rare = []struct{ title, names string }{
 	{"Cluster", `kube-apiserver kube-token kube-as-user kube-as-group kube-ca-file kube-tls-server-name kube-insecure-skip-tls-verify
 		qps burst-limit`},
 	{"Output", "debug v color colour no-color hide-notes"},
-	{"No effect", `force force-replace recreate-pods server-side cleanup-on-fail disable-openapi-validation hide-secret
-		api-versions find-renames include-crds include-tests normalize-manifests show-secrets show-secrets-decoded strip-trailing-cr three-way-merge`},
+}
+
+// ignores takes flags out of the help and the completion of a command that accepts them, and has no use for them.
+func (c *command) ignores(names ...string) {
+	for _, name := range names {
+		c.Flag(name).Hidden = true
+	}
 }
 
 // usage is the help of a command that takes Helm's flags.
@@ -44,15 +61,12 @@ func usage(cmd *cobra.Command) error {
 	if cmd.HasExample() {
 		fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
 	}
-	asHelm := cmd.Annotations[helmVerbKey] != ""
 	var own, helms pflag.FlagSet
 	named := make([][]string, len(rare))
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		group := slices.IndexFunc(rare, func(g struct{ title, names string }) bool { return slices.Contains(strings.Fields(g.names), f.Name) })
 		switch {
 		case f.Hidden:
-		case asHelm && slices.Contains(inHelmsVerbs, f.Name):
-			helms.AddFlag(f)
 		case group >= 0:
 			named[group] = append(named[group], "--"+f.Name)
 		case slices.Contains(everyday, f.Name):

@@ -12,7 +12,7 @@ import (
 )
 
 const helmVerbHelp = `It has Helm's defaults and output, and all of apply's checks and backups.
-Findings go to standard error.
+Findings go to standard error. It takes every flag that Helm 3.19 and 4.2 list.
 
 ` + sourceHelp
 
@@ -20,9 +20,10 @@ func newInstall() *cobra.Command {
 	opts := &refit.ApplyOptions{InstallOnly: true}
 	naming := &action.Install{}
 	v := newDeployVerb(opts, &cobra.Command{
-		Use:   "install RELEASE SOURCE",
-		Short: "Install a release as Helm does",
-		Long:  "Install a release. " + helmVerbHelp,
+		Use:     "install RELEASE SOURCE",
+		Short:   "Install a release as Helm does",
+		Long:    "Install a release. " + helmVerbHelp,
+		Example: "  refit install cert-manager jetstack/cert-manager -n cert-manager -f values.yaml --wait",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if naming.GenerateName || naming.NameTemplate != "" {
 				return takes(1, 2)(cmd, args)
@@ -50,10 +51,11 @@ func newInstall() *cobra.Command {
 func newUpgrade() *cobra.Command {
 	opts := &refit.ApplyOptions{}
 	v := newDeployVerb(opts, &cobra.Command{
-		Use:   "upgrade RELEASE SOURCE",
-		Short: "Upgrade a release as Helm does",
-		Long:  "Upgrade a release. " + helmVerbHelp,
-		Args:  takes(2, 2),
+		Use:     "upgrade RELEASE SOURCE",
+		Short:   "Upgrade a release as Helm does",
+		Long:    "Upgrade a release. " + helmVerbHelp,
+		Example: "  refit upgrade --install cert-manager jetstack/cert-manager -n cert-manager --rollback-on-failure",
+		Args:    takes(2, 2),
 	})
 	install := v.Flags().BoolP("install", "i", false, "install the release if it does not exist")
 	installing := false
@@ -91,6 +93,7 @@ func newDeployVerb(opts *refit.ApplyOptions, cmd *cobra.Command) *helmVerb {
 	c.Flag("output").Usage = "print the release as table, json or yaml, Secrets and all"
 	c.Flag("dry-run").Usage = "print the manifest and write nothing; =server also checks an install, and lets lookup read"
 	c.Flag("hide-secret").Usage = "leave Secrets out of the manifest of a dry run"
+	c.Flag("hide-secret").Hidden = false
 	return asHelm(c)
 }
 

@@ -12,13 +12,24 @@ import (
 	"github.com/refit-k8s/refit"
 )
 
+// onlyInARun are the flags of apply that change nothing of what a plan shows.
+var onlyInARun = []string{"wait-for-jobs", "wait-for-resources", "rollback-on-failure", "atomic", "description", "labels"}
+
 func newPlan() *cobra.Command {
 	opts := &refit.ApplyOptions{}
 	c := newCommand(&cobra.Command{
 		Use:   "plan RELEASE [SOURCE]",
 		Short: "Show what apply would do and what stands in its way",
-		Long: `Run all of apply's checks, and write nothing. Without a source, compare the
-cluster with the deployed revision, and list what was edited by hand.
+		Long: `Run all of apply's checks, and write nothing. It takes all of apply's flags but
+--expect.
+
+A plan makes dry runs on the server, so it needs the same RBAC permissions as the
+apply. With --read-only it needs only get and list on the release's objects, their
+CRDs and Helm's records, which are Secrets.
+
+Without a source, compare the cluster with the deployed revision, and list what was
+edited by hand. That needs only get and list. Hooks are not compared, and a field
+that was added does not count for --detailed-exitcode, since an apply keeps it.
 
 ` + sourceHelp,
 		Example: `  refit plan cert-manager jetstack/cert-manager -n cert-manager --diff
@@ -30,6 +41,8 @@ cluster with the deployed revision, and list what was edited by hand.
 	var common []string
 	c.Flags().VisitAll(func(f *pflag.Flag) { common = append(common, f.Name) })
 	c.deployFlags(opts)
+	c.ignores("dry-run", "hide-notes")
+	c.ignores(onlyInARun...)
 	return c.run(func(args []string) (_ *refit.Result, err error) {
 		if len(args) == 2 {
 			return refit.Plan(c.Context(), args[0], args[1], *opts)

@@ -26,7 +26,9 @@ func uninstallAs(helm bool) *cobra.Command {
 PersistentVolumes and PVCs stay. Its own Secrets and custom resources are backed
 up first.
 
-With --purge the CRDs and all their objects are backed up and deleted too.`,
+With --purge the CRDs and all their objects are backed up and deleted too: first
+the objects, while their controller can finish them, then the CRDs, then the
+operator. That asks on a terminal, and elsewhere needs --yes.`,
 		Example: "  refit uninstall cert-manager -n cert-manager --dry-run\n  refit uninstall cert-manager -n cert-manager",
 		Args:    takes(1, math.MaxInt),
 	}, &opts.Options)
@@ -71,6 +73,7 @@ func rollbackAs(helm bool) *cobra.Command {
 		Short: "Take a release back to an earlier revision",
 		Long: `Apply an earlier revision again, with the same checks as any other change.
 Without REVISION, it is the last one that was deployed before the present state.
+Two rollbacks in a row thus return to the start, so give the number in scripts.
 CRDs stay as they are.`,
 		Example: "  refit rollback cert-manager -n cert-manager\n  refit rollback cert-manager 3 -n cert-manager --dry-run --diff",
 		Args:    takes(1, 2),

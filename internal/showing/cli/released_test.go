@@ -41,11 +41,7 @@ func (s *surface) must(err error) {
 }
 
 func TestReleasedInterfaceStays(t *testing.T) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HELM_") {
-			t.Setenv(name, "") // they set flags' defaults
-		}
-	}
+	withoutHelmVariables(t)
 	s := &surface{T: t}
 	root := newRoot()
 	root.InitDefaultCompletionCmd()

@@ -49,9 +49,10 @@ func versionAs(helm bool) *cobra.Command {
 	var output, format string
 	var short bool
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print refit's version and those of its libraries",
-		Args:  takes(0, 0),
+		Use:     "version",
+		Short:   "Print refit's version and those of its libraries",
+		Example: "  refit version -o json",
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch b := readBuild(); {
 			case format != "":

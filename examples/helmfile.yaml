@@ -1,0 +1,5 @@
+helmBinary: refit
+releases:
+  - name: widgets
+    namespace: default
+    chart: ./widgets-1

@@ -1,0 +1,4 @@
+image: example.com/widget-controller
+crds:
+  enabled: true
+  keep: true
