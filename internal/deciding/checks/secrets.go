@@ -28,7 +28,7 @@ var randomValue = Pass{
 	Check: check.Check{
 		Name:     "random-value",
 		Summary:  "The chart makes a Secret's value at random, and the release has PVCs.",
-		Doc:      "A database keeps the password that it was first given, and what was encrypted needs its key. refit tells by rendering the chart with other random numbers. Certificates, salted hashes and values that the chart keeps with `lookup` do not count. The check of a repository does not find these under Argo CD, or where a Secret that it cannot see may keep them.",
+		Doc:      "A database keeps the password that it was first given, and what was encrypted needs its key. refit tells by rendering the chart with other random numbers. Certificates, salted hashes and values that the chart keeps with `lookup` do not count. The check of a repository does not find these where a Secret that it cannot see may keep them. Under Argo CD, `ignoreDifferences` spares a key only with the sync option `RespectIgnoreDifferences=true`.",
 		Override: "The Secret gets the new value. The old one stays in the previous revision.",
 	},
 	On:  OnDeploy | OnMerge,
