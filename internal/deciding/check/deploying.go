@@ -72,8 +72,8 @@ var (
 	}
 	NeedsStops = Check{
 		Name:    "needs-stops",
-		Summary: "An upgrade is blocked, and would go through by way of other versions.",
-		Doc:     "refit looks for them among the chart's published versions, as `refit outdated` does. The first stop is planned against the cluster, and each later one is checked against the CRDs and manifests of the one before.",
+		Summary: "An upgrade is blocked or one-way, and would not be by way of other versions.",
+		Doc:     "refit looks for them among the chart's published versions, as `refit outdated` does. The first stop is planned against the cluster, and each later one is checked against the CRDs and manifests of the one before too. For a one-way upgrade this is a warning.",
 	}
 	DeleteHook = Check{
 		Name:    "delete-hook",

@@ -63,7 +63,7 @@ func checkRandom(c check.Check, e pass.Env, planned outline.Outline) {
 		if len(keys) == 0 {
 			continue
 		}
-		fix := "have the chart keep the present value, with a value of yours or with lookup"
+		fix := "give the chart the present value, in its values or in an existing Secret"
 		if values := slices.DeleteFunc(model.Map(keys, func(key string) string { return random[o.ID][key] }), func(path string) bool { return path == "" }); len(values) > 0 {
 			fix = "set " + strings.Join(values, ", ") + " to what the Secret has now"
 		}

@@ -128,17 +128,38 @@ func TestAdviceLeads(t *testing.T) {
 		check.ObjectInvalid.Block(model.ObjectID{}, "", "correct them."), check.Forbidden.Block(model.ObjectID{}, "", "get the permission."),
 		check.ObjectInvalid.Block(own, "", "correct it."), check.FieldInUse.Warn(model.ObjectID{}, "", "look."),
 	}
-	way := Way{Stops: []string{"1.0.9", "1.1.3", "1.8.0"}}
-	got := model.Map(Advise(findings, way), func(f model.Finding) string { return f.Fix })
-	if !strings.Contains(got[0], "--version 1.0.9") || !slices.Equal(got[1:], []string{"", "get the permission.", "correct it.", "look."}) {
-		t.Errorf("%q", got)
-	}
-	if got := Advise(nil, way); len(got) != 1 || got[0].Severity != model.Warning || !strings.Contains(got[0].Fix, "--version 1.0.9") {
-		t.Errorf("a one-way upgrade gets %v", got)
-	}
-	for _, useless := range []Way{{Stops: way.Stops, OneWay: way.Stops[1:2]}, {Stops: way.Stops, Next: "2.0.0"}, {Stops: way.Stops[2:]}} {
-		if got := Advise(nil, useless); got != nil {
-			t.Errorf("%+v gives %v", useless, got)
+	needsFour := func(from, to int) bool { return from < 4 && to > 4 }
+	gap := between(func(from, to int) Leg {
+		if needsFour(from, to) {
+			return blockedBy(check.ObjectInvalid, to)
 		}
+		return Leg{}
+	})
+	got := Advise(findings, numbered(9), gap)
+	if fixes := model.Map(got, func(f model.Finding) string { return f.Fix }); !strings.Contains(fixes[0], "--version 4") ||
+		!slices.Equal(fixes[1:], []string{"", "get the permission.", "correct it.", "look."}) || strings.Contains(got[0].Message, "too") {
+		t.Errorf("%+v", got)
+	}
+	hindered := func(c check.Check) Try {
+		return func(via []string, to string) Leg {
+			leg := gap(via, to)
+			if len(via) == 0 && to <= "4" {
+				leg = blockedBy(c, to)
+			}
+			return leg
+		}
+	}
+	if got := Advise(findings, numbered(9), hindered(check.Rejected)); !strings.Contains(got[0].Message, "to 4 is blocked too, by rejected") {
+		t.Errorf("a stop with a blocker of its own gets %+v", got[0])
+	}
+	if got := Advise(findings, numbered(9), hindered(check.Unread)); len(got) != len(findings) {
+		t.Errorf("a stop that cannot be read gets %+v", got[0])
+	}
+	oneWay := between(func(from, to int) Leg { return Leg{OneWay: needsFour(from, to)} })
+	if got := Advise(nil, numbered(9), oneWay); len(got) != 1 || got[0].Severity != model.Warning || !strings.Contains(got[0].Fix, "--version 4") {
+		t.Errorf("a one-way upgrade gets %+v", got)
+	}
+	if got := Advise(nil, []string{"3", "5"}, oneWay); got != nil {
+		t.Errorf("one that no stop avoids gets %+v", got)
 	}
 }

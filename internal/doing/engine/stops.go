@@ -155,5 +155,5 @@ func (s *session) adviseStops(ctx context.Context, p *planned, src *source.Sourc
 	j := s.journey(ctx, s.Release, p.in.State, d, from)
 	j.charts[target] = src
 	j.tried[[2]string{"", target}] = direct
-	p.Findings = stops.Advise(p.Findings, stops.Find(versions, j.try))
+	p.Findings = stops.Advise(p.Findings, versions, j.try)
 }
