@@ -62,6 +62,29 @@ func TestRunGivesTheCommandACluster(t *testing.T) {
 	}
 }
 
+func TestRunInACopy(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	note := filepath.Join(folder, "index.yaml")
+	if err := os.WriteFile(note, []byte("apiVersion: v1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := newProgram(t, "run", "--in", folder, "--", "sh", "-ec", `helm repo add served "$SANDBOX_URL"; rm index.yaml`)
+	home := t.TempDir()
+	p.Env = append(p.Env, "HOME="+home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=")
+	p.start()
+
+	if got := p.finish(0); !strings.Contains(got, "has been added") {
+		t.Errorf("stdout is %q", got)
+	}
+	if _, err := os.Stat(note); err != nil {
+		t.Errorf("the command changed the original: %v", err)
+	}
+	if left, err := os.ReadDir(home); err != nil || len(left) > 0 {
+		t.Errorf("the user's home has %v (%v)", left, err)
+	}
+}
+
 func TestSignalReachesTheCommandWhileTheClusterIsUp(t *testing.T) {
 	t.Parallel()
 	p := newProgram(t, "run", "sh", "-c", `
