@@ -22,6 +22,9 @@ endif
 endif
 endif
 
+# refit loads no Go plugin, and kustomize's support for them doubles the time to link. A release, built without cgo, lacks it too.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
+
 export REFIT_SANDBOX_BIN ?= $(tools_dir)/bin
 
 # go test runs in each package's folder, where a relative path means something else.

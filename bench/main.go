@@ -89,9 +89,8 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	// The tag leaves out the support for Go plugins, which a release's build without cgo lacks too.
 	// What the linker has just written is cached in huge pages, which count in full as resident. So refit is copied, as Helm was.
-	const build = `go build -tags kustomize_disable_go_plugin_support -o "$0" ./cmd/refit ./bench/peak && cd "$0" && mv refit linked && cp linked refit`
+	const build = `go build -o "$0" ./cmd/refit ./bench/peak && cd "$0" && mv refit linked && cp linked refit`
 	if out, err := exec.CommandContext(ctx, "sh", "-c", build, b.dir).CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
