@@ -40,7 +40,7 @@ func (s *session) series(ctx context.Context, p *plan.Plan) *backup.Series {
 // announceBackup has a plan say what it saves first, and where.
 func announceBackup(p *planned) error {
 	step := p.Backup()
-	if len(step.Objects) == 0 || step.Always {
+	if len(step.Objects) == 0 || step.Always || p.Status == model.Blocked {
 		return nil
 	}
 	place, _, err := p.backups.Start()
