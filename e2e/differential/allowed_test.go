@@ -29,6 +29,16 @@ var allowances = []allowance{
 	{row: "An object that only the cluster's copy marks `keep`", covers: keptLive},
 	{row: "An object that a hook of the same name has replaced, and that goes", covers: leftToHook},
 	{row: "An object that a pre-hook of the same name has replaced, and that stays", covers: mergedWithHook},
+	{row: "A sub-chart that `--reuse-values` switches on", covers: switchedOn},
+}
+
+// switchedOn covers a run that is blocked where Helm deploys a sub-chart that is off by default, and was not there before.
+func switchedOn(t turn, _ difference) bool {
+	own := "ConfigMap/" + t.chart.Alias
+	helm := t.helms[0]
+	deploys := helm.After.Objects[own] != nil || t.has("--dry-run") && strings.Contains(helm.Stdout, "charts/"+t.chart.Alias+"/")
+	return t.refit.Code == blocked && strings.Contains(t.refit.Stdout+t.refit.Stderr, "subchart-on") &&
+		t.chart.SubOff && slices.Contains(t.flags, "--reuse-values") && helm.Before.Objects[own] == nil && deploys
 }
 
 // unchangedRun covers what the hooks did that Helm ran, and refit did not.

@@ -1,6 +1,7 @@
 package differential_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ var verbAllowances = []allowance{
 	{row: "A key that the chart drops from `stringData`", covers: droppedKey, harmless: true},
 	{row: "A key that the chart drops from `stringData`", covers: droppedBefore, harmless: true},
 	{row: "Cleaning up after a failure", covers: wasThereBefore},
+	{row: "Cleaning up after a failure", covers: wasDeployed},
+	{row: "A [check](checks.md) finds harm", covers: switchedOn},
 	{row: "Cleaning up after a failure", covers: deleteHooksRan},
 	{row: "Cleaning up after a failure", covers: replacedAndRolledBack},
 	{row: "Hooks in a List", covers: listItem, harmless: true},
@@ -67,6 +70,15 @@ func keptInCleanUp(t turn, d difference) bool {
 // wasThereBefore covers an object that a hook has deleted, so that Helm takes it for one that the run created.
 func wasThereBefore(t turn, d difference) bool {
 	return t.refit.Failed && t.has("--cleanup-on-fail") && d.path == "" && t.helms[0].After.Objects[d.object] == nil && t.refit.Before.Objects[d.object] != nil
+}
+
+// wasDeployed covers a workload of the deployed revision that was missing. The run has brought it back, and Helm deletes it again.
+func wasDeployed(t turn, d difference) bool {
+	before := t.helms[0].Before
+	return t.refit.Failed && t.has("--cleanup-on-fail") && d.path == "" && strings.HasPrefix(d.object, "Deployment/") && t.helms[0].After.Objects[d.object] == nil &&
+		slices.ContainsFunc(t.earlier, func(s step) bool {
+			return fmt.Sprint(s.chart.Version, ".0.0") == before.History[before.Revision].Chart && s.chart.names(d.object)
+		})
 }
 
 // replacedAndRolledBack covers a failed install over a revision that is still deployed, which Helm uninstalls.

@@ -80,6 +80,9 @@ const (
 	history = "History/op"
 )
 
+// blocked is refit's exit code for a run that a check has stopped.
+const blocked = 3
+
 // asScriptsSee adds the history, the output and those of the well-known texts that Helm has to an outcome's objects.
 func (o outcome) asScriptsSee(t *testing.T, s step, helm outcome) outcome {
 	records, said := object{"": "exists"}, object{"": "exists"}
@@ -90,6 +93,9 @@ func (o outcome) asScriptsSee(t *testing.T, s step, helm outcome) outcome {
 	_, ownError, _ := strings.Cut(o.Stderr, "Error: ")
 	for _, text := range wellKnown.FindAllString(helmsError, -1) {
 		said["."+text] = fmt.Sprint(strings.Contains(ownError, text))
+	}
+	if o.Code == blocked && helm.Code == 1 { // a blocked run has a code of its own, and all else is still compared
+		o.Code = helm.Code
 	}
 	o.After.Objects = maps.Clone(o.After.Objects)
 	o.After.Objects[history], o.After.Objects[stderr], o.After.Objects[stdout] = records, said, printed(t, o.Stdout, s.has("--output"))

@@ -207,7 +207,11 @@ func (s *session) readState(ctx context.Context, d Deployment) (history.State, e
 	if err == nil && s.AsHelm {
 		state, err = state.ForHelm(d.Expect)
 	}
-	return state, cmp.Or(err, state.MayDeploy(d.Expect, d.From))
+	err = cmp.Or(err, state.MayDeploy(d.Expect, d.From))
+	if s.AsHelm && s.DryRun && errors.Is(err, history.ErrNameInUse) { // Helm's dry run of an install reads no records
+		return history.Read(&model.History{Release: s.Release, StorageNamespace: s.Release.Namespace}, nil), nil
+	}
+	return state, err
 }
 
 // mayEqual reports whether the source can still be the deployed one.
