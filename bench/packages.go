@@ -83,7 +83,8 @@ func (b *bench) loadPackages() (map[string][]*helmchart.Chart, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		all := append(pairs[c.Name()], c)
+		all := pairs[c.Name()]
+		all = append(all, c)
 		slices.SortFunc(all, func(a, b *helmchart.Chart) int { // the loader has validated them
 			return semver.MustParse(a.Metadata.Version).Compare(semver.MustParse(b.Metadata.Version))
 		})
