@@ -95,6 +95,9 @@ func (r reader) run(script string) string {
 
 var stepEnd = regexp.MustCompile(`(?s)(.*?)\x1e(\d+)\n`)
 
+// waits are the lines that refit prints only for what takes more than a second.
+var waits = regexp.MustCompile(`(?m)^  (planning|(reading|checking|looking for|waiting for) .*)\n`)
+
 // follow returns what each step prints, in the form of a page.
 func (r reader) follow(steps []step) (outputs []string) {
 	var script strings.Builder
@@ -103,7 +106,7 @@ func (r reader) follow(steps []step) (outputs []string) {
 	}
 	printed := r.run(script.String())
 	for _, match := range stepEnd.FindAllStringSubmatch(printed, -1) {
-		output := match[1]
+		output := waits.ReplaceAllString(match[1], "")
 		if output != "" && !strings.HasSuffix(output, "\n") {
 			output += "\n"
 		}
