@@ -34,10 +34,10 @@ override REFIT_CORPUS := $(abspath $(REFIT_CORPUS))
 export REFIT_CORPUS
 endif
 
-# make test runs the other TestVersion tests on the default Kubernetes.
+# make test-slow runs the other TestVersion tests on the default Kubernetes.
 test_versions := go test -count=1 -timeout 20m -run '^TestVersion'
 
-.PHONY: build tools test-unit test test-packages test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint sandbox demo demo-cert-manager clean
+.PHONY: build tools test-unit test test-slow test-packages test-race fuzz test-faults test-differential test-helmfile test-versions test-pulumi test-cert-manager test-flux bench lint sandbox demo demo-cert-manager clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -54,9 +54,15 @@ test-unit:
 # These build refit anew, with other flags and so with all its dependencies.
 packaging := TestPackages|TestGoInstall
 
-# Installing every CRD of the corpus takes minutes, so it is left to test-versions.
+# These, all under e2e, start control planes of their own, install whole operators, or play sequences against both Helms.
+slow := TestAlone|TestVersion.*|TestCorpus(Charts|Reports)?|TestSequences
+
 test: tools
-	go test -count=1 -timeout 45m -skip '^(TestVersionCorpus|$(packaging))$$' ./...
+	go test -count=1 -timeout 45m -skip '^($(slow)|$(packaging))$$' ./...
+
+# Installing every CRD of the corpus takes minutes, so it is left to test-versions.
+test-slow: tools
+	go test -count=1 -timeout 45m -run '^($(slow))$$' -skip '^TestVersionCorpus$$' ./e2e/...
 
 # The release archive, the Helm plugin and go install. CI does not run these.
 test-packages: tools

@@ -83,7 +83,7 @@ func TestAppliedLeavesOutWhatOthersSet(t *testing.T) {
 	}
 }
 
-func TestAlone(t *testing.T) {
+func TestManagerAlone(t *testing.T) {
 	helm := managed(Manager, "", "{}")
 	for name, c := range map[string]struct {
 		managers entries
