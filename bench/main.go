@@ -1,5 +1,5 @@
 // Command bench times refit beside Helm 4 and kubectl on a sandbox, and prints
-// the tables of docs/performance.md. It runs on Linux, through make bench.
+// the figures of docs/performance.md, with their targets. It runs on Linux, through make bench.
 package main
 
 import (

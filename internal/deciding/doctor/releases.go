@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -112,39 +111,32 @@ func summarise(h *model.History) *summary {
 
 func lockOf(h *model.History) plan.Lock { return plan.Lock{Release: h.Stored(), Heads: h.Heads} }
 
-// releasesAtOnce bounds the records in memory.
-const releasesAtOnce = 32
-
 // examineReleases examines each release once, though one of Flux's is found both by its records and by its marks.
 func (e *examination) examineReleases(all []facts.Release, upgrade Upgrade) {
 	e.releases = map[model.ReleaseID]*summary{}
 	byStorage := map[model.ReleaseID]*summary{}
-	for some := range slices.Chunk(all, releasesAtOnce) {
-		questions := model.Map(some, func(q facts.Release) *facts.Release { return &q })
-		e.Ask(facts.Many(questions)...)
-		for _, q := range questions {
-			id := q.ID
-			h := q.Value
-			err := q.Err()
-			if err == nil {
-				err = e.readObjectsOf(h, upgrade)
-			}
-			e.miss("The records of release "+id.String(), err)
-			if err != nil {
-				continue
-			}
-			e.releases[id] = nil
-			if !h.Living() {
-				continue
-			}
-			if byStorage[h.Stored()] == nil {
-				e.examineRelease(h)
-				e.examineStoppedUninstall(h)
-				e.examineUpgrade(h, upgrade)
-				byStorage[h.Stored()] = summarise(h)
-				e.living = append(e.living, byStorage[h.Stored()])
-			}
-			e.releases[id] = byStorage[h.Stored()]
+	for q := range e.Ask.InTurn(all) {
+		id := q.ID
+		h := q.Value
+		err := q.Err()
+		if err == nil {
+			err = e.readObjectsOf(h, upgrade)
 		}
+		e.miss("The records of release "+id.String(), err)
+		if err != nil {
+			continue
+		}
+		e.releases[id] = nil
+		if !h.Living() {
+			continue
+		}
+		if byStorage[h.Stored()] == nil {
+			e.examineRelease(h)
+			e.examineStoppedUninstall(h)
+			e.examineUpgrade(h, upgrade)
+			byStorage[h.Stored()] = summarise(h)
+			e.living = append(e.living, byStorage[h.Stored()])
+		}
+		e.releases[id] = byStorage[h.Stored()]
 	}
 }

@@ -5,6 +5,7 @@ package facts
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -162,6 +163,24 @@ func (ask Ask) List(kinds ...schema.GroupKind) (all []*unstructured.Unstructured
 
 // Releases are the histories of some releases. That of one that is gone is not Living.
 type Releases map[model.ReleaseID]Fact[*model.History]
+
+// releasesAtOnce bounds the records in memory.
+const releasesAtOnce = 32
+
+// InTurn yields the answers for any number of releases, in order.
+func (ask Ask) InTurn(releases []Release) iter.Seq[*Release] {
+	return func(yield func(*Release) bool) {
+		for some := range slices.Chunk(releases, releasesAtOnce) {
+			questions := model.Map(some, func(q Release) *Release { return &q })
+			ask(Many(questions)...)
+			for _, q := range questions {
+				if !yield(q) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Releases asks for some releases, once each. The zero ReleaseID is gone.
 func (ask Ask) Releases(ids ...model.ReleaseID) Releases {

@@ -11,23 +11,17 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 )
 
-// releasesAtOnce bounds the records in memory.
-const releasesAtOnce = 8
-
 // otherReleases returns the living releases but for the command's own. After an error it lacks some.
 func otherReleases(e pass.Env) (others []owner.Footprint, err error) {
 	list := &facts.ReleaseList{}
 	errs := []error{e.Ask.One(list)}
 	ids := slices.Compact(slices.SortedFunc(slices.Values(list.Value), model.CompareReleases))
-	for some := range slices.Chunk(ids, releasesAtOnce) {
-		histories := e.Ask.Releases(some...)
-		for _, id := range some {
-			switch h := histories[id]; {
-			case h.Err() != nil:
-				errs = append(errs, fmt.Errorf("release %s: %w", id, h.Err()))
-			case h.Value.Living() && h.Value.Stored() != e.History.Stored():
-				others = append(others, owner.FootprintOf(h.Value))
-			}
+	for h := range e.Ask.InTurn(model.Map(ids, func(id model.ReleaseID) facts.Release { return facts.Release{ID: id, Heads: list.Heads[id]} })) {
+		switch {
+		case h.Err() != nil:
+			errs = append(errs, fmt.Errorf("release %s: %w", h.ID, h.Err()))
+		case h.Value.Living() && h.Value.Stored() != e.History.Stored():
+			others = append(others, owner.FootprintOf(h.Value))
 		}
 	}
 	return others, errors.Join(errs...)
