@@ -22,7 +22,7 @@ endif
 endif
 endif
 
-# refit loads no Go plugin, and kustomize's support for them doubles the time to link. A release, built without cgo, lacks it too.
+# refit loads no Go plugin, and kustomize's support for them forces the external linker. A release, built without cgo, lacks it too.
 export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
 
 export REFIT_SANDBOX_BIN ?= $(tools_dir)/bin

@@ -58,8 +58,9 @@ const cacheIndex = ".refit-index"
 // parseIndex returns the versions, addresses and digests in an index.yaml.
 func (s *Store) parseIndex(place string, data []byte) (*repo.IndexFile, error) {
 	key := sha256.Sum256([]byte(place))
+	digest := sha256.Sum256(data)
 	var parsed parsedIndex
-	if json.Unmarshal(s.recall(key, cacheIndex), &parsed) == nil && parsed.Digest == sha256.Sum256(data) {
+	if json.Unmarshal(s.recall(key, cacheIndex), &parsed) == nil && parsed.Digest == digest {
 		return parsed.Index, nil
 	}
 	files, err := s.NewFiles()
@@ -78,7 +79,7 @@ func (s *Store) parseIndex(place string, data []byte) (*repo.IndexFile, error) {
 			versions[i] = &repo.ChartVersion{Metadata: &chart.Metadata{Version: v.Version, AppVersion: v.AppVersion}, URLs: v.URLs, Digest: v.Digest}
 		}
 	}
-	if text, err := json.Marshal(parsedIndex{sha256.Sum256(data), index}); err == nil {
+	if text, err := json.Marshal(parsedIndex{digest, index}); err == nil {
 		s.keep(key, cacheIndex, text)
 	}
 	return index, nil

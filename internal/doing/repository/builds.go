@@ -19,7 +19,7 @@ type build struct {
 	objects []model.Object
 	// undefined has the variables that were not set, by kind and name.
 	undefined map[string][]string
-	// files are all that kustomize has asked for, and nil if it has read anything but the artifact's.
+	// files are all that kustomize has asked for, and nil if the build is not to be used again.
 	files map[string]fileState
 }
 

@@ -51,7 +51,10 @@ func (t *tree) runKustomize(files artifact.Files, dir string, top *kustypes.Kust
 	if err != nil {
 		return nil, err
 	}
-	b := &build{undefined: map[string][]string{}, files: disk.states()}
+	b := &build{undefined: map[string][]string{}}
+	if !t.proposed { // only the base's builds are used again
+		b.files = disk.states()
+	}
 	places := lines{files, map[string][]manifest.Doc{}}
 	for _, r := range resources.Resources() {
 		from, _ := r.GetOrigin() // kustomize has written it
