@@ -58,7 +58,7 @@ func Locally(ask facts.Ask, catalog *model.Catalog) facts.Ask {
 type server struct {
 	catalog  *model.Catalog
 	checkers sync.Map // see checker
-	// cores bounds the CRDs that are judged at once, for all callers: each takes twenty times its size.
+	// cores bounds the CRDs that are judged at once, for all callers: each takes many times its size.
 	cores chan struct{}
 
 	asking sync.Mutex // an Ask need not be safe for concurrent use

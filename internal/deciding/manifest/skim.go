@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Kinds returns those of a stored manifest's objects, by the lines at its left margin and a hundred times as
-// quickly as a Parser. ok is false if any document is written so that only a Parser can tell, as a List is.
+// Kinds returns those of a stored manifest's objects, by the lines at its left margin and without the cost
+// of a Parser. ok is false if any document is written so that only a Parser can tell, as a List is.
 func Kinds(text string) (kinds []schema.GroupVersionKind, ok bool) {
 	for doc := range documents("", text) {
 		var versions, names []string
