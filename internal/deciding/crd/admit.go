@@ -49,7 +49,8 @@ func Validate(next, live *Definition) field.ErrorList {
 
 func asInternal(d *Definition) (*apiextensions.CustomResourceDefinition, error) {
 	out := &apiextensions.CustomResourceDefinition{}
-	err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(d.DeepCopy(), out, nil)
+	err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(d, out, nil)
+	out.Status = *out.Status.DeepCopy() // which is changed here, and was shared
 	out.ManagedFields = nil
 	return out, err
 }

@@ -22,9 +22,15 @@ func (d *schemaDiff) compareKeywords(at place, old, next node) {
 	d.compareTopology(at, old.props, next.props)
 	d.compareRules(at, old.props, next.props)
 	d.comparePruning(at, old, next)
-	if !same(otherKeywords(old.props), otherKeywords(next.props)) {
+	if (hasOtherKeywords(old.props) || hasOtherKeywords(next.props)) && !same(otherKeywords(old.props), otherKeywords(next.props)) {
 		d.note(at, "schema changed", true)
 	}
+}
+
+// hasOtherKeywords is false for nearly every node, since a server refuses them.
+func hasOtherKeywords(s *props) bool {
+	return s.ID != "" || s.Schema != "" || s.Ref != nil || s.UniqueItems || s.AdditionalItems != nil ||
+		len(s.Definitions)+len(s.PatternProperties)+len(s.Dependencies) > 0 || s.Items != nil && len(s.Items.JSONSchemas) > 0
 }
 
 // otherKeywords returns those that have no comparison of their own.

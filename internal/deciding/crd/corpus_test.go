@@ -65,6 +65,7 @@ func TestCorpusConverts(t *testing.T) {
 				equal(t, obj.GetName()+", typos", Typos(obj), nil)
 				converted, _ := convert(t, obj)
 				d := parse(t, converted)
+				equal(t, obj.GetName()+", as the server decodes it", d, decoded(t, converted))
 				equal(t, obj.GetName()+", changes from itself", Compare(d, d), nil)
 				equal(t, obj.GetName()+", lacks of itself", Lacks(d, d), nil)
 			}

@@ -9,7 +9,6 @@ package crd
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
 	helmmanifest "github.com/refit-k8s/refit/internal/deciding/manifest"
@@ -39,30 +37,6 @@ const (
 	groupV1        = "apiextensions.k8s.io/v1"
 	groupV1beta1   = "apiextensions.k8s.io/v1beta1"
 )
-
-// Parse reads a v1 CRD and applies the server's defaults. It keeps the status
-// and ignores unknown fields, which Typos finds.
-func Parse(obj *unstructured.Unstructured) (*Definition, error) {
-	if obj.GetAPIVersion() != groupV1 || obj.GetKind() != definitionKind {
-		return nil, fmt.Errorf("%s %s: not an %s %s", obj.GetKind(), obj.GetName(), groupV1, definitionKind)
-	}
-	d := &Definition{}
-	if err := recode(obj.Object, d); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", definitionKind, obj.GetName(), err)
-	}
-	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(d)
-	return d, nil
-}
-
-// recode goes through JSON with the server's decoder, which minds case and
-// keeps integers apart from floats.
-func recode(from, into any) error {
-	data, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
-}
 
 // StorageVersion names the version that new writes are stored in.
 func StorageVersion(d *Definition) string {

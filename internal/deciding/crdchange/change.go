@@ -65,6 +65,9 @@ func Parse(write model.Write, source *crd.Definition) (Change, error) {
 	if err == nil && model.Text(write.Object.Object, "spec", "conversion", "strategy") == "Webhook" {
 		c.Next, err = crd.Parse(write.Object)
 	}
+	if err == nil && crd.SameSpec(live, c.Next) {
+		live.Spec.Versions = c.Next.Spec.Versions // so that the schemas are held once, and compare at once
+	}
 	return c, err
 }
 
