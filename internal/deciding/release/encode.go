@@ -28,8 +28,12 @@ func Fits(record *model.Record) bool {
 	if writeStrings(bufio.NewWriter(gzip.NewWriter(&bounded{most: 4 * room})), record.Config) != nil {
 		return false
 	}
-	_, err := Encode(ToHelm(record), room)
-	return !errors.Is(err, errNoRoom) // the write itself reports values that do not encode
+	text, _ := json.Marshal(ToHelm(record)) // the write itself reports values that do not encode
+	if len(text) < room/2 {                 // as most are, and gzip adds next to nothing
+		return true
+	}
+	_, err := compress(text, room)
+	return err == nil
 }
 
 func writeStrings(w *bufio.Writer, values map[string]any) (err error) {
@@ -59,20 +63,32 @@ func (b *bounded) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Encode returns a record as Helm stores it, in at most so many bytes. Helm always compresses
-// hardest, which takes many times as long for a small saving; this does so only to make it fit.
+// Encode returns a record as Helm stores it, in at most so many bytes.
 func Encode(stored *helm.Release, most int) ([]byte, error) {
-	quick := &bounded{most: most}
-	small := &bounded{most: most}
-	zip := func(w io.WriteCloser) error { return cmp.Or(json.NewEncoder(w).Encode(stored), w.Close()) }
-	if zip(gzip.NewWriter(quick)) == nil {
-		return base64.StdEncoding.AppendEncode(nil, quick.data), nil
+	text, err := json.Marshal(stored)
+	if err != nil {
+		return nil, err
 	}
+	zipped, err := compress(text, most)
+	return base64.StdEncoding.AppendEncode(nil, zipped), err
+}
+
+// compress works as hard as Helm only to make a record fit. That takes many times as long, for a small saving.
+func compress(text []byte, most int) ([]byte, error) {
+	zip := func(w io.WriteCloser) error {
+		_, err := w.Write(text)
+		return cmp.Or(err, w.Close())
+	}
+	quick := &bounded{most: most}
+	if zip(gzip.NewWriter(quick)) == nil {
+		return quick.data, nil
+	}
+	small := &bounded{most: most}
 	w, _ := helmgzip.NewWriterLevel(small, helmgzip.BestCompression) // the level is valid
 	if err := zip(w); err != nil {
 		return nil, err
 	}
-	return base64.StdEncoding.AppendEncode(nil, small.data), nil
+	return small.data, nil
 }
 
 // DecodeManifest reads a record's names and Manifest from the Secret or ConfigMap that holds it, and passes over its chart.
