@@ -89,7 +89,8 @@ func (s *server) definition(write model.Write) (out facts.Outcome, _ error) {
 		out.Refusal = refusal
 		write.Object, out.Rules = crd.UnknownFunctions(write.Object, apierr.Causes(refusal))
 	}
-	next, err := crd.Parse(overlaid(write))
+	merged := overlaid(write)
+	next, err := crd.Parse(merged)
 	if err != nil {
 		return out, undecodable(write.Object, err)
 	}
@@ -103,7 +104,15 @@ func (s *server) definition(write model.Write) (out facts.Outcome, _ error) {
 	if err := invalid(write.Object, crd.Validate(next, live)); err != nil {
 		return out, err
 	}
-	out.Result = result(write, encode(live), encode(next))
+	// The versions are slow to encode and get no defaults, so they are taken as they are written.
+	differs := !crd.SameSpec(live, next)
+	live.Spec.Versions = nil
+	next.Spec.Versions = nil
+	after := encode(next)
+	if differs {
+		model.Table(after, "spec")["versions"] = model.Value(merged.Object, "spec", "versions")
+	}
+	out.Result = result(write, encode(live), after)
 	return out, nil
 }
 

@@ -30,6 +30,9 @@ func overlaid(write model.Write) *unstructured.Unstructured {
 
 var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
+// Prepare loads the schemas of the built-in kinds, which the first dry run would otherwise wait for.
+func Prepare() { builtInTypes() }
+
 // applied is overlaid for a built-in kind, by the server's own code for server-side apply.
 func applied(write model.Write) *unstructured.Unstructured {
 	if !stored(write.Live) || len(write.Live.GetManagedFields()) == 0 {

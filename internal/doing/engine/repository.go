@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/refit-k8s/refit/internal/deciding/dryrun"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/lifecycle"
 	"github.com/refit-k8s/refit/internal/deciding/merge"
@@ -20,6 +21,7 @@ func (c Comparison) ofRepository() bool {
 }
 
 func checkRepository(ctx context.Context, req Request, c Comparison) (_ *model.Result, err error) {
+	go dryrun.Prepare() // reading the repository leaves a core idle
 	s := &session{Request: req}
 	cluster := facts.Cluster{Now: time.Now()}
 	opts := repository.Options{Path: c.New.Ref, Old: c.Old.Ref, Namespace: req.Release.Namespace, Destination: c.Destination, Helmfile: c.Helmfile, Spec: c.New}

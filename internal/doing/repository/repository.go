@@ -93,6 +93,12 @@ func (repo *Repository) read() error {
 	if err != nil {
 		return err
 	}
+	old := sync.OnceValues(func() (*tree, error) { return repo.oldTree(way) })
+	var copying sync.WaitGroup
+	defer copying.Wait()
+	if repo.Old != "" {
+		copying.Go(func() { _, _ = old() }) // its results are taken below
+	}
 	repo.history = checkout
 	repo.remotes = checkout.Remotes(repo.ctx)
 	for _, remote := range repo.remotes {
@@ -106,7 +112,7 @@ func (repo *Repository) read() error {
 	next := repo.newTree(files, way)
 	next.proposed = true
 	if repo.Old != "" {
-		next.base, err = repo.oldTree(way)
+		next.base, err = old()
 	} else {
 		next.base, err = repo.connect(next)
 	}
