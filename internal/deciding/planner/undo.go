@@ -168,7 +168,11 @@ func undone(e pass.Env, o outline.Outline) (*model.Record, plan.Stages) {
 	r.Extra.Revision = failed.Version + 1
 	r.Extra.Undo = true
 	r.ApplyMethod = target.ApplyMethod
-	r.Extra.NewerCRDs = withNames(target.Extra.NewerCRDs, failed.CRDs())
+	r.Extra.NewerCRDs = withNames(slices.Concat(target.Extra.NewerCRDs, failed.Extra.NewerCRDs), slices.DeleteFunc(failed.CRDs(), func(id model.ObjectID) bool {
+		before, had := target.Find(id)
+		after, has := failed.Find(id)
+		return had && has && sameContent(before, after)
+	}))
 	// What cannot be backed up stays, for the next run to prune.
 	saved := map[model.ObjectID]bool{}
 	for _, d := range o.Pruning.Deletions {
