@@ -334,35 +334,43 @@ func TestAChangedNamespace(t *testing.T) {
 	moved := func(u unit) unit { return in("new", u).with(func(u *unit) { u.home = "new" }) }
 	const target = "releaseName: op, targetNamespace: "
 	const stranded = blocks + "must blocker empty-claims StatefulSet new/db new/data-db-0 ns/data-db-0"
+	const dbRuns = "\nmust warning left-running StatefulSet ns/db new/db"
+	const opRuns = "\nmust warning left-running Deployment ns/op new/op"
 	db := statefulSet("db", "1Gi")
 	namespace := model.NewNamespace("new").Object
 	data := []body{namespace, claimNamed("data-db-0")}
 	checkAll(t, map[string]pullRequest{
 		"Flux leaves a release's workloads and their PVCs behind": {
-			before: one(in("ns", helmRelease("op", target+"ns", db))), after: one(in("new", helmRelease("op", target+"new", db))), others: data, want: stranded,
+			before: one(in("ns", helmRelease("op", target+"ns", db))), after: one(in("new", helmRelease("op", target+"new", db))), others: data, want: stranded + dbRuns,
 		},
 		"also a PVC of the chart": {
 			before: one(in("ns", helmRelease("op", target+"ns", claimNamed("data"), mounting("data")))), others: data[:1],
-			after: one(in("new", helmRelease("op", target+"new", claimNamed("data"), mounting("data")))), want: blocks + "must blocker empty-claims Deployment new/op new/data ns/data",
+			after: one(in("new", helmRelease("op", target+"new", claimNamed("data"), mounting("data")))), want: blocks + "must blocker empty-claims Deployment new/op new/data ns/data" + opRuns,
 		},
 		"data that has gone ahead is found": {
 			before: one(in("ns", helmRelease("op", target+"ns", db))), after: one(in("new", helmRelease("op", target+"new", db))),
-			others: append([]body{setting(claimNamed("data-db-0"), "new", "metadata", "namespace")}, data...), want: passes,
+			others: append([]body{setting(claimNamed("data-db-0"), "new", "metadata", "namespace")}, data...), want: passes + dbRuns,
 		},
 		"a workload with no PVC may move": {
-			before: one(in("ns", helmRelease("op", target+"ns", deployment("a")))), after: one(in("new", helmRelease("op", target+"new", deployment("a")))), others: data, want: passes,
+			before: one(in("ns", helmRelease("op", target+"ns", deployment("a")))), after: one(in("new", helmRelease("op", target+"new", deployment("a")))), others: data, want: passes + opRuns,
+		},
+		"and leaves nothing running if it is pruned": {
+			before: one(in("ns", pruned("app", deployment("a")))), after: one(in("new", pruned("app", deployment("a")))), others: data, want: passes,
 		},
 		"a Kustomization that prunes strands them": {before: one(in("ns", pruned("app", db))), after: one(in("new", pruned("app", db))), others: data, want: stranded},
 		"and so does one that does not": {
-			before: one(in("ns", kustomization("app", "", db))), after: one(in("new", kustomization("app", "", db))), others: data, want: stranded,
+			before: one(in("ns", kustomization("app", "", db))), after: one(in("new", kustomization("app", "", db))), others: data, want: stranded + dbRuns,
 		},
-		"and an Application": {before: one(in("ns", application("app", "", db))), after: one(in("new", application("app", "", db))), others: data, want: stranded},
+		"and an Application": {before: one(in("ns", application("app", "", db))), after: one(in("new", application("app", "", db))), others: data, want: stranded + dbRuns},
 		"a HelmRelease may itself move": {
-			before: kustomization("apps", "").over(in("ns", helmRelease("op", "", db))), after: kustomization("apps", "").over(moved(helmRelease("op", "", db))), others: data, want: stranded,
+			before: kustomization("apps", "").over(in("ns", helmRelease("op", "", db))), after: kustomization("apps", "").over(moved(helmRelease("op", "", db))), others: data, want: stranded + dbRuns,
+		},
+		"and its old release goes if its parent prunes": {
+			before: pruned("apps").over(in("ns", helmRelease("op", "", db))), after: pruned("apps").over(moved(helmRelease("op", "", db))), others: data, want: stranded,
 		},
 		"one of another repository is no predecessor": {before: one(in("ns", helmRelease("op", "", db))), after: one(moved(helmRelease("op", "", db))), others: data, want: passes},
 		"a release of helmfile becomes another": {
-			offline: true, before: one(in("ns", helmfileRelease("op", "", db))), after: one(moved(helmfileRelease("op", "", db))), want: stranded,
+			offline: true, before: one(in("ns", helmfileRelease("op", "", db))), after: one(moved(helmfileRelease("op", "", db))), want: stranded + dbRuns,
 		},
 		"a second copy strands nothing": {
 			offline: true, before: one(in("ns", helmfileRelease("op", "", db))), after: []unit{in("ns", helmfileRelease("op", "", db)), moved(helmfileRelease("op", "", db))}, want: passes,

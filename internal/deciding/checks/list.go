@@ -83,7 +83,7 @@ var Subjects = []Subject{
 	}},
 	{"Flux, Argo CD and helmfile", list{
 		gitOpsManaged, storageNamespace, check.Unread, check.DataLoss, check.StoredVersion, check.StaleCRD, check.ClaimedTwice,
-		check.ChangesHands, check.DependsOn, check.StillNeeded,
+		check.ChangesHands, leftRunning, check.DependsOn, check.StillNeeded,
 	}},
 }
 

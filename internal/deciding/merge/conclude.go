@@ -98,7 +98,8 @@ func (end conclusion) finish(u *unit) {
 // outline is a unit's change as refit's own plans have one.
 func (end conclusion) outline(u *unit) outline.Outline {
 	o := outline.Outline{
-		Objects: u.objects, Live: end.live, NextCatalog: end.crds.next, Installed: u.before().Chart, Offline: end.offline, Former: u.former,
+		Objects: u.objects, Live: end.live, NextCatalog: end.crds.next, Installed: u.before().Chart, Offline: end.offline,
+		Former: u.former, Gone: end.deleted.gone,
 		Others: func(id model.ObjectID) bool { return len(end.claims[id]) > 0 || end.anyUnread() },
 	}
 	for _, d := range end.deleted.all {

@@ -39,6 +39,8 @@ type Outline struct {
 	Installed *chart.Chart
 	// Former are the live objects that a unit of a repository no longer has. It deletes only those of the Pruning.
 	Former []*unstructured.Unstructured
+	// Gone, which is set with Former, reports whether any unit deletes an object.
+	Gone func(model.ObjectID) bool
 	// Offline says that another checkout stands in for the cluster. Others, unless it is nil, reports whether another unit of a repository has an object.
 	Offline bool
 	Others  func(model.ObjectID) bool
