@@ -23,6 +23,8 @@ type Parser struct {
 	Strict bool
 	// Known objects are not parsed a second time when their text recurs.
 	Known []model.Object
+	// Memo, unless it is nil, is shared with Parsers of the same settings.
+	Memo *Memo
 
 	// lenient reads what Helm stored, even if no server or limit would accept it.
 	lenient bool
@@ -58,7 +60,7 @@ func (p Parser) Parse(docs []Doc) ([][]model.Object, error) {
 			break
 		}
 		group.Go(func() error {
-			objects[i], errs[i] = p.parse(doc)
+			objects[i], errs[i] = p.Memo.objects(doc, p.parse)
 			return errs[i]
 		})
 	}

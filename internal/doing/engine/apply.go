@@ -13,6 +13,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/history"
+	"github.com/refit-k8s/refit/internal/deciding/manifest"
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
@@ -114,6 +115,9 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	if s.AsHelm {
 		p, err := s.planAsHelm(ctx, src, state, &target, d.ClientOnly)
 		return p, target, err
+	}
+	if state.Deployed != nil && mayEqual(state.Deployed, src) { // then it is rendered twice
+		target.Memo = &manifest.Memo{}
 	}
 	asDeployed := s.renderAsDeployed(ctx, src, state, target)
 	command := func(in pass.Input) *plan.Plan {

@@ -19,7 +19,7 @@ import (
 // hold those of crds/. Plain manifests are read strictly; a chart is read as
 // leniently as Helm reads it.
 func assemble(out *model.Rendered, docs []manifest.Doc, t Target, strict bool) error {
-	parsed, err := manifest.Parser{Strict: strict}.Parse(docs)
+	parsed, err := manifest.Parser{Strict: strict, Memo: t.Memo}.Parse(docs)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ type Target struct {
 
 	Previous *model.Record // whose values may be reused
 	Reuse    Reuse
+	// Memo, unless it is nil, is shared with the other renders of the same source. Their bodies must not be changed.
+	Memo *manifest.Memo
 
 	rendering rendering // the source's
 }
@@ -85,7 +87,7 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	if err := prepare(ch, values, defaults); err != nil {
 		return nil, err
 	}
-	static, err := staticCRDs(ch)
+	static, err := staticCRDs(ch, t.Memo)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (s *Source) renderChart(ctx context.Context, t Target, values, defaults map
 	// Helm installs crds/ before it renders, so templates see those objects and their kinds.
 	var installed []model.Object
 	if !t.SkipCRDs {
-		installed = out.Objects
+		installed = model.Map(static, func(o model.Object) model.Object { return model.Object{ID: o.ID, Body: o.Body} }) // the texts are large
 	}
 	catalog := t.Catalog.With(installed)
 	files, err := renderTemplates(ctx, ch, values, t, catalog, installed)
@@ -148,7 +150,7 @@ func reload(ch *chart.Chart) (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-func staticCRDs(ch *chart.Chart) ([]model.Object, error) {
+func staticCRDs(ch *chart.Chart, memo *manifest.Memo) ([]model.Object, error) {
 	var docs []manifest.Doc
 	for _, file := range ch.CRDObjects() {
 		text, err := decode(file.Filename, file.File.Data)
@@ -157,7 +159,7 @@ func staticCRDs(ch *chart.Chart) ([]model.Object, error) {
 		}
 		docs = append(docs, manifest.Split(file.Filename, string(text))...)
 	}
-	parsed, err := manifest.Parser{}.Parse(docs)
+	parsed, err := manifest.Parser{Memo: memo}.Parse(docs)
 	objects := slices.Concat(parsed...)
 	for i := range objects {
 		objects[i].OutsideManifest = true
