@@ -25,7 +25,7 @@ var serviceMissing = Pass{
 }
 
 func checkServices(c check.Check, e pass.Env, planned outline.Outline) {
-	brought := slices.Concat(model.IDs(e.Source.Objects), model.Map(e.Source.Hooks, func(h model.Hook) model.ObjectID { return h.ID }))
+	brought := model.IDs(e.Source.All())
 	for _, o := range planned.Objects.Where(func(o outline.Object) bool { return !o.LeftAlone() && !model.Custom(o.ID) }) {
 		for _, service := range model.WebhookServices(o.Write.Object) {
 			known := o.Live != nil && slices.Contains(model.WebhookServices(o.Live), service)

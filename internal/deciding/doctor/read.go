@@ -65,11 +65,7 @@ func (e *examination) listReleases(namespace string) []facts.Release {
 	for _, crd := range e.crds { // a release that is marked and not found is gone, or unreadable
 		releases.Value = append(releases.Value, owner.Of(crd, nil).Release)
 	}
-	ids := slices.Compact(slices.SortedFunc(slices.Values(releases.Value), model.CompareReleases))
-	ids = slices.DeleteFunc(ids, func(id model.ReleaseID) bool { return id.Name == "" })
-	return model.Map(ids, func(id model.ReleaseID) facts.Release {
-		return facts.Release{ID: id, Heads: releases.Heads[id], Unparsed: true}
-	})
+	return slices.DeleteFunc(releases.Questions(facts.Release{Unparsed: true}), func(q facts.Release) bool { return q.ID.Name == "" })
 }
 
 // readObjectsOf parses those of a release's manifests that can matter. That takes longer than all else, and most cannot.

@@ -1,6 +1,8 @@
 package facts
 
 import (
+	"slices"
+
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,6 +78,14 @@ type ReleaseList struct {
 	Fact[[]model.ReleaseID]
 	// Heads are those in the storage that the user has chosen.
 	Heads map[model.ReleaseID][]model.Head
+}
+
+// Questions returns one like a pattern for each release that was found, sorted.
+func (q *ReleaseList) Questions(pattern Release) []Release {
+	ids := slices.Compact(slices.SortedFunc(slices.Values(q.Value), model.CompareReleases))
+	return model.Map(ids, func(id model.ReleaseID) Release {
+		return Release{ID: id, Heads: q.Heads[id], Unparsed: pattern.Unparsed}
+	})
 }
 
 // Users asks which deployed releases have objects of some kinds, in those versions.

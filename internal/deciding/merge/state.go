@@ -110,7 +110,7 @@ func (s *state) deploy() {
 func (s *state) read(contents ...*deployer.Content) {
 	versions := map[model.ObjectID]string{}
 	for _, content := range contents {
-		for _, o := range objectsOf(content) {
+		for _, o := range content.All() {
 			if o.Body != nil && s.Catalog.Serves(o.Body.GroupVersionKind()) {
 				versions[o.ID] = o.Body.GroupVersionKind().Version
 			} else if _, asked := versions[o.ID]; !asked {
@@ -126,9 +126,4 @@ func (s *state) read(contents ...*deployer.Content) {
 		return asked || !named(id)
 	})
 	maps.Copy(s.live, s.Ask.Read(versions))
-}
-
-// objectsOf includes the hooks.
-func objectsOf(content *deployer.Content) []model.Object {
-	return slices.Concat(content.Objects, model.Map(content.Hooks, func(h model.Hook) model.Object { return h.Object }))
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	helm "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,6 +78,15 @@ func IDs(objects []Object) []ObjectID {
 
 // Bodies returns the bodies of the objects and the hooks.
 func (r *Rendered) Bodies() []*unstructured.Unstructured {
-	bodies := Map(r.Objects, func(o Object) *unstructured.Unstructured { return o.Body })
-	return append(bodies, Map(r.Hooks, func(h Hook) *unstructured.Unstructured { return h.Body })...)
+	return Map(r.All(), func(o Object) *unstructured.Unstructured { return o.Body })
+}
+
+// All returns the objects, and then those of the hooks.
+func (r *Rendered) All() []Object {
+	return slices.Concat(r.Objects, Map(r.Hooks, func(h Hook) Object { return h.Object }))
+}
+
+// CRDs returns those among the objects and the hooks.
+func (r *Rendered) CRDs() []Object {
+	return slices.DeleteFunc(r.All(), func(o Object) bool { return !Is(o.ID, CRD) })
 }

@@ -20,8 +20,7 @@ import (
 // FromStops checks an upgrade from the last of some versions that are not deployed yet. That version's manifests stand
 // for the live objects. The custom resources are the cluster's, unless only a conversion webhook knows what they will be.
 func FromStops(in pass.Input, stops ...*model.Rendered) (*plan.Plan, error) {
-	ids := model.IDs(slices.Concat(in.Source.Objects, model.Map(in.Source.Hooks, func(h model.Hook) model.Object { return h.Object })))
-	ids = slices.DeleteFunc(ids, func(id model.ObjectID) bool { return !model.Is(id, model.CRD) })
+	ids := model.IDs(in.Source.CRDs())
 	at := atStop{cluster: in.Cluster, crds: in.Ask.Get(ids...), converted: sets.New[schema.GroupKind]()}
 	for _, stop := range stops {
 		if err := at.reach(stop, ids); err != nil {

@@ -15,8 +15,7 @@ import (
 func otherReleases(e pass.Env) (others []owner.Footprint, err error) {
 	list := &facts.ReleaseList{}
 	errs := []error{e.Ask.One(list)}
-	ids := slices.Compact(slices.SortedFunc(slices.Values(list.Value), model.CompareReleases))
-	for h := range e.Ask.InTurn(model.Map(ids, func(id model.ReleaseID) facts.Release { return facts.Release{ID: id, Heads: list.Heads[id]} })) {
+	for h := range e.Ask.InTurn(list.Questions(facts.Release{})) {
 		switch {
 		case h.Err() != nil:
 			errs = append(errs, fmt.Errorf("release %s: %w", h.ID, h.Err()))

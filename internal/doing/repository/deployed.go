@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -116,7 +115,7 @@ func syncedVersion(app *unstructured.Unstructured, source int, target string) st
 		synced = all[source]
 	}
 	for _, version := range []string{target, synced} {
-		if _, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v")); err == nil {
+		if artifact.OfVersion(version).Range == "" {
 			return version
 		}
 	}

@@ -75,7 +75,7 @@ func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) 
 	if defaults != nil {
 		out.Findings = append(out.Findings, switchedOn(out, t.Previous)...)
 	}
-	if len(crdsOf(out)) == 0 {
+	if len(out.CRDs()) == 0 {
 		out.Switches = s.findSwitches(ctx, t, out, defaults)
 	}
 	return out, nil

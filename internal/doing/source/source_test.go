@@ -125,7 +125,7 @@ func TestRenderWithCRDs(t *testing.T) {
 			t.Fatal(err)
 		}
 		out, err := s.RenderWithCRDs(t.Context(), target())
-		if err != nil || len(crdsOf(out)) != 1 || out.Switches != nil {
+		if err != nil || len(out.CRDs()) != 1 || out.Switches != nil {
 			t.Fatalf("%s: got %+v, %v", values, out, err)
 		}
 		got := ""

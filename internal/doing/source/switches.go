@@ -41,8 +41,8 @@ func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Render
 	}
 	for _, path := range SwitchCandidates(plain, false) {
 		// A value that breaks the chart is no switch, so an error says nothing new.
-		if out, err := s.renderChart(ctx, t, path.Set(plain.Values, true), defaults, postRenderer{}); err == nil && len(crdsOf(out)) > 0 {
-			switches = append(switches, model.Switch{Value: path.String(), CRDs: crdsOf(out)})
+		if out, err := s.renderChart(ctx, t, path.Set(plain.Values, true), defaults, postRenderer{}); err == nil && len(out.CRDs()) > 0 {
+			switches = append(switches, model.Switch{Value: path.String(), CRDs: out.CRDs()})
 		}
 	}
 	return switches
@@ -63,12 +63,4 @@ func candidates(values map[string]any, parent ValuePath, on bool) (paths []Value
 		}
 	})
 	return paths
-}
-
-func crdsOf(r *model.Rendered) []model.Object {
-	objects := slices.Clone(r.Objects)
-	for _, h := range r.Hooks {
-		objects = append(objects, h.Object)
-	}
-	return slices.DeleteFunc(objects, func(o model.Object) bool { return !model.Is(o.ID, model.CRD) })
 }
