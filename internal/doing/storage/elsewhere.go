@@ -4,11 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
@@ -30,19 +37,11 @@ func (s Store) History(ctx context.Context, id model.ReleaseID) (*model.History,
 // It passes over records that are forbidden or damaged, which would otherwise stop every
 // tenant's install: Flux's labels on the objects still tell of such a release.
 func (s Store) elsewhere(ctx context.Context, id model.ReleaseID) (*model.History, error) {
-	selector, valid := selectorOf(id)
-	if !valid {
-		return nil, nil
-	}
-	heads, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Labels: selector})
+	namespaces, err := s.mayHold(ctx, id)
 	if err != nil {
 		return nil, apierr.Unless(err, apierr.Denied)
 	}
-	namespaces := sets.New[string]()
-	for _, head := range heads {
-		namespaces.Insert(head.Namespace)
-	}
-	all, err := cluster.Map(ctx, s.client, sets.List(namespaces.Delete(id.Namespace)), func(namespace string) (*model.History, error) {
+	all, err := cluster.Map(ctx, s.client, namespaces, func(namespace string) (*model.History, error) {
 		h, err := s.stored(ctx, model.ReleaseID{Namespace: namespace, Name: id.Name})
 		if apierr.Transient(err) {
 			return nil, err
@@ -53,4 +52,33 @@ func (s Store) elsewhere(ctx context.Context, id model.ReleaseID) (*model.Histor
 		return h, context.Cause(ctx)
 	})
 	return cmp.Or(all...), err
+}
+
+// mayHold returns the other namespaces with records of a release's name, less those whose newest is of another
+// namespace's release. Only a record's contents tell, and every tenant may have a release of that name, so they are listed.
+func (s Store) mayHold(ctx context.Context, id model.ReleaseID) ([]string, error) {
+	selector, valid := selectorOf(id)
+	if !valid {
+		return nil, nil
+	}
+	newest := map[string]int{}
+	err := s.client.EachHead(ctx, cluster.Query{Kind: s.Kind, Labels: selector}, func(head *metav1.PartialObjectMetadata) error {
+		if revision, err := strconv.Atoi(head.Labels["version"]); err == nil && head.Namespace != id.Namespace {
+			newest[head.Namespace] = max(newest[head.Namespace], revision)
+		}
+		return nil
+	})
+	if err != nil || len(newest) == 0 {
+		return nil, err
+	}
+	revisions := sets.List(sets.New(model.Map(slices.Collect(maps.Values(newest)), strconv.Itoa)...))
+	selector += ",version in (" + strings.Join(revisions, ",") + ")"
+	err = s.client.Each(ctx, cluster.Query{Kind: s.Kind, Labels: selector}, func(holder *unstructured.Unstructured) error {
+		record, err := release.DecodeManifest(holder)
+		if err == nil && record.Version == newest[record.StorageNamespace] && record.Namespace != id.Namespace {
+			delete(newest, record.StorageNamespace)
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(newest)), err
 }
