@@ -68,9 +68,9 @@ test-slow: tools
 test-packages: tools
 	go test -count=1 -timeout 1h -run '^($(packaging))$$' ./e2e/...
 
-# GOFLAGS also reaches the refit that the scenarios build.
+# The tests of make test and make test-slow. GOFLAGS also reaches the refit that the scenarios build.
 test-race: tools
-	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 2h -skip '^TestVersionCorpus$$' ./...
+	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 3h -skip '^(TestVersionCorpus|$(packaging))$$' ./...
 
 # Fuzzes each reader; make test tries 1,000 seeded mutations. Commit what it finds under testdata/fuzz.
 FUZZTIME ?= 1m
