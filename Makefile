@@ -54,8 +54,8 @@ test-unit:
 # These build refit anew, with other flags and so with all its dependencies.
 packaging := TestPackages|TestGoInstall
 
-# These, all under e2e, start control planes of their own, install whole operators, or play sequences against both Helms.
-slow := TestAlone|TestVersion.*|TestCorpus(Charts|Reports)?|TestSequences
+# These, all under e2e, start control planes of their own, install whole operators, break runs, or play sequences against both Helms.
+slow := TestAlone|TestVersion.*|TestCorpus(Charts|Reports)?|TestFaults|TestArrivals|TestHolders|TestSequences
 
 test: tools
 	go test -count=1 -timeout 45m -skip '^($(slow)|$(packaging))$$' ./...
@@ -83,7 +83,7 @@ fuzz:
 
 # Breaks an upgrade, a move and an undo at each write, by a kill or a 500, before or after it lands. A second run
 # must end as an unbroken one does. It also creates objects at random moments of purges, upgrades and undos, and
-# wants each alive or in a backup. make test runs a seeded sample.
+# wants each alive or in a backup. make test-slow runs a seeded sample.
 test-faults: tools
 	REFIT_FAULTS=all go test -count=1 -timeout 3h ./e2e -run 'TestFault|TestArrivals'
 
