@@ -1,4 +1,4 @@
-// Package cluster does all of refit's talking with the API server.
+// Package cluster is the connection through which refit talks with the API server.
 package cluster
 
 import (

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/deciding/ready"
 )
 
 // For each page etcd counts all the objects that remain, so a listing in pages
@@ -106,6 +108,30 @@ func (c *Client) EachHead(ctx context.Context, q Query, visit func(*metav1.Parti
 	return each(ctx, q, firstPage, visit, func(opts metav1.ListOptions) (list, error) {
 		return callServed(ctx, c, resource, func() (list, error) { return c.meta.Resource(resource).Namespace(q.Namespace).List(ctx, opts) })
 	})
+}
+
+// EachStored lists a kind whose CRD may have changed or gone since discovery, or
+// whose conversion webhook is down. Its storage version needs none.
+func (c *Client) EachStored(ctx context.Context, q Query, visit func(schema.GroupVersionKind, *metav1.PartialObjectMetadata)) error {
+	list := func() error {
+		return c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
+			visit(q.Kind.WithVersion(q.Version), head)
+			return nil
+		})
+	}
+	err := list()
+	if !apierrors.IsNotFound(err) && !apierr.ConversionDown(err) {
+		return err
+	}
+	crd, failure := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[q.Kind].Resource+"."+q.Kind.Group), "")
+	switch {
+	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
+		return err
+	case crd == nil || !ready.Established(crd): // it has gone, or has just been made anew
+		return nil
+	}
+	q.Version = model.Readable(crd).Version
+	return list()
 }
 
 type list interface {

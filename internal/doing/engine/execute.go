@@ -13,8 +13,8 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/pass"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/doing/backup"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
+	"github.com/refit-k8s/refit/internal/doing/lease"
 	"github.com/refit-k8s/refit/internal/doing/progress"
 	"github.com/refit-k8s/refit/internal/doing/run"
 )
@@ -83,7 +83,7 @@ func (s *session) runLocked(ctx context.Context, makePlan planning, locks *locks
 		next := p.in.After(failure)
 		if next == history.Retake {
 			if locks.retake(ctx) != nil {
-				return p, fmt.Errorf("%w.\nOnce the API server answers and no other run is at work, run the same command again", cluster.ErrLeaseLost)
+				return p, fmt.Errorf("%w.\nOnce the API server answers and no other run is at work, run the same command again", lease.ErrLost)
 			}
 			s.progress(model.Event{Message: "The API server is back and nobody else took the Lease, so the run goes on"})
 		} else if next != history.Replan {
@@ -94,7 +94,7 @@ func (s *session) runLocked(ctx context.Context, makePlan planning, locks *locks
 		case err == nil && resumed.Status != model.Blocked:
 			p = resumed.continuing(p)
 		case next == history.Retake:
-			return p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(err, cluster.ErrLeaseLost))
+			return p, fmt.Errorf("%w.\nRun the same command again to finish", cmp.Or(err, lease.ErrLost))
 		default:
 			failure.Stale = false
 			return p, s.end(locks.held, p, p.in.After(failure), cause)

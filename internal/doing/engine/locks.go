@@ -7,13 +7,13 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
-	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/lease"
 )
 
 // locks are the Leases that a run holds.
 type locks struct {
 	*session
-	leases []*cluster.Lease
+	leases []*lease.Lease
 	// held ends when one is lost. It outlasts an interrupt, so that the run can be undone or committed.
 	held context.Context
 	lose context.CancelCauseFunc
@@ -29,12 +29,12 @@ func (l *locks) take(ctx context.Context, wanted []plan.Lock) (stale bool, err e
 			waiting := func(holder string) {
 				l.progress(model.Event{Message: fmt.Sprintf("waiting for another run on release %s (%s)", lock.Release, holder), Waiting: true})
 			}
-			lease, err := l.client.Retrying(func(error) {}).Lock(ctx, lock.Release, waiting, l.lose)
+			taken, err := lease.Take(ctx, l.client.Retrying(func(error) {}), lock.Release, waiting, l.lose)
 			if err != nil {
 				return false, err
 			}
-			l.leases = append(l.leases, lease)
-			stale = stale || lease.Waited
+			l.leases = append(l.leases, taken)
+			stale = stale || taken.Waited
 		}
 		heads, err := l.store.Heads(ctx, lock.Release)
 		if err != nil {
@@ -51,8 +51,8 @@ func (l *locks) retake(ctx context.Context) error {
 	l.held, l.lose = context.WithCancelCause(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithTimeout(ctx, l.Timeout)
 	defer cancel()
-	for _, lease := range l.leases {
-		if err := lease.Retake(ctx, l.lose); err != nil {
+	for _, taken := range l.leases {
+		if err := taken.Retake(ctx, l.lose); err != nil {
 			return err
 		}
 	}
@@ -60,8 +60,8 @@ func (l *locks) retake(ctx context.Context) error {
 }
 
 func (l *locks) release(ctx context.Context) {
-	for _, lease := range l.leases {
-		lease.Unlock(ctx)
+	for _, taken := range l.leases {
+		taken.Release(ctx)
 	}
 	l.lose(nil)
 }

@@ -18,13 +18,14 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/restore"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/dependents"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
 // protect archives objects that are about to be deleted, with the Secrets, ConfigMaps and
 // custom resources that they own, and detaches what holds data from them. groups are as in facts.Dependents.
 func (g *Gate) protect(ctx context.Context, owners []*unstructured.Unstructured, deletions []*deletion, groups []string) error {
-	roots := cluster.Roots{}
+	roots := dependents.Roots{}
 	for _, owner := range owners {
 		roots[owner.GetUID()] = model.IDOf(owner)
 		if statefulset.Deletes(owner, statefulset.WhenDeleted) { // its controller may be making a PVC just now
@@ -84,7 +85,7 @@ func wantedOf(dependents []model.Dependent) []wanted {
 // search fails on an error that is neither ignored nor allowed.
 func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents, ignored ...func(error) bool) ([]model.Dependent, error) {
 	defer timeout.Suspend(ctx)()
-	found, err := c.Dependents(ctx, q)
+	found, err := dependents.Find(ctx, c, q)
 	risk := check.OwnedObjects
 	if q.Of == facts.HoldData {
 		risk = check.OwnedData
@@ -98,7 +99,7 @@ func (g *Gate) search(ctx context.Context, c *cluster.Client, q facts.Dependents
 // detachHolders frees PVCs, volumes, namespaces and CRDs from owners that are
 // about to go, and reports whether there were any. They cannot be backed up, so
 // this is the last look before a deletion.
-func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots cluster.Roots, ignored ...func(error) bool) (bool, error) {
+func (g *Gate) detachHolders(ctx context.Context, c *cluster.Client, roots dependents.Roots, ignored ...func(error) bool) (bool, error) {
 	holders, err := g.search(ctx, c, facts.Dependents{Roots: roots, Of: facts.HoldData}, ignored...)
 	defer timeout.Suspend(ctx)()
 	return len(holders) > 0, errors.Join(err, cluster.ForEach(ctx, g.Client, holders, func(holder model.Dependent) error {

@@ -34,16 +34,16 @@ var writers = map[string]string{
 	"storage.createParts": "refit's own Secrets", "storage.DropParts": "refit's own Secrets",
 	"cluster.Apply": "Writer", "cluster.Create": "Writer", "cluster.patch": "Writer", "cluster.touch": "Writer",
 	"cluster.PatchSeen": "Writer", "cluster.Delete": "Writer",
-	"cluster.try": "the Lease", "cluster.renew": "the Lease", "cluster.Unlock": "the Lease",
+	"lease.try": "the Lease", "lease.renew": "the Lease", "lease.Release": "the Lease",
 	"cluster.Can": "an access review, which stores nothing",
 }
 
 var mutating = []string{"Create", "Update", "UpdateStatus", "Patch", "Apply", "ApplyStatus", "Delete", "DeleteCollection", "Post", "Put", "Verb", "Evict"}
 
 // writes reports whether a selector leads to a write. Package cluster holds the
-// clients, and lends out only Write and Typed.
+// clients, and lends out only Write and Typed. Package lease keeps one of its own.
 func writes(pkg string, selector *ast.SelectorExpr, call *ast.CallExpr) bool {
-	if pkg == "cluster" {
+	if pkg == "cluster" || pkg == "lease" {
 		receiver, _ := selector.X.(*ast.Ident)
 		return call != nil && slices.Contains(mutating, selector.Sel.Name) && (receiver == nil || receiver.Name != "slices")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/lease"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
@@ -125,7 +126,7 @@ func (m *migration) update(ctx context.Context, write func() (*unstructured.Unst
 
 // giveUp tidies up after a failure. What it cannot remove, the next migration does.
 func (m *migration) giveUp(ctx context.Context) {
-	if m.definition == nil || errors.Is(context.Cause(ctx), cluster.ErrLeaseLost) {
+	if m.definition == nil || errors.Is(context.Cause(ctx), lease.ErrLost) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)

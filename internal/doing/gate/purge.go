@@ -20,6 +20,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/dependents"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
 )
 
@@ -95,7 +96,7 @@ func (p Purge) clientOf(all []inventory) (*cluster.Client, []*unstructured.Unstr
 // protect archives what was listed and all that it owns, and detaches what holds data.
 func (p Purge) protect(ctx context.Context, all []inventory) error {
 	c, crds := p.clientOf(all)
-	roots := cluster.Roots{}
+	roots := dependents.Roots{}
 	var objects []wanted
 	for _, inv := range all {
 		for _, d := range append(slices.Clip(inv.objects), p.deletionOf(inv.crd)) {

@@ -13,6 +13,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/statefulset"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 // scale writes a StatefulSet. Where that would have PVCs deleted, it writes
@@ -53,7 +54,7 @@ func (w write) condemned(ctx context.Context) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.Ordinals(ctx, id)
+	pods, err := workloads.Ordinals(ctx, c, id)
 	// Without that permission no earlier run can have begun a replacement.
 	return statefulset.Condemned(w.live, after, pods), apierr.Unless(err, apierr.Denied)
 }
@@ -87,7 +88,7 @@ func (w write) settle(ctx context.Context) (state ready.State, err error) {
 			state = ready.State{Phase: ready.Ready}
 			return nil
 		}
-		pods, err := c.Ordinals(ctx, id)
+		pods, err := workloads.Ordinals(ctx, c, id)
 		state = ready.ScaledDown(live, pods)
 		if err != nil || state.Phase != ready.Ready {
 			return err

@@ -23,7 +23,9 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/deciding/release"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
+	"github.com/refit-k8s/refit/internal/doing/dependents"
 	"github.com/refit-k8s/refit/internal/doing/storage"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 // Observer reads one cluster. Its client bounds the requests in flight.
@@ -91,11 +93,11 @@ func (o Observer) answer(ctx context.Context, question facts.Question) {
 	case *facts.Users:
 		q.Answer(o.users(ctx, q.Kinds))
 	case *facts.Orphans:
-		q.Answer(o.Client.Orphans(ctx, q.Workload))
+		q.Answer(workloads.Orphans(ctx, o.Client, q.Workload))
 	case *facts.Ordinals:
-		q.Answer(o.Client.Ordinals(ctx, q.StatefulSet))
+		q.Answer(workloads.Ordinals(ctx, o.Client, q.StatefulSet))
 	case *facts.Dependents:
-		q.Answer(o.Client.Dependents(ctx, *q))
+		q.Answer(dependents.Find(ctx, o.Client, *q))
 	case *facts.Endpoints:
 		q.Answer(o.backend(ctx, q.Service))
 	case *facts.OneServer:
@@ -175,7 +177,7 @@ func (o Observer) backend(ctx context.Context, id model.ObjectID) (facts.Backend
 	case model.Text(service.Object, "spec", "type") == "ExternalName":
 		return facts.Backend{Exists: true, Ready: true}, nil
 	case len(model.ServiceSelector(service)) > 0:
-		pods, err := o.Client.Pods(ctx, service)
+		pods, err := workloads.Pods(ctx, o.Client, service)
 		return facts.Backend{Exists: true, Ready: slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return ready.PodReady(&pod) })}, err
 	}
 	q := cluster.Query{Kind: schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}, Namespace: id.Namespace, Labels: "kubernetes.io/service-name=" + id.Name}

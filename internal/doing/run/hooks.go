@@ -16,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/model"
 	"github.com/refit-k8s/refit/internal/deciding/plan"
 	"github.com/refit-k8s/refit/internal/deciding/ready"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 // ranHook is a hook and the object that it made.
@@ -83,13 +84,13 @@ func (r *Runner) showLogs(ctx context.Context, hook ranHook) {
 	if !slices.Contains(hook.Spec.OutputLogPolicies, helm.HookOutputOnSucceeded) || !model.Is(hook.ID, model.Job, model.Pod) {
 		return
 	}
-	pods, err := r.Client.Pods(ctx, hook.object)
+	pods, err := workloads.Pods(ctx, r.Client, hook.object)
 	if err != nil {
 		r.Progress.Say(fmt.Sprintf("%s: its log could not be read: %v", hook.ID, err))
 	}
 	for _, pod := range pods {
 		for _, container := range pod.Spec.Containers {
-			for _, line := range r.Client.LastLines(ctx, &pod, container.Name) {
+			for _, line := range workloads.LastLines(ctx, r.Client, &pod, container.Name) {
 				r.Progress.Say(pod.Name + " " + line)
 			}
 		}

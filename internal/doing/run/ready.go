@@ -21,6 +21,7 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
 	"github.com/refit-k8s/refit/internal/doing/timeout"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 func (r *Runner) awaitReady(ctx context.Context, step plan.AwaitReady) error {
@@ -109,7 +110,7 @@ func (r *Runner) watchWithPods(ctx context.Context, subject string, workload *un
 // inspectPods fails for a pod that can never start and, with unstick, deletes those
 // that hold up a StatefulSet. Where it cannot read them, the wait goes by the workload alone.
 func (r *Runner) inspectPods(ctx context.Context, subject string, workload *unstructured.Unstructured, unstick bool) error {
-	pods, err := r.Client.Pods(ctx, workload)
+	pods, err := workloads.Pods(ctx, r.Client, workload)
 	if err == nil {
 		r.Progress.Because(subject, r.trouble(ctx, workload, pods))
 	}
@@ -165,7 +166,7 @@ func (r *Runner) diagnosed(ctx context.Context, workload *unstructured.Unstructu
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	if lines := r.Client.Diagnose(ctx, workload); len(lines) > 0 {
+	if lines := workloads.Diagnose(ctx, r.Client, workload); len(lines) > 0 {
 		return fmt.Errorf("%w\n  %s", err, strings.Join(lines, "\n  "))
 	}
 	return err

@@ -21,6 +21,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 const (
@@ -36,7 +37,7 @@ func (r *Runner) replace(ctx context.Context, step plan.ReplaceWorkload) error {
 	if _, err := r.clear(ctx, step.Apply); err != nil {
 		return err
 	}
-	orphans, err := r.Retrying(step.ID).Orphans(ctx, step.ID)
+	orphans, err := workloads.Orphans(ctx, r.Retrying(step.ID), step.ID)
 	if err != nil {
 		return err
 	}
@@ -201,7 +202,7 @@ func (r *Runner) switchServices(ctx context.Context, services []plan.Apply, sele
 // deleteOrphans deletes what the new workload, now ready, has not adopted.
 func (r *Runner) deleteOrphans(ctx context.Context, step plan.DeleteOrphans) error {
 	id := step.Workload
-	orphans, err := r.Retrying(id).Orphans(ctx, id)
+	orphans, err := workloads.Orphans(ctx, r.Retrying(id), id)
 	if err != nil {
 		return err
 	}
@@ -228,7 +229,7 @@ func (r *Runner) drain(ctx context.Context, workload *unstructured.Unstructured,
 			if err != nil || set == nil {
 				return ready.State{Phase: ready.Ready}, err
 			}
-			pods, err := r.Retrying(id).Pods(ctx, set)
+			pods, err := workloads.Pods(ctx, r.Retrying(id), set)
 			return ready.Drained(set, pods), err
 		})
 		if err != nil {

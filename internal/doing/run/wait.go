@@ -16,6 +16,7 @@ import (
 	"github.com/refit-k8s/refit/internal/deciding/ready"
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 	"github.com/refit-k8s/refit/internal/doing/gate"
+	"github.com/refit-k8s/refit/internal/doing/workloads"
 )
 
 func (r *Runner) awaitGone(ctx context.Context, step plan.AwaitGone) error {
@@ -56,7 +57,7 @@ func (r *Runner) awaitKind(ctx context.Context, step plan.Apply) (plan.Apply, er
 func (r *Runner) awaitStopped(ctx context.Context, step plan.AwaitStopped) error {
 	id := model.IDOf(step.Workload)
 	return r.Await(ctx, id.String(), func() (ready.State, error) {
-		pods, err := r.Retrying(id).Pods(ctx, step.Workload)
+		pods, err := workloads.Pods(ctx, r.Retrying(id), step.Workload)
 		return ready.Stopped(step.Workload, pods), err
 	})
 }

@@ -1,4 +1,5 @@
-package cluster
+// Package dependents finds what the garbage collector would delete.
+package dependents
 
 import (
 	"context"
@@ -9,25 +10,21 @@ import (
 	"strings"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/facts"
 	"github.com/refit-k8s/refit/internal/deciding/model"
-	"github.com/refit-k8s/refit/internal/deciding/ready"
-	"github.com/refit-k8s/refit/internal/deciding/statefulset"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
 // Roots are objects that are about to be deleted.
 type Roots = map[types.UID]model.ObjectID
 
-// Dependents finds what the garbage collector would delete along with a question's
-// roots. After an error it still returns those that it found.
-func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.Dependent, error) {
+// Find returns what goes along with a question's roots.
+// After an error it still returns those that it found.
+func Find(ctx context.Context, c *cluster.Client, q facts.Dependents) ([]model.Dependent, error) {
 	wanted := func(model.ObjectID) bool { return true }
 	switch q.Of {
 	case facts.HoldData:
@@ -48,7 +45,7 @@ func (c *Client) Dependents(ctx context.Context, q facts.Dependents) ([]model.De
 	if namespaces[""] || len(namespaces) > fewNamespaces {
 		namespaces = map[string]bool{"": true}
 	}
-	family, err := c.readFamily(ctx, q.Kinds, slices.Collect(maps.Keys(namespaces)), q.Roots)
+	family, err := readFamily(ctx, c, q.Kinds, slices.Collect(maps.Keys(namespaces)), q.Roots)
 	var found []model.Dependent
 	for uid, id := range q.Roots {
 		found = family.descend(found, uid, id)
@@ -73,7 +70,7 @@ type child struct {
 }
 
 // readFamily lists the kinds, and then the kinds of their owners, and so on up to the roots.
-func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, namespaces []string, roots Roots) (family, error) {
+func readFamily(ctx context.Context, c *cluster.Client, kinds []schema.GroupKind, namespaces []string, roots Roots) (family, error) {
 	f := family{map[types.UID][]child{}, roots, map[types.UID]bool{}}
 	var mu sync.Mutex
 	var errs []error
@@ -100,16 +97,16 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 		}
 	}
 	for len(kinds) > 0 {
-		var queries []Query
+		var queries []cluster.Query
 		for _, kind := range kinds {
 			for _, namespace := range namespaces {
 				if served, known := c.Catalog.Kinds[kind]; namespace == "" || !known || served.Namespaced {
-					queries = append(queries, Query{Kind: kind, Namespace: namespace})
+					queries = append(queries, cluster.Query{Kind: kind, Namespace: namespace})
 				}
 			}
 		}
 		before := len(listed)
-		errs = append(errs, ForEach(ctx, c, queries, func(q Query) error {
+		errs = append(errs, cluster.ForEach(ctx, c, queries, func(q cluster.Query) error {
 			if err := c.EachStored(ctx, q, add); err != nil {
 				return fmt.Errorf("%s: %w", model.Plural(q.Kind.Kind), err)
 			}
@@ -118,30 +115,6 @@ func (c *Client) readFamily(ctx context.Context, kinds []schema.GroupKind, names
 		kinds = listed[before:]
 	}
 	return f, errors.Join(errs...)
-}
-
-// EachStored lists a kind whose CRD may have changed or gone since discovery, or
-// whose conversion webhook is down. Its storage version needs none.
-func (c *Client) EachStored(ctx context.Context, q Query, visit func(schema.GroupVersionKind, *metav1.PartialObjectMetadata)) error {
-	list := func() error {
-		return c.EachHead(ctx, q, func(head *metav1.PartialObjectMetadata) error {
-			visit(q.Kind.WithVersion(q.Version), head)
-			return nil
-		})
-	}
-	err := list()
-	if !apierrors.IsNotFound(err) && !apierr.ConversionDown(err) {
-		return err
-	}
-	crd, failure := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[q.Kind].Resource+"."+q.Kind.Group), "")
-	switch {
-	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
-		return err
-	case crd == nil || !ready.Established(crd): // it has gone, or has just been made anew
-		return nil
-	}
-	q.Version = model.Readable(crd).Version
-	return list()
 }
 
 // descend appends all that would be garbage-collected with an owner, and was not
@@ -158,47 +131,4 @@ func (f family) descend(owned []model.Dependent, owner types.UID, root model.Obj
 		}
 	}
 	return owned
-}
-
-// The labels that controllers give their pods.
-const ordinal, revision = "statefulset.kubernetes.io/pod-name", "controller-revision-hash"
-
-// Orphans returns the ReplicaSets, pods and revisions that a workload of this
-// name made and that no controller holds. They are known by how their
-// controller names them, so a run that was killed needs to have noted nothing.
-func (c *Client) Orphans(ctx context.Context, id model.ObjectID) ([]*unstructured.Unstructured, error) {
-	hashed := func(label string) func(*unstructured.Unstructured) bool {
-		return func(obj *unstructured.Unstructured) bool {
-			return obj.GetName() == id.Name+"-"+obj.GetLabels()[label]
-		}
-	}
-	generated := func(obj *unstructured.Unstructured) bool { return obj.GetGenerateName() == id.Name+"-" }
-	type search struct {
-		kind   schema.GroupKind
-		labels string
-		ours   func(*unstructured.Unstructured) bool
-	}
-	searches := map[schema.GroupKind][]search{
-		model.Deployment:  {{model.ReplicaSet, "pod-template-hash", hashed("pod-template-hash")}},
-		model.DaemonSet:   {{model.Pod, revision + ",!" + ordinal, generated}, {model.ControllerRevision, revision, hashed(revision)}},
-		model.StatefulSet: {{model.Pod, ordinal, generated}, {model.ControllerRevision, "controller.kubernetes.io/hash", hashed("controller.kubernetes.io/hash")}},
-	}
-	var orphans []*unstructured.Unstructured
-	for _, s := range searches[id.GroupKind()] {
-		all, err := c.List(ctx, Query{Kind: s.kind, Namespace: id.Namespace, Labels: s.labels})
-		if err != nil {
-			return nil, err
-		}
-		orphans = append(orphans, slices.DeleteFunc(all, func(obj *unstructured.Unstructured) bool {
-			return !strings.HasPrefix(obj.GetName(), id.Name) || !s.ours(obj) ||
-				metav1.GetControllerOf(obj) != nil || obj.GetDeletionTimestamp() != nil
-		})...)
-	}
-	return orphans, nil
-}
-
-// Ordinals returns those of a StatefulSet's pods, whether or not it exists and owns them.
-func (c *Client) Ordinals(ctx context.Context, set model.ObjectID) ([]int64, error) {
-	heads, err := c.Heads(ctx, Query{Kind: model.Pod, Namespace: set.Namespace, Labels: ordinal})
-	return statefulset.Pods(set.Name, model.Map(heads, (*metav1.PartialObjectMetadata).GetName)), err
 }

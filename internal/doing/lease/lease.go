@@ -1,4 +1,5 @@
-package cluster
+// Package lease keeps two runs on one release apart.
+package lease
 
 import (
 	"context"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/refit-k8s/refit/internal/deciding/apierr"
 	"github.com/refit-k8s/refit/internal/deciding/model"
+	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
 const (
@@ -25,17 +27,17 @@ const (
 	renewWithin = 10 * time.Second
 )
 
-// ErrLeaseLost is the cause with which a Lease's context ends when another run
+// ErrLost is the cause with which a Lease's context ends when another run
 // may have taken over.
-var ErrLeaseLost = errors.New("this run lost its Lease, so it stopped writing")
+var ErrLost = errors.New("this run lost its Lease, so it stopped writing")
 
-// Lease keeps two runs on one release apart. Unlike client-go's leader
+// Lease is one that this run holds. Unlike client-go's leader
 // election it takes a long-lapsed Lease at once, and leaves nothing behind.
 type Lease struct {
 	// Waited says that another run held the Lease first.
 	Waited bool
 
-	c      *Client
+	c      *cluster.Client
 	api    coordination.LeaseInterface
 	name   string
 	holder string
@@ -45,17 +47,17 @@ type Lease struct {
 	ended   chan struct{}
 }
 
-// Lock takes a release's Lease, waiting for another holder until ctx ends. If
-// the Lease is later lost, lost is called.
-func (c *Client) Lock(ctx context.Context, release model.ReleaseID, waiting func(holder string), lost context.CancelCauseFunc) (*Lease, error) {
+// Take waits for a release's Lease until ctx ends. If the Lease is
+// later lost, lost is called.
+func Take(ctx context.Context, c *cluster.Client, release model.ReleaseID, waiting func(holder string), lost context.CancelCauseFunc) (*Lease, error) {
 	host, _ := os.Hostname() // only a hint for whoever waits
 	l := &Lease{
 		c: c, api: c.Typed.CoordinationV1().Leases(release.Namespace), name: "refit." + release.Name,
 		holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]),
 	}
 	var other string
-	err := Poll(ctx, func() (bool, error) {
-		holder, err := Call(ctx, c, func() (string, error) { return l.try(ctx) })
+	err := cluster.Poll(ctx, func() (bool, error) {
+		holder, err := cluster.Call(ctx, c, func() (string, error) { return l.try(ctx) })
 		if holder != "" && holder != l.holder {
 			other = holder
 			l.Waited = true
@@ -83,7 +85,7 @@ func (l *Lease) start(ctx context.Context, lost context.CancelCauseFunc) {
 func (l *Lease) Retake(ctx context.Context, lost context.CancelCauseFunc) error {
 	l.stop()
 	<-l.ended
-	err := Poll(ctx, func() (bool, error) {
+	err := cluster.Poll(ctx, func() (bool, error) {
 		err := l.renew(ctx)
 		return err == nil, apierr.Unless(err, apierr.Transient, apierrors.IsConflict)
 	})
@@ -136,12 +138,12 @@ func (l *Lease) stamp(lease *coordinationv1.Lease) *coordinationv1.Lease {
 // keep renews the Lease outside the client's slots, so that a busy run cannot starve it.
 func (l *Lease) keep(ctx context.Context, lost context.CancelCauseFunc) {
 	defer close(l.ended)
-	expiry := time.AfterFunc(renewWithin, func() { lost(ErrLeaseLost) })
+	expiry := time.AfterFunc(renewWithin, func() { lost(ErrLost) })
 	defer expiry.Stop()
-	for Sleep(ctx, renewEvery) == nil {
+	for cluster.Sleep(ctx, renewEvery) == nil {
 		started := time.Now()
 		err := l.renew(ctx)
-		if errors.Is(err, ErrLeaseLost) {
+		if errors.Is(err, ErrLost) {
 			lost(err)
 			return
 		}
@@ -156,7 +158,7 @@ func (l *Lease) renew(ctx context.Context) error {
 	defer cancel()
 	lease, err := l.api.Get(ctx, l.name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && holderOf(lease) != l.holder {
-		return ErrLeaseLost
+		return ErrLost
 	}
 	if err == nil {
 		err = l.wrote(l.api.Update(ctx, l.stamp(lease), metav1.UpdateOptions{}))
@@ -164,19 +166,19 @@ func (l *Lease) renew(ctx context.Context) error {
 	return err
 }
 
-// Unlock gives the Lease up. If that fails, the Lease lapses by itself.
-func (l *Lease) Unlock(ctx context.Context) {
+// Release gives the Lease up. If that fails, the Lease lapses by itself.
+func (l *Lease) Release(ctx context.Context) {
 	l.stop()
 	<-l.ended
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*renewEvery)
 	defer cancel()
-	_ = Poll(ctx, func() (bool, error) {
+	_ = cluster.Poll(ctx, func() (bool, error) {
 		err := l.c.Do(ctx, func() error { return l.api.Delete(ctx, l.name, *metav1.NewRVDeletionPrecondition(l.version)) })
 		if !apierrors.IsConflict(err) {
 			return true, nil
 		}
 		// A renewal may have landed though its reply was lost.
-		lease, err := Call(ctx, l.c, func() (*coordinationv1.Lease, error) { return l.api.Get(ctx, l.name, metav1.GetOptions{}) })
+		lease, err := cluster.Call(ctx, l.c, func() (*coordinationv1.Lease, error) { return l.api.Get(ctx, l.name, metav1.GetOptions{}) })
 		if err != nil || holderOf(lease) != l.holder {
 			return true, err
 		}
