@@ -70,7 +70,7 @@ test-packages: tools
 
 # The tests of make test and make test-slow. GOFLAGS also reaches the refit that the scenarios build.
 test-race: tools
-	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 3h -skip '^(TestVersionCorpus|$(packaging))$$' ./...
+	GOFLAGS="$(GOFLAGS) -race" go test -count=1 -timeout 2h -skip '^(TestVersionCorpus|$(packaging))$$' ./...
 
 # Fuzzes each reader; make test tries 1,000 seeded mutations. Commit what it finds under testdata/fuzz.
 FUZZTIME ?= 1m

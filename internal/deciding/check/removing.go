@@ -77,18 +77,21 @@ func StopConverting(crd string) string {
 	return model.Command("kubectl", "patch", "crd", crd) + ` --type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'`
 }
 
-// DeleteCommand returns the command that deletes a cluster-scoped object.
+// DeleteCommand returns the command that deletes an object of one of Kubernetes' own kinds.
 func DeleteCommand(id model.ObjectID) string {
-	return model.Command("kubectl", "delete", strings.ToLower(id.Kind), id.Name)
+	return model.Command("kubectl", "delete", strings.ToLower(id.Kind), id.Name) + namespaceFlag(id)
 }
 
 // StripFinalizers returns the command that lets an object of a CRD go.
 func StripFinalizers(crd string, id model.ObjectID) string {
-	command := model.Command("kubectl", "patch", crd, id.Name) + ` --type=merge -p '{"metadata":{"finalizers":null}}'`
-	if id.Namespace != "" {
-		command += " " + model.Command("-n", id.Namespace)
+	return model.Command("kubectl", "patch", crd, id.Name) + ` --type=merge -p '{"metadata":{"finalizers":null}}'` + namespaceFlag(id)
+}
+
+func namespaceFlag(id model.ObjectID) string {
+	if id.Namespace == "" {
+		return ""
 	}
-	return command
+	return " " + model.Command("-n", id.Namespace)
 }
 
 // Unlistable says that objects are stored in a version that their CRD has lost.

@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,13 +27,16 @@ var leftRunning = Pass{
 func checkLeftRunning(c check.Check, e pass.Env, planned outline.Outline) {
 	for _, live := range planned.Former {
 		old := model.IDOf(live)
+		if !model.RollsPods(old) || planned.Gone(old) {
+			continue
+		}
 		i := slices.IndexFunc(planned.Objects, func(o outline.Object) bool {
 			return o.Is(outline.Create) && o.ID.GroupKind() == old.GroupKind() && o.ID.Namespace != old.Namespace && sameContainers(o.Body, live)
 		})
-		if i < 0 || !model.RollsPods(old) || planned.Gone(old) {
+		if i < 0 {
 			continue
 		}
-		fix := "once the new one has taken over, remove the old unit or release. If there is none: " + model.Command("kubectl", "delete", strings.ToLower(old.Kind), old.Name, "-n", old.Namespace)
+		fix := "once the new one has taken over, remove the old unit or release. If there is none: " + check.DeleteCommand(old)
 		if statefulset.Deletes(live, statefulset.WhenDeleted) {
 			fix = "copy its data before you delete it, since its PVCs go with it."
 		}

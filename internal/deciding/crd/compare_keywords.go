@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -22,25 +23,26 @@ func (d *schemaDiff) compareKeywords(at place, old, next node) {
 	d.compareTopology(at, old.props, next.props)
 	d.compareRules(at, old.props, next.props)
 	d.comparePruning(at, old, next)
-	if (hasOtherKeywords(old.props) || hasOtherKeywords(next.props)) && !same(otherKeywords(old.props), otherKeywords(next.props)) {
+	if !same(otherKeywordsOf(old.props), otherKeywordsOf(next.props)) {
 		d.note(at, "schema changed", true)
 	}
 }
 
-// hasOtherKeywords is false for nearly every node, since a server refuses them.
-func hasOtherKeywords(s *props) bool {
-	return s.ID != "" || s.Schema != "" || s.Ref != nil || s.UniqueItems || s.AdditionalItems != nil ||
-		len(s.Definitions)+len(s.PatternProperties)+len(s.Dependencies) > 0 || s.Items != nil && len(s.Items.JSONSchemas) > 0
+// otherKeywords are those that have no comparison of their own, since a server refuses them.
+type otherKeywords struct {
+	ID, Schema                     string
+	Ref                            *string
+	UniqueItems                    bool
+	Definitions, PatternProperties map[string]props
+	Dependencies                   apiextensionsv1.JSONSchemaDependencies
+	AdditionalItems                *apiextensionsv1.JSONSchemaPropsOrBool
+	Tuple                          []props
 }
 
-// otherKeywords returns those that have no comparison of their own.
-func otherKeywords(s *props) *props {
-	other := &props{
-		ID: s.ID, Schema: s.Schema, Ref: s.Ref, UniqueItems: s.UniqueItems, Definitions: s.Definitions,
-		PatternProperties: s.PatternProperties, Dependencies: s.Dependencies, AdditionalItems: s.AdditionalItems,
-	}
-	if s.Items != nil && len(s.Items.JSONSchemas) > 0 {
-		other.Items = s.Items
+func otherKeywordsOf(s *props) otherKeywords {
+	other := otherKeywords{s.ID, string(s.Schema), s.Ref, s.UniqueItems, s.Definitions, s.PatternProperties, s.Dependencies, s.AdditionalItems, nil}
+	if s.Items != nil {
+		other.Tuple = s.Items.JSONSchemas
 	}
 	return other
 }

@@ -65,7 +65,11 @@ func (e *examination) listReleases(namespace string) []facts.Release {
 	for _, crd := range e.crds { // a release that is marked and not found is gone, or unreadable
 		releases.Value = append(releases.Value, owner.Of(crd, nil).Release)
 	}
-	return slices.DeleteFunc(releases.Questions(facts.Release{Unparsed: true}), func(q facts.Release) bool { return q.ID.Name == "" })
+	questions := slices.DeleteFunc(releases.Questions(), func(q facts.Release) bool { return q.ID.Name == "" })
+	for i := range questions {
+		questions[i].Unparsed = true
+	}
+	return questions
 }
 
 // readObjectsOf parses those of a release's manifests that can matter. That takes longer than all else, and most cannot.

@@ -80,12 +80,10 @@ type ReleaseList struct {
 	Heads map[model.ReleaseID][]model.Head
 }
 
-// Questions returns one like a pattern for each release that was found, sorted.
-func (q *ReleaseList) Questions(pattern Release) []Release {
+// Questions returns one for each release that was found, sorted.
+func (q *ReleaseList) Questions() []Release {
 	ids := slices.Compact(slices.SortedFunc(slices.Values(q.Value), model.CompareReleases))
-	return model.Map(ids, func(id model.ReleaseID) Release {
-		return Release{ID: id, Heads: q.Heads[id], Unparsed: pattern.Unparsed}
-	})
+	return model.Map(ids, func(id model.ReleaseID) Release { return Release{ID: id, Heads: q.Heads[id]} })
 }
 
 // Users asks which deployed releases have objects of some kinds, in those versions.

@@ -17,9 +17,11 @@ func (ds departures) find() {
 			continue
 		}
 		had := u.before()
-		if old := ds.predecessor(u); old != nil && len(had.Objects) == 0 {
-			had = old.Have()
-			ds.read(had)
+		if len(had.Objects) == 0 {
+			if old := ds.predecessor(u); old != nil {
+				had = old.Have()
+				ds.read(had)
+			}
 		}
 		for _, o := range had.Objects {
 			if live := ds.live[o.ID].Value; live != nil && len(ds.claims[o.ID]) == 0 {

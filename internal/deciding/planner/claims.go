@@ -48,7 +48,7 @@ func addsTemplates(o outline.Object) bool {
 
 // cannotAddTemplates blocks, since the controller would try for ever to add the volume to the running pods.
 func cannotAddTemplates(e pass.Env, o outline.Object) outline.Fate {
-	fix := "run `" + model.Command("kubectl", "delete", "statefulset", o.ID.Name, "-n", o.ID.Namespace) + "`, which stops its pods and keeps their PVCs, and then this again."
+	fix := "run `" + check.DeleteCommand(o.ID) + "`, which stops its pods and keeps their PVCs, and then this again."
 	if statefulset.Deletes(o.Live, statefulset.WhenDeleted) {
 		fix = "first deploy whenDeleted: Retain. Then " + fix
 	}

@@ -15,7 +15,7 @@ import (
 func otherReleases(e pass.Env) (others []owner.Footprint, err error) {
 	list := &facts.ReleaseList{}
 	errs := []error{e.Ask.One(list)}
-	for h := range e.Ask.InTurn(list.Questions(facts.Release{})) {
+	for h := range e.Ask.InTurn(list.Questions()) {
 		switch {
 		case h.Err() != nil:
 			errs = append(errs, fmt.Errorf("release %s: %w", h.ID, h.Err()))

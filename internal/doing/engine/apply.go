@@ -116,10 +116,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 		p, err := s.planAsHelm(ctx, src, state, &target, d.ClientOnly)
 		return p, target, err
 	}
-	if state.Deployed != nil && mayEqual(state.Deployed, src) { // then it is rendered twice
-		target.Memo = &manifest.Memo{}
-	}
-	asDeployed := s.renderAsDeployed(ctx, src, state, target)
+	asDeployed := s.renderAsDeployed(ctx, src, state, &target)
 	command := func(in pass.Input) *plan.Plan {
 		in.AsDeployed = asDeployed
 		if s.Prepare {
@@ -132,8 +129,7 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 	// changes is asked of the source as it renders for the deployed revision.
 	var first *planned
 	if asDeployed != nil {
-		target.Revision = state.Deployed.Version
-		target.Install = state.Deployed.WasInstall()
+		target = target.For(state.Deployed)
 		first, err = s.plan(ctx, state, asDeployed, command)
 		if err != nil || first.Record == nil || !src.IsChart() {
 			return first, target, err
@@ -154,13 +150,13 @@ func (s *session) planApply(ctx context.Context, src *source.Source, d Deploymen
 }
 
 // renderAsDeployed renders the source for the deployed revision's number, if it may be that revision's. Otherwise it returns nil.
-func (s *session) renderAsDeployed(ctx context.Context, src *source.Source, state history.State, target source.Target) *model.Rendered {
+// It leaves a Memo in the target, for the render that follows.
+func (s *session) renderAsDeployed(ctx context.Context, src *source.Source, state history.State, target *source.Target) *model.Rendered {
 	if state.Phase != history.Deployed || s.Prepare || !mayEqual(state.Deployed, src) || s.Scope != pass.OnlyCRDs && state.Install {
 		return nil
 	}
-	target.Revision = state.Deployed.Version
-	target.Install = state.Deployed.WasInstall()
-	rendered, err := src.Render(ctx, target)
+	target.Memo = &manifest.Memo{}
+	rendered, err := src.Render(ctx, target.For(state.Deployed))
 	if err != nil { // a chart may refuse to render as an install twice; the next render tells
 		return nil
 	}

@@ -18,7 +18,7 @@ func (s *session) planAsHelm(ctx context.Context, src *source.Source, state hist
 	if clientOnly && !state.History.Living() && !state.Moving() {
 		return s.renderOnly(ctx, src)
 	}
-	asDeployed := s.renderAsDeployed(ctx, src, state, *target)
+	asDeployed := s.renderAsDeployed(ctx, src, state, target)
 	target.Install = state.Install
 	if !state.Install { // Helm renders every install as revision 1
 		target.Revision = state.Next

@@ -46,6 +46,13 @@ type Target struct {
 	rendering rendering // the source's
 }
 
+// For returns the target with which a stored revision was rendered.
+func (t Target) For(stored *model.Record) Target {
+	t.Revision = stored.Version
+	t.Install = stored.WasInstall()
+	return t
+}
+
 // Render returns what the source asks for.
 func (s *Source) Render(ctx context.Context, t Target) (*model.Rendered, error) {
 	if s.chart == nil {

@@ -40,9 +40,12 @@ func (s *Source) findSwitches(ctx context.Context, t Target, plain *model.Render
 		return nil // coalescing copies all the values
 	}
 	for _, path := range SwitchCandidates(plain, false) {
-		// A value that breaks the chart is no switch, so an error says nothing new.
-		if out, err := s.renderChart(ctx, t, path.Set(plain.Values, true), defaults, postRenderer{}); err == nil && len(out.CRDs()) > 0 {
-			switches = append(switches, model.Switch{Value: path.String(), CRDs: out.CRDs()})
+		out, err := s.renderChart(ctx, t, path.Set(plain.Values, true), defaults, postRenderer{})
+		if err != nil { // a value that breaks the chart is no switch
+			continue
+		}
+		if crds := out.CRDs(); len(crds) > 0 {
+			switches = append(switches, model.Switch{Value: path.String(), CRDs: crds})
 		}
 	}
 	return switches

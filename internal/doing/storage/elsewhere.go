@@ -62,9 +62,9 @@ func (s Store) mayHold(ctx context.Context, id model.ReleaseID) ([]string, error
 		return nil, nil
 	}
 	newest := map[string]int{}
-	err := s.client.EachHead(ctx, cluster.Query{Kind: s.Kind, Labels: selector}, func(head *metav1.PartialObjectMetadata) error {
-		if revision, err := strconv.Atoi(head.Labels["version"]); err == nil && head.Namespace != id.Namespace {
-			newest[head.Namespace] = max(newest[head.Namespace], revision)
+	err := s.client.EachHead(ctx, cluster.Query{Kind: s.Kind, Labels: selector}, func(holder *metav1.PartialObjectMetadata) error {
+		if head, labelled := headOf(holder); labelled && holder.Namespace != id.Namespace {
+			newest[holder.Namespace] = max(newest[holder.Namespace], head.Revision)
 		}
 		return nil
 	})

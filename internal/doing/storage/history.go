@@ -57,18 +57,17 @@ func (s Store) labelHeads(ctx context.Context, id model.ReleaseID) ([]model.Head
 	objects, err := s.client.Heads(ctx, cluster.Query{Kind: s.Kind, Namespace: id.Namespace, Labels: selector})
 	var heads []model.Head
 	for _, o := range objects {
-		heads = appendHead(heads, o)
+		if head, labelled := headOf(o); labelled {
+			heads = append(heads, head)
+		}
 	}
 	return heads, err
 }
 
-// appendHead passes over an object that is labelled with no revision.
-func appendHead(heads []model.Head, o metav1.Object) []model.Head {
+// headOf also reports whether an object is labelled with a revision.
+func headOf(o metav1.Object) (model.Head, bool) {
 	revision, err := strconv.Atoi(o.GetLabels()["version"])
-	if err != nil {
-		return heads
-	}
-	return append(heads, model.Head{Revision: revision, Status: common.Status(o.GetLabels()["status"]), Stamp: o.GetResourceVersion()})
+	return model.Head{Revision: revision, Status: common.Status(o.GetLabels()["status"]), Stamp: o.GetResourceVersion()}, err == nil
 }
 
 func (s Store) sqlHeads(ctx context.Context, id model.ReleaseID) ([]model.Head, error) {
@@ -154,8 +153,8 @@ func (s Store) Releases(ctx context.Context, namespace string) ([]model.ReleaseI
 		for _, head := range heads {
 			id := model.ReleaseID{Namespace: head.Namespace, Name: head.Labels["name"]}
 			ids = append(ids, id)
-			if kind == s.Kind {
-				own[id] = inOrder(appendHead(own[id], head))
+			if revision, labelled := headOf(head); labelled && kind == s.Kind {
+				own[id] = inOrder(append(own[id], revision))
 			}
 		}
 	}
