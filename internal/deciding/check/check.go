@@ -18,10 +18,11 @@ type Check struct {
 	// Override says what --allow does. A check without one cannot be allowed.
 	Override string `json:"override,omitempty"`
 
-	field    string
-	cause    string
-	risk     string
-	affected []model.ObjectID
+	field      string
+	cause      string
+	risk       string
+	afterwards string
+	affected   []model.ObjectID
 }
 
 // Text returns the check itself, for a list that also has checks with functions.
@@ -51,6 +52,12 @@ func (c Check) Of(affected []model.ObjectID) Check {
 	return c
 }
 
+// Afterwards returns the check for warnings whose fix must come before the run. Once that is done they give this one.
+func (c Check) Afterwards(fix string) Check {
+	c.afterwards = fix
+	return c
+}
+
 // Block returns a finding that stops the run. fix has {option} for each of the options.
 // An override among them is narrowed to the finding's object or risk.
 func (c Check) Block(object model.ObjectID, message, fix string, options ...model.Option) model.Finding {
@@ -62,7 +69,7 @@ func (c Check) Block(object model.ObjectID, message, fix string, options ...mode
 	}
 	return model.Finding{
 		Check: c.Name, Severity: model.Blocker, Object: object, Field: c.field, Affected: c.affected, Message: message, Cause: c.cause, Risk: c.risk,
-		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }),
+		Remedy: remedy, Fix: remedy.Word(func(o model.Option) string { return "pass " + o.Flag() }), Afterwards: c.afterwards,
 	}
 }
 

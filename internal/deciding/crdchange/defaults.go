@@ -66,7 +66,8 @@ func (a Assessor) reportDefaults(d *defaulting) {
 				"The default of %s goes from %s to %s. The old one is in %s: %s. Any that does not set it gets the new one when it is next created or replaced.",
 				value.Path(), value.Old, value.New, some, model.FewPaths(ids))))
 		case value.Existed:
-			a.Add(c.Warn(d.ID, message, "first set the field in those that should not get that value."))
+			const fix = "set the field in those that should not get that value."
+			a.Add(c.Afterwards(fix).Warn(d.ID, message, "first "+fix))
 		default:
 			a.Add(c.Because("New fields have defaults, which the objects get.").Note(d.ID, "The new field "+message))
 		}

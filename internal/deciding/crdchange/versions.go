@@ -78,14 +78,16 @@ func (a Assessor) reportUnserved(c Change, managers map[string][]string, users m
 	for _, version := range c.unserved {
 		kind := c.Kind().WithVersion(version)
 		message := kind.GroupVersion().String() + " stops being served."
-		var fix, cause string
+		var fix, afterwards, cause string
 		if len(managers[version]) > 0 {
 			message += " Objects were last written in it by " + model.Few(slices.Compact(slices.Sorted(slices.Values(managers[version])))) + "."
 			fix = "move those clients to a version that is served. "
+			afterwards = fix
 		}
 		if len(users[kind]) > 0 {
 			message += " The manifests of these Helm releases name it, and plain Helm cannot upgrade them afterwards: " + strings.Join(users[kind], ", ") + "."
 			fix += "Upgrade those releases to a served version first, or repair them afterwards with `refit apply` or `helm mapkubeapis`."
+			afterwards += "Repair those releases with `refit apply` or `helm mapkubeapis`."
 		}
 		switch {
 		case !inUse(version): // nothing sets this version apart from the others that go
@@ -93,7 +95,7 @@ func (a Assessor) reportUnserved(c Change, managers map[string][]string, users m
 		case c.servedByBoth() == "":
 			fix = "no version is served both before and after, so " + c.inBetween() + ". There, " + strings.ToLower(fix[:1]) + fix[1:]
 		}
-		a.Add(check.VersionUnserved.Because(cause).Warn(c.ID, message, strings.TrimSpace(fix)))
+		a.Add(check.VersionUnserved.Because(cause).Afterwards(strings.TrimSpace(afterwards)).Warn(c.ID, message, strings.TrimSpace(fix)))
 	}
 }
 
@@ -111,7 +113,7 @@ func (c Change) OneWay(revision int) []model.Finding {
 	if old == "" {
 		return nil
 	}
-	return []model.Finding{check.OneWay.Warn(c.ID,
+	return []model.Finding{check.OneWay.Afterwards("change the apiVersion in your manifests to a version that is served.").Warn(c.ID,
 		fmt.Sprintf("This upgrade is one-way: %s, which revision %d uses, is no longer served, and no rollback brings it back.", old, revision),
 		"try it on another cluster first, or go through a release in between that serves "+old+" and "+crd.StorageVersion(c.Next)+".")}
 }

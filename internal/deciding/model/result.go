@@ -165,6 +165,8 @@ type Finding struct {
 	Risk string `json:"risk,omitempty"`
 	// Remedy is Fix as data, for a program that has no flags.
 	Remedy Remedy `json:"-"`
+	// Afterwards, unless it is empty, takes the place of a Fix for which it is too late once the run is done.
+	Afterwards string `json:"-"`
 	// Affected lists all the objects of which Message names the first few.
 	Affected []ObjectID `json:"affected,omitempty"`
 	// Final says that no override lifts this blocker, though its check has one.
@@ -175,6 +177,15 @@ type Finding struct {
 	Unit string `json:"unit,omitempty"`
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+}
+
+// AfterRun returns the finding as it stands once its run is done.
+func (f Finding) AfterRun() Finding {
+	if f.Afterwards != "" {
+		f.Fix = f.Afterwards
+		f.Remedy = Remedy{Text: f.Afterwards}
+	}
+	return f
 }
 
 // Remedy is advice that may name options of the command.

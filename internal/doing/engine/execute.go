@@ -187,6 +187,11 @@ func (s *session) run(ctx, held context.Context, p *planned) (history.Failure, e
 		if p.Status == model.Planned {
 			p.Status = model.Done
 		}
+		if !s.Prepare { // whose upgrade is yet to come
+			for i, finding := range p.Findings {
+				p.Findings[i] = finding.AfterRun()
+			}
+		}
 		if s.AsHelm && p.Record != nil {
 			p.HelmRelease = p.journal.Saved
 		}
