@@ -54,8 +54,9 @@ test-unit:
 # These build refit anew, with other flags and so with all its dependencies.
 packaging := TestPackages|TestGoInstall
 
-# These, all under e2e, start control planes of their own, install whole operators, break runs, or play sequences against both Helms.
-slow := TestAlone|TestVersion.*|TestCorpus(Charts|Reports)?|TestFaults|TestArrivals|TestHolders|TestSequences
+# These, all under e2e, start control planes of their own, install whole operators, break runs, play sequences against both Helms,
+# or follow the manual.
+slow := TestAlone|TestVersion.*|TestCorpus(Charts|Reports)?|TestFaults|TestArrivals|TestHolders|TestSequences|TestWalkThroughs
 
 test: tools
 	go test -count=1 -timeout 45m -skip '^($(slow)|$(packaging))$$' ./...
