@@ -300,13 +300,9 @@ func (g given) plan(in pass.Input) *plan.Plan {
 		if in.History.Deployed() != nil {
 			in.Source = stored(in.History.Deployed())
 		}
-		writes := undo.Entries(g.Snapshot)
-		for i, w := range writes {
-			if !slices.Contains(g.Untouched, w.ID.String()) {
-				writes[i].Status = undo.Written
-			}
-		}
-		return planner.Undo(in, writes)
+		return planner.Undo(in, g.writes())
+	case "clean up":
+		return planner.CleanUp(in, g.writes())
 	case "give up":
 		return planner.GiveUp(in)
 	case "uninstall":
@@ -345,6 +341,17 @@ func (g given) plan(in pass.Input) *plan.Plan {
 		return must(restore.Plan(in.Cluster, must(restore.Index(g.archive())), in.Allow, func(...*unstructured.Unstructured) {}))
 	}
 	panic("no such command: " + g.Command)
+}
+
+// writes is the log of a failed run.
+func (g given) writes() []undo.Entry {
+	writes := undo.Entries(g.Snapshot)
+	for i, w := range writes {
+		if !slices.Contains(g.Untouched, w.ID.String()) {
+			writes[i].Status = undo.Written
+		}
+	}
+	return writes
 }
 
 func (g given) archive() restore.Archive {
