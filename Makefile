@@ -135,8 +135,8 @@ else
 	REFIT_OLDER_BIN="$(tools_dir)/k8s-$(before_selectable_fields)/bin" $(MAKE) -C certmanager test
 endif
 
-# Checks 200 generated changes, and lets Flux's own controllers reconcile each. Every loss and stuck unit must be foreseen,
-# and no blocker false. A stand-in publishes the artifacts, and helm-controller is built with upstream Helm.
+# Checks 200 generated changes, and lets Flux's own controllers reconcile each. Every loss, stuck unit and workload left
+# running must be foreseen, and no blocker false. A stand-in publishes the artifacts, and helm-controller is built with upstream Helm.
 # It needs git. REFIT_SEED=N REFIT_CHANGES=1 repeats one.
 test-flux: build tools
 	$(MAKE) -C flux test

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -70,8 +69,8 @@ func (f finding) String() string {
 	return fmt.Sprintf("%s of %s in %s (%s:%d): %s", f.Check, f.Object, f.Unit, f.File, f.Line, f.Message)
 }
 
-// blockers runs `refit check` on a checkout.
-func blockers(t *testing.T, dir, user string) []finding {
+// findings runs `refit check` on a checkout.
+func findings(t *testing.T, dir, user string) (blockers, warnings []finding) {
 	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "refit"), "check", filepath.Join(dir, "cluster"), "--kube-as-user", user, "-o", "json")
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = append(environment(), "HOME="+t.TempDir()), &stderr
@@ -79,11 +78,15 @@ func blockers(t *testing.T, dir, user string) []finding {
 	var result struct{ Findings []finding }
 	if json.Unmarshal(out, &result) != nil {
 		t.Errorf("refit check gave no result: %v\n%s", err, &stderr)
-		return nil
+		return nil, nil
 	}
-	found := slices.DeleteFunc(result.Findings, func(f finding) bool { return f.Severity != "blocker" })
-	if want := map[bool]int{true: 3}[len(found) > 0]; cmd.ProcessState.ExitCode() != want {
-		t.Errorf("with %d blockers refit check exits with %d\n%s", len(found), cmd.ProcessState.ExitCode(), &stderr)
+	found := map[string][]finding{}
+	for _, f := range result.Findings {
+		found[f.Severity] = append(found[f.Severity], f)
 	}
-	return found
+	blockers = found["blocker"]
+	if want := map[bool]int{true: 3}[len(blockers) > 0]; cmd.ProcessState.ExitCode() != want {
+		t.Errorf("with %d blockers refit check exits with %d\n%s", len(blockers), cmd.ProcessState.ExitCode(), &stderr)
+	}
+	return blockers, found["warning"]
 }

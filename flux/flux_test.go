@@ -44,8 +44,11 @@ func play(t *testing.T, seed uint64) {
 
 	w.change(s)
 	w.commit()
-	o := outcome{blockers: blockers(t, w.dir, s.user), harmed: map[id]string{}}
+	o := outcome{harmed: map[id]string{}}
+	o.blockers, o.warnings = findings(t, w.dir, s.user)
+	running := w.workloads()
 	o.units = w.merge(vanishing)
+	o.left = leftRunning(running, w.workloads())
 	for _, d := range data {
 		if harm := w.harm(d); harm != "" {
 			o.harmed[idOf(d.Unstructured)] = harm
@@ -61,10 +64,11 @@ func play(t *testing.T, seed uint64) {
 
 // outcome is what refit foresaw, and what Flux did.
 type outcome struct {
-	blockers []finding
-	units    units
-	data     []datum // those that were harmed
-	harmed   map[id]string
+	blockers, warnings []finding
+	units              units
+	data               []datum // those that were harmed
+	harmed             map[id]string
+	left               []id // workloads that run on beside their successors
 }
 
 // stuck returns the units that the change has left so.
@@ -115,7 +119,7 @@ func (o outcome) disagreements(racy bool) (all []string) {
 			all = append(all, "a blocker without a file: "+f.String())
 		}
 	}
-	return all
+	return append(all, o.workloadDisagreements()...)
 }
 
 func (o outcome) cameTrue(f finding) bool {
@@ -130,6 +134,9 @@ func (o outcome) String() string {
 	for object, harm := range o.harmed {
 		lines = append(lines, harm+": "+object.String())
 	}
+	for _, workload := range o.left {
+		lines = append(lines, "left running: "+workload.String())
+	}
 	for _, name := range o.stuck() {
 		lines = append(lines, fmt.Sprintf("stuck: %s: %.400s", name, o.units[name].ready().Message))
 	}
@@ -140,7 +147,7 @@ func (o outcome) String() string {
 // tally counts changes.
 type tally struct {
 	sync.Mutex
-	all, harmful, stuck, blocked, unproven, failed int
+	all, harmful, stuck, left, blocked, unproven, failed int
 }
 
 var figures tally
@@ -149,8 +156,8 @@ func (n *tally) add(o outcome, failed bool) {
 	n.Lock()
 	defer n.Unlock()
 	for count, holds := range map[*int]bool{
-		&n.all: true, &n.harmful: len(o.data) > 0, &n.stuck: len(o.stuck()) > 0, &n.blocked: len(o.blockers) > 0, &n.failed: failed,
-		&n.unproven: !failed && slices.ContainsFunc(o.blockers, func(f finding) bool { return !o.cameTrue(f) }),
+		&n.all: true, &n.harmful: len(o.data) > 0, &n.stuck: len(o.stuck()) > 0, &n.left: len(o.left) > 0,
+		&n.blocked: len(o.blockers) > 0, &n.failed: failed, &n.unproven: !failed && slices.ContainsFunc(o.blockers, func(f finding) bool { return !o.cameTrue(f) }),
 	} {
 		if holds {
 			*count++
@@ -159,6 +166,6 @@ func (n *tally) add(o outcome, failed bool) {
 }
 
 func (n *tally) String() string {
-	return fmt.Sprintf("Of %d changes, %d harmed data and %d left a unit stuck. refit blocked %d, and disagreed with Flux on %d. In %d a race or another stuck unit left a blocker unproven.",
-		n.all, n.harmful, n.stuck, n.blocked, n.failed, n.unproven)
+	return fmt.Sprintf("Of %d changes, %d harmed data, %d left a unit stuck and %d left a workload running. refit blocked %d, and disagreed with Flux on %d. In %d a race or another stuck unit left a blocker unproven.",
+		n.all, n.harmful, n.stuck, n.left, n.blocked, n.failed, n.unproven)
 }
