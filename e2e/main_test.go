@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/refit-k8s/refit/internal/sandbox"
@@ -21,6 +23,10 @@ var refitDir, toolsDir string
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "4") // scenarios mostly wait; the command line still overrides this
+	// Under nohup, refit would inherit the ignoring of hangups. It does not inherit a handler.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	code, err := run(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
