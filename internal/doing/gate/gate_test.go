@@ -34,18 +34,19 @@ var writers = map[string]string{
 	"storage.createParts": "refit's own Secrets", "storage.DropParts": "refit's own Secrets",
 	"cluster.Apply": "Writer", "cluster.Create": "Writer", "cluster.patch": "Writer", "cluster.touch": "Writer",
 	"cluster.PatchSeen": "Writer", "cluster.Delete": "Writer",
-	"lease.try": "the Lease", "lease.renew": "the Lease", "lease.Release": "the Lease",
+	"lease.Take": "the Lease", "lease.try": "the Lease", "lease.renew": "the Lease", "lease.Release": "the Lease",
 	"cluster.Can": "an access review, which stores nothing",
 }
 
 var mutating = []string{"Create", "Update", "UpdateStatus", "Patch", "Apply", "ApplyStatus", "Delete", "DeleteCollection", "Post", "Put", "Verb", "Evict"}
 
 // writes reports whether a selector leads to a write. Package cluster holds the
-// clients, and lends out only Write and Typed. Package lease keeps one of its own.
+// clients, and lends out only Write and Typed. Package lease keeps one, so both rules hold there.
 func writes(pkg string, selector *ast.SelectorExpr, call *ast.CallExpr) bool {
-	if pkg == "cluster" || pkg == "lease" {
-		receiver, _ := selector.X.(*ast.Ident)
-		return call != nil && slices.Contains(mutating, selector.Sel.Name) && (receiver == nil || receiver.Name != "slices")
+	receiver, _ := selector.X.(*ast.Ident)
+	mutates := call != nil && slices.Contains(mutating, selector.Sel.Name) && (receiver == nil || receiver.Name != "slices")
+	if pkg == "cluster" || pkg == "lease" && mutates {
+		return mutates
 	}
 	if call == nil && selector.Sel.Name == "Write" { // a client's method as a value, or else model.Write
 		return aClient.MatchString(types.ExprString(selector.X))
