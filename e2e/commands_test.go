@@ -62,6 +62,7 @@ var commands = map[string]command{
 	"meanwhile":   meanwhile,
 	"every":       every,
 	"lag":         lag,
+	"serves-late": servesLate,
 	"arrivals":    arrivals,
 	"kill-at":     killAt,
 	"requested":   requested,

@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"context"
+	"math"
 	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,9 +34,10 @@ func TestVersionLagging(t *testing.T) {
 	})
 }
 
-// second-server catches-up|lags|lags-unseen. One that lags first learns of the
+// second-server catches-up|lags|lags-unseen|lags-alone. One that lags first learns of the
 // Widget CRD as it is, and then of no change. Unseen, its cache seems up to date,
 // as that of a busy server is while it goes on serving a kind by the old CRD.
+// Alone, it is the only one that refit meets, and catches up once it has answered a write of a Widget.
 func secondServer(ts *testscript.TestScript, _ bool, args []string) {
 	w := worldOf(ts)
 	w.proxy.edit.Store(nil)
@@ -58,6 +62,42 @@ func secondServer(ts *testscript.TestScript, _ bool, args []string) {
 			}
 		}
 		w.proxy.edit.Store(&uncached)
+	}
+	if args[0] == "lags-alone" {
+		alone := func(r *http.Request) {
+			r.URL.Host = strings.TrimPrefix(w.cluster.Servers[1].Host, "https://")
+			// The Lease's earlier states would show that two servers renew it.
+			if query := r.URL.Query(); query.Has("resourceVersionMatch") && strings.HasSuffix(r.URL.Path, "/leases") {
+				query.Set("fieldSelector", "metadata.name=none")
+				r.URL.RawQuery = query.Encode()
+			}
+		}
+		w.proxy.edit.Store(&alone)
+		w.proxy.onNth(`^write .*/widgets`, 1, 1, func(reply http.ResponseWriter, pass func(http.ResponseWriter)) {
+			pass(reply)
+			w.cluster.SetLag(0)
+		})
+	}
+}
+
+// serves-late VERSION has the next refit meet a busy server, which answers for that version of
+// Widgets only some time after its discovery shows it.
+func servesLate(ts *testscript.TestScript, _ bool, args []string) {
+	w := worldOf(ts)
+	var first atomic.Pointer[time.Time]
+	w.proxy.onNth(`\.test/`+args[0]+"/.*widgets", 1, math.MaxInt, func(reply http.ResponseWriter, pass func(http.ResponseWriter)) {
+		first.CompareAndSwap(nil, new(time.Now()))
+		if time.Since(*first.Load()) < time.Second {
+			http.NotFound(reply, nil)
+			return
+		}
+		pass(reply)
+	})
+	w.afterwards = func() {
+		w.proxy.standBack()
+		if first.Load() == nil {
+			ts.Fatalf("refit made no request for Widgets in %s", args[0])
+		}
 	}
 }
 

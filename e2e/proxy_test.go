@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"encoding/pem"
@@ -38,7 +39,7 @@ type proxy struct {
 	unaudited []string
 	// intercept may answer a request itself, before or after calling pass.
 	intercept func(line string, w http.ResponseWriter, pass func(http.ResponseWriter)) (answered bool)
-	// edit may change a request on its way.
+	// edit may change a request on its way, or name another server in its URL.
 	edit atomic.Pointer[func(*http.Request)]
 }
 
@@ -58,8 +59,11 @@ func newProxy(config *rest.Config) (*proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.ErrorLog, upstream.FlushInterval = log.New(io.Discard, "", 0), -1
+	route := func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.URL.Host = cmp.Or(r.In.URL.Host, target.Host)
+	}
+	upstream := &httputil.ReverseProxy{Rewrite: route, ErrorLog: log.New(io.Discard, "", 0), FlushInterval: -1}
 	if upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(config)); err != nil {
 		return nil, err
 	}

@@ -55,10 +55,11 @@ func Inapplicable(err error) bool {
 	return apierrors.IsInvalid(err) && mentions(err, "the server rejected our request due to an error in our request")
 }
 
+// Unserved reports whether nothing answered for the kind in the version that was asked for.
+func Unserved(err error) bool { return apierrors.IsNotFound(err) && !Absent(err) }
+
 // Outdated reports whether the server does not know a version or a kind, as one that lags behind a CRD does not.
-func Outdated(err error) bool {
-	return apierrors.IsNotFound(err) && !Absent(err) || RemovedVersion(err) != ""
-}
+func Outdated(err error) bool { return Unserved(err) || RemovedVersion(err) != "" }
 
 // VersionOnCreate reports whether a create was refused for naming a
 // resourceVersion. Most storage ignores one; Kubernetes 1.22's for Services does not.

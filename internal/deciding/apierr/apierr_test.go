@@ -30,7 +30,7 @@ func invalid(errs ...*field.Error) *apierrors.StatusError {
 func TestKindsOfErrors(t *testing.T) {
 	kinds := map[string]func(error) bool{
 		"Absent": Absent, "ConversionDown": ConversionDown, "Denied": Denied, "Transient": Transient, "Unlistable": Unlistable,
-		"Untyped": Untyped, "VersionOnCreate": VersionOnCreate, "WebhookDown": WebhookDown,
+		"Untyped": Untyped, "VersionOnCreate": VersionOnCreate, "WebhookDown": WebhookDown, "Unserved": Unserved,
 		"NamespaceAbsent": NamespaceAbsent, "DeniedCreate": DeniedCreate, "NoDryRun": NoDryRun, "NotSeenYet": NotSeenYet,
 		"Undecodable": Undecodable, "LiveUntyped": LiveUntyped, "RepeatedKey": RepeatedKey,
 		"CredentialsRefused": CredentialsRefused, "CredentialPluginFailed": CredentialPluginFailed,
@@ -48,8 +48,8 @@ func TestKindsOfErrors(t *testing.T) {
 		{"RBAC", apierrors.NewForbidden(pods, "a", errors.New(`User "u" cannot delete resource "pods"`)), "Denied"},
 		{"admission", apierrors.NewForbidden(pods, "a", errors.New("exceeded quota")), "Taken"},
 		{"the object's 404", apierrors.NewNotFound(pods, "a"), "Absent"},
-		{"a missing API's 404", apierrors.NewNotFound(schema.GroupResource{}, ""), ""},
-		{"a proxy's 404", apierrors.NewGenericServerResponse(404, "GET", pods, "a", "not found", 0, true), ""},
+		{"a missing API's 404", apierrors.NewNotFound(schema.GroupResource{}, ""), "Unserved"},
+		{"a proxy's 404", apierrors.NewGenericServerResponse(404, "GET", pods, "a", "not found", 0, true), "Unserved"},
 		{"an admission webhook", internal(`failed calling webhook "w"`), "CallFailed WebhookDown"},
 		{"a conversion webhook", internal("conversion webhook for example.com/v1, Kind=Widget failed"), "ConversionDown Unlistable WebhookDown"},
 		{"a lost version", internal(lostVersion), "Unlistable"},

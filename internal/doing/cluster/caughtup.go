@@ -100,15 +100,21 @@ func (c *Client) awaitCaches(ctx context.Context, name, wanted string, started t
 		}
 		return nil
 	}
-	var lagging error
-	err := Poll(ctx, func() (bool, error) {
+	return c.whileBehind(ctx, name, started, func() error {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(c.Concurrency())
 		for range c.samples(ctx) {
 			group.Go(func() error { return sample(ctx) })
 		}
-		err := group.Wait()
-		if !errors.Is(err, errBehind) {
+		return group.Wait()
+	})
+}
+
+// whileBehind repeats look for as long as that finds a server behind the CRD of that name.
+func (c *Client) whileBehind(ctx context.Context, name string, started time.Time, look func() error) error {
+	var lagging error
+	err := Poll(ctx, func() (bool, error) {
+		if err := look(); !errors.Is(err, errBehind) {
 			return true, err
 		}
 		lagging = fmt.Errorf("%w %s", errBehind, name)
@@ -144,40 +150,4 @@ func callCaughtUp[T any](ctx context.Context, c *Client, r schema.GroupVersionRe
 		}
 	}
 	return callServed(ctx, c, r, request)
-}
-
-// callServed is Call for a request that a server which lags may refuse, but answers no worse than another.
-func callServed[T any](ctx context.Context, c *Client, r schema.GroupVersionResource, request func() (T, error)) (T, error) {
-	result, err := Call(ctx, c, request)
-	if !apierr.Outdated(err) || !c.MayLag(ctx, model.ObjectID{Group: r.Group}) {
-		return result, err
-	}
-	c.InvalidateCRDs()
-	if err := c.AwaitCaughtUp(ctx, r.GroupResource().String()); err != nil {
-		return result, err
-	}
-	// A busy server goes on with an old CRD after its cache has the new one.
-	for tries := c.samples(ctx); tries > 0 && apierr.Outdated(err); tries-- {
-		result, err = Call(ctx, c, request)
-	}
-	return result, err
-}
-
-// locate is resource for a read. Discovery may have come from a server that
-// lags, and a kind that it lacks must not seem to have no objects.
-func (c *Client) locate(ctx context.Context, kind schema.GroupKind, version string) (schema.GroupVersionResource, error) {
-	resource, err := c.resource(kind, version)
-	if !notServed(err) || version == "" || !c.MayLag(ctx, model.NewID(kind, "", "")) {
-		return resource, err
-	}
-	for range c.samples(ctx) {
-		found, failure := c.Discovered(ctx, kind.WithVersion(version))
-		if failure != nil {
-			return resource, failure
-		}
-		if found != nil {
-			return kind.WithVersion(version).GroupVersion().WithResource(found.Name), nil
-		}
-	}
-	return resource, err
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,6 +30,8 @@ type servers struct {
 	invalidations atomic.Int64 // how often a CRD may have changed
 	crds          sync.Map     // a CRD's name to its *confirmed
 	sought        sync.Map     // a soughtField to the number of objects in which it was not found
+
+	asking singleflight.Group // for crdServes
 }
 
 // OneServer reports whether the cluster is known to have only one API server.
