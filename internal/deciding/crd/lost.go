@@ -6,6 +6,9 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -90,4 +93,21 @@ func Pruner(d *Definition, version string) func(obj map[string]any) []string {
 		s.pruneStored(after)
 		return lostValues(before, after, nil)
 	}
+}
+
+// Declared returns a copy of an object without the fields that strict field validation calls unknown.
+// It returns nil if the CRD lacks the object's version, or the server would refuse its metadata.
+func Declared(d *Definition, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	s, err := newShape(d, obj.GroupVersionKind().Version)
+	if err != nil {
+		return nil
+	}
+	declared := obj.DeepCopy()
+	if !s.unpruned {
+		pruning.Prune(declared.Object, s.structural, true)
+	}
+	if objectmeta.Coerce(nil, declared.Object, s.structural, true, false) != nil {
+		return nil
+	}
+	return declared
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
-// An API server that lags behind a CRD prunes the new fields from each custom
-// resource that it writes. The writes here are made so that it refuses them
-// instead. They then conflict, and their callers look again and repeat them.
+// An API server that lags behind a CRD, as even the only one does when it is busy,
+// prunes the new fields from each custom resource that it writes. The writes here are made
+// so that it refuses them instead. They then conflict, and their callers look again and repeat them.
 
 const (
 	// strictFrom is the first minor version of Kubernetes with fieldValidation.
@@ -26,17 +26,22 @@ const (
 	mostRepeats = 24
 )
 
-// sendWhole is send for a custom resource.
+// sendWhole is send, in such a way that no field of a custom resource is pruned.
 func (w write) sendWhole(ctx context.Context, to cluster.Writer) (*unstructured.Unstructured, error) {
 	if !w.applied {
-		return w.g.keepWhole(ctx, to, w.next, false, func(to cluster.Writer) (*unstructured.Unstructured, error) { return w.send(ctx, to) })
+		return w.g.keepWhole(ctx, to, w.next, false, func(to cluster.Writer, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return write{Writer: w.Writer, live: w.live, next: obj}.send(ctx, to)
+		})
 	}
-	// A server refuses an apply only for the fields that it names, and prunes the others.
-	added := w.g.addedFields(w.next.GroupVersionKind())
-	if w.live == nil || len(added(w.next.Object)) > 0 || len(added(w.live.Object)) == 0 {
+	// A server refuses an apply only for the fields that it names, and prunes the others. The only server knows all that live has.
+	id := model.IDOf(w.next)
+	if w.live == nil || !w.g.Client.MayLag(ctx, id) {
 		return w.send(ctx, to)
 	}
-	id := model.IDOf(w.next)
+	added := w.g.addedFields(w.next.GroupVersionKind())
+	if len(added(w.next.Object)) > 0 || len(added(w.live.Object)) == 0 {
+		return w.send(ctx, to)
+	}
 	outcome, err := w.send(ctx, w.g.Retrying(id).DryRun())
 	if err != nil {
 		return nil, err
@@ -71,38 +76,50 @@ func (g *Gate) mayRepeat(id model.ObjectID) bool {
 // keepWhole makes a create or a patch that is to leave sent's status, or else the rest of it, in the
 // cluster. A server without fieldValidation has made the write when it returns a result with its conflict.
 func (g *Gate) keepWhole(ctx context.Context, to cluster.Writer, sent *unstructured.Unstructured, ofStatus bool,
-	send func(cluster.Writer) (*unstructured.Unstructured, error),
+	send func(cluster.Writer, *unstructured.Unstructured) (*unstructured.Unstructured, error),
 ) (*unstructured.Unstructured, error) {
 	id := model.IDOf(sent)
-	if !g.Client.MayLag(ctx, id) {
-		return send(to)
+	if !model.Custom(id) {
+		return send(to, sent)
 	}
-	result, err := send(to.Strict())
+	result, err := send(to.Strict(), sent)
 	if apierr.UnknownField(err) {
-		if g.fitsItsCRD(ctx, sent) {
+		declared := g.declared(ctx, sent)
+		if declared == nil {
+			return send(to, sent)
+		}
+		result, err = send(to.Strict(), declared)
+		if apierr.UnknownField(err) {
 			return nil, cluster.ErrLagging
 		}
-		return send(to)
 	}
 	if err != nil || g.Catalog.Minor() >= strictFrom {
 		return result, err
 	}
-	part := maps.Clone(sent.Object)
-	maps.DeleteFunc(part, func(key string, _ any) bool { return key == "metadata" || (key == "status") != ofStatus })
-	if fields.Lacks(result.Object, part) && g.fitsItsCRD(ctx, sent) && g.mayRepeat(id) {
-		return result, cluster.ErrLagging
+	lacks := func(obj *unstructured.Unstructured) bool {
+		part := maps.Clone(obj.Object)
+		maps.DeleteFunc(part, func(key string, _ any) bool { return key == "metadata" || (key == "status") != ofStatus })
+		return fields.Lacks(result.Object, part)
+	}
+	if lacks(sent) {
+		if declared := g.declared(ctx, sent); declared != nil && lacks(declared) && g.mayRepeat(id) {
+			return result, cluster.ErrLagging
+		}
 	}
 	return result, nil
 }
 
-// fitsItsCRD reports whether the live CRD is known to keep all of an object.
-func (g *Gate) fitsItsCRD(ctx context.Context, obj *unstructured.Unstructured) bool {
+// declared returns an object without the fields that its live CRD does not know, or nil if that cannot be read.
+func (g *Gate) declared(ctx context.Context, obj *unstructured.Unstructured) *unstructured.Unstructured {
 	kind := obj.GroupVersionKind()
 	c := g.lister()
 	live, err := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[kind.GroupKind()].Resource+"."+kind.Group), "")
 	if err != nil || live == nil {
-		return false
+		return nil
 	}
 	definition, err := crd.Parse(live)
-	return err == nil && len(crd.Pruner(definition, kind.Version)(obj.Object)) == 0
+	if err != nil {
+		return nil
+	}
+	return crd.Declared(definition, obj)
 }

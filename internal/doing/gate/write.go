@@ -67,11 +67,7 @@ func (w write) admit(ctx context.Context) (result *unstructured.Unstructured, er
 			return nil, err
 		}
 	}
-	if to := w.g.Retrying(id).Write(); w.g.Client.MayLag(ctx, id) {
-		result, err = w.sendWhole(ctx, to)
-	} else {
-		result, err = w.send(ctx, to)
-	}
+	result, err = w.sendWhole(ctx, w.g.Retrying(id).Write())
 	if err == nil && manifest.IsHook(w.next) && w.live == nil {
 		w.g.hooks.Store(result.GetUID(), true)
 	}
@@ -139,8 +135,8 @@ func (w Writer) SetStatus(ctx context.Context, live *unstructured.Unstructured, 
 	next := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
 	next.Object["status"] = status
 	to := w.g.Retrying(id).Write().As(w.manager)
-	_, err := w.g.keepWhole(ctx, to, next, true, func(to cluster.Writer) (*unstructured.Unstructured, error) {
-		patch := map[string]any{"status": status}
+	_, err := w.g.keepWhole(ctx, to, next, true, func(to cluster.Writer, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		patch := map[string]any{"status": obj.Object["status"]}
 		result, err := to.PatchSeen(ctx, live, patch, "status")
 		if apierrors.IsNotFound(err) {
 			return to.PatchSeen(ctx, live, patch)

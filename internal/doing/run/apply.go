@@ -17,8 +17,8 @@ import (
 	"github.com/refit-k8s/refit/internal/doing/cluster"
 )
 
-// settling is how long the server may take to notice an earlier write.
-const settling = 10 * time.Second
+// longestSettling is how long the server may take to notice an earlier write.
+const longestSettling = 10 * time.Second
 
 // apply writes an object against the state that was last seen of it, and looks
 // again whenever that has changed.
@@ -48,7 +48,7 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 	if step.Replace {
 		step.Live = nil
 	}
-	started := time.Now()
+	early := settling(step.ID, step.AfterRemoval)
 	retried := false
 	err = r.Retrying(step.ID).RetryOnConflict(ctx, step.ID, step.Object.GroupVersionKind().Version, step.Live, func(live *unstructured.Unstructured) (err error) {
 		if retried {
@@ -60,11 +60,10 @@ func (r *Runner) apply(ctx context.Context, step plan.Apply) (result *unstructur
 		retried = true
 		r.Journal.Writes.Sending(logged, step.Live, step.AfterHooks)
 		result, err = r.writer().Write(ctx, step.Write)
-		early := err != nil && (step.AfterRemoval || lagging(step.ID, err)) && time.Since(started) <= settling
-		if early || step.Live != nil && apierr.VersionOnCreate(err) {
+		if step.Live != nil && apierr.VersionOnCreate(err) {
 			return cluster.ErrLagging
 		}
-		return err
+		return early(err)
 	})
 	if err == nil && step.Restores != nil {
 		result, err = r.setManagers(ctx, result, func(live *unstructured.Unstructured) ([]metav1.ManagedFieldsEntry, error) {
@@ -117,6 +116,18 @@ func (r *Runner) reconcile(ctx context.Context, step plan.Apply) error {
 		r.Progress.Say("Applying " + step.ID.String() + ", which has changed during the hooks")
 	}
 	return err
+}
+
+// settling returns a function that turns an error into a conflict, for as long as the write may only have come too early.
+// After a removal that makes room for the object, any error may mean that.
+func settling(id model.ObjectID, afterRemoval bool) func(error) error {
+	started := time.Now()
+	return func(err error) error {
+		if err != nil && (afterRemoval || lagging(id, err)) && time.Since(started) <= longestSettling {
+			return cluster.ErrLagging
+		}
+		return err
+	}
 }
 
 // lagging reports whether the server may simply not have seen a new CRD,

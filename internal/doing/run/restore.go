@@ -59,6 +59,7 @@ func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, 
 			return err
 		}
 	}
+	early := settling(id, false)
 	return c.RetryOnConflict(ctx, id, version, live, func(live *unstructured.Unstructured) (err error) {
 		if live == nil {
 			live, err = w.Create(ctx, obj)
@@ -67,9 +68,9 @@ func (r *Runner) putBack(ctx context.Context, saved *unstructured.Unstructured, 
 			live, err = w.Change(ctx, live, completed(live, obj, owners, overwrite))
 		}
 		if status := obj.Object["status"]; err == nil && status != nil && (overwrite || live.Object["status"] == nil) && !reflect.DeepEqual(status, live.Object["status"]) {
-			return w.SetStatus(ctx, live, status)
+			err = w.SetStatus(ctx, live, status)
 		}
-		return err
+		return early(err)
 	})
 }
 
