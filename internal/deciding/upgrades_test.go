@@ -1,7 +1,6 @@
 package deciding
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -288,12 +287,18 @@ func TestFromSeveralStops(t *testing.T) {
 		"and a stored version the stops that keep it": {
 			stops: []body{widgets("size", "v1", "v2"), widgets("size", "v1", "v2", "v3")}, next: widgets("size", "v2", "v3"), want: passes + "must lists migrate CRD",
 		},
-		"the stop's storage version may be lost": {stops: []body{widgets("size", "v1", "v2")}, next: widgets("size", "v3"), want: passes, lost: "{widgets.example.io v2 true}"},
+		"the stop's storage version may be lost": {stops: []body{widgets("size", "v1", "v2")}, next: widgets("size", "v3"), want: passes, lost: "v2"},
 	} {
 		in := given{Source: rendering{Objects: []body{c.next}}, Cluster: append([]body{sized}, usersWidgets...)}.input()
 		p := must(planner.FromStops(in, model.Map(c.stops, func(b body) *model.Rendered { return rendering{Objects: []body{b}}.render(in.Catalog, "") })...))
-		if faults := unmet(strings.ReplaceAll(c.want, "; ", "\n"), lines(p)); faults != nil || fmt.Sprint(p.OneWay) != "["+c.lost+"]" {
-			t.Errorf("%s: %s, %v\n%s", rule, strings.Join(faults, "\n"), p.OneWay, describe(p))
+		var lost string
+		for _, step := range p.Steps() {
+			if migration, ok := step.(plan.Migrate); ok && slices.Contains(migration.Dropped, migration.From) {
+				lost = migration.From
+			}
+		}
+		if faults := unmet(strings.ReplaceAll(c.want, "; ", "\n"), lines(p)); faults != nil || lost != c.lost || p.OneWay != (lost != "") {
+			t.Errorf("%s: %s, lost %q, one-way %v\n%s", rule, strings.Join(faults, "\n"), lost, p.OneWay, describe(p))
 		}
 	}
 }

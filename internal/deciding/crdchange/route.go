@@ -181,7 +181,7 @@ func (c Change) MigrateAtCommit() []plan.Step {
 }
 
 func (c Change) migrateToTarget() plan.Migrate {
-	step := plan.Migrate{CRD: c.ID.Name, Kind: c.Kind(), Dropped: c.dropped, To: c.Target}
+	step := plan.Migrate{CRD: c.ID.Name, Kind: c.Kind(), Dropped: c.dropped, From: crd.StorageVersion(c.Live), To: c.Target}
 	step.Detail = fmt.Sprintf("objects are rewritten as %s, then %s goes", c.Target, cmp.Or(strings.Join(c.dropped, ", "), "the webhook"))
 	if len(c.retired) > 0 {
 		step.Detail = fmt.Sprintf("objects are rewritten as %s, and %s stays, unserved", c.Target, strings.Join(c.retired, ", "))

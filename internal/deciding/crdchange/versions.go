@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/refit-k8s/refit/internal/deciding/check"
 	"github.com/refit-k8s/refit/internal/deciding/crd"
@@ -99,17 +100,26 @@ func (a Assessor) reportUnserved(c Change, managers map[string][]string, users m
 	}
 }
 
-// LostVersion returns the version that the old operator stores, and so most likely uses, if it stops being served. Otherwise it returns "".
-func (c Change) LostVersion() string {
-	if c.Live == nil || !slices.Contains(c.unserved, crd.StorageVersion(c.Live)) {
+// LostVersion returns the version that the old operator most likely uses, if it stops being served. Otherwise it returns "".
+// That is the storage version, unless an earlier run has left one that is not among the operator's own, which may be unknown.
+func (c Change) LostVersion(own []string) string {
+	if len(c.unserved) == 0 {
 		return ""
 	}
-	return crd.StorageVersion(c.Live)
+	usable := []string{crd.StorageVersion(c.Live)}
+	own = slices.DeleteFunc(slices.Clone(own), func(v string) bool { return !crd.Serves(c.Live, v) })
+	if len(own) > 0 && !slices.Contains(own, usable[0]) {
+		usable = own
+	}
+	if !sets.New(c.unserved...).HasAll(usable...) {
+		return ""
+	}
+	return usable[0]
 }
 
 // OneWay warns of the LostVersion of a revision.
-func (c Change) OneWay(revision int) []model.Finding {
-	old := c.LostVersion()
+func (c Change) OneWay(revision int, own []string) []model.Finding {
+	old := c.LostVersion(own)
 	if old == "" {
 		return nil
 	}

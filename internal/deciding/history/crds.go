@@ -51,6 +51,14 @@ func (s State) CRDAhead(source *model.Rendered, definition model.Object, older, 
 	return Upgrade
 }
 
+// OwnVersions returns the API versions of the previous revision's CRDs, if an earlier run may have left newer ones. Otherwise it returns nil.
+func (s State) OwnVersions() map[model.ObjectID][]string {
+	if s.Previous == nil || !s.Stopped() && len(s.Previous.Extra.NewerCRDs) == 0 {
+		return nil
+	}
+	return release.ServedBy(s.Previous)
+}
+
 // Converting reports whether an earlier run has left new versions in a live CRD, whose webhook may not be running yet.
 func (s State) Converting(name string) bool {
 	return s.Latest != nil && slices.Contains(s.Latest.Extra.Converting, name)

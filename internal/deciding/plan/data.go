@@ -83,8 +83,8 @@ func (s Restore) Permissions() (all []Permission) {
 type Migrate struct {
 	CRD  string
 	Kind schema.GroupKind
-	// To becomes the storage version first, unless it is empty.
-	To string
+	// To becomes the storage version first, in place of From, unless it is empty.
+	From, To string
 	// Dropped are the versions that objects and their managedFields must leave.
 	// Without any, or with To, objects leave all but the storage version.
 	Dropped []string

@@ -24,8 +24,8 @@ type Plan struct {
 	Groups []string
 	// Unchecked names the CRDs that change though their objects could not be read.
 	Unchecked []string
-	// OneWay has the CRDs that stop serving their storage version.
-	OneWay []OneWay
+	// OneWay says that a CRD which has objects, or may have, stops serving the version that the old operator uses.
+	OneWay bool
 	// Record is the revision that the plan writes, if it writes one.
 	Record *model.Record
 	// Snapshot is what an undo of the plan goes back to.
@@ -39,13 +39,6 @@ type Plan struct {
 	Locks  []Lock // taken only if the plan writes
 	Stages Stages // a failure here is undone
 	Commit Stages // a failure here is resumed
-}
-
-// OneWay is a CRD's storage version that stops being served, which no rollback reverses.
-type OneWay struct {
-	CRD, Version string
-	// Used says that the CRD has objects, or may have.
-	Used bool
 }
 
 // Stages run one after another.

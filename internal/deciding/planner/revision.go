@@ -20,6 +20,7 @@ import (
 // planOf starts the plan for an outline.
 func planOf(e pass.Env, o outline.Outline) *plan.Plan {
 	p := &plan.Plan{Catalog: o.NextCatalog, Locks: pass.Locks(e)}
+	own := e.OwnVersions()
 	for _, obj := range o.Objects.Manifest() {
 		if obj.Is(outline.Unchanged) {
 			p.Unchanged++
@@ -27,8 +28,8 @@ func planOf(e pass.Env, o outline.Outline) *plan.Plan {
 		if obj.Change.Unchecked {
 			p.Unchecked = append(p.Unchecked, obj.ID.Name)
 		}
-		if lost := obj.Change.LostVersion(); lost != "" && obj.Writes() {
-			p.OneWay = append(p.OneWay, plan.OneWay{CRD: obj.ID.Name, Version: lost, Used: obj.Change.Used})
+		if obj.Writes() && obj.Change.Used && obj.Change.LostVersion(own[obj.ID]) != "" {
+			p.OneWay = true
 		}
 	}
 	return p

@@ -26,27 +26,24 @@ func LegOf(p *plan.Plan, deployer string) Leg {
 	anyVersion := []string{check.GitOpsManaged.Name, check.PendingRelease.Name, check.NoLease.Name, check.BackupRefused.Name}
 	leg := Leg{
 		Blockers: slices.DeleteFunc(slices.Clone(p.Findings), func(f model.Finding) bool { return f.Severity != model.Blocker || slices.Contains(anyVersion, f.Check) }),
-		OneWay:   slices.ContainsFunc(p.OneWay, func(lost plan.OneWay) bool { return lost.Used }),
+		OneWay:   p.OneWay,
 	}
 	for _, step := range p.Steps() {
 		if migration, ok := step.(plan.Migrate); ok && migration.To != "" && deployer != "" {
-			leg.leaveTo(deployer, migration, p.OneWay)
+			leg.leaveTo(deployer, migration)
 		}
 	}
 	return leg
 }
 
 // leaveTo is for a migration that a deployer does not make. `refit migrate` takes objects only to the present storage version.
-func (l *Leg) leaveTo(deployer string, migration plan.Migrate, oneWay []plan.OneWay) {
-	at := slices.IndexFunc(oneWay, func(lost plan.OneWay) bool {
-		return lost.CRD == migration.CRD && slices.Contains(migration.Dropped, lost.Version)
-	})
-	if at < 0 {
+func (l *Leg) leaveTo(deployer string, migration plan.Migrate) {
+	if !slices.Contains(migration.Dropped, migration.From) {
 		l.Migrate = append(l.Migrate, migration.CRD)
 		return
 	}
 	l.Blockers = append(l.Blockers, check.StoredVersion.Block(model.NewID(model.CRD, "", migration.CRD),
-		fmt.Sprintf("It drops %s, which is its storage version until then. The server refuses that, and %s migrates no objects.", oneWay[at].Version, deployer),
+		fmt.Sprintf("It drops %s, which is its storage version until then. The server refuses that, and %s migrates no objects.", migration.From, deployer),
 		"upgrade the CRDs first, with `refit apply --only-crds`."))
 }
 

@@ -98,8 +98,8 @@ func TestWhereAWayStops(t *testing.T) {
 
 func TestLegOf(t *testing.T) {
 	const name = "widgets.a.test"
-	dropping := func(lost ...plan.OneWay) *plan.Plan {
-		return &plan.Plan{OneWay: lost, Commit: plan.Do("", plan.Migrate{CRD: name, To: "v2", Dropped: []string{"v1"}})}
+	dropping := func(storage string, oneWay bool) *plan.Plan {
+		return &plan.Plan{OneWay: oneWay, Commit: plan.Do("", plan.Migrate{CRD: name, From: storage, To: "v2", Dropped: []string{"v1"}})}
 	}
 	finding := func(c check.Check) *plan.Plan {
 		return &plan.Plan{Result: model.Result{Findings: blockedBy(c, "").Blockers}}
@@ -108,10 +108,10 @@ func TestLegOf(t *testing.T) {
 		plan           *plan.Plan
 		deployer, want string
 	}{
-		"refit migrates":                       {dropping(), "", "[] false []"},
-		"Flux needs that done":                 {dropping(), "Flux", "[] false [widgets.a.test]"},
-		"which cannot leave the storage":       {dropping(plan.OneWay{CRD: name, Version: "v1"}), "Flux", "[stored-version] false []"},
-		"objects make it one-way":              {dropping(plan.OneWay{CRD: name, Version: "v1", Used: true}), "", "[] true []"},
+		"refit migrates":                       {dropping("v2", false), "", "[] false []"},
+		"Flux needs that done":                 {dropping("v2", false), "Flux", "[] false [widgets.a.test]"},
+		"which cannot leave the storage":       {dropping("v1", false), "Flux", "[stored-version] false []"},
+		"objects make it one-way":              {dropping("v1", true), "", "[] true []"},
 		"what may not be read is not safe":     {finding(check.Forbidden), "", "[forbidden] false []"},
 		"who deploys it is no version's fault": {finding(check.GitOpsManaged), "Flux", "[] false []"},
 	} {
