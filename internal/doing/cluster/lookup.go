@@ -33,9 +33,11 @@ func (c *Client) Lookup(ctx context.Context, next *model.Catalog, kind schema.Gr
 		}
 		return list, err
 	}
-	resource := c.dynamic.Resource(kind.GroupKind().WithVersion(version).GroupVersion().WithResource(served.Resource)).Namespace(namespace)
+	resource := kind.GroupKind().WithVersion(version).GroupVersion().WithResource(served.Resource)
 	return despite404(ctx, model.Plural(kind.Kind), func() (*unstructured.UnstructuredList, error) {
-		return Call(ctx, c, func() (*unstructured.UnstructuredList, error) { return resource.List(ctx, metav1.ListOptions{}) })
+		return callServed(ctx, c, resource, func() (*unstructured.UnstructuredList, error) {
+			return c.dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		})
 	})
 }
 
