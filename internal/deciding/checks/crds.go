@@ -17,10 +17,9 @@ var oneWay = Pass{Check: check.OneWay, On: OnDeploy, Run: checkVersions}
 
 // checkVersions warns of what an upgrade's CRDs mean for a rollback, and for the next upgrade.
 func checkVersions(_ check.Check, e pass.Env, planned outline.Outline) {
-	own := e.OwnVersions()
 	for _, c := range planned.Objects.Where(func(o outline.Object) bool { return o.Writes() && o.Change.Differs }).Changes() {
 		if e.Previous != nil {
-			e.Add(c.OneWay(e.Previous.Version, own[c.ID])...)
+			e.Add(c.OneWay(e.Previous.Version)...)
 		}
 		e.Add(c.StorageLeft()...)
 	}

@@ -43,6 +43,8 @@ type Change struct {
 	Adopted bool
 	// Ahead says that an earlier run has left Live newer than the release, so that an older Next need not be a downgrade.
 	Ahead bool
+	// Own are the API versions of the previous revision's CRD, if an earlier run may have left Live with newer ones.
+	Own []string
 
 	Route  Route
 	Target string // the version that objects are migrated to

@@ -101,13 +101,13 @@ func (a Assessor) reportUnserved(c Change, managers map[string][]string, users m
 }
 
 // LostVersion returns the version that the old operator most likely uses, if it stops being served. Otherwise it returns "".
-// That is the storage version, unless an earlier run has left one that is not among the operator's own, which may be unknown.
-func (c Change) LostVersion(own []string) string {
+// That is the storage version, unless an earlier run has left one that is not among its Own.
+func (c Change) LostVersion() string {
 	if len(c.unserved) == 0 {
 		return ""
 	}
 	usable := []string{crd.StorageVersion(c.Live)}
-	own = slices.DeleteFunc(slices.Clone(own), func(v string) bool { return !crd.Serves(c.Live, v) })
+	own := slices.DeleteFunc(slices.Clone(c.Own), func(v string) bool { return !crd.Serves(c.Live, v) })
 	if len(own) > 0 && !slices.Contains(own, usable[0]) {
 		usable = own
 	}
@@ -118,8 +118,8 @@ func (c Change) LostVersion(own []string) string {
 }
 
 // OneWay warns of the LostVersion of a revision.
-func (c Change) OneWay(revision int, own []string) []model.Finding {
-	old := c.LostVersion(own)
+func (c Change) OneWay(revision int) []model.Finding {
+	old := c.LostVersion()
 	if old == "" {
 		return nil
 	}

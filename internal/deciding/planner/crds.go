@@ -5,6 +5,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -61,12 +62,16 @@ func withoutNewRules(e pass.Env, o outline.Object) outline.Decision {
 // compareCRDs finds how each CRD differs from the live one, and its way there.
 func compareCRDs(e pass.Env, objs outline.Objects) outline.Objects {
 	others := slices.Collect(maps.Values(e.Catalog.Kinds))
+	own := sync.OnceValue(e.OwnVersions) // which parses the stored crds/
 	return objs.Decide(func(o outline.Object) outline.Decision {
 		if !o.IsCRD() || o.LeftAlone() {
 			return o.Decision
 		}
 		if o.Live != nil {
 			o.Decision = compareCRD(e, o)
+		}
+		if o.Change.Differs {
+			o.Change.Own = own()[o.ID]
 		}
 		if !o.LeftAlone() {
 			e.Add(o.Change.NameClash(others)...)

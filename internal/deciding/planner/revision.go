@@ -20,7 +20,6 @@ import (
 // planOf starts the plan for an outline.
 func planOf(e pass.Env, o outline.Outline) *plan.Plan {
 	p := &plan.Plan{Catalog: o.NextCatalog, Locks: pass.Locks(e)}
-	own := e.OwnVersions()
 	for _, obj := range o.Objects.Manifest() {
 		if obj.Is(outline.Unchanged) {
 			p.Unchanged++
@@ -28,7 +27,7 @@ func planOf(e pass.Env, o outline.Outline) *plan.Plan {
 		if obj.Change.Unchecked {
 			p.Unchecked = append(p.Unchecked, obj.ID.Name)
 		}
-		if obj.Writes() && obj.Change.Used && obj.Change.LostVersion(own[obj.ID]) != "" {
+		if obj.Writes() && obj.Change.Used && obj.Change.LostVersion() != "" {
 			p.OneWay = true
 		}
 	}
