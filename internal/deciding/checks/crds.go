@@ -33,7 +33,7 @@ func checkShadows(_ check.Check, e pass.Env, planned outline.Outline) {
 	for _, o := range planned.Objects.Where(outline.Object.IsCRD) {
 		next := model.KindOf(o.Body)
 		for _, old := range e.Catalog.Kinds {
-			id := model.NewID(model.CRD, "", old.Resource+"."+old.Group)
+			id := e.Catalog.CRDOf(old.GroupKind)
 			if e.Catalog.Shadows(old, next) && planned.Objects.Find(id) == nil && slices.Contains(own(), id) {
 				e.Add(check.Shadowing(old, next))
 			}

@@ -48,11 +48,10 @@ func (s *server) custom(write model.Write) (out facts.Outcome, _ error) {
 // checker returns nil for a kind that has no CRD, such as one of an aggregated API.
 func (s *server) checker(kind schema.GroupVersionKind) (*crd.Checker, error) {
 	once, _ := s.checkers.LoadOrStore(kind, sync.OnceValues(func() (*crd.Checker, error) {
-		served, known := s.catalog.Kinds[kind.GroupKind()]
-		if !known {
+		if _, known := s.catalog.Kinds[kind.GroupKind()]; !known {
 			return nil, nil
 		}
-		id := model.NewID(model.CRD, "", served.Resource+"."+kind.Group)
+		id := s.catalog.CRDOf(kind.GroupKind())
 		live := s.get(id)
 		if live.Err() != nil || live.Value == nil {
 			return nil, unread(id, live.Err())

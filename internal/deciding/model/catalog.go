@@ -109,7 +109,7 @@ func (c *Catalog) With(objects []Object) *Catalog {
 func (c *Catalog) Without(gone func(crd ObjectID) bool) *Catalog {
 	next := *c
 	next.Kinds = maps.Clone(c.Kinds)
-	maps.DeleteFunc(next.Kinds, func(_ schema.GroupKind, kind Kind) bool { return gone(NewID(CRD, "", kind.Resource+"."+kind.Group)) })
+	maps.DeleteFunc(next.Kinds, func(kind schema.GroupKind, _ Kind) bool { return gone(c.CRDOf(kind)) })
 	return &next
 }
 
@@ -120,6 +120,11 @@ func (c *Catalog) WithKind(kind Kind) *Catalog {
 	kind.Versions = slices.Concat(c.Kinds[kind.GroupKind].Versions, kind.Versions)
 	next.Kinds[kind.GroupKind] = kind
 	return &next
+}
+
+// CRDOf returns the ID of the CRD that defines a kind.
+func (c *Catalog) CRDOf(kind schema.GroupKind) ObjectID {
+	return NewID(CRD, "", c.Kinds[kind].Resource+"."+kind.Group)
 }
 
 // Place returns id as it is in the cluster: in namespace if it names none, and

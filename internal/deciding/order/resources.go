@@ -64,7 +64,7 @@ func crdsOf(e pass.Env, o outline.Outline, objs outline.Objects) map[schema.Grou
 	var ids []model.ObjectID
 	for _, obj := range objs.Where(func(obj outline.Object) bool { return model.Custom(obj.ID) }) {
 		kind := obj.ID.GroupKind()
-		id := model.NewID(model.CRD, "", o.NextCatalog.Kinds[kind].Resource+"."+kind.Group)
+		id := o.NextCatalog.CRDOf(kind)
 		if own := o.Objects.Find(id); own != nil && !own.LeftAlone() {
 			crds[kind] = own.Write.Object
 		} else if o.NextCatalog.Kinds[kind].Resource != "" && (e.WaitForResources || obj.Live == nil) && !slices.Contains(ids, id) {

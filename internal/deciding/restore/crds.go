@@ -38,7 +38,7 @@ func compareCRDs(cluster facts.Cluster, report *review.Report, archive Archive) 
 		if body != nil {
 			saved[model.IDOf(body)] = body
 		} else {
-			saved[model.NewID(model.CRD, "", cluster.Catalog.Kinds[kind].Resource+"."+kind.Group)] = nil
+			saved[cluster.Catalog.CRDOf(kind)] = nil
 		}
 	}
 	ids := slices.SortedFunc(maps.Keys(saved), model.CompareIDs)

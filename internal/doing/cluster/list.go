@@ -123,7 +123,7 @@ func (c *Client) EachStored(ctx context.Context, q Query, visit func(schema.Grou
 	if !apierrors.IsNotFound(err) && !apierr.ConversionDown(err) {
 		return err
 	}
-	crd, failure := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[q.Kind].Resource+"."+q.Kind.Group), "")
+	crd, failure := c.Get(ctx, c.Catalog.CRDOf(q.Kind), "")
 	switch {
 	case failure != nil || !model.Custom(model.NewID(q.Kind, "", "")):
 		return err

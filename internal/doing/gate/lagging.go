@@ -111,9 +111,8 @@ func (g *Gate) keepWhole(ctx context.Context, to cluster.Writer, sent *unstructu
 
 // declared returns an object without the fields that its live CRD does not know, or nil if that cannot be read.
 func (g *Gate) declared(ctx context.Context, obj *unstructured.Unstructured) *unstructured.Unstructured {
-	kind := obj.GroupVersionKind()
 	c := g.lister()
-	live, err := c.Get(ctx, model.NewID(model.CRD, "", c.Catalog.Kinds[kind.GroupKind()].Resource+"."+kind.Group), "")
+	live, err := c.Get(ctx, c.Catalog.CRDOf(obj.GroupVersionKind().GroupKind()), "")
 	if err != nil || live == nil {
 		return nil
 	}

@@ -226,7 +226,7 @@ func (p Purge) sweep(ctx context.Context, c *cluster.Client, objects []*deletion
 // strip lets objects go that have just been protected, where that is allowed.
 func (p Purge) strip(ctx context.Context, c *cluster.Client, objects []*deletion) error {
 	return cluster.ForEach(ctx, p.Client, objects, func(d *deletion) error {
-		if !slices.Contains(p.Strips, c.Catalog.Kinds[d.id.GroupKind()].Resource+"."+d.id.Group) {
+		if !slices.Contains(p.Strips, c.Catalog.CRDOf(d.id.GroupKind()).Name) {
 			return nil
 		}
 		return timeout.Run(ctx, p.Timeout, func(ctx context.Context) error {
